@@ -1,0 +1,255 @@
+#include "activity.h"
+
+#include "common.h"
+#include "journal.h"
+#include "library.h"
+#include "settings.h"
+#include "spool_file.h"
+#include "src/trace/call_table.h"
+
+/* On 12.8 and 12.9 event records come with device timestamps, which tie streams together. */
+bool activity_has_events(void)
+{
+    return cupti.version < ABI_VERSION_12_8 || cupti.version >= ABI_VERSION_13;
+}
+
+static void set_flag(uint32_t attribute)
+{
+    uint8_t on = 1;
+    size_t size = sizeof on;
+    cupti.set_attribute(attribute, &size, &on);
+}
+
+/* Tracing trivial calls, or the whole driver API, doubles the cost of recording. */
+static int enable_calls(void)
+{
+    int result = cupti.enable(ABI_RUNTIME);
+    if (result != ABI_OK)
+        return result;
+    if (!cupti.enable_runtime_call || !cupti.enable_driver_call)
+        return cupti.enable(ABI_DRIVER);
+    for (uint32_t id = 1; id < ABI_MAX_CALLBACK_ID; id++) {
+        const char *name = library_call_name(ABI_DOMAIN_RUNTIME, id);
+        if (name && call_classify(name).class == CALL_TRIVIAL)
+            cupti.enable_runtime_call(id, 0);
+        name = library_call_name(ABI_DOMAIN_DRIVER, id);
+        enum call_class class = name ? call_classify(name).class : CALL_OTHER;
+        if (class != CALL_OTHER && class != CALL_TRIVIAL)
+            cupti.enable_driver_call(id, 1);
+    }
+    return ABI_OK;
+}
+
+int activity_enable(void)
+{
+    cupti.set_thread_id_type(ABI_THREAD_ID_SYSTEM);
+    set_flag(ABI_ATTR_ZEROED_BUFFER);
+    if (cupti.version >= ABI_VERSION_12_8 && cupti.version < ABI_VERSION_13)
+        set_flag(ABI_ATTR_PER_THREAD_BUFFER);
+    if (settings.device_buffers) {
+        size_t limit = settings.device_buffers, size = sizeof limit;
+        cupti.set_attribute(ABI_ATTR_POOL_LIMIT, &size, &limit);
+    }
+    int result = cupti.register_buffers(buffers_request, buffers_complete);
+    static const enum abi_kind work[] = {ABI_CONCURRENT_KERNEL, ABI_MEMCPY, ABI_MEMSET};
+    for (size_t i = 0; i < sizeof work / sizeof work[0] && result == ABI_OK; i++)
+        result = cupti.enable(work[i]);
+    if (result != ABI_OK)
+        return result;
+
+    cupti.enable(ABI_MEMCPY2);
+    cupti.enable(ABI_DEVICE);
+    cupti.enable(ABI_OVERHEAD);
+    cupti.enable(ABI_MEMORY2);
+    if (!settings.graph_nodes)
+        cupti.enable(ABI_GRAPH_TRACE);
+    /* On 12.8, sync records bring event records with them. */
+    if (cupti.version != ABI_VERSION_12_8)
+        cupti.enable(ABI_SYNCHRONIZATION);
+    if (cupti.enable_all_sync_records)
+        cupti.enable_all_sync_records(0);
+    if (activity_has_events())
+        cupti.enable(ABI_CUDA_EVENT);
+    return enable_calls();
+}
+
+static uint64_t last_call_time;
+
+uint64_t activity_last_call_time(void)
+{
+    return last_call_time;
+}
+
+static void write_call(const struct abi_api *call)
+{
+    static bool named[2 * ABI_MAX_CALLBACK_ID];
+    if (call->end > last_call_time)
+        last_call_time = call->end;
+    if (call->id >= ABI_MAX_CALLBACK_ID || !settings_wanted(call->start, call->end))
+        return;
+    bool driver = call->kind == ABI_DRIVER;
+    uint32_t api = 2 * call->id + driver;
+    if (!named[api]) {
+        const char *name =
+            library_call_name(driver ? ABI_DOMAIN_DRIVER : ABI_DOMAIN_RUNTIME, call->id);
+        struct spool_api record = {SPOOL_HEAD(api, SPOOL_API), .name = journal_string(name),
+                                   .api = api};
+        spool_file_append(&record.head);
+        named[api] = true;
+    }
+    struct spool_call record = {SPOOL_HEAD(call, SPOOL_CALL), call->start, call->end,   call->thread,
+                                call->correlation,            api,         call->status};
+    spool_file_append(&record.head);
+}
+
+static struct spool_operation operation(enum spool_operation_kind kind, uint64_t start, uint64_t end,
+                                        uint32_t device, uint32_t stream, uint32_t correlation)
+{
+    return (struct spool_operation){SPOOL_HEAD(operation, SPOOL_OPERATION),
+                                    .kind = kind,
+                                    .start = start,
+                                    .end = end,
+                                    .device = device,
+                                    .stream = stream,
+                                    .correlation = correlation,
+                                    .peer = SPOOL_NONE};
+}
+
+static void write_operation(const struct spool_operation *record)
+{
+    /* Unfinished work has no times; it is kept, and placed by the calls around it. */
+    bool timed = record->start != 0 && record->end >= record->start;
+    if (timed ? settings_wanted(record->start, record->end)
+              : settings_wanted(last_call_time, last_call_time))
+        spool_file_append(&record->head);
+}
+
+static void write_kernel(const struct abi_kernel *kernel)
+{
+    struct spool_operation record = operation(SPOOL_KERNEL, kernel->start, kernel->end,
+                                              kernel->device, kernel->stream, kernel->correlation);
+    record.name = journal_string(kernel->name);
+    record.amount = (uint64_t)kernel->grid[0] * (uint64_t)kernel->grid[1] * (uint64_t)kernel->grid[2];
+    write_operation(&record);
+}
+
+static void write_transfer(const struct abi_transfer *transfer)
+{
+    struct spool_operation record =
+        operation(transfer->kind == ABI_MEMSET ? SPOOL_MEMSET : SPOOL_COPY, transfer->start,
+                  transfer->end, transfer->device, transfer->stream, transfer->correlation);
+    record.amount = transfer->bytes;
+    if (record.kind == SPOOL_COPY) {
+        record.direction = transfer->direction;
+        record.source = transfer->source;
+        record.destination = transfer->destination;
+    }
+    if (transfer->kind == ABI_MEMCPY2) {
+        const struct abi_peer_copy *copy = (const void *)transfer;
+        record.correlation = copy->correlation;
+        record.peer =
+            copy->source_device == copy->device ? copy->destination_device : copy->source_device;
+    }
+    write_operation(&record);
+}
+
+static void write_graph(const struct abi_graph *graph)
+{
+    struct spool_operation record = operation(SPOOL_GRAPH, graph->start, graph->end, graph->device,
+                                              graph->stream, graph->correlation);
+    write_operation(&record);
+}
+
+static void write_link(uint64_t time, uint32_t correlation, uint32_t stream, uint32_t event)
+{
+    struct spool_link record = {SPOOL_HEAD(link, SPOOL_LINK), .time = time,
+                                .correlation = correlation, .stream = stream, .event = event};
+    if (settings_wanted(time, time))
+        spool_file_append(&record.head);
+}
+
+static void write_allocation(const struct abi_memory *memory)
+{
+    bool pooled = memory->pool_type != 0;
+    struct spool_allocation record = {SPOOL_HEAD(allocation, SPOOL_ALLOCATION),
+                                      .time = memory->time,
+                                      .address = memory->address,
+                                      .bytes = memory->bytes,
+                                      .release_threshold = pooled ? memory->release_threshold : 0,
+                                      .correlation = memory->correlation,
+                                      .memory = (uint8_t)memory->memory,
+                                      .is_free = memory->operation == ABI_MEMORY_RELEASE,
+                                      .is_pooled = pooled};
+    if (settings_wanted(memory->time, memory->time))
+        spool_file_append(&record.head);
+}
+
+static void write_overhead(const struct abi_overhead *overhead)
+{
+    struct spool_overhead record = {
+        SPOOL_HEAD(overhead, SPOOL_OVERHEAD), overhead->start, overhead->end,
+        overhead->object == ABI_OBJECT_THREAD ? overhead->thread : 0, overhead->overhead};
+    if (settings_wanted(overhead->start, overhead->end))
+        spool_file_append(&record.head);
+}
+
+static void write_device(const struct abi_device *device)
+{
+    if (!device->is_visible)
+        return;
+    struct spool_device record = {SPOOL_HEAD(device, SPOOL_DEVICE),
+                                  .name = journal_string(device->name),
+                                  .id = device->id,
+                                  .multiprocessors = device->multiprocessors,
+                                  .compute_major = device->compute_major,
+                                  .compute_minor = device->compute_minor};
+    memcpy(record.uuid, device->is_mig ? device->mig_uuid : device->uuid, sizeof record.uuid);
+    spool_file_append(&record.head);
+}
+
+static void write_record(const void *record)
+{
+    const struct abi_event *event = record;
+    const struct abi_sync *sync = record;
+    switch (*(const uint32_t *)record) {
+    case ABI_RUNTIME:
+    case ABI_DRIVER:
+        write_call(record);
+        break;
+    case ABI_CONCURRENT_KERNEL:
+        write_kernel(record);
+        break;
+    case ABI_MEMCPY:
+    case ABI_MEMCPY2:
+    case ABI_MEMSET:
+        write_transfer(record);
+        break;
+    case ABI_GRAPH_TRACE:
+        write_graph(record);
+        break;
+    case ABI_CUDA_EVENT:
+        write_link(last_call_time, event->correlation, event->stream, event->event);
+        break;
+    case ABI_SYNCHRONIZATION:
+        write_link(sync->start, sync->correlation, sync->stream, sync->event);
+        break;
+    case ABI_MEMORY2:
+        write_allocation(record);
+        break;
+    case ABI_OVERHEAD:
+        write_overhead(record);
+        break;
+    case ABI_DEVICE:
+        write_device(record);
+        break;
+    default:
+        break;
+    }
+}
+
+void activity_write(const struct buffer *buffer)
+{
+    void *record = NULL;
+    while (buffer->used > 0 && cupti.next_record(buffer->data, buffer->used, &record) == ABI_OK)
+        write_record(record);
+}

@@ -1,0 +1,19 @@
+/* Which activity CUPTI records, and turning its records into the spool's. */
+#ifndef GPUGAP_CUPTI_ACTIVITY_H
+#define GPUGAP_CUPTI_ACTIVITY_H
+
+#include "buffers.h"
+
+/* Returns CUPTI's result for the first step that the recording cannot do without. */
+int activity_enable(void);
+
+/* Whether event records are on, so that waits can be tied to what they wait for. */
+bool activity_has_events(void);
+
+/* For the writer thread. */
+void activity_write(const struct buffer *buffer);
+
+/* The latest end of a call that CUPTI has delivered, or 0. */
+uint64_t activity_last_call_time(void);
+
+#endif

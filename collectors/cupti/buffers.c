@@ -1,0 +1,166 @@
+#include "buffers.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "common.h"
+#include "doorbell.h"
+#include "library.h"
+
+/*
+ * CUPTI withholds a buffer while any of its work is unfinished. A thread that records slowly gets
+ * small buffers, which fill and come back soon, so a crash loses little; a fast one gets large
+ * buffers, which cost less per record.
+ */
+enum {
+    SMALL_SIZE = 16 << 10,
+    SMALL_COUNT = 512,
+    LARGE_SIZE = 256 << 10,
+    LARGE_COUNT = 128,
+    ARENA_SIZE = SMALL_SIZE * SMALL_COUNT + LARGE_SIZE * LARGE_COUNT,
+    WAKE_AT_BYTES = 1 << 20,
+};
+#define FAST_REFILL (20 * MILLISECOND)
+
+static struct {
+    pthread_mutex_t lock;
+    uint8_t *arena;
+    struct buffer all[SMALL_COUNT + LARGE_COUNT];
+    struct buffer *free[2]; /* small, large; stacks, so that few pages are ever touched */
+    struct buffer *completed, **completed_end;
+    size_t completed_bytes;
+    struct buffer_counts counts;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .completed_end = &pool.completed};
+
+static void push_free(struct buffer *buffer)
+{
+    struct buffer **list = &pool.free[buffer->size == LARGE_SIZE];
+    buffer->next = *list;
+    *list = buffer;
+}
+
+bool buffers_init(void)
+{
+    void *arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (arena == MAP_FAILED)
+        return false;
+    uint8_t *next = pool.arena = arena;
+    for (size_t i = 0; i < SMALL_COUNT + LARGE_COUNT; i++) {
+        pool.all[i] = (struct buffer){.data = next, .size = i < SMALL_COUNT ? SMALL_SIZE : LARGE_SIZE};
+        next += pool.all[i].size;
+        push_free(&pool.all[i]);
+    }
+    return true;
+}
+
+/* Before 12.9 CUPTI crashes when refused a buffer, so it gets one whose records are thrown away. */
+enum { THROWAWAY_SIZE = 8 << 10, THROWAWAY_COUNT = 1024 };
+static uint8_t *throwaways[THROWAWAY_COUNT];
+
+static bool replace_throwaway(const uint8_t *old, uint8_t *new)
+{
+    for (size_t i = 0; i < THROWAWAY_COUNT; i++)
+        if (throwaways[i] == old) {
+            throwaways[i] = new;
+            return true;
+        }
+    return false;
+}
+
+void buffers_request(uint8_t **data, size_t *size, size_t *max_records)
+{
+    static _Thread_local uint64_t last_request;
+    static _Thread_local bool was_large;
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    bool large = now - last_request < FAST_REFILL * (was_large ? LARGE_SIZE / SMALL_SIZE : 1);
+    last_request = now;
+    was_large = large;
+
+    *data = NULL;
+    *size = *max_records = 0;
+    pthread_mutex_lock(&pool.lock);
+    struct buffer **list = &pool.free[pool.free[large] ? large : !large];
+    if (*list) {
+        *data = (*list)->data;
+        *size = (*list)->size;
+        *list = (*list)->next;
+        pool.counts.lent++;
+    } else if (cupti.version < ABI_VERSION_12_9 && (*data = calloc(1, THROWAWAY_SIZE))) {
+        *size = THROWAWAY_SIZE;
+        replace_throwaway(NULL, *data);
+    }
+    pthread_mutex_unlock(&pool.lock);
+}
+
+/* A buffer that is neither the pool's nor a throwaway belongs to another tool, and is left alone. */
+static void discard(uint8_t *data, size_t used)
+{
+    pthread_mutex_lock(&pool.lock);
+    bool ours = replace_throwaway(data, NULL);
+    pthread_mutex_unlock(&pool.lock);
+    if (!ours)
+        return;
+    uint64_t count = 0;
+    for (void *record = NULL; cupti.next_record(data, used, &record) == ABI_OK;)
+        count++;
+    free(data);
+    pthread_mutex_lock(&pool.lock);
+    pool.counts.discarded_records += count;
+    pthread_mutex_unlock(&pool.lock);
+}
+
+void buffers_complete(void *context, uint32_t stream, uint8_t *data, size_t size, size_t used)
+{
+    (void)context, (void)stream, (void)size;
+    if (!data)
+        return;
+    size_t offset = (uintptr_t)data - (uintptr_t)pool.arena;
+    if (offset >= ARENA_SIZE) {
+        discard(data, used);
+        return;
+    }
+    size_t small_bytes = (size_t)SMALL_SIZE * SMALL_COUNT;
+    struct buffer *buffer =
+        &pool.all[offset < small_bytes ? offset / SMALL_SIZE
+                                       : SMALL_COUNT + (offset - small_bytes) / LARGE_SIZE];
+    buffer->used = used;
+    buffer->next = NULL;
+    pthread_mutex_lock(&pool.lock);
+    *pool.completed_end = buffer;
+    pool.completed_end = &buffer->next;
+    pool.completed_bytes += buffer->size;
+    pool.counts.returned++;
+    bool piling_up = pool.completed_bytes >= WAKE_AT_BYTES;
+    pthread_mutex_unlock(&pool.lock);
+    if (piling_up)
+        doorbell_ring(&writer_bell);
+}
+
+struct buffer *buffers_take(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    struct buffer *taken = pool.completed;
+    pool.completed = NULL;
+    pool.completed_end = &pool.completed;
+    pool.completed_bytes = 0;
+    pthread_mutex_unlock(&pool.lock);
+    return taken;
+}
+
+void buffers_release(struct buffer *buffer)
+{
+    /* Zeroed here, CUPTI need not do it on the program's thread. */
+    memset(buffer->data, 0, buffer->size);
+    pthread_mutex_lock(&pool.lock);
+    push_free(buffer);
+    pthread_mutex_unlock(&pool.lock);
+}
+
+struct buffer_counts buffers_counts(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    struct buffer_counts counts = pool.counts;
+    pthread_mutex_unlock(&pool.lock);
+    return counts;
+}

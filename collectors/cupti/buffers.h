@@ -1,0 +1,34 @@
+/*
+ * The fixed pool of activity buffers lent to CUPTI. Full ones queue for the writer thread, which
+ * returns them zeroed. When the pool runs dry records are dropped and counted: the program never
+ * waits. No function here calls CUPTI with the pool's lock held.
+ */
+#ifndef GPUGAP_CUPTI_BUFFERS_H
+#define GPUGAP_CUPTI_BUFFERS_H
+
+#include <stdbool.h>
+
+#include "cupti_abi.h"
+
+struct buffer {
+    struct buffer *next;
+    uint8_t *data;
+    size_t size, used;
+};
+
+bool buffers_init(void);
+
+abi_request_fn buffers_request;
+abi_complete_fn buffers_complete;
+
+/* The completed buffers, oldest first. Each goes back through buffers_release. */
+struct buffer *buffers_take(void);
+void buffers_release(struct buffer *buffer);
+
+struct buffer_counts {
+    uint64_t lent, returned, discarded_records;
+};
+
+struct buffer_counts buffers_counts(void);
+
+#endif

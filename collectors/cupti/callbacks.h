@@ -1,0 +1,18 @@
+/*
+ * The CUPTI subscriber. It runs on the program's threads, at allocation, blocking and loading calls
+ * and never at launches, to note where the call came from.
+ */
+#ifndef GPUGAP_CUPTI_CALLBACKS_H
+#define GPUGAP_CUPTI_CALLBACKS_H
+
+#include <stdbool.h>
+
+/* CUPTI takes one subscriber. If another tool is it, this notes so and returns false. */
+bool callbacks_subscribe(void);
+
+void callbacks_enable(void);
+
+/* From now on callbacks do nothing: the process is exiting, or is a forked copy. */
+void callbacks_silence(void);
+
+#endif

@@ -1,0 +1,17 @@
+/*
+ * The collector's entry points. The CUDA driver and NVTX load the library named in
+ * CUDA_INJECTION64_PATH and NVTX_INJECTION64_PATH and call these; nothing runs at load time.
+ */
+#ifndef GPUGAP_CUPTI_COLLECTOR_H
+#define GPUGAP_CUPTI_COLLECTOR_H
+
+#include "common.h"
+#include "nvtx.h"
+
+EXPORTED int InitializeInjection(void);
+EXPORTED int InitializeInjectionNvtx2(nvtx_export_table_fn *get_export_table);
+
+/* For 'gpugap doctor': the libcupti that a program without its own would get, or NULL. */
+EXPORTED const char *gpugap_find_cupti(uint32_t *version);
+
+#endif

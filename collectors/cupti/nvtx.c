@@ -1,0 +1,188 @@
+/* Domain and string handles are opaque to the program, so they are simply the spool's string ids. */
+#include "nvtx.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common.h"
+#include "journal.h"
+#include "nvtx_abi.h"
+#include "settings.h"
+#include "utf8.h"
+
+static _Thread_local uint32_t thread_id;
+static bool silenced;
+
+void nvtx_after_fork(bool silent)
+{
+    thread_id = 0;
+    silenced = silent;
+}
+
+static uint64_t define_narrow(const char *text)
+{
+    return silenced ? 0 : journal_string(text);
+}
+
+static uint64_t define_wide(const wchar_t *wide)
+{
+    if (!wide)
+        return 0;
+    char text[1024];
+    utf8_encode(wide, sizeof *wide, text, sizeof text);
+    return define_narrow(text);
+}
+
+static uint64_t message_of(const struct abi_nvtx_attributes *attributes)
+{
+    if (!attributes || attributes->size < sizeof *attributes)
+        return 0;
+    switch (attributes->message_type) {
+    case ABI_NVTX_ASCII:
+        return define_narrow(attributes->message);
+    case ABI_NVTX_WIDE:
+        return define_wide(attributes->message);
+    case ABI_NVTX_REGISTERED:
+        return (uintptr_t)attributes->message;
+    default:
+        return 0;
+    }
+}
+
+static void record_edge(enum spool_edge kind, uint64_t domain, uint64_t name, uint64_t id)
+{
+    uint64_t now = clock_ns(CLOCK_REALTIME);
+    if (silenced || !settings_wanted(now, now))
+        return;
+    if (!thread_id)
+        thread_id = (uint32_t)syscall(SYS_gettid);
+    struct spool_range_edge edge = {
+        SPOOL_HEAD(range_edge, SPOOL_RANGE_EDGE), now, name, domain, id, thread_id, kind};
+    journal_append_edge(&edge);
+}
+
+/* Pushes and pops return what they return in an untraced program. */
+static int push(uint64_t domain, uint64_t name)
+{
+    record_edge(SPOOL_PUSH, domain, name, 0);
+    return ABI_NVTX_NO_DEPTH;
+}
+
+static int domain_pop(uint64_t domain)
+{
+    record_edge(SPOOL_POP, domain, 0, 0);
+    return ABI_NVTX_NO_DEPTH;
+}
+
+static uint64_t start(uint64_t domain, uint64_t name)
+{
+    static _Atomic uint64_t last_id;
+    uint64_t id = ++last_id;
+    record_edge(SPOOL_START, domain, name, id);
+    return id;
+}
+
+static void domain_end(uint64_t domain, uint64_t id)
+{
+    record_edge(SPOOL_STOP, domain, 0, id);
+}
+
+static int domain_push(uint64_t domain, const struct abi_nvtx_attributes *attributes)
+{
+    return push(domain, message_of(attributes));
+}
+
+static uint64_t domain_start(uint64_t domain, const struct abi_nvtx_attributes *attributes)
+{
+    return start(domain, message_of(attributes));
+}
+
+static int push_ex(const struct abi_nvtx_attributes *attributes)
+{
+    return domain_push(0, attributes);
+}
+
+static int push_narrow(const char *text)
+{
+    return push(0, define_narrow(text));
+}
+
+static int push_wide(const wchar_t *text)
+{
+    return push(0, define_wide(text));
+}
+
+static int pop(void)
+{
+    return domain_pop(0);
+}
+
+static uint64_t start_ex(const struct abi_nvtx_attributes *attributes)
+{
+    return domain_start(0, attributes);
+}
+
+static uint64_t start_narrow(const char *text)
+{
+    return start(0, define_narrow(text));
+}
+
+static uint64_t start_wide(const wchar_t *text)
+{
+    return start(0, define_wide(text));
+}
+
+static void end(uint64_t id)
+{
+    domain_end(0, id);
+}
+
+static uint64_t register_narrow(uint64_t domain, const char *text)
+{
+    (void)domain;
+    return define_narrow(text);
+}
+
+static uint64_t register_wide(uint64_t domain, const wchar_t *text)
+{
+    (void)domain;
+    return define_wide(text);
+}
+
+#define HOOK(module, id, function) {module, id, (abi_nvtx_function)(function)}
+static const struct {
+    uint32_t module, id;
+    abi_nvtx_function function;
+} hooks[] = {
+    HOOK(ABI_NVTX_CORE, ABI_NVTX_START_EX, start_ex),
+    HOOK(ABI_NVTX_CORE, ABI_NVTX_START_A, start_narrow),
+    HOOK(ABI_NVTX_CORE, ABI_NVTX_START_W, start_wide),
+    HOOK(ABI_NVTX_CORE, ABI_NVTX_END, end),
+    HOOK(ABI_NVTX_CORE, ABI_NVTX_PUSH_EX, push_ex),
+    HOOK(ABI_NVTX_CORE, ABI_NVTX_PUSH_A, push_narrow),
+    HOOK(ABI_NVTX_CORE, ABI_NVTX_PUSH_W, push_wide),
+    HOOK(ABI_NVTX_CORE, ABI_NVTX_POP, pop),
+    HOOK(ABI_NVTX_CORE2, ABI_NVTX_DOMAIN_START, domain_start),
+    HOOK(ABI_NVTX_CORE2, ABI_NVTX_DOMAIN_END, domain_end),
+    HOOK(ABI_NVTX_CORE2, ABI_NVTX_DOMAIN_PUSH, domain_push),
+    HOOK(ABI_NVTX_CORE2, ABI_NVTX_DOMAIN_POP, domain_pop),
+    HOOK(ABI_NVTX_CORE2, ABI_NVTX_REGISTER_A, register_narrow),
+    HOOK(ABI_NVTX_CORE2, ABI_NVTX_REGISTER_W, register_wide),
+    HOOK(ABI_NVTX_CORE2, ABI_NVTX_DOMAIN_CREATE_A, define_narrow),
+    HOOK(ABI_NVTX_CORE2, ABI_NVTX_DOMAIN_CREATE_W, define_wide),
+};
+
+bool nvtx_attach(nvtx_export_table_fn *get_export_table)
+{
+    const struct abi_nvtx_callbacks *callbacks = get_export_table(ABI_NVTX_CALLBACK_TABLE);
+    if (!callbacks || callbacks->size < sizeof *callbacks)
+        return false;
+    for (size_t i = 0; i < sizeof hooks / sizeof hooks[0]; i++) {
+        abi_nvtx_function **table = NULL;
+        unsigned size = 0;
+        if (callbacks->get_table(hooks[i].module, &table, &size) && hooks[i].id < size &&
+            table[hooks[i].id])
+            *table[hooks[i].id] = hooks[i].function;
+    }
+    return true;
+}

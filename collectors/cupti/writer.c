@@ -1,0 +1,193 @@
+#include "writer.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "activity.h"
+#include "common.h"
+#include "doorbell.h"
+#include "journal.h"
+#include "library.h"
+#include "settings.h"
+#include "spool_file.h"
+
+#define FLUSH_PERIOD (200 * MILLISECOND)
+#define OVERDUE_AFTER (400 * MILLISECOND)
+/* After a limit, how long work in flight may take to finish and be recorded. */
+#define GRACE (600 * MILLISECOND)
+#define EXIT_PATIENCE (10 * SECOND)
+#define SIZE_HEADROOM (UINT64_C(8) << 20)
+
+static struct {
+    atomic_bool finishing, cupti_failed, flush_overdue;
+    _Atomic uint64_t expected_call;
+    struct doorbell finished;
+    /* The rest belongs to the thread. */
+    uint64_t last_flush, last_delivery, whole_until;
+    struct buffer_counts counts;
+} writer;
+
+void writer_cupti_failed(void)
+{
+    writer.cupti_failed = true;
+    doorbell_ring(&writer_bell);
+}
+
+void writer_expect_call(uint64_t time)
+{
+    atomic_store_explicit(&writer.expected_call, time, memory_order_relaxed);
+}
+
+bool writer_claim_overdue_flush(void)
+{
+    return atomic_load_explicit(&writer.flush_overdue, memory_order_relaxed) &&
+           atomic_exchange(&writer.flush_overdue, false);
+}
+
+static void write_losses(void)
+{
+    size_t dropped = 0;
+    if (!writer.cupti_failed)
+        cupti.dropped_records(NULL, 0, &dropped);
+    uint64_t discarded_before = writer.counts.discarded_records;
+    writer.counts = buffers_counts();
+    uint64_t now = clock_ns(CLOCK_REALTIME);
+    struct spool_lost lost = {SPOOL_HEAD(lost, SPOOL_LOST), writer.whole_until, now,
+                              dropped + writer.counts.discarded_records - discarded_before};
+    if (lost.count && settings_wanted(lost.start, lost.end))
+        spool_file_append(&lost.head);
+    writer.whole_until = now;
+}
+
+static void drain(void)
+{
+    for (struct buffer *buffer = buffers_take(), *next; buffer; buffer = next) {
+        next = buffer->next;
+        if (spool_file_is_open() && !writer.cupti_failed)
+            activity_write(buffer);
+        buffers_release(buffer);
+        writer.last_delivery = clock_ns(CLOCK_MONOTONIC);
+    }
+    write_losses();
+    spool_file_flush();
+}
+
+static void write_clocks(void)
+{
+    struct spool_clock clock = {SPOOL_HEAD(clock, SPOOL_CLOCK)};
+    uint64_t before = clock_ns(CLOCK_REALTIME);
+    cupti.get_timestamp(&clock.cupti);
+    uint64_t after = clock_ns(CLOCK_REALTIME);
+    clock.monotonic = clock_ns(CLOCK_MONOTONIC);
+    clock.realtime = before + (after - before) / 2;
+    /* A thread that was descheduled in between has not read them together. */
+    if (after - before < 5000 && settings_wanted(before, after))
+        spool_file_append(&clock.head);
+}
+
+/* Flushing can hang in a process that never recorded anything. */
+static void flush_cupti(uint32_t flags)
+{
+    if (buffers_counts().lent > 0 && !writer.cupti_failed) {
+        cupti.flush(flags);
+        write_clocks();
+    }
+}
+
+/* Ends the recording a little short of the size limit, to leave room for the work in flight. */
+static void check_limits(void)
+{
+    uint64_t headroom = settings.max_bytes / 8;
+    if (headroom > SIZE_HEADROOM)
+        headroom = SIZE_HEADROOM;
+    uint64_t now = clock_ns(CLOCK_REALTIME);
+    if (now < settings.until &&
+        (spool_file_size() >= settings.max_bytes - headroom || settings_stop_requested()))
+        settings.until = now;
+    if (now > settings.until && now - settings.until > GRACE)
+        spool_file_close(SPOOL_LIMIT_REACHED);
+}
+
+/*
+ * A tool that registers its own buffer callbacks, as torch.profiler does, silently gets the records
+ * from then on. It shows as buffers that never come back, or calls that are never delivered.
+ */
+static bool records_were_taken(void)
+{
+    return writer.counts.returned < writer.counts.lent ||
+           writer.expected_call > activity_last_call_time() + SECOND;
+}
+
+static void finish(void)
+{
+    if (!spool_file_is_open())
+        return;
+    uint64_t lent_before = buffers_counts().lent;
+    flush_cupti(ABI_FLUSH_FORCED);
+    drain();
+    /* Threads that are still running take new buffers; those are not missing. */
+    writer.counts.lent = lent_before;
+    bool taken = !writer.cupti_failed && records_were_taken();
+    if (taken)
+        journal_note("other-profiler",
+                     "another profiler in the program, such as torch.profiler, took over CUPTI, so "
+                     "the trace stops there; turn it off, or give its trace to 'gpugap report'");
+    spool_file_close(taken || writer.cupti_failed ? SPOOL_FAILED : SPOOL_EXITED);
+}
+
+static void record_until_exit(void)
+{
+    writer.whole_until = clock_ns(CLOCK_REALTIME);
+    writer.last_flush = writer.last_delivery = clock_ns(CLOCK_MONOTONIC);
+    spool_file_flush();
+    /* Once the spool is closed the loop only recycles buffers: switching CUPTI off can deadlock. */
+    while (!writer.finishing && !writer.cupti_failed) {
+        uint64_t waited = clock_ns(CLOCK_MONOTONIC) - writer.last_flush;
+        doorbell_wait(&writer_bell, waited < FLUSH_PERIOD ? FLUSH_PERIOD - waited : 0);
+        uint64_t now = clock_ns(CLOCK_MONOTONIC);
+        if (now - writer.last_flush >= FLUSH_PERIOD) {
+            writer.last_flush = now;
+            if (spool_file_is_open())
+                flush_cupti(0);
+        }
+        drain();
+        if (spool_file_is_open())
+            check_limits();
+        writer.flush_overdue = spool_file_is_open() && writer.counts.returned < writer.counts.lent &&
+                               now > writer.last_delivery + OVERDUE_AFTER;
+    }
+    finish();
+}
+
+static void *run(void *tracing)
+{
+    pthread_setname_np(pthread_self(), "gpugap");
+    spool_file_create();
+    if (tracing)
+        record_until_exit();
+    else
+        spool_file_close(SPOOL_FAILED);
+    doorbell_ring(&writer.finished);
+    return NULL;
+}
+
+bool writer_start(bool tracing)
+{
+    /* The program's signals must not land here; nor must SIGXFSZ or SIGPIPE from our writes. */
+    sigset_t all, saved;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &saved);
+    pthread_t thread;
+    bool started = pthread_create(&thread, NULL, run, tracing ? &writer : NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    if (started)
+        pthread_detach(thread);
+    return started;
+}
+
+void writer_finish(void)
+{
+    writer.finishing = true;
+    doorbell_ring(&writer_bell);
+    doorbell_wait(&writer.finished, EXIT_PATIENCE);
+}

@@ -1,0 +1,20 @@
+/* Reads any supported trace. The format is told by content, never by name, and nothing is changed. */
+#ifndef GPUGAP_IMPORT_IMPORT_H
+#define GPUGAP_IMPORT_IMPORT_H
+
+#include "src/base/input.h"
+#include "src/trace/trace.h"
+
+enum trace_format { FORMAT_UNKNOWN, FORMAT_SQLITE, FORMAT_NSYS_REPORT, FORMAT_SPOOL, FORMAT_JSON };
+
+/* Of an input that was just opened. */
+enum trace_format import_format(const struct input *input);
+
+/*
+ * Each fills a new trace and finishes it. `nsys` is the user's choice of that program, or NULL.
+ * The messages do not name the file.
+ */
+MUST_CHECK struct error *import_input(struct input *input, const char *path, const char *nsys, struct trace *trace);
+MUST_CHECK struct error *import_spool_folder(const char *path, struct trace *trace);
+
+#endif

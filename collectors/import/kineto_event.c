@@ -1,0 +1,142 @@
+#include "kineto_event.h"
+
+#include "src/base/table.h"
+
+void kineto_event_deinit(struct kineto_event *event)
+{
+    text_deinit(&event->name);
+    text_deinit(&event->call_stack);
+    text_deinit(&event->copy_kind);
+}
+
+static enum kineto_category category_of(const struct json_lexer *lexer)
+{
+#define CATEGORY(name, category) {name, sizeof(name) - 1, KINETO_##category}
+    static const struct {
+        const char *name;
+        size_t length;
+        enum kineto_category category;
+    } categories[] = {
+        CATEGORY("cpu_op", OPERATOR), CATEGORY("python_function", PYTHON), CATEGORY("cuda_runtime", CALL),
+        CATEGORY("kernel", KERNEL), CATEGORY("cuda_driver", CALL), CATEGORY("gpu_memcpy", COPY),
+        CATEGORY("gpu_memset", MEMSET), CATEGORY("user_annotation", ANNOTATION), CATEGORY("cuda_sync", SYNC),
+        CATEGORY("overhead", OVERHEAD), CATEGORY("Operator", OLD_OPERATOR), CATEGORY("Runtime", CALL),
+        CATEGORY("Kernel", KERNEL), CATEGORY("Memcpy", COPY), CATEGORY("Memset", MEMSET),
+    };
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        if (lexer->length == categories[i].length && memcmp(lexer->text, categories[i].name, lexer->length) == 0)
+            return categories[i].category;
+    return KINETO_IGNORED;
+}
+
+/* An id may be a number, "5555" or "stream 7"; any other text gets a number of its own. */
+static void read_id(struct json_lexer *lexer, int64_t *id)
+{
+    enum json_token token = json_value(lexer);
+    json_skip(lexer, token);
+    if ((token != JSON_NUMBER && token != JSON_STRING) || json_scaled_integer(lexer, 0, id))
+        return;
+    const char *space = memrchr(lexer->text, ' ', lexer->length);
+    *id = (int64_t)hash_bytes(lexer->text, lexer->length);
+    if (space) {
+        lexer->length -= (size_t)(space + 1 - lexer->text);
+        lexer->text = space + 1;
+        json_scaled_integer(lexer, 0, id);
+    }
+}
+
+static void read_text(struct json_lexer *lexer, struct text *text)
+{
+    enum json_token token = json_value(lexer);
+    text_clear(text);
+    if (token == JSON_STRING)
+        text_append(text, lexer->text, lexer->length);
+    json_skip(lexer, token);
+}
+
+static void read_grid(struct json_lexer *lexer, int64_t *blocks)
+{
+    if (!json_enter(lexer, JSON_ARRAY))
+        return;
+    enum json_token token;
+    *blocks = 1;
+    for (int64_t size; json_next_item(lexer, &token); json_skip(lexer, token))
+        if (token == JSON_NUMBER && json_scaled_integer(lexer, 0, &size))
+            *blocks *= size;
+}
+
+static void read_arguments(struct json_lexer *lexer, struct kineto_event *event)
+{
+    struct kineto_numbers *numbers = &event->numbers;
+    if (!json_enter(lexer, JSON_OBJECT))
+        return;
+    while (json_next_key(lexer)) {
+        if (json_is(lexer, "correlation"))
+            json_read_integer(lexer, 0, &numbers->correlation);
+        else if (json_is(lexer, "device"))
+            json_read_integer(lexer, 0, &numbers->device);
+        else if (json_is(lexer, "stream"))
+            json_read_integer(lexer, 0, &numbers->stream);
+        else if (json_is(lexer, "bytes"))
+            json_read_integer(lexer, 0, &numbers->bytes);
+        else if (json_is(lexer, "grid"))
+            read_grid(lexer, &numbers->blocks);
+        else if (json_is(lexer, "wait_on_stream"))
+            json_read_integer(lexer, 0, &numbers->waited_stream);
+        else if (json_is(lexer, "wait_on_cuda_event_record_corr_id"))
+            json_read_integer(lexer, 0, &numbers->waited_record);
+        else if (json_is(lexer, "Call stack"))
+            read_text(lexer, &event->call_stack);
+        else if (json_is(lexer, "kind"))
+            read_text(lexer, &event->copy_kind);
+        else
+            json_skip(lexer, json_value(lexer));
+    }
+}
+
+static bool has_arguments(enum kineto_category category)
+{
+    return category != KINETO_OPERATOR && category != KINETO_PYTHON && category != KINETO_ANNOTATION;
+}
+
+bool kineto_event_read(struct json_lexer *lexer, struct kineto_event *event)
+{
+    const int64_t absent = KINETO_ABSENT;
+    struct kineto_numbers *numbers = &event->numbers;
+    *numbers = (struct kineto_numbers){absent, absent, absent, absent, absent, absent, absent, absent, absent, absent, absent};
+    event->category = KINETO_IGNORED;
+    text_clear(&event->name);
+    text_clear(&event->call_stack);
+    text_clear(&event->copy_kind);
+    int outside = lexer->depth - 1;
+    bool ignored = false;
+    while (!ignored && json_next_key(lexer)) {
+        if (json_is(lexer, "ph") || json_is(lexer, "cat")) {
+            bool phase = lexer->length == 2;
+            enum json_token token = json_value(lexer);
+            json_skip(lexer, token);
+            if (token == JSON_STRING && !phase)
+                event->category = category_of(lexer);
+            ignored = token != JSON_STRING || (phase ? !json_is(lexer, "X") : event->category == KINETO_IGNORED);
+        } else if (json_is(lexer, "name")) {
+            read_text(lexer, &event->name);
+        } else if (json_is(lexer, "pid")) {
+            read_id(lexer, &numbers->pid);
+        } else if (json_is(lexer, "tid")) {
+            read_id(lexer, &numbers->tid);
+        } else if (json_is(lexer, "ts")) {
+            json_read_integer(lexer, 3, &numbers->start);
+        } else if (json_is(lexer, "dur")) {
+            json_read_integer(lexer, 3, &numbers->duration);
+        } else if (json_is(lexer, "args") && has_arguments(event->category)) {
+            read_arguments(lexer, event);
+        } else {
+            json_skip(lexer, json_value(lexer));
+        }
+    }
+    while (ignored && json_next_key(lexer))
+        json_skip(lexer, json_value(lexer));
+    if (ignored || numbers->start == absent || numbers->duration == absent)
+        event->category = KINETO_IGNORED;
+    return lexer->depth == outside;
+}

@@ -1,0 +1,39 @@
+/* One entry of "traceEvents", parsed. Its members may come in any order. */
+#ifndef GPUGAP_IMPORT_KINETO_EVENT_H
+#define GPUGAP_IMPORT_KINETO_EVENT_H
+
+#include "src/base/json_lexer.h"
+
+enum kineto_category {
+    KINETO_IGNORED, /* flows, metadata, and rows on the GPU's tracks that are not work */
+    KINETO_KERNEL,
+    KINETO_COPY,
+    KINETO_MEMSET,
+    KINETO_CALL,
+    KINETO_SYNC,
+    KINETO_OPERATOR,
+    KINETO_OLD_OPERATOR, /* 2021: annotations are operators too */
+    KINETO_ANNOTATION,
+    KINETO_PYTHON,
+    KINETO_OVERHEAD,
+};
+
+/* A number that the event lacks is KINETO_ABSENT. */
+#define KINETO_ABSENT INT64_MIN
+
+struct kineto_event {
+    enum kineto_category category;
+    struct kineto_numbers {
+        int64_t start, duration; /* nanoseconds */
+        int64_t pid, tid, device, stream, correlation, bytes, blocks;
+        int64_t waited_stream, waited_record;
+    } numbers;
+    struct text name, call_stack, copy_kind;
+};
+
+void kineto_event_deinit(struct kineto_event *event);
+
+/* Reads the rest of an object whose brace was just read. False if the input ended inside it. */
+bool kineto_event_read(struct json_lexer *lexer, struct kineto_event *event);
+
+#endif

@@ -1,0 +1,11 @@
+/* Reads the SQLite export of Nsight Systems, 2020.3 and later. */
+#ifndef GPUGAP_IMPORT_NSYS_H
+#define GPUGAP_IMPORT_NSYS_H
+
+#include "src/trace/database.h"
+#include "src/trace/trace.h"
+
+bool nsys_recognises(const struct database *database);
+MUST_CHECK struct error *nsys_read(struct database *database, struct trace *trace);
+
+#endif

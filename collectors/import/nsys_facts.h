@@ -1,0 +1,11 @@
+/* What an nsys export says about the machine and the run, as opposed to its events. */
+#ifndef GPUGAP_IMPORT_NSYS_FACTS_H
+#define GPUGAP_IMPORT_NSYS_FACTS_H
+
+#include "src/trace/database.h"
+#include "src/trace/trace.h"
+
+/* Describes the devices and processes that the events have already added. */
+MUST_CHECK struct error *nsys_read_facts(struct database *database, struct trace *trace);
+
+#endif

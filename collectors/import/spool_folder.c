@@ -1,0 +1,108 @@
+#include "spool_folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "src/base/files.h"
+
+/* Opened for each read, since a job may have more spools than a process may have descriptors. */
+static ssize_t read_at(const char *path, void *buffer, size_t size, int64_t offset)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return -1;
+    ssize_t count = pread(descriptor, buffer, size, offset);
+    close(descriptor);
+    return count;
+}
+
+static bool read_header(const char *path, struct spool_header *header)
+{
+    return is_regular_file(path) && read_at(path, header, sizeof *header, 0) == sizeof *header &&
+           spool_recognises(header->magic, sizeof header->magic);
+}
+
+bool spool_folder_recognises(const char *path)
+{
+    CLEANUP(path_list_deinit) struct path_list list = {0};
+    error_destroy(list_folder(path, &list));
+    struct spool_header header;
+    ARRAY_EACH (entry, &list.paths)
+        if (read_header(*entry, &header))
+            return true;
+    return false;
+}
+
+void spool_folder_init(struct spool_folder *folder, const char *path, struct trace *trace)
+{
+    *folder = (struct spool_folder){.path = path, .trace = trace};
+    trace->facts.source = names_add(&trace->names, "gpugap");
+}
+
+static struct followed_spool *follow(struct spool_folder *folder, const char *path)
+{
+    ARRAY_EACH (spool, &folder->spools)
+        if (strcmp(spool->path, path) == 0)
+            return spool;
+    struct spool_header header;
+    if (!read_header(path, &header))
+        return NULL;
+    struct followed_spool *spool = ARRAY_PUSH(&folder->spools);
+    spool->path = copy_string(path);
+    spool_reader_init(&spool->reader, folder->trace, &folder->symbolizer);
+    spool->reader.pid = header.pid;
+    return spool;
+}
+
+struct error *spool_folder_survey(struct spool_folder *folder, int64_t *total, int64_t *unread)
+{
+    CLEANUP(path_list_deinit) struct path_list list = {0};
+    TRY(list_folder(folder->path, &list));
+    *total = *unread = 0;
+    ARRAY_EACH (entry, &list.paths) {
+        struct followed_spool *spool = follow(folder, *entry);
+        struct stat status;
+        if (!spool || stat(*entry, &status) != 0)
+            continue;
+        spool->size = max64(status.st_size, spool->offset);
+        *total += spool->size;
+        *unread += spool->size - spool->offset;
+    }
+    return NULL;
+}
+
+struct error *spool_folder_read(struct spool_folder *folder, int64_t limit)
+{
+    enum { CHUNK = 256 << 10 };
+    OWNED char *buffer = reallocate(NULL, CHUNK, 1);
+    ARRAY_EACH (spool, &folder->spools)
+        while (limit > 0 && spool->offset < spool->size) {
+            ssize_t count = read_at(spool->path, buffer, (size_t)min64(CHUNK, spool->size - spool->offset), spool->offset);
+            if (count <= 0)
+                return error_create("cannot read %s: %s", spool->path, count ? strerror(errno) : "it shrank");
+            TRY(error_prefix(spool_reader_feed(&spool->reader, buffer, (size_t)count), "%s", spool->path));
+            spool->offset += count;
+            limit -= count;
+        }
+    return NULL;
+}
+
+bool followed_spool_has_ended(const struct followed_spool *spool)
+{
+    struct spool_end end;
+    return spool->reader.ended ||
+           (read_at(spool->path, &end, sizeof end, spool->size - (int64_t)sizeof end) == sizeof end &&
+            end.head.size == sizeof end && end.head.type == SPOOL_END);
+}
+
+void spool_folder_finish(struct spool_folder *folder)
+{
+    ARRAY_EACH (spool, &folder->spools) {
+        spool_reader_finish(&spool->reader);
+        free(spool->path);
+    }
+    array_deinit(&folder->spools);
+    symbolizer_deinit(&folder->symbolizer);
+}

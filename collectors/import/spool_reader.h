@@ -1,0 +1,44 @@
+/* Decodes one process's spool into a trace, from bytes that may arrive in pieces of any size. */
+#ifndef GPUGAP_IMPORT_SPOOL_READER_H
+#define GPUGAP_IMPORT_SPOOL_READER_H
+
+#include "spool_ranges.h"
+#include "spool_sites.h"
+#include "src/base/text.h"
+
+struct spool_api_row {
+    uint32_t number;
+    uint16_t api;
+};
+
+struct spool_name_row {
+    uint64_t id;
+    uint32_t name;
+};
+
+struct spool_reader {
+    struct trace *trace;
+    struct symbolizer *symbolizer;
+    struct text partial; /* the start of a record whose end has not arrived */
+    uint32_t process;    /* NONE until the header is read */
+    int64_t pid;
+    bool ended, corrupt;
+    struct spool_sites sites;
+    struct spool_ranges ranges;
+    TABLE(struct spool_api_row) apis;
+    TABLE(struct spool_name_row) kernel_names, range_names;
+    ARRAY(struct spool_device) devices;
+    struct spool_clock last_clock;
+};
+
+bool spool_recognises(const char *head, size_t size);
+
+void spool_reader_init(struct spool_reader *reader, struct trace *trace, struct symbolizer *symbolizer);
+
+/* Fails only for a bad header. After a corrupt record it takes nothing more, and keeps the rest. */
+MUST_CHECK struct error *spool_reader_feed(struct spool_reader *reader, const char *data, size_t size);
+
+/* Adds what only the end can tell, such as whether the spool was whole, and releases the reader. */
+void spool_reader_finish(struct spool_reader *reader);
+
+#endif

@@ -1,0 +1,91 @@
+#include "cpp_name.h"
+
+#include <ctype.h>
+
+static bool is_word_character(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+/* Past the bracket that matches the one at `at`, or at the end of the name. */
+static const char *skip_brackets(const char *at)
+{
+    for (int depth = 0; *at; at++) {
+        depth += *at == '<' || *at == '(' || *at == '[' || *at == '{';
+        depth -= *at == '>' || *at == ')' || *at == ']' || *at == '}';
+        if (depth == 0)
+            return at + 1;
+    }
+    return at;
+}
+
+static bool is_version_namespace(const char *part)
+{
+    static const char *const prefixes[] = {"THRUST_", "CUB_", "_V_", "__cxx11", "_GLOBAL__N", "_INTERNAL_",
+                                           "__1::", "__4::", NULL};
+    return starts_with_any(part, prefixes) && part[strcspn(part, ":<( ")] == ':';
+}
+
+void cpp_name_qualified(struct text *out, const char *name)
+{
+    if (!strpbrk(name, "(<") && !strstr(name, "::")) {
+        text_add(out, name);
+        return;
+    }
+    TEXT(found);
+    for (const char *at = name; *at;) {
+        if (starts_with(at, "(anonymous namespace)::") || starts_with(at, "<unnamed>::")) {
+            at = strstr(at, "::") + 2;
+        } else if (is_version_namespace(at) && (at == name || !is_word_character(at[-1]))) {
+            at += strcspn(at, ":");
+            at += strspn(at, ":");
+        } else if (starts_with(at, "operator") && !is_word_character(at[8])) {
+            size_t length = 8 + (starts_with(at + 8, "()") ? 2 : strspn(at + 8, "<>=!+-*/[]&|"));
+            text_append(&found, at, length);
+            break;
+        } else if (*at == '(' && !ends_with(text_string(&found), "decltype ")) {
+            break;
+        } else if (strchr("<([{", *at)) {
+            at = skip_brackets(at);
+        } else if (*at == ' ' && !ends_with(text_string(&found), "decltype")) {
+            if (at[1] != '(' && at[1] != '[')
+                text_clear(&found); /* that was the return type */
+            at++;
+        } else {
+            text_append(&found, at++, 1);
+        }
+    }
+    text_add(out, found.length ? found.data : name);
+}
+
+void cpp_name_last(struct text *out, const char *name)
+{
+    TEXT(qualified);
+    cpp_name_qualified(&qualified, name);
+    const char *last = text_string(&qualified);
+    for (const char *mark; (mark = strstr(last, "::")) && mark[2];)
+        last = mark + 2;
+    text_add(out, last);
+}
+
+void cpp_name_kernel(struct text *out, const char *name)
+{
+    static const char *const generic[] = {"gpu_kernel", "BinaryFunctor", "AUnaryFunctor", "BUnaryFunctor", "ReduceOp", NULL};
+    static const char *const telling[] = {"Functor", "_functor", "_kernel", "Kernel", "Ops", "cutlass_", NULL};
+    size_t start = out->length;
+    cpp_name_last(out, name);
+    const char *own = strstr(name, text_string(out) + start);
+    const char *at = own ? own + (out->length - start) : "";
+    if (*at != '<' || (!strstr(name, "at::native") && !strstr(name, "cutlass")))
+        return;
+    TEXT(word);
+    for (const char *end = skip_brackets(at); at < end; at += word.length ? word.length : 1) {
+        text_clear(&word);
+        while (is_word_character(at[word.length]))
+            text_append(&word, at + word.length, 1);
+        if (word.length && contains_any(word.data, telling) && !starts_with_any(word.data, generic)) {
+            text_format(out, "<%s>", word.data);
+            return;
+        }
+    }
+}

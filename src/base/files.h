@@ -1,0 +1,39 @@
+/* Folders, scratch space and other programs. */
+#ifndef GPUGAP_BASE_FILES_H
+#define GPUGAP_BASE_FILES_H
+
+#include "memory.h"
+
+/* Owns its strings. */
+struct path_list {
+    ARRAY(char *) paths;
+};
+
+void path_list_deinit(struct path_list *list);
+
+bool is_folder(const char *path);
+bool is_regular_file(const char *path);
+
+/* Adds "FOLDER/NAME" for each entry that is not hidden, with numbers in their natural order. */
+MUST_CHECK struct error *list_folder(const char *folder, struct path_list *list);
+
+/* Makes a folder under $TMPDIR. For a variable with CLEANUP(scratch_folder_destroy). */
+MUST_CHECK struct error *scratch_folder_create(char **path);
+void scratch_folder_destroy(char **path);
+
+/* Follows no links. */
+void remove_tree(const char *path);
+
+/* Where a program is on $PATH, or NULL. The caller owns the string. */
+char *find_on_path(const char *program);
+
+/*
+ * Runs a program and waits for it. Its output and errors go to the file `log`. `*status` is as a
+ * shell gives it.
+ */
+MUST_CHECK struct error *run_logged(char *const *arguments, const char *log, int *status);
+
+/* The last line of a file that is not blank. The caller owns the string. */
+char *last_line_of(const char *path);
+
+#endif

@@ -1,0 +1,91 @@
+#include "sort.h"
+
+#include "memory.h"
+
+struct sorter {
+    size_t size;
+    compare_fn *compare;
+    const void *context;
+    char *spare;
+    size_t spare_count;
+};
+
+/* The first of `count` items that sorts after `item`. */
+static size_t first_after(const struct sorter *sorter, const char *items, size_t count,
+                          const char *item)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (sorter->compare(items + middle * sorter->size, item, sorter->context) <= 0)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static void merge(struct sorter *sorter, char *items, size_t left_count, size_t count)
+{
+    size_t size = sorter->size;
+    char *right = items + left_count * size, *end = items + count * size;
+    if (sorter->compare(right - size, right, sorter->context) <= 0)
+        return;
+    size_t settled = first_after(sorter, items, left_count, right);
+    size_t moving = left_count - settled;
+    if (moving > sorter->spare_count) {
+        free(sorter->spare);
+        sorter->spare = reallocate(NULL, moving, size);
+        sorter->spare_count = moving;
+    }
+    char *out = items + settled * size;
+    char *left = memcpy(sorter->spare, out, moving * size), *left_end = left + moving * size;
+    for (; left < left_end && right < end; out += size) {
+        char **next = sorter->compare(left, right, sorter->context) <= 0 ? &left : &right;
+        memcpy(out, *next, size);
+        *next += size;
+    }
+    memcpy(out, left, (size_t)(left_end - left));
+}
+
+static void sort_part(struct sorter *sorter, char *items, size_t count)
+{
+    if (count < 2)
+        return;
+    size_t half = count / 2;
+    if (half > 1)
+        sort_part(sorter, items, half);
+    if (count - half > 1)
+        sort_part(sorter, items + half * sorter->size, count - half);
+    merge(sorter, items, half, count);
+}
+
+void sort_items(void *items, size_t count, size_t size, compare_fn *compare, const void *context)
+{
+    size_t ordered = 1;
+    while (ordered < count && compare((char *)items + (ordered - 1) * size,
+                                      (char *)items + ordered * size, context) <= 0)
+        ordered++;
+    if (ordered >= count)
+        return;
+    struct sorter sorter = {size, compare, context, reallocate(NULL, 1, size), 1};
+    sort_part(&sorter, (char *)items + ordered * size, count - ordered);
+    merge(&sorter, items, ordered, count);
+    free(sorter.spare);
+}
+
+static int compare_values(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    ORDER_BY(*(const int64_t *)a, *(const int64_t *)b);
+    return 0;
+}
+
+int64_t sorted_percentile(int64_t *values, size_t count, int percent)
+{
+    if (count == 0)
+        return 0;
+    sort_items(values, count, sizeof *values, compare_values, NULL);
+    size_t rank = (count * (size_t)percent + 99) / 100;
+    return values[rank ? rank - 1 : 0];
+}

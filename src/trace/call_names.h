@@ -1,0 +1,20 @@
+/* Every CUDA runtime and driver call, by CUPTI's callback id. Ids never change their meaning. */
+#ifndef GPUGAP_TRACE_CALL_NAMES_H
+#define GPUGAP_TRACE_CALL_NAMES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* "" for an id that is not in use; NULL past the last. */
+const char *call_name_by_id(bool driver, int64_t id);
+
+/* The meaning of a call's return code, such as "cudaErrorMemoryAllocation"; NULL if it is rare. */
+const char *call_status_name(unsigned status);
+
+/* Whether the code is a failure: "not ready" is only an answer. */
+bool call_status_is_failure(unsigned status);
+
+/* Whether the code means that a kernel faulted, which ends all GPU work of its process. */
+bool call_status_is_fault(unsigned status);
+
+#endif

@@ -1,0 +1,195 @@
+#include "database.h"
+
+#include <ctype.h>
+#include <pthread.h>
+#include <sys/stat.h>
+
+#include "src/base/names.h"
+#include "src/base/progress.h"
+#include "src/base/text.h"
+
+struct scan {
+    row_fn *visit;
+    void *context;
+    struct error *error;
+    int64_t rows, expected_rows;
+};
+
+/* Rows come through an aggregate function, which is nearly twice as fast as stepping a query. */
+static void on_row(sqlite3_context *call, int count, sqlite3_value **values)
+{
+    (void)count;
+    struct scan *scan = ((struct database *)sqlite3_user_data(call))->scan;
+    scan->error = scan->visit(scan->context, values);
+    if (scan->error)
+        sqlite3_result_error_code(call, SQLITE_ABORT);
+    if (++scan->rows % 65536 == 0)
+        progress_update(scan->rows, scan->expected_rows);
+}
+
+static void on_last_row(sqlite3_context *call)
+{
+    (void)call;
+}
+
+static struct error *failure(const struct database *database)
+{
+    int code = sqlite3_errcode(database->handle);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return error_create("the database is corrupt or cut off; copy or export it again");
+    if (code == SQLITE_TOOBIG)
+        return error_create("a name in the database is longer than the limit of 1 MiB");
+    return error_create("cannot read the database: %s", sqlite3_errmsg(database->handle));
+}
+
+/* "immutable" takes no locks and makes no side files, so it works in a read-only folder. */
+static char *uri_for(const char *path)
+{
+    struct text uri = {0};
+    text_add(&uri, "file:");
+    for (const char *at = path; *at; at++)
+        text_format(&uri, isalnum((unsigned char)*at) ? "%c" : "%%%02X", (unsigned char)*at);
+    OWNED char *log = format_string("%s-wal", path);
+    struct stat status;
+    text_add(&uri, stat(log, &status) == 0 && status.st_size > 0 ? "?mode=ro" : "?immutable=1");
+    return text_take(&uri);
+}
+
+struct error *database_open(const char *path, struct database *database)
+{
+    *database = (struct database){.path = path};
+    OWNED char *uri = uri_for(path);
+    int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(uri, &database->handle, flags, NULL) != SQLITE_OK)
+        return failure(database);
+    sqlite3 *handle = database->handle;
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, 16 * NAME_LIMIT);
+    if (sqlite3_create_function(handle, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database, NULL,
+                                on_row, on_last_row) != SQLITE_OK ||
+        sqlite3_exec(handle, "PRAGMA cell_size_check = ON; SELECT count(*) FROM sqlite_master", NULL,
+                     NULL, NULL) != SQLITE_OK)
+        return failure(database);
+    return NULL;
+}
+
+void database_close(struct database *database)
+{
+    sqlite3_close(database->handle);
+    database->handle = NULL;
+}
+
+/* The first column of the first row, or 0. Takes SQLite's own formats, such as %Q. */
+static int64_t query_number(const struct database *database, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *sql = sqlite3_vmprintf(format, arguments);
+    va_end(arguments);
+    sqlite3_stmt *query = NULL;
+    int64_t number = 0;
+    if (sqlite3_prepare_v2(database->handle, sql, -1, &query, NULL) == SQLITE_OK &&
+        sqlite3_step(query) == SQLITE_ROW)
+        number = sqlite3_column_int64(query, 0);
+    sqlite3_finalize(query);
+    sqlite3_free(sql);
+    return number;
+}
+
+bool database_has_table(const struct database *database, const char *table)
+{
+    return query_number(database, "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage > 0 "
+                        "AND name = %Q COLLATE NOCASE", table);
+}
+
+bool database_has_column(const struct database *database, const char *table, const char *column)
+{
+    return query_number(database, "SELECT 1 FROM pragma_table_info(%Q) WHERE name = %Q COLLATE NOCASE",
+                        table, column);
+}
+
+int64_t database_pragma(const struct database *database, const char *name)
+{
+    return query_number(database, "PRAGMA %s", name);
+}
+
+static struct error *add_column(struct text *sql, const struct database *database, const char *table,
+                                char *choices)
+{
+    char *optional = strchr(choices, '?'), *rest;
+    if (optional)
+        *optional = '\0';
+    for (char *name = strtok_r(choices, "|", &rest); name; name = strtok_r(NULL, "|", &rest))
+        if (database_has_column(database, table, name)) {
+            text_format(sql, "[%s]", name);
+            return NULL;
+        }
+    text_add(sql, "NULL");
+    return optional ? NULL
+                    : error_create("table %s has no column %s; export the trace again", table, choices);
+}
+
+struct error *database_scan(struct database *database, const char *table, const char *columns,
+                            row_fn *visit, void *context)
+{
+    if (!database_has_table(database, table))
+        return NULL;
+    TEXT(sql);
+    OWNED char *names = copy_string(columns);
+    char *rest;
+    for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
+        text_add(&sql, name == names ? "SELECT visit(" : ",");
+        TRY(add_column(&sql, database, table, name));
+    }
+    text_format(&sql, ") FROM [%s] NOT INDEXED", table);
+
+    struct scan scan = {visit, context, .expected_rows = query_number(database, "SELECT max(rowid) FROM [%s]", table)};
+    database->scan = &scan;
+    int code = sqlite3_exec(database->handle, sql.data, NULL, NULL, NULL);
+    database->scan = NULL;
+    return scan.error || code == SQLITE_OK ? scan.error : failure(database);
+}
+
+struct side_job {
+    const char *path;
+    database_job_fn *run;
+    void *context;
+};
+
+static void *run_side_job(void *data)
+{
+    const struct side_job *job = data;
+    CLEANUP(database_close) struct database database = {0};
+    struct error *error = database_open(job->path, &database);
+    return error ? error : job->run(&database, job->context);
+}
+
+struct error *database_run_both(struct database *database, database_job_fn *first,
+                                database_job_fn *second, void *context)
+{
+    struct side_job job = {database->path, second, context};
+    pthread_t thread;
+    if (!sqlite3_threadsafe() || pthread_create(&thread, NULL, run_side_job, &job) != 0) {
+        TRY(first(database, context));
+        return second(database, context);
+    }
+    struct error *error = first(database, context);
+    void *side_error;
+    pthread_join(thread, &side_error);
+    if (!error)
+        return side_error;
+    error_destroy(side_error);
+    return error;
+}
+
+struct error *value_text(sqlite3_value *value, const char **text)
+{
+    const char *found = (const char *)sqlite3_value_text(value);
+    *text = found ? found : "";
+    if (sqlite3_value_bytes(value) > NAME_LIMIT)
+        return error_create("a name in the database is longer than the limit of 1 MiB");
+    return NULL;
+}

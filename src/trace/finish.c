@@ -1,0 +1,344 @@
+/* trace_finish: puts rows in order, sets the unusable ones aside, and joins records to their calls. */
+#include "src/base/sort.h"
+#include "trace.h"
+
+static void clamp_times(int64_t *start, int64_t *end)
+{
+    *start = max64(-TIME_LIMIT, min64(*start, TIME_LIMIT));
+    *end = max64(*start, min64(*end, TIME_LIMIT));
+}
+
+static int compare_names(const struct trace *trace, uint32_t a, uint32_t b)
+{
+    return a == b ? 0 : strcmp(trace_name(trace, a), trace_name(trace, b));
+}
+
+/* Ties are broken by content, never by index, since indexes follow the order of arrival. */
+static int compare_operations(const void *left, const void *right, const void *context)
+{
+    const struct trace *trace = context;
+    const struct operation *a = left, *b = right;
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(a->end, b->end);
+    ORDER_BY(a->correlation, b->correlation);
+    const struct stream *stream_a = operation_stream(trace, a), *stream_b = operation_stream(trace, b);
+    ORDER_BY(trace->processes.items[stream_a->process].pid, trace->processes.items[stream_b->process].pid);
+    ORDER_BY(stream_a->id, stream_b->id);
+    const struct operation_type *type_a = operation_type(trace, a), *type_b = operation_type(trace, b);
+    ORDER_BY(type_a->kind, type_b->kind);
+    ORDER_BY(type_a->direction, type_b->direction);
+    ORDER_BY(a->amount, b->amount);
+    return compare_names(trace, type_a->name, type_b->name);
+}
+
+/* Of two calls over the same time, the runtime's is the outer: "cuda" sorts after "cuX". */
+static int compare_calls(const void *left, const void *right, const void *context)
+{
+    const struct trace *trace = context;
+    const struct call *a = left, *b = right;
+    ORDER_BY(a->start, b->start);
+    /* An empty call at another's start, as coarse clocks give, comes before it and not inside. */
+    ORDER_BY(a->end > a->start, b->end > b->start);
+    ORDER_BY(b->end, a->end);
+    ORDER_BY(a->correlation, b->correlation);
+    return strcmp(call_name(trace, b), call_name(trace, a));
+}
+
+static int compare_ranges(const void *left, const void *right, const void *context)
+{
+    const struct range *a = left, *b = right;
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(b->end, a->end);
+    ORDER_BY(compare_names(context, a->domain, b->domain), 0);
+    return compare_names(context, a->name, b->name);
+}
+
+static int compare_overheads(const void *left, const void *right, const void *context)
+{
+    (void)context;
+    const struct overhead *a = left, *b = right;
+    ORDER_BY(a->thread, b->thread);
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(b->end, a->end);
+    ORDER_BY(a->kind, b->kind);
+    return 0;
+}
+
+static int compare_links(const void *left, const void *right, const void *context)
+{
+    (void)context;
+    const struct link *a = left, *b = right;
+    ORDER_BY(a->call, b->call);
+    ORDER_BY(a->stream_id, b->stream_id);
+    ORDER_BY(a->event_id, b->event_id);
+    return 0;
+}
+
+typedef uint32_t group_fn(const void *row, const struct trace *trace);
+
+static uint32_t device_of_operation(const void *row, const struct trace *trace)
+{
+    return operation_stream(trace, row)->device;
+}
+
+static uint32_t thread_of_call(const void *row, const struct trace *trace)
+{
+    (void)trace;
+    return ((const struct call *)row)->thread;
+}
+
+static uint32_t thread_of_range(const void *row, const struct trace *trace)
+{
+    (void)trace;
+    return ((const struct range *)row)->thread;
+}
+
+/*
+ * Gathers each group's rows, then sorts each group, which arrives nearly in order. The largest group
+ * stays in the array, so the usual trace, with one busy thread, needs next to no spare memory.
+ */
+static void sort_in_groups(struct array *rows, size_t size, size_t group_count, group_fn *group_of,
+                           compare_fn *compare, const struct trace *trace)
+{
+    char *items = rows->items;
+    OWNED size_t *starts = allocate(group_count + 1, sizeof *starts);
+    for (size_t i = 0; i < rows->count; i++)
+        starts[group_of(items + i * size, trace) + 1]++;
+    size_t largest = 0, largest_count = 0;
+    for (size_t group = 0; group < group_count; group++) {
+        if (starts[group + 1] > largest_count) {
+            largest = group;
+            largest_count = starts[group + 1];
+        }
+        starts[group + 1] += starts[group];
+    }
+    if (largest_count < rows->count) {
+        OWNED char *others = reallocate(NULL, rows->count - largest_count, size);
+        OWNED size_t *filled = allocate(group_count, sizeof *filled);
+        for (size_t i = 0; i < rows->count; i++) {
+            size_t group = group_of(items + i * size, trace), at = filled[group]++;
+            if (group == largest)
+                memmove(items + at * size, items + i * size, size);
+            else
+                memcpy(others + (starts[group] - (group > largest ? largest_count : 0) + at) * size,
+                       items + i * size, size);
+        }
+        size_t before = starts[largest] * size;
+        memmove(items + before, items, largest_count * size);
+        memcpy(items, others, before);
+        memcpy(items + starts[largest + 1] * size, others + before,
+               (rows->count - starts[largest + 1]) * size);
+    }
+    for (size_t group = 0; group < group_count && items; group++)
+        sort_items(items + starts[group] * size, starts[group + 1] - starts[group], size, compare, trace);
+}
+
+static void order_operations(struct trace *trace)
+{
+    size_t kept = 0;
+    ARRAY_EACH (operation, &trace->operations) {
+        if (operation->end < operation->start || (operation->start == 0 && operation->end == 0)) {
+            *ARRAY_PUSH(&trace->untimed_operations) = *operation;
+        } else {
+            clamp_times(&operation->start, &operation->end);
+            trace->operations.items[kept++] = *operation;
+        }
+    }
+    trace->operations.count = kept;
+    sort_in_groups(&trace->operations.raw, sizeof(struct operation), trace->devices.count,
+                   device_of_operation, compare_operations, trace);
+}
+
+static bool lies_inside(const struct call *inner, const struct call *outer)
+{
+    return inner->thread == outer->thread && inner->start < outer->end && inner->end <= outer->end;
+}
+
+static void order_calls(struct trace *trace)
+{
+    ARRAY_EACH (call, &trace->calls)
+        clamp_times(&call->start, &call->end);
+    sort_in_groups(&trace->calls.raw, sizeof(struct call), trace->threads.count, thread_of_call,
+                   compare_calls, trace);
+    uint32_t kept = 0;
+    ARRAY_EACH (call, &trace->calls) {
+        if (kept > 0 && lies_inside(call, &trace->calls.items[kept - 1])) {
+            *ARRAY_PUSH(&trace->nested_calls) = *call;
+            continue;
+        }
+        struct thread *thread = &trace->threads.items[call->thread];
+        if (thread->first_call == thread->end_call)
+            thread->first_call = kept;
+        trace->calls.items[kept++] = *call;
+        thread->end_call = kept;
+    }
+    trace->calls.count = kept;
+}
+
+/* The first and last moments that anything was seen at. */
+static void find_extent(const struct trace *trace, int64_t *first, int64_t *last)
+{
+    *first = TIME_LIMIT;
+    *last = -TIME_LIMIT;
+    ARRAY_EACH (operation, &trace->operations) {
+        *first = min64(*first, operation->start);
+        *last = max64(*last, operation->end);
+    }
+    ARRAY_EACH (thread, &trace->threads)
+        if (thread->first_call < thread->end_call) {
+            *first = min64(*first, trace->calls.items[thread->first_call].start);
+            *last = max64(*last, trace->calls.items[thread->end_call - 1].end);
+        }
+    ARRAY_EACH (range, &trace->ranges) {
+        *first = min64(*first, range->start);
+        *last = max64(*last, range->end < TIME_LIMIT ? range->end : range->start);
+    }
+}
+
+static void order_ranges(struct trace *trace)
+{
+    ARRAY_EACH (range, &trace->ranges)
+        clamp_times(&range->start, &range->end);
+    int64_t first, last;
+    find_extent(trace, &first, &last);
+    if (trace->facts.origin >= TIME_LIMIT || trace->facts.origin < -TIME_LIMIT)
+        trace->facts.origin = first < TIME_LIMIT ? first : 0;
+    ARRAY_EACH (range, &trace->ranges)
+        range->end = min64(range->end, last);
+    sort_in_groups(&trace->ranges.raw, sizeof(struct range), trace->threads.count, thread_of_range,
+                   compare_ranges, trace);
+    for (uint32_t i = 0; i < trace->ranges.count; i++) {
+        struct thread *thread = &trace->threads.items[trace->ranges.items[i].thread];
+        if (thread->first_range == thread->end_range)
+            thread->first_range = i;
+        thread->end_range = i + 1;
+    }
+}
+
+/*
+ * All calls by process, correlation id and time. Ids wrap, and repeat between processes, so a record
+ * belongs to the call with its id that is nearest in time. Numbers past `calls` mean nested calls.
+ */
+struct call_index {
+    const struct trace *trace;
+    uint32_t *order;
+    size_t count, finger;
+};
+
+static const struct call *indexed_call(const struct trace *trace, uint32_t number)
+{
+    return number < trace->calls.count ? &trace->calls.items[number]
+                                       : &trace->nested_calls.items[number - trace->calls.count];
+}
+
+static int compare_to_reference(const struct trace *trace, uint32_t number,
+                                const struct call_reference *reference)
+{
+    const struct call *call = indexed_call(trace, number);
+    ORDER_BY(call_process(trace, call), reference->process);
+    ORDER_BY(call->correlation, reference->correlation);
+    ORDER_BY(call->start, reference->time);
+    return 0;
+}
+
+static int compare_indexed(const void *left, const void *right, const void *context)
+{
+    const struct call *b = indexed_call(context, *(const uint32_t *)right);
+    struct call_reference reference = {b->start, call_process(context, b), b->correlation};
+    return compare_to_reference(context, *(const uint32_t *)left, &reference);
+}
+
+/* The first position that sorts after `reference`, searched for outwards from the last answer. */
+static size_t position_after(struct call_index *index, const struct call_reference *reference)
+{
+    size_t low = index->finger, high = low;
+    for (size_t step = 1; low > 0 && compare_to_reference(index->trace, index->order[low - 1], reference) > 0; step *= 2) {
+        high = low - 1;
+        low = low > step ? low - step : 0;
+    }
+    for (size_t step = 1; high < index->count && compare_to_reference(index->trace, index->order[high], reference) <= 0; step *= 2) {
+        low = high + 1;
+        high = high + step < index->count ? high + step : index->count;
+    }
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_to_reference(index->trace, index->order[middle], reference) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return index->finger = low;
+}
+
+static uint32_t find_call(struct call_index *index, struct call_reference reference)
+{
+    if (reference.correlation == 0)
+        return NONE;
+    const struct trace *trace = index->trace;
+    size_t after = position_after(index, &reference);
+    uint32_t best = NONE;
+    int64_t best_distance = INT64_MAX;
+    for (size_t at = after ? after - 1 : 0; at <= after && at < index->count; at++) {
+        const struct call *call = indexed_call(trace, index->order[at]);
+        int64_t distance = max64(call->start - reference.time, reference.time - call->end);
+        if (call->correlation == reference.correlation &&
+            call_process(trace, call) == reference.process && distance < best_distance) {
+            best = index->order[at];
+            best_distance = distance;
+        }
+    }
+    if (best == NONE || best < trace->calls.count)
+        return best;
+    const struct call *nested = indexed_call(trace, best);
+    return trace_call_begun_by(trace, nested->thread, nested->start);
+}
+
+static void join_to_calls(struct trace *trace)
+{
+    struct call_index index = {.trace = trace, .count = trace->calls.count + trace->nested_calls.count};
+    index.order = reallocate(NULL, index.count, sizeof *index.order);
+    for (uint32_t i = 0; i < index.count; i++)
+        index.order[i] = i;
+    sort_items(index.order, index.count, sizeof *index.order, compare_indexed, trace);
+    ARRAY_EACH (operation, &trace->operations)
+        operation->launch = find_call(&index, (struct call_reference){operation->start, operation_stream(trace, operation)->process, operation->correlation});
+    ARRAY_EACH (link, &trace->links) {
+        clamp_times(&link->of.time, &link->of.time);
+        link->call = find_call(&index, link->of);
+    }
+    free(index.order);
+    ARRAY_SORT(&trace->links, compare_links, NULL);
+}
+
+/* Some tools do not say which thread an overhead was on. It is that of the tightest call around it. */
+static void place_overhead(const struct trace *trace, struct overhead *overhead)
+{
+    uint32_t process = trace->threads.items[overhead->thread].process;
+    const struct call *best = NULL;
+    for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
+        uint32_t found = trace_call_begun_by(trace, thread, overhead->start);
+        if (found == NONE || trace->threads.items[thread].process != process)
+            continue;
+        const struct call *call = &trace->calls.items[found];
+        if (call->end >= overhead->end && (!best || call->end - call->start < best->end - best->start))
+            best = call;
+    }
+    if (best)
+        overhead->thread = best->thread;
+}
+
+void trace_finish(struct trace *trace)
+{
+    ARRAY_EACH (thread, &trace->threads)
+        *thread = (struct thread){.tid = thread->tid, .process = thread->process};
+    order_operations(trace);
+    order_calls(trace);
+    order_ranges(trace);
+    ARRAY_EACH (overhead, &trace->overheads) {
+        clamp_times(&overhead->start, &overhead->end);
+        if (trace->threads.items[overhead->thread].tid == 0)
+            place_overhead(trace, overhead);
+    }
+    ARRAY_SORT(&trace->overheads, compare_overheads, NULL);
+    join_to_calls(trace);
+}

@@ -1,0 +1,193 @@
+#include "schema.h"
+
+static uint32_t intern_process(struct trace *trace, const void *row)
+{
+    const struct process *process = row;
+    uint32_t index = trace_new_process(trace, process->pid);
+    struct process *added = &trace->processes.items[index];
+    *added = (struct process){added->pid, added->instance, process->host, process->program, process->rank};
+    return index;
+}
+
+static uint32_t intern_thread(struct trace *trace, const void *row)
+{
+    const struct thread *thread = row;
+    return trace_thread(trace, thread->process, thread->tid);
+}
+
+static uint32_t intern_device(struct trace *trace, const void *row)
+{
+    return trace_device(trace, *(const struct device *)row);
+}
+
+static uint32_t intern_stream(struct trace *trace, const void *row)
+{
+    const struct stream *stream = row;
+    uint32_t index = table_intern(&trace->streams.table, sizeof *stream, stream, offsetof(struct stream, device));
+    trace->streams.items[index] = *stream;
+    return index;
+}
+
+static uint32_t intern_api(struct trace *trace, const void *row)
+{
+    return trace_api(trace, trace_name(trace, ((const struct api *)row)->name));
+}
+
+static uint32_t intern_type(struct trace *trace, const void *row)
+{
+    return trace_type(trace, *(const struct operation_type *)row);
+}
+
+static uint32_t intern_site(struct trace *trace, const void *row)
+{
+    return trace_site(trace, *(const struct site *)row);
+}
+
+static uint32_t intern_note(struct trace *trace, const void *row)
+{
+    return TABLE_INTERN(&trace->notes, (const struct note *)row);
+}
+
+/* Each table defines ROW as its struct. */
+#define FIELD(column, field) .name = (column), .offset = offsetof(ROW, field), .size = sizeof(((ROW *)0)->field)
+#define NUMBER(column, field) {FIELD(column, field)}
+#define SIGNED(column, field) {FIELD(column, field), .is_signed = true}
+#define REFERENCE(column, field, what) {FIELD(column, field), .refers_to = REFERS_TO_##what}
+#define LABEL(column, field, names) {FIELD(column, field), .labels = (names), .label_count = COUNT_OF(names)}
+#define ROWS(table, array) .name = (table), .array_offset = offsetof(struct trace, array), .row_size = sizeof(ROW)
+#define SPAN NUMBER("start_ns", start), NUMBER("end_ns", end)
+#define OF_CALL NUMBER("time_ns", of.time), REFERENCE("process", of.process, PROCESS), NUMBER("correlation", of.correlation)
+
+/* clang-format off */
+const struct schema_table schema_tables[] = {
+#define ROW struct process
+    {ROWS("process", processes), .referent = REFERS_TO_PROCESS, .intern = intern_process,
+     .columns = {NUMBER("pid", pid), REFERENCE("host", host, NAME),
+                 REFERENCE("program", program, NAME), SIGNED("rank", rank)}},
+#undef ROW
+#define ROW struct thread
+    {ROWS("thread", threads), .referent = REFERS_TO_THREAD, .intern = intern_thread,
+     .columns = {REFERENCE("process", process, PROCESS), NUMBER("tid", tid)}},
+#undef ROW
+#define ROW struct device
+    {ROWS("device", devices), .referent = REFERS_TO_DEVICE, .intern = intern_device,
+     .columns = {SIGNED("number", id), REFERENCE("name", name, NAME), REFERENCE("host", host, NAME),
+                 REFERENCE("uuid", uuid, NAME), SIGNED("multiprocessors", multiprocessors),
+                 SIGNED("compute_major", compute_major)}},
+#undef ROW
+#define ROW struct stream
+    {ROWS("stream", streams), .referent = REFERS_TO_STREAM, .intern = intern_stream,
+     .columns = {REFERENCE("process", process, PROCESS), REFERENCE("device", device, DEVICE),
+                 SIGNED("ordinal", ordinal), NUMBER("number", id)}},
+#undef ROW
+#define ROW struct api
+    {ROWS("api", apis), .referent = REFERS_TO_API, .intern = intern_api,
+     .columns = {REFERENCE("name", name, NAME)}},
+#undef ROW
+#define ROW struct operation_type
+    {ROWS("operation_type", types), .referent = REFERS_TO_TYPE, .intern = intern_type,
+     .columns = {LABEL("kind", kind, operation_kind_names), REFERENCE("name", name, NAME),
+                 LABEL("direction", direction, direction_names),
+                 LABEL("source", source, memory_names),
+                 LABEL("destination", destination, memory_names), SIGNED("peer", peer)}},
+#undef ROW
+#define ROW struct site
+    {ROWS("site", sites), .referent = REFERS_TO_SITE, .intern = intern_site,
+     .columns = {REFERENCE("file", file, NAME), NUMBER("line", line),
+                 REFERENCE("function", function, NAME), REFERENCE("module", module, NAME),
+                 REFERENCE("via", via, NAME)}},
+#undef ROW
+#define ROW struct note
+    {ROWS("note", notes), .intern = intern_note,
+     .columns = {REFERENCE("code", code, NAME), REFERENCE("message", message, NAME)}},
+#undef ROW
+#define ROW struct call
+    {ROWS("call", calls), .spare_offset = offsetof(struct trace, nested_calls),
+     .columns = {SPAN, REFERENCE("thread", thread, THREAD), NUMBER("correlation", correlation),
+                 REFERENCE("api", api, API), NUMBER("status", status),
+                 REFERENCE("site", site, SITE)}},
+#undef ROW
+#define ROW struct operation
+    {ROWS("operation", operations), .spare_offset = offsetof(struct trace, untimed_operations),
+     .columns = {SPAN, REFERENCE("stream", stream, STREAM), NUMBER("correlation", correlation),
+                 REFERENCE("type", type, TYPE), NUMBER("amount", amount)}},
+#undef ROW
+#define ROW struct range
+    {ROWS("marker", ranges),
+     .columns = {SPAN, REFERENCE("thread", thread, THREAD), REFERENCE("name", name, NAME),
+                 REFERENCE("domain", domain, NAME)}},
+#undef ROW
+#define ROW struct overhead
+    {ROWS("overhead", overheads),
+     .columns = {SPAN, REFERENCE("thread", thread, THREAD),
+                 LABEL("kind", kind, overhead_kind_names)}},
+#undef ROW
+#define ROW struct link
+    {ROWS("link", links),
+     .columns = {OF_CALL, SIGNED("stream_number", stream_id), SIGNED("event_number", event_id)}},
+#undef ROW
+#define ROW struct allocation
+    {ROWS("allocation", allocations),
+     .columns = {OF_CALL, NUMBER("is_free", is_free), LABEL("memory", memory, memory_names),
+                 NUMBER("address", address), NUMBER("bytes", bytes),
+                 NUMBER("release_threshold", release_threshold)}},
+#undef ROW
+#define ROW struct loss
+    {ROWS("loss", losses),
+     .columns = {SPAN, REFERENCE("process", process, PROCESS), NUMBER("records", count)}},
+#undef ROW
+};
+
+#define ROW struct trace_facts
+const struct schema_table schema_facts = {
+    ROWS("recording", facts),
+    .columns = {REFERENCE("source", source, NAME), REFERENCE("command", command, NAME),
+                SIGNED("exit_status", exit_status), SIGNED("exit_signal", exit_signal),
+                NUMBER("complete", complete), NUMBER("features", features),
+                NUMBER("origin_ns", origin), NUMBER("resolution_ns", resolution),
+                NUMBER("operation_cost_ns", operation_cost), NUMBER("call_cost_ns", call_cost)}};
+#undef ROW
+
+#define TEXT_OF(column) "(SELECT text FROM name WHERE id = " column ")"
+const char schema_views[] =
+    "CREATE VIEW operations AS SELECT o.start_ns, o.end_ns, o.end_ns - o.start_ns AS duration_ns,"
+    " t.kind, " TEXT_OF("t.name") " AS name, o.amount, t.direction, t.source, t.destination,"
+    " nullif(t.peer, -1) AS peer, d.number AS device, s.number AS stream, p.pid, o.correlation"
+    " FROM operation o JOIN operation_type t ON t.id = o.type JOIN stream s ON s.id = o.stream"
+    " JOIN device d ON d.id = s.device JOIN process p ON p.id = s.process"
+    " WHERE o.end_ns >= o.start_ns AND (o.start_ns != 0 OR o.end_ns != 0);"
+
+    "CREATE VIEW kernels AS SELECT start_ns, end_ns, duration_ns, name, amount AS blocks, device,"
+    " stream, pid, correlation FROM operations WHERE kind = 'kernel';"
+
+    "CREATE VIEW copies AS SELECT start_ns, end_ns, duration_ns, amount AS bytes, direction,"
+    " source, destination, peer, device, stream, pid, correlation FROM operations"
+    " WHERE kind = 'copy';"
+
+    "CREATE VIEW calls AS SELECT c.start_ns, c.end_ns, c.end_ns - c.start_ns AS duration_ns, "
+    TEXT_OF("a.name") " AS api, c.status, p.pid, t.tid, c.correlation, "
+    TEXT_OF("s.file") " AS file, s.line, " TEXT_OF("s.function") " AS function, "
+    TEXT_OF("s.via") " AS via FROM call c JOIN api a ON a.id = c.api"
+    " JOIN thread t ON t.id = c.thread JOIN process p ON p.id = t.process"
+    " JOIN site s ON s.id = c.site;"
+
+    "CREATE VIEW ranges AS SELECT m.start_ns, m.end_ns, m.end_ns - m.start_ns AS duration_ns, "
+    TEXT_OF("m.name") " AS name, " TEXT_OF("m.domain") " AS domain, p.pid, t.tid FROM marker m"
+    " JOIN thread t ON t.id = m.thread JOIN process p ON p.id = t.process;"
+
+    "CREATE VIEW kernels_by_time AS SELECT sum(duration_ns) AS total_ns, count(*) AS count,"
+    " max(duration_ns) AS longest_ns, name FROM kernels GROUP BY name ORDER BY 1 DESC;"
+
+    "CREATE VIEW calls_by_time AS SELECT sum(duration_ns) AS total_ns, count(*) AS count,"
+    " max(duration_ns) AS longest_ns, api FROM calls GROUP BY api ORDER BY 1 DESC;";
+/* clang-format on */
+
+const size_t schema_table_count = COUNT_OF(schema_tables);
+
+size_t schema_column_count(const struct schema_table *table)
+{
+    size_t count = 0;
+    while (count < MAX_COLUMNS && table->columns[count].name)
+        count++;
+    return count;
+}

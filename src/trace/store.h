@@ -1,0 +1,27 @@
+/* The SQLite store: a trace as one file that the sqlite3 shell can query. See docs/store.md. */
+#ifndef GPUGAP_TRACE_STORE_H
+#define GPUGAP_TRACE_STORE_H
+
+#include "database.h"
+#include "trace.h"
+
+struct store_writer {
+    sqlite3 *handle;
+};
+
+/* `path` must be empty or not exist. The file is a trace only after store_writer_commit. */
+MUST_CHECK struct error *store_writer_open(const char *path, struct store_writer *writer);
+void store_writer_close(struct store_writer *writer);
+
+/* Writes the events gathered so far and removes them from the trace, to keep its memory flat. */
+MUST_CHECK struct error *store_writer_drain(struct store_writer *writer, struct trace *trace);
+
+/* Writes all that the trace holds. */
+MUST_CHECK struct error *store_writer_commit(struct store_writer *writer, const struct trace *trace);
+
+bool store_recognises(const struct database *database);
+
+/* Into a new trace. Without `events` it reads only devices, processes and the like. */
+MUST_CHECK struct error *store_read(struct database *database, bool events, struct trace *trace);
+
+#endif

@@ -1,0 +1,133 @@
+#include <inttypes.h>
+
+#include "schema.h"
+#include "src/base/text.h"
+#include "store.h"
+
+/* The file's ids count up from 0 in each table; `numbers` gives the row that each became. */
+struct store_reader {
+    struct trace *trace;
+    ARRAY(uint32_t) numbers[REFERENT_COUNT];
+};
+
+struct table_reader {
+    struct store_reader *store;
+    const struct schema_table *table;
+    size_t column_count;
+    void *scratch;
+};
+
+static struct error *damaged(const char *table, const char *column)
+{
+    return error_create("the trace is corrupt: table %s has a bad %s; record it again", table, column);
+}
+
+static struct error *read_name(void *context, sqlite3_value **values)
+{
+    struct store_reader *store = context;
+    if (value_int(values[0]) != (int64_t)store->numbers[REFERS_TO_NAME].count)
+        return damaged("name", "id");
+    const char *text;
+    TRY(value_text(values[1], &text));
+    *ARRAY_PUSH(&store->numbers[REFERS_TO_NAME]) = names_add(&store->trace->names, text);
+    return NULL;
+}
+
+static int64_t label_number(const struct column *column, sqlite3_value *value)
+{
+    const char *label = (const char *)sqlite3_value_text(value);
+    for (int i = 0; label && i < column->label_count; i++)
+        if (strcmp(label, column->labels[i]) == 0)
+            return i;
+    return -1;
+}
+
+static struct error *read_row(void *context, sqlite3_value **values)
+{
+    const struct table_reader *reader = context;
+    const struct schema_table *table = reader->table;
+    struct store_reader *store = reader->store;
+    void *row = reader->scratch ? reader->scratch
+                                : array_push(schema_rows(store->trace, table->array_offset), table->row_size);
+    for (size_t i = 0; i < reader->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        int64_t value = column->labels ? label_number(column, values[i]) : value_int(values[i]);
+        if (column->refers_to) {
+            if ((uint64_t)value >= store->numbers[column->refers_to].count)
+                return damaged(table->name, column->name);
+            value = store->numbers[column->refers_to].items[value];
+        } else if (column->labels && value < 0) {
+            return damaged(table->name, column->name);
+        }
+        column_set(column, row, value);
+    }
+    if (!table->intern)
+        return NULL;
+    uint32_t number = table->intern(store->trace, row);
+    if (table->referent) {
+        if (value_int(values[reader->column_count]) != (int64_t)store->numbers[table->referent].count)
+            return damaged(table->name, "id");
+        *ARRAY_PUSH(&store->numbers[table->referent]) = number;
+    }
+    return NULL;
+}
+
+static struct error *read_table(struct database *database, struct store_reader *store,
+                                const struct schema_table *table)
+{
+    if (!database_has_table(database, table->name))
+        return error_create("the trace is corrupt: it has no table %s; record it again", table->name);
+    OWNED void *scratch = table->intern ? allocate(1, table->row_size) : NULL;
+    struct table_reader reader = {store, table, schema_column_count(table),
+                                  table == &schema_facts ? &store->trace->facts : scratch};
+    TEXT(columns);
+    for (size_t i = 0; i < reader.column_count; i++)
+        text_format(&columns, "%s ", table->columns[i].name);
+    text_add(&columns, table->referent ? "id" : "");
+    return database_scan(database, table->name, columns.data, read_row, &reader);
+}
+
+/* Calls are about half of a trace's events, so they get one of the two threads. */
+static struct error *read_events(struct database *database, struct store_reader *store, bool calls)
+{
+    for (const struct schema_table *table = schema_tables; table < schema_tables + schema_table_count; table++)
+        if (!table->intern && (table->array_offset == offsetof(struct trace, calls)) == calls)
+            TRY(read_table(database, store, table));
+    return NULL;
+}
+
+static struct error *read_calls(struct database *database, void *store)
+{
+    return read_events(database, store, true);
+}
+
+static struct error *read_other_events(struct database *database, void *store)
+{
+    return read_events(database, store, false);
+}
+
+static void store_reader_deinit(struct store_reader *store)
+{
+    for (size_t i = 0; i < REFERENT_COUNT; i++)
+        array_deinit(&store->numbers[i]);
+}
+
+bool store_recognises(const struct database *database)
+{
+    return database_pragma(database, "application_id") == STORE_APPLICATION_ID;
+}
+
+struct error *store_read(struct database *database, bool events, struct trace *trace)
+{
+    int64_t version = database_pragma(database, "user_version");
+    if (version != STORE_VERSION)
+        return error_create("the trace has format version %" PRId64 ", and this gpugap reads version %d; "
+                            "upgrade gpugap", version, STORE_VERSION);
+    CLEANUP(store_reader_deinit) struct store_reader store = {.trace = trace};
+    TRY(database_scan(database, "name", "id text", read_name, &store));
+    TRY(read_table(database, &store, &schema_facts));
+    for (const struct schema_table *table = schema_tables; table < schema_tables + schema_table_count; table++)
+        if (table->intern)
+            TRY(read_table(database, &store, table));
+    return events ? database_run_both(database, read_calls, read_other_events, &store) : NULL;
+}

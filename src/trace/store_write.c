@@ -1,0 +1,159 @@
+#include "schema.h"
+#include "src/base/progress.h"
+#include "src/base/text.h"
+#include "store.h"
+
+/* Rows a statement: twice as fast as one, and within SQLite's oldest limit of 999 values. */
+enum { BATCH = 64 };
+
+static struct error *failure(const struct store_writer *writer)
+{
+    int system_error = sqlite3_system_errno(writer->handle);
+    bool io = sqlite3_errcode(writer->handle) == SQLITE_IOERR && system_error;
+    return error_create("cannot write the trace: %s", io ? strerror(system_error) : sqlite3_errmsg(writer->handle));
+}
+
+static struct error *execute(struct store_writer *writer, const char *sql)
+{
+    return sqlite3_exec(writer->handle, sql, NULL, NULL, NULL) == SQLITE_OK ? NULL : failure(writer);
+}
+
+static const char *referent_table(enum referent referent)
+{
+    for (size_t i = 0; i < schema_table_count; i++)
+        if (schema_tables[i].referent == referent)
+            return schema_tables[i].name;
+    return "name";
+}
+
+static void add_definition(struct text *sql, const struct schema_table *table)
+{
+    text_format(sql, "CREATE TABLE %s (%s", table->name, table->referent ? "id INTEGER PRIMARY KEY, " : "");
+    for (size_t i = 0; i < schema_column_count(table); i++) {
+        const struct column *column = &table->columns[i];
+        text_format(sql, "%s%s %s", i ? ", " : "", column->name, column->labels ? "TEXT" : "INTEGER");
+        if (column->refers_to)
+            text_format(sql, " REFERENCES %s", referent_table(column->refers_to));
+    }
+    text_add(sql, ");");
+}
+
+struct error *store_writer_open(const char *path, struct store_writer *writer)
+{
+    /* A relative name could be taken for a URI. */
+    OWNED char *file = format_string("%s%s", path[0] == '/' ? "" : "./", path);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    /* The file is ours alone until it is renamed, and some cluster file systems cannot lock. */
+    if (sqlite3_open_v2(file, &writer->handle, flags, "unix-none") != SQLITE_OK)
+        return failure(writer);
+    TEXT(sql);
+    text_add(&sql, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
+                   "CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT);");
+    add_definition(&sql, &schema_facts);
+    for (size_t i = 0; i < schema_table_count; i++)
+        add_definition(&sql, &schema_tables[i]);
+    text_add(&sql, schema_views);
+    return execute(writer, sql.data);
+}
+
+void store_writer_close(struct store_writer *writer)
+{
+    sqlite3_close(writer->handle);
+    writer->handle = NULL;
+}
+
+static void finalize(sqlite3_stmt **statement)
+{
+    sqlite3_finalize(*statement);
+}
+
+/* Inserts rows from `*at` on, `batch` a statement, for as long as whole batches are left. */
+static struct error *insert_batches(struct store_writer *writer, const struct schema_table *table,
+                                    const struct array *rows, size_t batch, size_t *at)
+{
+    if (rows->count - *at < batch)
+        return NULL;
+    size_t column_count = schema_column_count(table);
+    TEXT(sql);
+    text_format(&sql, "INSERT INTO %s VALUES ", table->name);
+    for (size_t row = 0; row < batch; row++) {
+        text_add(&sql, row ? ",(?" : "(?");
+        for (size_t i = table->referent ? 0 : 1; i < column_count; i++)
+            text_add(&sql, ",?");
+        text_add(&sql, ")");
+    }
+    CLEANUP(finalize) sqlite3_stmt *insert = NULL;
+    if (sqlite3_prepare_v2(writer->handle, sql.data, -1, &insert, NULL) != SQLITE_OK)
+        return failure(writer);
+
+    while (rows->count - *at >= batch) {
+        int parameter = 1;
+        for (size_t end = *at + batch; *at < end; ++*at) {
+            const char *row = (const char *)rows->items + *at * table->row_size;
+            if (table->referent)
+                sqlite3_bind_int64(insert, parameter++, (int64_t)*at);
+            for (const struct column *column = table->columns; column < table->columns + column_count; column++) {
+                int64_t value = column_get(column, row);
+                if (column->labels)
+                    sqlite3_bind_text(insert, parameter++, column->labels[value], -1, SQLITE_STATIC);
+                else
+                    sqlite3_bind_int64(insert, parameter++, value);
+            }
+        }
+        if (sqlite3_step(insert) != SQLITE_DONE)
+            return failure(writer);
+        sqlite3_reset(insert);
+        if (*at % 262144 == 0)
+            progress_update((int64_t)*at, (int64_t)rows->count);
+    }
+    return NULL;
+}
+
+static struct error *insert_rows(struct store_writer *writer, const struct schema_table *table,
+                                 const struct array *rows)
+{
+    size_t at = 0;
+    TRY(insert_batches(writer, table, rows, BATCH, &at));
+    return insert_batches(writer, table, rows, 1, &at);
+}
+
+static struct error *insert_names(struct store_writer *writer, const struct names *names)
+{
+    CLEANUP(finalize) sqlite3_stmt *insert = NULL;
+    if (sqlite3_prepare_v2(writer->handle, "INSERT INTO name VALUES (?, ?)", -1, &insert, NULL) != SQLITE_OK)
+        return failure(writer);
+    for (uint32_t name = 0; name < names_count(names); name++) {
+        sqlite3_bind_int64(insert, 1, name);
+        sqlite3_bind_text(insert, 2, names_get(names, name), -1, SQLITE_STATIC);
+        if (sqlite3_step(insert) != SQLITE_DONE)
+            return failure(writer);
+        sqlite3_reset(insert);
+    }
+    return NULL;
+}
+
+struct error *store_writer_drain(struct store_writer *writer, struct trace *trace)
+{
+    for (const struct schema_table *table = schema_tables; table < schema_tables + schema_table_count; table++)
+        if (!table->intern) {
+            struct array *rows = schema_rows(trace, table->array_offset);
+            TRY(insert_rows(writer, table, rows));
+            rows->count = 0;
+        }
+    return NULL;
+}
+
+struct error *store_writer_commit(struct store_writer *writer, const struct trace *trace)
+{
+    for (const struct schema_table *table = schema_tables; table < schema_tables + schema_table_count; table++) {
+        TRY(insert_rows(writer, table, schema_rows(trace, table->array_offset)));
+        if (table->spare_offset)
+            TRY(insert_rows(writer, table, schema_rows(trace, table->spare_offset)));
+    }
+    struct trace_facts facts = trace->facts;
+    TRY(insert_rows(writer, &schema_facts, &(struct array){.items = &facts, .count = 1}));
+    TRY(insert_names(writer, &trace->names));
+    OWNED char *sql = format_string("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+                                    STORE_APPLICATION_ID, STORE_VERSION);
+    return execute(writer, sql);
+}

@@ -1,0 +1,138 @@
+#include "trace.h"
+
+#include "src/base/text.h"
+
+const char *const operation_kind_names[] = {"kernel", "copy", "memset", "graph"};
+const char *const direction_names[] = {"unknown", "HtoD", "DtoH", "DtoD", "HtoH", "peer"};
+const char *const memory_names[] = {"unknown", "pageable", "pinned", "device", "managed"};
+const char *const overhead_kind_names[] = {"other", "loading", "tracer", "queue-full"};
+
+void trace_init(struct trace *trace)
+{
+    *trace = (struct trace){
+        .facts = {.exit_status = -1, .complete = true, .origin = TIME_LIMIT, .resolution = 1}};
+    trace_site(trace, (struct site){0});
+}
+
+void trace_deinit(struct trace *trace)
+{
+    names_deinit(&trace->names);
+    void *tables[] = {&trace->processes, &trace->threads, &trace->streams, &trace->apis,
+                      &trace->types,     &trace->sites,   &trace->notes};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        table_deinit(tables[i]);
+    void *arrays[] = {&trace->devices,   &trace->operations,  &trace->calls,
+                      &trace->ranges,    &trace->overheads,   &trace->links,
+                      &trace->losses,    &trace->allocations, &trace->untimed_operations,
+                      &trace->nested_calls};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        array_deinit(arrays[i]);
+}
+
+uint32_t trace_new_process(struct trace *trace, int64_t pid)
+{
+    int64_t key[] = {pid, 0};
+    while (TABLE_FIND(&trace->processes, &key) != NONE)
+        key[1]++;
+    TABLE_ROW(&trace->processes, &key)->rank = -1;
+    return (uint32_t)trace->processes.count - 1;
+}
+
+uint32_t trace_process(struct trace *trace, int64_t pid)
+{
+    const int64_t key[] = {pid, 0};
+    uint32_t process = TABLE_FIND(&trace->processes, &key);
+    return process != NONE ? process : trace_new_process(trace, pid);
+}
+
+uint32_t trace_thread(struct trace *trace, uint32_t process, int64_t tid)
+{
+    struct thread key = {.tid = tid, .process = process};
+    return table_intern(&trace->threads.table, sizeof key, &key, offsetof(struct thread, first_call));
+}
+
+uint32_t trace_device(struct trace *trace, struct device device)
+{
+    ARRAY_EACH (known, &trace->devices)
+        if (known->host == device.host && known->uuid == device.uuid &&
+            (device.uuid || known->id == device.id))
+            return (uint32_t)(known - trace->devices.items);
+    *ARRAY_PUSH(&trace->devices) = device;
+    return (uint32_t)trace->devices.count - 1;
+}
+
+uint32_t trace_stream(struct trace *trace, uint32_t process, int64_t ordinal, int64_t id)
+{
+    /* Far beyond any machine; it keeps a corrupt file from making a device of every row. */
+    enum { ORDINAL_LIMIT = 1024 };
+    struct stream key = {process, ordinal >= 0 && ordinal < ORDINAL_LIMIT ? (int32_t)ordinal : -1,
+                         (uint32_t)id, 0};
+    size_t known = trace->streams.count;
+    uint32_t stream =
+        table_intern(&trace->streams.table, sizeof key, &key, offsetof(struct stream, device));
+    if (stream == known)
+        trace->streams.items[stream].device = trace_device(trace, (struct device){.id = key.ordinal});
+    return stream;
+}
+
+uint32_t trace_type(struct trace *trace, struct operation_type type)
+{
+    if (type.direction != COPY_PEER)
+        type.peer = -1;
+    return TABLE_INTERN(&trace->types, &type);
+}
+
+uint32_t trace_site(struct trace *trace, struct site site)
+{
+    return TABLE_INTERN(&trace->sites, &site);
+}
+
+uint16_t trace_api(struct trace *trace, const char *name)
+{
+    uint32_t key = names_intern(&trace->names, name, call_name_length(name));
+    uint32_t api = TABLE_FIND(&trace->apis, &key);
+    if (api != NONE)
+        return (uint16_t)api;
+    if (trace->apis.count > UINT16_MAX)
+        return UINT16_MAX;
+    TABLE_ROW(&trace->apis, &key)->kind = call_classify(name);
+    return (uint16_t)(trace->apis.count - 1);
+}
+
+void trace_note(struct trace *trace, const char *code, const char *format, ...)
+{
+    TEXT(message);
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&message, format, arguments);
+    va_end(arguments);
+    struct note note = {names_add(&trace->names, code), names_add(&trace->names, message.data)};
+    TABLE_INTERN(&trace->notes, &note);
+}
+
+uint32_t trace_call_begun_by(const struct trace *trace, uint32_t thread, int64_t time)
+{
+    uint32_t first = trace->threads.items[thread].first_call;
+    uint32_t low = first, high = trace->threads.items[thread].end_call;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (trace->calls.items[middle].start <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > first ? low - 1 : NONE;
+}
+
+const struct link *trace_link_of(const struct trace *trace, uint32_t call)
+{
+    size_t low = 0, high = trace->links.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (trace->links.items[middle].call < call)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < trace->links.count && trace->links.items[low].call == call ? &trace->links.items[low] : NULL;
+}

@@ -1,0 +1,241 @@
+/*
+ * The trace model: what every reader yields and every analyzer reads.
+ *
+ * Readers append rows in any order, then call trace_finish, which sorts and joins them. Rows refer
+ * to each other by index, and to strings by their number in `names`. Times are nanoseconds on one
+ * host's clock.
+ */
+#ifndef GPUGAP_TRACE_TRACE_H
+#define GPUGAP_TRACE_TRACE_H
+
+#include "call_table.h"
+#include "src/base/names.h"
+#include "src/base/table.h"
+
+/* Later times are clamped, so that differences cannot overflow. */
+#define TIME_LIMIT (INT64_C(1) << 61)
+
+struct process {
+    int64_t pid;
+    int64_t instance; /* with `pid`, the key: counts earlier processes with the same pid */
+    uint32_t host, program;
+    int32_t rank; /* -1: none */
+};
+
+struct thread {
+    int64_t tid;
+    uint32_t process, unused;
+    /* After trace_finish: this thread's rows are [first, end). */
+    uint32_t first_call, end_call, first_range, end_range;
+};
+
+struct device {
+    uint32_t host, uuid, name;
+    int32_t id, multiprocessors, compute_major;
+};
+
+struct stream {
+    uint32_t process;
+    int32_t ordinal; /* the device, as that process numbers it */
+    uint32_t id;
+    uint32_t device;
+};
+
+struct api {
+    uint32_t name; /* without version suffixes */
+    struct call_kind kind;
+};
+
+enum operation_kind { OP_KERNEL, OP_COPY, OP_MEMSET, OP_GRAPH, OP_KIND_COUNT };
+enum direction { COPY_UNKNOWN, COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE, COPY_ON_HOST, COPY_PEER, DIRECTION_COUNT };
+enum memory { MEMORY_UNKNOWN, MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_COUNT };
+
+/* What many operations have in common. All of it is the key. */
+struct operation_type {
+    uint32_t name; /* demangled; empty unless a kernel */
+    int32_t peer;  /* the other device of a peer copy, else -1 */
+    uint8_t kind, direction, source, destination;
+};
+
+struct operation {
+    int64_t start, end;
+    int64_t amount; /* bytes, or a kernel's blocks */
+    uint32_t correlation; /* 0: none */
+    uint32_t stream, type;
+    uint32_t launch; /* after trace_finish: a call, or NONE */
+};
+
+/* Where in the user's program a call came from. All of it is the key; any part may be empty. */
+struct site {
+    uint32_t file, line, function, module;
+    uint32_t via; /* the library function that the user's code called there */
+};
+
+struct call {
+    int64_t start, end;
+    uint32_t correlation, thread;
+    uint32_t site; /* 0: unknown */
+    uint16_t api, status;
+};
+
+/* An NVTX range or a PyTorch annotation. */
+struct range {
+    int64_t start, end; /* end is TIME_LIMIT for a range left open, until trace_finish */
+    uint32_t thread, name, domain;
+};
+
+enum overhead_kind { OVERHEAD_OTHER, OVERHEAD_LOADING, OVERHEAD_TRACER, OVERHEAD_QUEUE_FULL, OVERHEAD_KIND_COUNT };
+
+struct overhead {
+    int64_t start, end;
+    uint32_t thread; /* one with tid 0 where the tool does not say */
+    uint32_t kind;
+};
+
+/* Names the call that a side record belongs to. `time` need only be near it. */
+struct call_reference {
+    int64_t time;
+    uint32_t process, correlation;
+};
+
+/* The stream and event that a record, wait, sync or host-function call names. */
+struct link {
+    struct call_reference of;
+    uint32_t stream_id, event_id; /* the process's own numbers, or NONE */
+    uint32_t call;                /* after trace_finish: a call, or NONE */
+};
+
+struct allocation {
+    struct call_reference of;
+    int64_t address, bytes;
+    int64_t release_threshold; /* of its pool; -1 if it came from none */
+    uint8_t memory, is_free;
+};
+
+/* Records were lost in this stretch. */
+struct loss {
+    int64_t start, end, count;
+    uint32_t process;
+};
+
+/* Something the report should say about the recording or its format. All of it is the key. */
+struct note {
+    uint32_t code, message;
+};
+
+enum trace_feature {
+    TRACE_LOADING_RECORDS = 1, /* lazy loading would show as overhead records */
+    TRACE_FOREIGN_NAMES = 2,   /* kernel names come from a demangler that spells them differently */
+};
+
+struct trace_facts {
+    uint32_t source; /* the tool that recorded it */
+    uint32_t command;
+    int32_t exit_status, exit_signal; /* -1 and 0 where unknown */
+    uint32_t features;
+    uint8_t complete;
+    int64_t origin; /* what --from and --to count from; TIME_LIMIT: the first event */
+    int64_t resolution; /* of the times */
+    int64_t operation_cost, call_cost; /* host time that recording one adds; 0 where unknown */
+};
+
+struct trace {
+    struct names names;
+    struct trace_facts facts;
+    TABLE(struct process) processes;
+    TABLE(struct thread) threads;
+    ARRAY(struct device) devices;
+    TABLE(struct stream) streams;
+    TABLE(struct api) apis;
+    TABLE(struct operation_type) types;
+    TABLE(struct site) sites;
+    TABLE(struct note) notes;
+
+    /* The orders are those after trace_finish. */
+    ARRAY(struct operation) operations; /* by device, then start */
+    ARRAY(struct call) calls;           /* by thread, then start; none lies inside another */
+    ARRAY(struct range) ranges;         /* by thread, then start, outer ones first */
+    ARRAY(struct overhead) overheads;   /* by thread, then start */
+    ARRAY(struct link) links;           /* by call */
+    ARRAY(struct allocation) allocations;
+    ARRAY(struct loss) losses;
+
+    /* Set aside by trace_finish. */
+    ARRAY(struct operation) untimed_operations; /* unfinished, or with impossible times */
+    ARRAY(struct call) nested_calls;            /* made by another call */
+};
+
+void trace_init(struct trace *trace);
+void trace_deinit(struct trace *trace);
+
+/* Each returns the row's index, adding it if it is new. */
+uint32_t trace_process(struct trace *trace, int64_t pid);
+/* Always adds one. A pid can come twice: after exec, or in containers. */
+uint32_t trace_new_process(struct trace *trace, int64_t pid);
+uint32_t trace_thread(struct trace *trace, uint32_t process, int64_t tid);
+/* A device is known by its UUID where it has one, else by its id. */
+uint32_t trace_device(struct trace *trace, struct device device);
+/* A new stream is put on the device with that id; a reader that knows better may move it. */
+uint32_t trace_stream(struct trace *trace, uint32_t process, int64_t ordinal, int64_t id);
+uint32_t trace_type(struct trace *trace, struct operation_type type);
+uint32_t trace_site(struct trace *trace, struct site site);
+/* Past 65,535 distinct names, which no real trace has, further ones share a row. */
+uint16_t trace_api(struct trace *trace, const char *name);
+
+PRINTF(3) void trace_note(struct trace *trace, const char *code, const char *format, ...);
+
+/* Adds all rows of `from`, a trace from the same host's clock. The result needs trace_finish. */
+void trace_merge(struct trace *into, const struct trace *from);
+
+/* Sorts and joins the rows. The outcome does not depend on the order they were added in. */
+void trace_finish(struct trace *trace);
+
+/* In a finished trace: the thread's last call that starts at or before `time`, or NONE. */
+uint32_t trace_call_begun_by(const struct trace *trace, uint32_t thread, int64_t time);
+
+/* In a finished trace: the call's link, or NULL. */
+const struct link *trace_link_of(const struct trace *trace, uint32_t call);
+
+static inline const char *trace_name(const struct trace *trace, uint32_t name)
+{
+    return names_get(&trace->names, name);
+}
+
+static inline const char *call_name(const struct trace *trace, const struct call *call)
+{
+    return trace_name(trace, trace->apis.items[call->api].name);
+}
+
+static inline struct call_kind call_kind_of(const struct trace *trace, const struct call *call)
+{
+    return trace->apis.items[call->api].kind;
+}
+
+static inline uint32_t call_process(const struct trace *trace, const struct call *call)
+{
+    return trace->threads.items[call->thread].process;
+}
+
+static inline const struct operation_type *operation_type(const struct trace *trace,
+                                                          const struct operation *operation)
+{
+    return &trace->types.items[operation->type];
+}
+
+static inline const struct stream *operation_stream(const struct trace *trace,
+                                                    const struct operation *operation)
+{
+    return &trace->streams.items[operation->stream];
+}
+
+static inline bool is_pageable_copy(const struct operation_type *type)
+{
+    return type->source == MEMORY_PAGEABLE || type->destination == MEMORY_PAGEABLE;
+}
+
+extern const char *const operation_kind_names[OP_KIND_COUNT];
+extern const char *const direction_names[DIRECTION_COUNT];
+extern const char *const memory_names[MEMORY_COUNT];
+extern const char *const overhead_kind_names[OVERHEAD_KIND_COUNT];
+
+#endif

@@ -1,0 +1,82 @@
+// Launches empty kernels as fast as it can, for the recording benchmark and the soak.
+//
+//     launches empty|trivial|graph COUNT
+//
+// "trivial" makes nine cheap calls for each launch, as frameworks do; "graph" launches graphs of 100.
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <string>
+
+__global__ void nothing()
+{
+}
+
+static long resident_kb()
+{
+    std::ifstream status("/proc/self/status");
+    for (std::string line; std::getline(status, line);)
+        if (line.rfind("VmRSS:", 0) == 0)
+            return std::atol(line.c_str() + 6);
+    return 0;
+}
+
+static void trivial_calls(cudaStream_t stream)
+{
+    int device;
+    cudaStreamCaptureStatus capture;
+    for (int i = 0; i < 4; i++)
+        cudaGetDevice(&device);
+    for (int i = 0; i < 2; i++) {
+        cudaGetLastError();
+        cudaPeekAtLastError();
+    }
+    cudaStreamIsCapturing(stream, &capture);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return 2;
+    std::string mode = argv[1];
+    long count = std::atol(argv[2]);
+    cudaStream_t stream;
+    cudaStreamCreate(&stream);
+    cudaGraph_t graph;
+    cudaGraphExec_t executable = nullptr;
+    if (mode == "graph") {
+        cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+        for (int i = 0; i < 100; i++)
+            nothing<<<1, 1, 0, stream>>>();
+        cudaStreamEndCapture(stream, &graph);
+        cudaGraphInstantiate(&executable, graph);
+        count /= 100;
+    }
+    bool trivial = mode == "trivial";
+    auto launch = [&] {
+        if (trivial)
+            trivial_calls(stream);
+        if (executable)
+            cudaGraphLaunch(executable, stream);
+        else
+            nothing<<<1, 1, 0, stream>>>();
+    };
+    launch();
+    cudaDeviceSynchronize();
+
+    long resident[10];
+    auto start = std::chrono::steady_clock::now();
+    for (long &kilobytes : resident) {
+        for (long i = 0; i < count / 10; i++)
+            launch();
+        kilobytes = resident_kb();
+    }
+    cudaError_t status = cudaDeviceSynchronize();
+    std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
+    std::printf("measure_ms %f\nresident_kb", took.count());
+    for (long kilobytes : resident)
+        std::printf(" %ld", kilobytes);
+    std::puts("");
+    return status != cudaSuccess;
+}
