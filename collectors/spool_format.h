@@ -76,7 +76,7 @@ struct spool_string {
     uint64_t id;
 };
 
-enum { SPOOL_HAS_SITES = 1, SPOOL_HAS_GRAPH_NODES = 2, SPOOL_HAS_EVENTS = 4 };
+enum { SPOOL_HAS_SITES = 1, SPOOL_HAS_GRAPH_NODES = 2 };
 
 struct spool_process {
     struct spool_record head;
@@ -119,7 +119,7 @@ struct spool_operation {
     uint32_t unused;
 };
 
-/* The stream and event that a call names. `time` is only near the call's. */
+/* The stream and event that a call names. */
 struct spool_link {
     struct spool_record head;
     uint64_t time;

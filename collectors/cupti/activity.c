@@ -7,12 +7,6 @@
 #include "spool_file.h"
 #include "src/trace/call_table.h"
 
-/* On 12.8 and 12.9 event records come with device timestamps, which tie streams together. */
-bool activity_has_events(void)
-{
-    return cupti.version < ABI_VERSION_12_8 || cupti.version >= ABI_VERSION_13;
-}
-
 static void set_flag(uint32_t attribute)
 {
     uint8_t on = 1;
@@ -63,13 +57,6 @@ int activity_enable(void)
     cupti.enable(ABI_MEMORY2);
     if (!settings.graph_nodes)
         cupti.enable(ABI_GRAPH_TRACE);
-    /* On 12.8, sync records bring event records with them. */
-    if (cupti.version != ABI_VERSION_12_8)
-        cupti.enable(ABI_SYNCHRONIZATION);
-    if (cupti.enable_all_sync_records)
-        cupti.enable_all_sync_records(0);
-    if (activity_has_events())
-        cupti.enable(ABI_CUDA_EVENT);
     return enable_calls();
 }
 
@@ -160,14 +147,6 @@ static void write_graph(const struct abi_graph *graph)
     write_operation(&record);
 }
 
-static void write_link(uint64_t time, uint32_t correlation, uint32_t stream, uint32_t event)
-{
-    struct spool_link record = {SPOOL_HEAD(link, SPOOL_LINK), .time = time,
-                                .correlation = correlation, .stream = stream, .event = event};
-    if (settings_wanted(time, time))
-        spool_file_append(&record.head);
-}
-
 static void write_allocation(const struct abi_memory *memory)
 {
     bool pooled = memory->pool_type != 0;
@@ -209,8 +188,6 @@ static void write_device(const struct abi_device *device)
 
 static void write_record(const void *record)
 {
-    const struct abi_event *event = record;
-    const struct abi_sync *sync = record;
     switch (*(const uint32_t *)record) {
     case ABI_RUNTIME:
     case ABI_DRIVER:
@@ -226,12 +203,6 @@ static void write_record(const void *record)
         break;
     case ABI_GRAPH_TRACE:
         write_graph(record);
-        break;
-    case ABI_CUDA_EVENT:
-        write_link(last_call_time, event->correlation, event->stream, event->event);
-        break;
-    case ABI_SYNCHRONIZATION:
-        write_link(sync->start, sync->correlation, sync->stream, sync->event);
         break;
     case ABI_MEMORY2:
         write_allocation(record);

@@ -7,9 +7,6 @@
 /* Returns CUPTI's result for the first step that the recording cannot do without. */
 int activity_enable(void);
 
-/* Whether event records are on, so that waits can be tied to what they wait for. */
-bool activity_has_events(void);
-
 /* For the writer thread. */
 void activity_write(const struct buffer *buffer);
 

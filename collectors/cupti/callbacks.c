@@ -13,8 +13,13 @@
 
 static void *subscriber;
 static atomic_bool silenced;
-/* By 2 * id + is_driver, as in the spool. */
-static uint8_t classes[2 * ABI_MAX_CALLBACK_ID];
+
+/* What to do at a call, by 2 * id + is_driver as in the spool. */
+static struct action {
+    bool site, flush, per_thread_stream;
+    /* Which parameter is the stream, and which the event, counting from 1. */
+    uint8_t stream, event;
+} actions[2 * ABI_MAX_CALLBACK_ID];
 
 static void note_site(uint32_t api, uint32_t correlation)
 {
@@ -24,15 +29,21 @@ static void note_site(uint32_t api, uint32_t correlation)
     journal_append(&site.head);
 }
 
-/* CUPTI has no record of a host function, so the stream that it holds up is noted here. */
-static void note_host_function(const struct abi_api_callback *call, uint64_t now)
+/*
+ * CUPTI's own sync and event records cost several times more than this, tie streams together in
+ * 12.8 and 12.9, and do not exist for host functions.
+ */
+static void note_link(struct action action, const struct abi_api_callback *call, uint64_t now)
 {
-    struct spool_link link = {SPOOL_HEAD(link, SPOOL_LINK), .time = now,
-                              .correlation = call->correlation, .event = SPOOL_NONE};
-    void *stream = *(void *const *)call->parameters; /* the first, in all four such calls */
-    bool per_thread = strstr(call->function, "_ptsz") != NULL;
-    if (call->context && cupti.stream_id(call->context, stream, per_thread, &link.stream) == ABI_OK)
-        journal_append(&link.head);
+    void *const *handles = call->parameters;
+    struct spool_link link = {SPOOL_HEAD(link, SPOOL_LINK), .time = now, .correlation = call->correlation,
+                              .stream = SPOOL_NONE, .event = SPOOL_NONE};
+    if (action.event)
+        link.event = (uint32_t)(hash_mix(0, (uintptr_t)handles[action.event - 1]) >> 33);
+    if (action.stream && (!call->context || cupti.stream_id(call->context, handles[action.stream - 1],
+                                                            action.per_thread_stream, &link.stream) != ABI_OK))
+        link.stream = SPOOL_NONE;
+    journal_append(&link.head);
 }
 
 static void on_entry(uint32_t api, const struct abi_api_callback *call)
@@ -47,11 +58,12 @@ static void on_entry(uint32_t api, const struct abi_api_callback *call)
     if (!settings_wanted(now, now))
         return;
     writer_expect_call(now);
-    if (classes[api] == CALL_TEARDOWN)
+    struct action action = actions[api];
+    if (action.flush)
         cupti.flush(0);
-    else if (classes[api] == CALL_HOST_FUNCTION)
-        note_host_function(call, now);
-    if (settings.call_sites)
+    if ((action.stream || action.event) && call->parameters)
+        note_link(action, call, now);
+    if (action.site)
         note_site(api, call->correlation);
 }
 
@@ -98,27 +110,32 @@ bool callbacks_subscribe(void)
     return result == ABI_OK;
 }
 
-static bool wants_callback(struct call_kind kind)
+static bool needs_site(const char *name, struct call_kind kind)
 {
-    switch (kind.class) {
-    case CALL_TEARDOWN:
-    case CALL_HOST_FUNCTION:
-        return true;
-    case CALL_ALLOCATE:
-    case CALL_FREE:
-    case CALL_LOAD:
-    case CALL_BEGIN_CAPTURE:
-        return settings.call_sites;
-    default:
-        return settings.call_sites && (kind.flags & CALL_MAY_BLOCK);
-    }
+    /* The other calls that can take milliseconds, and so may need a line to point at. */
+    bool slow = strstr(name, "GetDeviceProperties") || strstr(name, "MemGetInfo") ||
+                strstr(name, "StreamCreate") || strstr(name, "GraphInstantiate");
+    return slow || call_is_watched(kind) || kind.class == CALL_BEGIN_CAPTURE || kind.class == CALL_HOST_FUNCTION;
 }
 
-/* The queries that can take milliseconds, and so may need a line to point at. */
-static bool is_slow_query(const char *name)
+static struct action action_for(const char *name)
 {
-    return strstr(name, "GetDeviceProperties") || strstr(name, "MemGetInfo") ||
-           strstr(name, "StreamCreate") || strstr(name, "GraphInstantiate");
+    struct call_kind kind = call_classify(name);
+    struct action action = {.site = settings.call_sites && needs_site(name, kind),
+                            .flush = kind.class == CALL_TEARDOWN,
+                            .per_thread_stream = strstr(name, "_ptsz") != NULL};
+    if (kind.class == CALL_SYNC_STREAM || kind.class == CALL_HOST_FUNCTION) {
+        action.stream = 1;
+    } else if (kind.class == CALL_SYNC_EVENT) {
+        action.event = 1;
+    } else if (kind.class == CALL_EVENT_RECORD) {
+        action.event = 1;
+        action.stream = 2;
+    } else if (strstr(name, "StreamWaitEvent")) {
+        action.stream = 1;
+        action.event = 2;
+    }
+    return action;
 }
 
 void callbacks_enable(void)
@@ -126,14 +143,13 @@ void callbacks_enable(void)
     if (settings.call_sites)
         python_stack_init();
     cupti.enable_callback(1, subscriber, ABI_DOMAIN_STATE, ABI_STATE_FATAL_ERROR);
-    for (uint32_t api = 2; api < sizeof classes; api++) {
+    for (uint32_t api = 2; api < sizeof actions / sizeof actions[0]; api++) {
         enum abi_domain domain = api % 2 ? ABI_DOMAIN_DRIVER : ABI_DOMAIN_RUNTIME;
         const char *name = library_call_name(domain, api / 2);
         if (!name)
             continue;
-        struct call_kind kind = call_classify(name);
-        classes[api] = (uint8_t)kind.class;
-        if (wants_callback(kind) || (settings.call_sites && is_slow_query(name)))
+        struct action action = actions[api] = action_for(name);
+        if (action.site || action.flush || action.stream || action.event)
             cupti.enable_callback(1, subscriber, domain, api / 2);
     }
 }

@@ -82,8 +82,7 @@ static void describe_process(void)
         .cupti_path = journal_string(cupti.path),
         .cupti_version = cupti.version,
         .features = (settings.call_sites ? SPOOL_HAS_SITES : 0) |
-                    (settings.graph_nodes ? SPOOL_HAS_GRAPH_NODES : 0) |
-                    (activity_has_events() ? SPOOL_HAS_EVENTS : 0),
+                    (settings.graph_nodes ? SPOOL_HAS_GRAPH_NODES : 0),
         .rank = settings_rank(),
     };
     journal_define(hash_bytes(&process, sizeof process), &process.head);

@@ -25,8 +25,6 @@ enum abi_kind {
     ABI_CONCURRENT_KERNEL = 10,
     ABI_OVERHEAD = 17,
     ABI_MEMCPY2 = 22,
-    ABI_CUDA_EVENT = 36,
-    ABI_SYNCHRONIZATION = 38,
     ABI_MEMORY2 = 49,
     ABI_GRAPH_TRACE = 51,
 };
@@ -81,16 +79,6 @@ struct abi_api {
     uint32_t kind, id;
     uint64_t start, end;
     uint32_t process, thread, correlation, status;
-};
-
-struct abi_event {
-    uint32_t kind, correlation, context, stream, event;
-};
-
-struct abi_sync {
-    uint32_t kind, type;
-    uint64_t start, end;
-    uint32_t correlation, context, stream, event;
 };
 
 struct abi_memory {

@@ -34,7 +34,6 @@ static const struct {
     SYMBOL(subscribe_v2, "cuptiSubscribe_v2", false),
     SYMBOL(enable_runtime_call, "cuptiActivityEnableRuntimeApi", false),
     SYMBOL(enable_driver_call, "cuptiActivityEnableDriverApi", false),
-    SYMBOL(enable_all_sync_records, "cuptiActivityEnableAllSyncRecords", false),
 };
 
 static bool bind_library(void *library)

@@ -31,7 +31,6 @@ struct cupti {
                         struct abi_subscriber_parameters *parameters);
     int (*enable_runtime_call)(uint32_t id, uint8_t enable);
     int (*enable_driver_call)(uint32_t id, uint8_t enable);
-    int (*enable_all_sync_records)(uint8_t enable);
 };
 
 /* Valid once library_load has succeeded. */

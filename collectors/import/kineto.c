@@ -266,6 +266,7 @@ static void describe(struct kineto *kineto)
     trace->processes.items[only].host = kineto->host;
     trace->processes.items[only].rank = kineto->rank >= 0 && kineto->rank <= INT32_MAX ? (int32_t)kineto->rank : -1;
     trace->facts.source = names_add(&trace->names, "pytorch");
+    trace->facts.features |= TRACE_NO_STATUS;
     if (!kineto->has_fractions && trace->operations.count) {
         trace->facts.resolution = MICROSECOND;
         trace_note(trace, "coarse-times", "this trace has whole microseconds only, so the shares of launch "

@@ -26,9 +26,32 @@ static bool is_version_namespace(const char *part)
     return starts_with_any(part, prefixes) && part[strcspn(part, ":<( ")] == ':';
 }
 
+/* A name that only happens to hold brackets, as a user's own label may, is not to be cut up. */
+static bool is_cpp_name(const char *name)
+{
+    if (!is_word_character(name[0]) && !starts_with(name, "(anonymous") && !starts_with(name, "<unnamed>"))
+        return false;
+    for (const char *at = name; *at;) {
+        if (starts_with(at, "operator"))
+            return true;
+        if (strchr("<([{", *at)) {
+            bool parameters = *at == '(' && (at == name || at[-1] != ' ');
+            at = skip_brackets(at);
+            if (*at && !starts_with(at, "::") && !strchr(parameters ? "" : " (<[*&", *at) &&
+                !starts_with(at, " const") && !starts_with(at, " [clone"))
+                return false;
+        } else if (is_word_character(*at) || strchr(": *&~", *at)) {
+            at++;
+        } else {
+            return false;
+        }
+    }
+    return strpbrk(name, "(<") || strstr(name, "::");
+}
+
 void cpp_name_qualified(struct text *out, const char *name)
 {
-    if (!strpbrk(name, "(<") && !strstr(name, "::")) {
+    if (!is_cpp_name(name)) {
         text_add(out, name);
         return;
     }
@@ -43,12 +66,12 @@ void cpp_name_qualified(struct text *out, const char *name)
             size_t length = 8 + (starts_with(at + 8, "()") ? 2 : strspn(at + 8, "<>=!+-*/[]&|"));
             text_append(&found, at, length);
             break;
-        } else if (*at == '(' && !ends_with(text_string(&found), "decltype ")) {
+        } else if (*at == '(' && at > name && at[-1] != ' ') {
             break;
         } else if (strchr("<([{", *at)) {
             at = skip_brackets(at);
-        } else if (*at == ' ' && !ends_with(text_string(&found), "decltype")) {
-            if (at[1] != '(' && at[1] != '[')
+        } else if (*at == ' ') {
+            if ((at[1] != '(' || starts_with(at, " (anonymous")) && at[1] != '[')
                 text_clear(&found); /* that was the return type */
             at++;
         } else {
@@ -63,7 +86,7 @@ void cpp_name_last(struct text *out, const char *name)
     TEXT(qualified);
     cpp_name_qualified(&qualified, name);
     const char *last = text_string(&qualified);
-    for (const char *mark; (mark = strstr(last, "::")) && mark[2];)
+    for (const char *mark; is_cpp_name(name) && (mark = strstr(last, "::")) && mark[2];)
         last = mark + 2;
     text_add(out, last);
 }

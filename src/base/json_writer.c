@@ -5,15 +5,17 @@
 
 #include "text.h"
 
-static void write_string(FILE *out, const char *string)
+/* CI runners obey "##[" anywhere in a line of their log. */
+static void write_string(const struct json_writer *writer, const char *string)
 {
+    FILE *out = writer->out;
     size_t length = strlen(string), plain = 0;
     putc('"', out);
     for (size_t at = 0; at < length;) {
         uint32_t point;
         size_t size = utf8_decode(string + at, length - at, &point);
         bool control = point < ' ' || (point >= 0x7f && point < 0xa0) || point == 0x2028 || point == 0x2029;
-        bool markup = point == '<' && (string[at + 1] == '/' || string[at + 1] == '!');
+        bool markup = (point == '<' && writer->in_html) || (point == '#' && starts_with(string + at, "#["));
         if (size && !control && !markup && point != '"' && point != '\\') {
             at += size;
             continue;
@@ -37,7 +39,7 @@ static void begin_value(struct json_writer *writer, const char *key)
     if (own_line)
         fprintf(writer->out, "\n%*s", writer->depth, "");
     if (key) {
-        write_string(writer->out, key);
+        write_string(writer, key);
         fputs(own_line ? ": " : ":", writer->out);
     }
     writer->after_value = true;
@@ -85,7 +87,7 @@ void json_put_string(struct json_writer *writer, const char *key, const char *va
 {
     begin_value(writer, key);
     if (value)
-        write_string(writer->out, value);
+        write_string(writer, value);
     else
         fputs("null", writer->out);
 }

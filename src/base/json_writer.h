@@ -1,6 +1,6 @@
 /*
  * Writes JSON to a stream. Every function takes the member's key, or NULL inside an array. The
- * output is safe inside an HTML script element and on a terminal.
+ * output is safe on a terminal.
  */
 #ifndef GPUGAP_BASE_JSON_WRITER_H
 #define GPUGAP_BASE_JSON_WRITER_H
@@ -12,6 +12,7 @@
 struct json_writer {
     FILE *out;
     int indented_levels; /* deeper values stay on their parent's line */
+    bool in_html;        /* escapes what could end a script element */
     int depth;
     bool after_value;
 };

@@ -1,7 +1,5 @@
 #include "sort.h"
 
-#include "memory.h"
-
 struct sorter {
     size_t size;
     compare_fn *compare;
@@ -74,18 +72,37 @@ void sort_items(void *items, size_t count, size_t size, compare_fn *compare, con
     free(sorter.spare);
 }
 
-static int compare_values(const void *a, const void *b, const void *context)
+void keep_first(struct array *array, size_t size, size_t first, size_t most, compare_fn *compare)
 {
-    (void)context;
-    ORDER_BY(*(const int64_t *)a, *(const int64_t *)b);
-    return 0;
+    if (array->count - first <= most)
+        return;
+    sort_items((char *)array->items + first * size, array->count - first, size, compare, NULL);
+    array->count = first + most;
 }
 
-int64_t sorted_percentile(int64_t *values, size_t count, int percent)
+int64_t select_percentile(int64_t *values, size_t count, int percent)
 {
     if (count == 0)
         return 0;
-    sort_items(values, count, sizeof *values, compare_values, NULL);
     size_t rank = (count * (size_t)percent + 99) / 100;
-    return values[rank ? rank - 1 : 0];
+    ptrdiff_t wanted = rank ? (ptrdiff_t)rank - 1 : 0, low = 0, high = (ptrdiff_t)count - 1;
+    for (uint64_t random = count; low < high;) {
+        random = random * UINT64_C(6364136223846793005) + 1;
+        int64_t pivot = values[low + (ptrdiff_t)((random >> 32) % (uint64_t)(high - low + 1))];
+        ptrdiff_t left = low, right = high;
+        while (left <= right) {
+            while (values[left] < pivot)
+                left++;
+            while (values[right] > pivot)
+                right--;
+            if (left <= right) {
+                int64_t moved = values[left];
+                values[left++] = values[right];
+                values[right--] = moved;
+            }
+        }
+        low = wanted > right ? left : low;
+        high = wanted < left ? right : high;
+    }
+    return values[wanted];
 }

@@ -5,8 +5,7 @@
 #ifndef GPUGAP_BASE_SORT_H
 #define GPUGAP_BASE_SORT_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "memory.h"
 
 typedef int compare_fn(const void *a, const void *b, const void *context);
 
@@ -15,6 +14,16 @@ void sort_items(void *items, size_t count, size_t size, compare_fn *compare, con
 #define ARRAY_SORT(array, compare, context)                                                        \
     sort_items((array)->items, (array)->count, sizeof *(array)->items, compare, context)
 
+/* Begins a compare_fn that needs no context; its body sees `a` and `b`, pointers to `type`. */
+#define COMPARE(name, type)                                                                        \
+    static int name##_typed(const type *a, const type *b);                                         \
+    static int name(const void *a, const void *b, const void *context)                             \
+    {                                                                                              \
+        (void)context;                                                                             \
+        return name##_typed(a, b);                                                                 \
+    }                                                                                              \
+    static int name##_typed(const type *a, const type *b)
+
 /* In a compare_fn: returns if the two values decide the order. */
 #define ORDER_BY(a, b)                                                                             \
     do {                                                                                           \
@@ -22,7 +31,10 @@ void sort_items(void *items, size_t count, size_t size, compare_fn *compare, con
             return (a) < (b) ? -1 : 1;                                                             \
     } while (0)
 
-/* Sorts the values, and returns the one at that percentile by nearest rank; 0 if there are none. */
-int64_t sorted_percentile(int64_t *values, size_t count, int percent);
+/* Of the items from `first` on, keeps only the `most` that sort first. */
+void keep_first(struct array *array, size_t size, size_t first, size_t most, compare_fn *compare);
+
+/* The value at that percentile, by nearest rank; 0 if there are none. Shuffles the values. */
+int64_t select_percentile(int64_t *values, size_t count, int percent);
 
 #endif

@@ -81,6 +81,14 @@ size_t utf8_decode(const char *data, size_t length, uint32_t *point)
     return valid ? size : 0;
 }
 
+size_t utf8_prefix(const char *string, size_t most)
+{
+    size_t length = strnlen(string, most);
+    while (length > 0 && (string[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}
+
 void text_append_valid(struct text *text, const char *data, size_t length)
 {
     size_t copied = 0;

@@ -47,6 +47,9 @@ bool contains_any(const char *string, const char *const *parts);
 /* The length of the valid UTF-8 character at `data`, or 0. */
 size_t utf8_decode(const char *data, size_t length, uint32_t *point);
 
+/* The length of the longest start of a valid string that has at most `most` bytes. */
+size_t utf8_prefix(const char *string, size_t most);
+
 /* Keeps the candidate that is the fewest edits from a mistyped word, ignoring case. */
 struct nearest_word {
     const char *word, *best;

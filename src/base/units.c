@@ -29,6 +29,13 @@ struct figure format_time(int64_t nanoseconds)
     return nanoseconds ? scaled(nanoseconds, units, COUNT_OF(units)) : (struct figure){"0"};
 }
 
+struct figure format_moment(int64_t nanoseconds)
+{
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.6f s", (double)nanoseconds / SECOND);
+    return figure;
+}
+
 struct figure format_bytes(int64_t bytes)
 {
     static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};

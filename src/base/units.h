@@ -17,6 +17,8 @@ struct figure {
 
 /* Three significant digits: "812 ns", "14.6 ms". */
 struct figure format_time(int64_t nanoseconds);
+/* A moment, precise enough to give to --from: "1.204518 s". */
+struct figure format_moment(int64_t nanoseconds);
 struct figure format_bytes(int64_t bytes);
 /* "1,234,567". */
 struct figure format_count(int64_t count);

@@ -1,6 +1,6 @@
 #include "trace.h"
 
-#include "src/base/text.h"
+#include "src/base/cpp_name.h"
 
 const char *const operation_kind_names[] = {"kernel", "copy", "memset", "graph"};
 const char *const direction_names[] = {"unknown", "HtoD", "DtoH", "DtoD", "HtoH", "peer"};
@@ -135,4 +135,25 @@ const struct link *trace_link_of(const struct trace *trace, uint32_t call)
             high = middle;
     }
     return low < trace->links.count && trace->links.items[low].call == call ? &trace->links.items[low] : NULL;
+}
+
+void operation_type_describe(struct text *out, const struct trace *trace, uint32_t type)
+{
+    const struct operation_type *found = &trace->types.items[type];
+    if (found->name) {
+        enum { LONGEST = 200 };
+        TEXT(name);
+        cpp_name_kernel(&name, trace_name(trace, found->name));
+        text_append(out, name.data, utf8_prefix(name.data, LONGEST));
+        text_add(out, name.length > LONGEST ? "..." : "");
+        return;
+    }
+    text_add(out, operation_kind_names[found->kind]);
+    if (found->kind != OP_COPY)
+        return;
+    if (found->direction != COPY_UNKNOWN)
+        text_format(out, " %s", direction_names[found->direction]);
+    enum memory host = found->source != MEMORY_DEVICE ? found->source : found->destination;
+    if (host != MEMORY_DEVICE && host != MEMORY_UNKNOWN)
+        text_format(out, " (%s)", memory_names[host]);
 }

@@ -11,6 +11,7 @@
 #include "call_table.h"
 #include "src/base/names.h"
 #include "src/base/table.h"
+#include "src/base/text.h"
 
 /* Later times are clamped, so that differences cannot overflow. */
 #define TIME_LIMIT (INT64_C(1) << 61)
@@ -126,6 +127,7 @@ struct note {
 enum trace_feature {
     TRACE_LOADING_RECORDS = 1, /* lazy loading would show as overhead records */
     TRACE_FOREIGN_NAMES = 2,   /* kernel names come from a demangler that spells them differently */
+    TRACE_NO_STATUS = 4, /* calls have no return codes */
 };
 
 struct trace_facts {
@@ -196,6 +198,9 @@ uint32_t trace_call_begun_by(const struct trace *trace, uint32_t thread, int64_t
 /* In a finished trace: the call's link, or NULL. */
 const struct link *trace_link_of(const struct trace *trace, uint32_t call);
 
+/* Adds a kernel's short name, or "copy HtoD (pageable)", "memset" or "graph". */
+void operation_type_describe(struct text *out, const struct trace *trace, uint32_t type);
+
 static inline const char *trace_name(const struct trace *trace, uint32_t name)
 {
     return names_get(&trace->names, name);
@@ -231,6 +236,21 @@ static inline const struct stream *operation_stream(const struct trace *trace,
 static inline bool is_pageable_copy(const struct operation_type *type)
 {
     return type->source == MEMORY_PAGEABLE || type->destination == MEMORY_PAGEABLE;
+}
+
+/* The driver stages pageable copies up to this size at once, without waiting for the GPU. */
+#define SMALL_COPY_BYTES (64 << 10)
+
+/* Whether `call` returned only when its copy `operation` had run, or nearly. */
+static inline bool copy_blocks(const struct trace *trace, const struct call *call, const struct operation *operation)
+{
+    const struct operation_type *type = operation_type(trace, operation);
+    struct call_kind kind = call_kind_of(trace, call);
+    if (kind.class != CALL_COPY || (type->direction != COPY_TO_HOST && type->direction != COPY_TO_DEVICE))
+        return false;
+    if (type->source == MEMORY_PAGEABLE)
+        return operation->amount > SMALL_COPY_BYTES && operation->start < call->end;
+    return type->destination == MEMORY_PAGEABLE || !(kind.flags & CALL_ASYNC);
 }
 
 extern const char *const operation_kind_names[OP_KIND_COUNT];

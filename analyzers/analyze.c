@@ -1,0 +1,245 @@
+#include "analyze.h"
+
+#include <inttypes.h>
+
+#include "findings.h"
+#include "gap_list.h"
+#include "ranks.h"
+#include "src/base/progress.h"
+#include "warnings.h"
+
+enum {
+    HEALTHY_IDLE_PERCENT = 10,
+    MOST_IN_FLIGHT = 2048, /* more operations without times than this were not just unfinished at exit */
+};
+
+/* A device that several ranks share is named after the first. */
+static const struct process *owner_of(const struct timeline *timeline)
+{
+    const struct process *owner = NULL;
+    ARRAY_EACH (process, &timeline->trace->processes)
+        if (timeline->uses_device[process - timeline->trace->processes.items] &&
+            (!owner || (uint32_t)process->rank < (uint32_t)owner->rank || (process->rank == owner->rank && process->pid < owner->pid)))
+            owner = process;
+    return owner;
+}
+
+static struct device_result describe_device(const struct timeline *timeline, struct names *names)
+{
+    const struct trace *trace = timeline->trace;
+    const struct device *device = &trace->devices.items[timeline->device];
+    const struct process *owner = owner_of(timeline);
+    struct busy_totals totals = timeline_totals(timeline, &timeline->window);
+    int64_t window = intervals_length(&timeline->window);
+    return (struct device_result){
+        .id = device->id,
+        .rank = owner->rank,
+        .in_trace = timeline->device,
+        .name = names_keep(names, trace_name(trace, device->name)),
+        .host = names_keep(names, trace_name(trace, device->host)),
+        .program = names_keep(names, trace_name(trace, owner->program)),
+        .multiprocessors = device->multiprocessors,
+        .operations = totals.operations,
+        .start_ns = timeline->window.list.items[0].start - trace->facts.origin,
+        .window_ns = window,
+        .busy_ns = totals.busy,
+        .idle_ns = window - totals.busy,
+        .copy_only_ns = totals.copy_only,
+        .comm_only_ns = totals.communication_only,
+        .healthy = totals.operations && window - totals.busy <= window / 100 * HEALTHY_IDLE_PERCENT,
+        .tracing_ns = -1,
+        .iterations.range = ""};
+}
+
+static void describe_iterations(const struct tally *tally, struct iteration_summary *summary, struct names *names)
+{
+    const struct iterations *iterations = tally->iterations;
+    const struct timeline *timeline = tally->timeline;
+    if (iterations->count == 0 || iterations->steady.list.count == 0)
+        return;
+    int64_t span = intervals_length(&iterations->steady);
+    *summary = (struct iteration_summary){
+        .count = (int64_t)iterations->count,
+        .range = names_keep(names, range_label(&timeline->host->ranges, iterations->range)),
+        .operations = iterations->operations,
+        .span_ns = span,
+        .idle_ns = span - timeline_totals(timeline, &iterations->steady).busy,
+        .startup_ns = intervals_overlap(&timeline->window, INT64_MIN, iterations->steady.list.items[0].start),
+        .median_ns = iterations->median,
+        .p99_ns = iterations->p99,
+        .worst_ns = iterations->worst};
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        summary->causes[cause] = tally->measured_causes[cause] / (int64_t)iterations->measured;
+}
+
+/* Slices cut the time from the window's start to its end into equal parts. */
+static void add_to_slices(struct cause_slice *slices, size_t count, int64_t origin, const struct gap *gap)
+{
+    int64_t start = gap->stretch.start - origin;
+    ARRAY_EACH (piece, &gap->pieces)
+        for (int64_t end = start + (piece->end - piece->start); start < end;) {
+            struct cause_slice *slice = &slices[min64((int64_t)count - 1, (start - slices->start_ns) / slices->duration_ns)];
+            int64_t until = slice == &slices[count - 1] ? end : min64(end, slice->start_ns + slice->duration_ns);
+            slice->causes[piece->cause] += until - start;
+            start = until;
+        }
+}
+
+static struct cause_slice *add_slices(const struct timeline *timeline, size_t count, struct result *result)
+{
+    int64_t start = timeline->window.list.items[0].start, end = ARRAY_LAST(&timeline->window.list)->end;
+    int64_t width = (end - start) / (int64_t)count + 1;
+    for (int64_t i = 0; i < (int64_t)count; i++)
+        *ARRAY_PUSH(&result->slices) = (struct cause_slice){(int64_t)result->devices.count - 1, start - timeline->trace->facts.origin + i * width, width, {0}};
+    return ARRAY_LAST(&result->slices) - (count - 1);
+}
+
+static void explain_gaps(struct attribution *attribution, struct tally *tally, struct gap_list *longest, const struct analysis_options *options, struct result *result)
+{
+    const struct timeline *timeline = attribution->timeline;
+    struct cause_slice *slices = options->slice_count ? add_slices(timeline, options->slice_count, result) : NULL;
+    struct idle_stretch stretch;
+    for (struct idle_cursor cursor = {0}; timeline_next_idle(timeline, &cursor, &stretch);) {
+        const struct gap *gap = attribution_explain(attribution, &stretch);
+        tally_add_gap(tally, gap);
+        gap_list_offer(longest, &stretch);
+        if (slices)
+            add_to_slices(slices, options->slice_count, timeline->trace->facts.origin, gap);
+        if (cursor.next % 65536 == 0)
+            progress_update((int64_t)cursor.next, (int64_t)timeline->count);
+    }
+    tally_close(tally);
+}
+
+static void keep_worst_gaps(const struct tally *tally, const struct finding *finding, struct gap_list *list)
+{
+    for (size_t steady = 0; steady < 2; steady++) {
+        const struct fix_cost *cost = &tally->fixes[finding->fix][steady];
+        if (cost->worst && cost->worst_gap.start - tally->timeline->trace->facts.origin == finding->worst_gap_ns)
+            gap_list_keep(list, &cost->worst_gap);
+    }
+}
+
+static void analyze_window(const struct timeline *timeline, const struct iterations *iterations, const struct analysis_options *options, struct result *result)
+{
+    int64_t index = (int64_t)result->devices.count;
+    struct device_result *device = ARRAY_PUSH(&result->devices);
+    *device = describe_device(timeline, &result->names);
+    work_report(timeline, options->kernel_names, index, result);
+
+    CLEANUP(schedule_deinit) struct schedule schedule;
+    CLEANUP(plan_deinit) struct plan plan;
+    CLEANUP(attribution_deinit) struct attribution attribution;
+    CLEANUP(tally_deinit) struct tally tally;
+    schedule_init(&schedule, timeline);
+    plan_init(&plan, &schedule, iterations);
+    attribution_init(&attribution, timeline);
+    tally_init(&tally, timeline, &plan, iterations);
+    CLEANUP(gap_list_deinit) struct gap_list longest = {.most = options->gap_count, .shortest = options->shortest_gap};
+    explain_gaps(&attribution, &tally, &longest, options, result);
+
+    memcpy(device->causes, tally.causes, sizeof device->causes);
+    describe_iterations(&tally, &device->iterations, &result->names);
+    tally_report(&tally, index, result);
+    if (!options->without_findings)
+        findings_add(&(struct replay_input){&schedule, &plan, iterations, &attribution.dispatch}, &tally, index, result);
+    ARRAY_EACH (finding, &result->findings)
+        if (finding->device == index)
+            keep_worst_gaps(&tally, finding, &longest);
+    gap_list_report(&longest, &attribution, index, result);
+    warn_about_device(&attribution, device, result);
+}
+
+static void analyze_device(struct timeline *timeline, const struct analysis_options *options, struct result *result)
+{
+    const struct window_options *window = &options->window;
+    window_choose(timeline, window);
+    if (timeline->window.list.count == 0)
+        return;
+    CLEANUP(iterations_deinit) struct iterations iterations;
+    iterations_find(&iterations, timeline, window->range || window->from >= 0 || window->to >= 0);
+    if (window->steady && iterations.steady.list.count)
+        intervals_clip(&timeline->window, iterations.steady.list.items[0].start, ARRAY_LAST(&iterations.steady.list)->end);
+    else if (window->steady)
+        result_warn(result, "no-iterations", "--steady found no repeating range or GPU work, so the whole window is "
+                    "reported; mark the loop with an NVTX range, or use --from and --to");
+    analyze_window(timeline, &iterations, options, result);
+}
+
+/* The end of the run of operations that share a device with the one at `first`. */
+static size_t device_end(const struct trace *trace, size_t first)
+{
+    uint32_t device = operation_stream(trace, &trace->operations.items[first])->device;
+    size_t low = first, high = trace->operations.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (operation_stream(trace, &trace->operations.items[middle])->device == device)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static int32_t device_id_at(const struct trace *trace, size_t operation)
+{
+    return trace->devices.items[operation_stream(trace, &trace->operations.items[operation])->device].id;
+}
+
+static struct error *check_device(const struct trace *trace, int64_t wanted)
+{
+    TEXT(known);
+    for (size_t first = 0; first < trace->operations.count; first = device_end(trace, first)) {
+        if (device_id_at(trace, first) == wanted)
+            return NULL;
+        text_format(&known, "%s%" PRId32, first ? ", " : "", device_id_at(trace, first));
+    }
+    return error_create("no work on device %" PRId64 "; the trace has work on %s", wanted, known.data);
+}
+
+static void summarise(const struct trace *trace, const struct window_options *window, struct result *result)
+{
+    TEXT(description);
+    window_describe(&description, trace, window);
+    result->trace = (struct trace_summary){.source = names_keep(&result->names, trace_name(trace, trace->facts.source)),
+                                           .window = names_keep(&result->names, description.data),
+                                           .command = names_keep(&result->names, trace_name(trace, trace->facts.command)),
+                                           .complete = trace->facts.complete && trace->untimed_operations.count <= MOST_IN_FLIGHT,
+                                           .exit_status = trace->facts.exit_status};
+    ARRAY_EACH (loss, &trace->losses)
+        result->trace.lost_records += loss->count;
+}
+
+struct error *analyze(const struct trace *trace, const struct analysis_options *options, struct result *result)
+{
+    const struct window_options *window = &options->window;
+    CLEANUP(host_index_deinit) struct host_index host;
+    host_index_init(&host, trace);
+    if (window->range && trace->operations.count)
+        TRY(window_check_range(&host.ranges, window->range));
+    if (window->device >= 0 && trace->operations.count)
+        TRY(check_device(trace, window->device));
+    summarise(trace, window, result);
+
+    OWNED int64_t *device_of = allocate(trace->processes.count, sizeof *device_of);
+    for (size_t process = 0; process < trace->processes.count; process++)
+        device_of[process] = -1;
+    for (size_t first = 0, end; first < trace->operations.count; first = end) {
+        end = device_end(trace, first);
+        if (window->device >= 0 && device_id_at(trace, first) != window->device)
+            continue;
+        CLEANUP(timeline_deinit) struct timeline timeline;
+        timeline_init(&timeline, &host, &trace->operations.items[first], end - first);
+        analyze_device(&timeline, options, result);
+        for (size_t process = 0; process < trace->processes.count && timeline.window.list.count; process++)
+            if (timeline.uses_device[process] && device_of[process] < 0)
+                device_of[process] = (int64_t)result->devices.count - 1;
+    }
+    if (result->devices.count == 0 && trace->operations.count)
+        return error_create("the window (%s) holds none of the GPU's time; the first operation starts at %s", result->trace.window,
+                            format_time(trace->operations.items[0].start - trace->facts.origin).text);
+    warn_about_trace(&host, device_of, result);
+    result_order(result);
+    ranks_find_straggler(result);
+    return NULL;
+}

@@ -1,0 +1,23 @@
+/* The whole analysis: from a finished trace to a result. It does no I/O. */
+#ifndef GPUGAP_ANALYZERS_ANALYZE_H
+#define GPUGAP_ANALYZERS_ANALYZE_H
+
+#include "src/result/result.h"
+#include "window.h"
+#include "work.h"
+
+struct analysis_options {
+    struct window_options window;
+    size_t gap_count;     /* how many of each device's longest gaps to explain */
+    int64_t shortest_gap; /* of those */
+    size_t slice_count;   /* how many slices of each device's window to sum the causes in */
+    enum kernel_names kernel_names;
+    bool without_findings;
+};
+
+#define ANALYSIS_DEFAULTS {.window = WINDOW_DEFAULTS, .gap_count = 10}
+
+/* Into a new result. Fails only if the options ask for something that the trace lacks. */
+MUST_CHECK struct error *analyze(const struct trace *trace, const struct analysis_options *options, struct result *result);
+
+#endif

@@ -1,0 +1,45 @@
+#include "runs.h"
+
+void runs_deinit(struct runs *runs)
+{
+    ARRAY_EACH (run, &runs->all)
+        result_deinit(&run->result);
+    array_deinit(&runs->all);
+}
+
+bool runs_iterate(const struct runs *runs)
+{
+    ARRAY_EACH (run, &runs->all)
+        ARRAY_EACH (device, &run->result.devices)
+            if (device->iterations.count <= 0)
+                return false;
+    return true;
+}
+
+const char *result_doubt(const struct result *result)
+{
+    if (result->trace.exit_status > 0)
+        return "the program crashed or failed; fix that, and record it again";
+    if (result->trace.lost_records > 0)
+        return "records were lost; record to a faster disk, or for less time";
+    if (!result->trace.complete)
+        return "the recording is incomplete ('gpugap report' says why); record it again";
+    if (result_has_warning(result, "no-gpu-work") && result->devices.count)
+        return "one of its traces has no GPU work; check that every rank ran";
+    ARRAY_EACH (device, &result->devices)
+        if (device->operations > 0)
+            return NULL;
+    return "it has no GPU work; check the command, the window, and 'gpugap doctor'";
+}
+
+struct spread spread_of(int64_t *values, size_t count)
+{
+    int64_t lower = select_percentile(values, count, 50);
+    int64_t upper = count % 2 ? lower : select_percentile(values, count, 51);
+    return (struct spread){count, select_percentile(values, count, 0), lower + (upper - lower) / 2, select_percentile(values, count, 100)};
+}
+
+bool spreads_differ(struct spread a, struct spread b)
+{
+    return (a.most < b.least || b.most < a.least) && 2 * llabs(a.median - b.median) > (a.most - a.least) + (b.most - b.least);
+}

@@ -1,0 +1,28 @@
+/* Choosing the time that a device is judged on. */
+#ifndef GPUGAP_ANALYZERS_WINDOW_H
+#define GPUGAP_ANALYZERS_WINDOW_H
+
+#include "src/base/text.h"
+#include "timeline.h"
+
+/* A number that was not given is -1. `from` and `to` count from the trace's origin. */
+struct window_options {
+    const char *range;
+    bool steady;
+    int64_t from, to, device, ignore_gaps_over;
+};
+
+#define WINDOW_DEFAULTS {.from = -1, .to = -1, .device = -1, .ignore_gaps_over = -1}
+
+bool window_options_given(const struct window_options *options);
+
+/* Fails, listing the ranges there are, if none has the name. */
+MUST_CHECK struct error *window_check_range(const struct range_index *ranges, const char *name);
+
+/* Sets the timeline's window by all options but `steady`, which needs the iterations. */
+void window_choose(struct timeline *timeline, const struct window_options *options);
+
+/* Adds "range measure" or the like. With no trace, it leaves out the default window's name. */
+void window_describe(struct text *out, const struct trace *trace, const struct window_options *options);
+
+#endif

@@ -1,0 +1,62 @@
+#include "work.h"
+
+#include "src/base/cpp_name.h"
+
+enum { MOST_ROWS = 100, LONGEST_FULL_NAME = 300 };
+
+struct group {
+    const char *name; /* the key */
+    struct work_result row;
+    int64_t longest;
+    uint32_t longest_type;
+    ARRAY(int64_t) durations;
+};
+
+void work_report(const struct timeline *timeline, enum kernel_names naming, int64_t device, struct result *result)
+{
+    const struct trace *trace = timeline->trace;
+    CLEANUP(table_deinit) TABLE(struct group) groups = {0};
+    OWNED uint32_t *group_of = allocate(trace->types.count, sizeof *group_of); /* + 1 */
+    for (const struct operation *operation = timeline->operations; operation < timeline->operations + timeline->count; operation++) {
+        if (!timeline_in_window(timeline, operation))
+            continue;
+        if (!group_of[operation->type]) {
+            TEXT(label);
+            const char *full_name = trace_name(trace, operation_type(trace, operation)->name);
+            if (naming == KERNELS_BY_SHORT_NAME || !full_name[0])
+                operation_type_describe(&label, trace, operation->type);
+            else if (naming == KERNELS_BY_FUNCTION)
+                cpp_name_last(&label, full_name);
+            else
+                text_add(&label, full_name);
+            const char *name = names_keep(&result->names, label.data);
+            group_of[operation->type] = TABLE_INTERN(&groups, &name) + 1;
+        }
+        struct group *group = &groups.items[group_of[operation->type] - 1];
+        bool kernel = operation_type(trace, operation)->kind == OP_KERNEL;
+        int64_t duration = operation->end - operation->start;
+        *ARRAY_PUSH(&group->durations) = duration;
+        group->row.total_ns += duration;
+        group->row.bytes += kernel ? 0 : operation->amount;
+        if (group->row.count++ == 0 || duration > group->longest) {
+            group->longest = duration;
+            group->longest_type = operation->type;
+            group->row.blocks = kernel ? operation->amount : 0;
+        }
+    }
+    size_t first = result->work.count;
+    ARRAY_EACH (group, &groups) {
+        const struct operation_type *type = &trace->types.items[group->longest_type];
+        const char *full_name = trace_name(trace, type->name);
+        group->row.device = device;
+        group->row.kind = operation_kind_names[type->kind];
+        group->row.name = group->name;
+        group->row.full_name = names_format(&result->names, "%.*s%s", (int)utf8_prefix(full_name, LONGEST_FULL_NAME), full_name,
+                                            strlen(full_name) > LONGEST_FULL_NAME ? "..." : "");
+        group->row.median_ns = select_percentile(group->durations.items, group->durations.count, 50);
+        array_deinit(&group->durations);
+        *ARRAY_PUSH(&result->work) = group->row;
+    }
+    if (naming == KERNELS_BY_SHORT_NAME)
+        keep_first(&result->work.raw, sizeof(struct work_result), first, MOST_ROWS, compare_work_results);
+}

@@ -1,0 +1,37 @@
+/* document_write_markdown: for a pull-request comment or a job summary. */
+#include "document.h"
+#include "escape.h"
+
+static void add_table(struct text *out, const struct block *table)
+{
+    size_t columns = strlen(table->text);
+    for (size_t i = 0; i < table->cells.count; i++) {
+        text_add(out, "| ");
+        escape_markdown(out, table->cells.items[i]);
+        text_add(out, i % columns == columns - 1 ? " |\n" : " ");
+        for (size_t column = 0; i == columns - 1 && column < columns; column++)
+            text_format(out, "|%s%s", table->text[column] == 'r' ? "--:" : ":--", column == columns - 1 ? "|\n" : "");
+    }
+}
+
+void document_write_markdown(const struct document *document, FILE *out)
+{
+    static const char *const leads[] = {[BLOCK_TITLE] = "## ", [BLOCK_HEADING] = "### ", [BLOCK_PARAGRAPH] = "", [BLOCK_ITEM] = "1. ",
+                                        [BLOCK_BULLET] = "- ", [BLOCK_DETAIL] = "   - "};
+    TEXT(text);
+    ARRAY_EACH (block, &document->blocks) {
+        bool in_list = block->kind >= BLOCK_ITEM && block->kind <= BLOCK_DETAIL;
+        bool first = block == document->blocks.items;
+        if (!first && !(in_list && block[-1].kind >= BLOCK_ITEM && block[-1].kind <= BLOCK_DETAIL))
+            text_add(&text, "\n");
+        if (block->kind == BLOCK_TABLE) {
+            add_table(&text, block);
+            continue;
+        }
+        /* A command holds a kernel's or a file's name, so it is escaped too, inside <code>. */
+        text_add(&text, block->kind == BLOCK_COMMAND ? "<code>" : leads[block->kind]);
+        escape_markdown(&text, block->text);
+        text_add(&text, block->kind == BLOCK_COMMAND ? "</code>\n" : "\n");
+    }
+    fputs(text_string(&text), out);
+}

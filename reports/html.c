@@ -1,0 +1,67 @@
+#include "html.h"
+
+#include "escape.h"
+#include "html_tracks.h"
+#include "json.h"
+#include "report_words.h"
+
+/* Made from reports/page at build time. */
+extern const char page_css[], page_html[], format_js[], timeline_js[], page_js[];
+
+static void put_words(struct json_writer *json, const struct result *result)
+{
+    TEXT(text);
+    json_open_array(json, "headlines");
+    ARRAY_EACH (device, &result->devices) {
+        text_clear(&text);
+        add_headline(&text, result, device);
+        json_put_string(json, NULL, text.data);
+    }
+    json_close_array(json);
+    json_open_array(json, "titles");
+    ARRAY_EACH (finding, &result->findings) {
+        text_clear(&text);
+        add_finding_title(&text, result, finding);
+        json_put_string(json, NULL, text.data);
+    }
+    json_close_array(json);
+}
+
+/* Each is its device, start and length, then its idle time by cause. */
+static void put_slices(struct json_writer *json, const struct result *result)
+{
+    json_open_array(json, "slices");
+    ARRAY_EACH (slice, &result->slices) {
+        json_open_array(json, NULL);
+        json_put_integer(json, NULL, slice->device);
+        json_put_integer(json, NULL, slice->start_ns);
+        json_put_integer(json, NULL, slice->duration_ns);
+        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+            json_put_integer(json, NULL, slice->causes[cause]);
+        json_close_array(json);
+    }
+    json_close_array(json);
+}
+
+void html_write(const struct result *result, const struct trace *trace, FILE *out)
+{
+    TEXT(title);
+    escape_xml(&title, result->devices.count && result->devices.items[0].program[0] ? result->devices.items[0].program : "report");
+    fprintf(out, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+                 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+                 "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
+                 "<link rel=\"icon\" href=\"data:,\">\n<title>gpugap: %s</title>\n<style>\n%s</style>\n%s"
+                 "<script type=\"application/json\" id=\"data\">", title.data, page_css, page_html);
+    struct json_writer json = {.out = out, .in_html = true};
+    json_open_object(&json, NULL);
+    json_open_object(&json, "report");
+    json_put_fields(&json, result_fields, result);
+    json_close_object(&json);
+    put_words(&json, result);
+    put_slices(&json, result);
+    if (trace && result->devices.count)
+        html_put_tracks(&json, trace, result);
+    json_close_object(&json);
+    fprintf(out, "</script>\n<script>\n%s%s%s</script>\n</html>\n", format_js, timeline_js, page_js);
+}

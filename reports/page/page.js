@@ -1,0 +1,160 @@
+// Fills the page from the data that gpugap put in it.
+"use strict";
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const { report } = data;
+const byId = (id) => document.getElementById(id);
+const timeline = new Timeline(byId("timeline"), byId("tooltip"), explain);
+let deviceIndex = report.straggler.device ?? 0;
+
+const ofDevice = (rows) => rows.filter((row) => row.device === deviceIndex);
+
+function causeLine(causes) {
+  return element("p", ...largestFirst(causes).flatMap(([cause, time]) =>
+    [swatch(cause), element("span", `${cause} ${formatTime(time)}`)]));
+}
+
+function explain(gap, slice) {
+  const panel = byId("explanation");
+  timeline.selected = gap;
+  if (gap) {
+    const calls = gap.calls.slice(0, 6).map((call) => `${call.api} ${formatTime(call.idle_ns)}`).join(", ");
+    const facts = [
+      calls && `Inside: ${calls}.`,
+      gap.drained_by && `The queue ran empty during ${gap.drained_by}.`,
+      gap.waited_on && `Probably held up by ${gap.waited_on} on another thread.`,
+      gap.reason && `Likely reason: ${gap.reason}.`,
+    ];
+    panel.replaceChildren(
+      element("strong", `${formatTime(gap.duration_ns)} idle, after ${gap.after || "the window's start"} ` +
+        `and before ${gap.before || "the window's end"}`),
+      causeLine(gap.causes), element("p", facts.filter(Boolean).join(" ")), element("code", formatPlace(gap)));
+  } else if (slice && largestFirst(slice.causes).length) {
+    panel.replaceChildren(
+      element("strong", `No listed gap here. Idle time in the ${formatTime(slice.length)} around this point:`),
+      causeLine(slice.causes));
+  } else {
+    panel.replaceChildren("Click a gap, or a finding above, to see it explained.");
+  }
+  timeline.draw();
+}
+
+function goToWorstGap(finding) {
+  const gap = ofDevice(report.gaps).find((other) => other.start_ns === finding.worst_gap_ns);
+  if (!gap) return;
+  timeline.show(gap.start_ns - gap.duration_ns, gap.start_ns + 2 * gap.duration_ns);
+  explain(gap);
+  byId("timeline-section").scrollIntoView({ block: "nearest" });
+}
+
+function findingItem(finding) {
+  const item = element("li", element("strong", data.titles[report.findings.indexOf(finding)]),
+    element("div", finding.evidence), ...finding.sites.slice(0, 3).map((site) => element("code", formatPlace(site))),
+    element("div", finding.advice));
+  if (finding.worst_gap_ns !== null) {
+    Object.assign(item, { tabIndex: 0, title: "Show its worst gap" });
+    item.addEventListener("click", () => goToWorstGap(finding));
+    item.addEventListener("keydown", (event) => event.key === "Enter" && goToWorstGap(finding));
+  }
+  return item;
+}
+
+function gapRow() {
+  const gaps = ofDevice(report.gaps).sort((a, b) => a.start_ns - b.start_ns);
+  const names = Object.keys(report.devices[deviceIndex].causes);
+  const slices = data.slices.filter(([device]) => device === deviceIndex).map(([, start, length, ...times]) =>
+    ({ start, length, causes: Object.fromEntries(names.map((name, i) => [name, times[i]]).filter(([, time]) => time)) }));
+  return {
+    label: "Gaps, by cause", gaps, slices, text: (i) => gaps[i].cause,
+    starts: gaps.map((gap) => gap.start_ns), lengths: gaps.map((gap) => gap.duration_ns),
+  };
+}
+
+function trackRow(track) {
+  const starts = [], lengths = [];
+  for (let i = 0, start = 0; i < track.items.length; i += 3) {
+    starts.push((start += track.items[i]));
+    lengths.push(track.items[i + 1]);
+  }
+  const text = (i) => {
+    const name = track.items[3 * i + 2];
+    return name < 0 ? `${-name} merged` : data.names[name];
+  };
+  const label = track.kind === "stream" ? `GPU stream ${track.id}` : track.depth ? "" : `Thread ${track.id} ${track.kind}`;
+  return { label, starts, lengths, text, colour: { stream: "work", calls: "call", ranges: "range" }[track.kind] };
+}
+
+function summarise(device, gaps) {
+  const listed = gaps.reduce((sum, gap) => sum + gap.duration_ns, 0), { summary } = data;
+  const sentences = [
+    listed < device.idle_ns
+      ? `The ${gaps.length.toLocaleString("en")} longest gaps, ${formatShare(listed, device.idle_ns)} of the idle time, are explained one by one` +
+        (summary ? "; the rest are summed by cause." : ".")
+      : "Every gap is explained.",
+    !summary && "Streams and threads are drawn only when the page is made from a single trace.",
+    summary && (summary.grain_ns
+      ? `Of ${summary.events.toLocaleString("en")} events, runs shorter than ${formatTime(summary.grain_ns)} are merged, ` +
+        "except around the longest gaps; 'gpugap export --format perfetto' keeps them all."
+      : `The trace has ${summary.events.toLocaleString("en")} events; none is merged.`),
+    summary?.hidden_tracks && `The ${summary.hidden_tracks} quietest tracks are left out.`,
+    summary?.hidden_ranges && `${summary.hidden_ranges} deeply nested ranges are left out.`,
+  ];
+  byId("summary").textContent = sentences.filter(Boolean).join(" ");
+}
+
+function showWindow() {
+  const device = report.devices[deviceIndex], last = timeline.rows[0].slices.at(-1);
+  timeline.show(device.start_ns, last ? last.start + last.length : device.start_ns + device.window_ns);
+}
+
+function showDevice() {
+  const device = report.devices[deviceIndex], findings = ofDevice(report.findings);
+  byId("headline").textContent = data.headlines[deviceIndex];
+  byId("findings").replaceChildren(...findings.map(findingItem));
+  byId("verdict").textContent = findings.length > 1
+    ? `All together save ${device.basis === "bound" ? "up to" : "about"} ${formatTime(device.saving_ns)}; savings do not add.`
+    : findings.length ? "" : device.healthy ? "Nothing: the GPU is seldom idle." : "No single fix saves 2%, yet the GPU is often idle.";
+  fillTable(byId("causes"), null, largestFirst(device.causes).map(([cause, time]) =>
+    [element("span", swatch(cause), cause), formatTime(time), formatShare(time, device.idle_ns),
+      swatch(cause, `${(95 * time) / device.idle_ns}%`)]));
+  fillTable(byId("calls"), ["idle", "under busy GPU", "count", "call"], ofDevice(report.calls).slice(0, 10).map((call) =>
+    [formatTime(call.idle_ns), formatTime(call.busy_ns), call.count.toLocaleString("en"), call.api]));
+  fillTable(byId("work"), ["time", "count", "name"], ofDevice(report.work).slice(0, 10).map((work) =>
+    [formatTime(work.total_ns), work.count.toLocaleString("en"), work.name]));
+  const tracks = (data.tracks ?? []).filter((track) => track.kind !== "stream" || track.device === deviceIndex);
+  timeline.setRows([gapRow(), ...tracks.map(trackRow)]);
+  summarise(device, timeline.rows[0].gaps);
+  showWindow();
+  explain();
+}
+
+function start() {
+  const { straggler, trace } = report;
+  byId("window").textContent = `Window: ${trace.window}. Recorded by ${trace.source}.` +
+    (trace.complete ? "" : " The trace is incomplete.") +
+    (straggler.device === null ? "" : ` Likely straggler: ${data.headlines[straggler.device].split(" on ")[0]}; ${straggler.reason}.`);
+  const problems = [
+    ...report.failures.map((row) => `${row.api} failed ${row.count} times with ${row.error}. ${formatPlace(row)}`),
+    ...report.warnings.map((warning) => warning.message),
+  ];
+  byId("warnings").replaceChildren(...problems.map((problem) => element("li", problem)));
+  byId("warnings-section").hidden = problems.length === 0;
+  if (report.devices.length === 0) {
+    byId("headline").textContent = "No GPU work in this trace";
+    for (const part of document.querySelectorAll(".top, #timeline-section")) part.remove();
+    return;
+  }
+  const choice = byId("device");
+  choice.replaceChildren(...data.headlines.map((headline) => element("option", headline)));
+  Object.assign(choice, { selectedIndex: deviceIndex, hidden: report.devices.length < 2 });
+  choice.addEventListener("change", () => {
+    deviceIndex = choice.selectedIndex;
+    showDevice();
+  });
+  byId("zoom-in").addEventListener("click", () => timeline.zoom(0.5));
+  byId("zoom-out").addEventListener("click", () => timeline.zoom(2));
+  byId("zoom-reset").addEventListener("click", showWindow);
+  showDevice();
+}
+
+start();

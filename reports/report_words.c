@@ -1,0 +1,347 @@
+#include "report_words.h"
+
+#include "escape.h"
+#include "src/base/units.h"
+
+enum { FINDINGS = 5, SITES = 3, CALLS = 8, RANGES = 5, HOST_ROWS = 3, GAPS = 5, WORK_ROWS = 6, FAILURES = 8, DEVICES_IN_FULL = 2 };
+
+/* One device of a result, being described. */
+struct subject {
+    struct document *document;
+    const struct result *result;
+    const struct device_result *device;
+    int64_t index;
+};
+
+static struct subject subject_of(struct document *document, const struct result *result, int64_t index)
+{
+    return (struct subject){document, result, &result->devices.items[index], index};
+}
+
+void add_headline(struct text *out, const struct result *result, const struct device_result *device)
+{
+    const char *program = device->program[0] ? device->program : base_name(result->trace.command);
+    if (result->devices.count > 1)
+        device_describe(out, result, device);
+    else if (program[0])
+        text_add(out, program);
+    else
+        text_format(out, "%s trace", result->trace.source);
+    if (device->name[0])
+        text_format(out, " on %s", device->name);
+    text_format(out, ": idle %s of %s", format_share(device->idle_ns, device->window_ns).text, format_time(device->window_ns).text);
+    bool traced = device->tracing_ns > 0 && device->tracing_ns * 200 >= device->window_ns;
+    if (device->iterations.count)
+        text_format(out, " (%s iterations%s", format_count(device->iterations.count).text, traced ? "; " : ")");
+    if (traced)
+        text_format(out, "%stracing added about %s)", device->iterations.count ? "" : " (", format_time(device->tracing_ns).text);
+}
+
+static const char *about(enum basis basis)
+{
+    return basis == BASIS_BOUND ? "up to" : "about";
+}
+
+/* Where start-up is much of the window, a share of it would hide what a recurring fix is worth. */
+static bool has_long_start(const struct device_result *device)
+{
+    return device->iterations.count && device->iterations.span_ns < device->window_ns / 100 * 85;
+}
+
+void add_finding_title(struct text *out, const struct result *result, const struct finding *finding)
+{
+    const struct device_result *device = &result->devices.items[finding->device];
+    bool of_iterations = finding->recurring && has_long_start(device);
+    text_format(out, "%s: saves %s %s (%s%s)", fix_titles[finding->fix], about(finding->basis), format_time(finding->saving_ns).text,
+                format_share(finding->saving_ns, of_iterations ? device->iterations.span_ns : device->window_ns).text,
+                of_iterations ? " of the iterations" : finding->recurring ? "" : ", once");
+}
+
+static void describe_finding(const struct subject *subject, const struct finding *finding)
+{
+    TEXT(text);
+    add_finding_title(&text, subject->result, finding);
+    document_add(subject->document, BLOCK_ITEM, "%s", text.data);
+    document_add(subject->document, BLOCK_DETAIL, "%s", finding->evidence);
+    for (size_t i = 0; i < finding->sites.count && i < SITES; i++) {
+        const struct site_result *site = &finding->sites.items[i];
+        if (i > 0 && site->idle_ns * 20 < finding->sites.items[0].idle_ns)
+            break;
+        text_clear(&text);
+        place_describe(&text, &site->place);
+        if (finding->sites.count > 1 && site->idle_ns)
+            text_format(&text, " (%s idle)", format_time(site->idle_ns).text);
+        document_add(subject->document, BLOCK_DETAIL, "%s", text_string(&text));
+    }
+    document_add(subject->document, BLOCK_DETAIL, "%s", finding->advice);
+}
+
+static void describe_health(const struct subject *subject)
+{
+    struct document *document = subject->document;
+    const struct device_result *device = subject->device;
+    document_add(document, BLOCK_HEADING, "Healthy: the GPU is busy %s of the time", format_share(device->busy_ns, device->window_ns).text);
+    ARRAY_EACH (work, &subject->result->work) {
+        if (work->device != subject->index || strcmp(work->kind, "kernel") != 0)
+            continue;
+        TEXT(text);
+        text_format(&text, "Busy is not the same as efficient. The top kernel, %s, is %s of that time", work->name, format_share(min64(work->total_ns, device->busy_ns), device->busy_ns).text);
+        if (work->blocks > 0 && device->multiprocessors > 0)
+            text_format(&text, ", with %s block%s for %s SMs%s", format_count(work->blocks).text, plural(work->blocks),
+                        format_count(device->multiprocessors).text, work->blocks < device->multiprocessors ? ", so it cannot fill the GPU" : "");
+        document_add(document, BLOCK_PARAGRAPH, "%s. To look inside it:", text.data);
+        OWNED char *function = format_string("%.*s", (int)strcspn(work->name, "<"), work->name);
+        text_clear(&text);
+        escape_shell(&text, function);
+        const char *command = subject->result->trace.command;
+        document_add(document, BLOCK_COMMAND, "ncu --set full -c 1 -k %s %s", text.data, command[0] && text.length + strlen(command) < 70 ? command : "COMMAND");
+        return;
+    }
+}
+
+static void describe_findings(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    size_t count = 0;
+    ARRAY_EACH (finding, &subject->result->findings) {
+        if (finding->device != subject->index)
+            continue;
+        if (count++ == 0)
+            document_add(subject->document, BLOCK_HEADING, "What to fix");
+        if (count <= FINDINGS)
+            describe_finding(subject, finding);
+    }
+    if (count > 1)
+        document_add(subject->document, BLOCK_PARAGRAPH, "All %zu together save %s %s (%s); savings do not add.%s", count, about(device->basis),
+                     format_time(device->saving_ns).text, format_share(device->saving_ns, device->window_ns).text,
+                     count > FINDINGS ? " The JSON report has the rest." : "");
+    /* A GPU that only copies, or only waits in a collective, is busy and yet not well used. */
+    if (device->healthy && (device->copy_only_ns + device->comm_only_ns) * 4 < device->window_ns) {
+        describe_health(subject);
+    } else if (count == 0 && !device->healthy) {
+        document_add(subject->document, BLOCK_HEADING, "No single fix saves 2%%, yet the GPU is often idle");
+        document_add(subject->document, BLOCK_PARAGRAPH, "Most of that time is '%s'. The tables below show where it lies.", cause_names[largest_cause(device->causes)]);
+    }
+}
+
+static void add_bar(struct text *out, int64_t part, int64_t whole)
+{
+    static const char *const eighths[] = {"", "\u258f", "\u258e", "\u258d", "\u258c", "\u258b", "\u258a", "\u2589", "\u2588"};
+    for (int64_t left = (int64_t)(160 * share_of(min64(part, whole), whole) + 0.5); left > 0; left -= 8)
+        text_add(out, eighths[min64(left, 8)]);
+}
+
+static void describe_causes(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    if (device->idle_ns <= 0)
+        return;
+    document_add(subject->document, BLOCK_HEADING, "Idle time by cause");
+    document_table(subject->document, "lrrrl", device->iterations.count ? "cause|idle|share|an iteration|" : "cause|idle|share||");
+    int64_t left[CAUSE_COUNT];
+    memcpy(left, device->causes, sizeof left);
+    for (enum cause cause; left[cause = largest_cause(left)] > 0; left[cause] = 0) {
+        TEXT(bar);
+        add_bar(&bar, left[cause], device->idle_ns);
+        document_row(subject->document, cause_names[cause], format_time(left[cause]).text, format_share(left[cause], device->idle_ns).text,
+                     device->iterations.count ? format_time(device->iterations.causes[cause]).text : "", text_string(&bar));
+    }
+}
+
+static void describe_window(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    const struct iteration_summary *iterations = &device->iterations;
+    TEXT(text);
+    text_format(&text, "Window: %s. Busy %s with %s operation%s", subject->result->trace.window, format_time(device->busy_ns).text,
+                format_count(device->operations).text, plural(device->operations));
+    if (device->copy_only_ns)
+        text_format(&text, "; only copying for %s", format_time(device->copy_only_ns).text);
+    if (device->comm_only_ns)
+        text_format(&text, "; only communicating for %s", format_time(device->comm_only_ns).text);
+    document_add(subject->document, BLOCK_PARAGRAPH, "%s.", text.data);
+    if (!iterations->count)
+        return;
+    text_clear(&text);
+    if (iterations->range[0])
+        text_format(&text, "\"%s\"", iterations->range);
+    else
+        text_format(&text, "of %s operation%s", format_count(iterations->operations).text, plural(iterations->operations));
+    document_add(subject->document, BLOCK_PARAGRAPH, "Iterations %s: median %s, 99th percentile %s, worst %s; idle %s.", text.data,
+                 format_time(iterations->median_ns).text, format_time(iterations->p99_ns).text, format_time(iterations->worst_ns).text,
+                 format_share(iterations->idle_ns, iterations->span_ns).text);
+}
+
+static void describe_calls(const struct subject *subject)
+{
+    const struct call_result *harmless = NULL;
+    size_t count = 0;
+    ARRAY_EACH (call, &subject->result->calls) {
+        if (call->device != subject->index)
+            continue;
+        if (call->busy_ns * 10 >= subject->device->window_ns && call->busy_ns > 4 * (call->idle_ns + call->exposed_ns) && (!harmless || call->busy_ns > harmless->busy_ns))
+            harmless = call;
+        if (count >= CALLS || (call->total_ns + call->exposed_ns) * 1000 < subject->device->window_ns)
+            continue;
+        if (count++ == 0) {
+            document_add(subject->document, BLOCK_HEADING, "Calls");
+            document_table(subject->document, "rrrrrl", "idle|under busy GPU|count|drained the queue|idle after that|call");
+        }
+        document_row(subject->document, format_time(call->idle_ns).text, format_time(call->busy_ns).text, format_count(call->count).text,
+                     call->drains ? format_count(call->drains).text : "", call->drains ? format_time(call->exposed_ns).text : "", call->api);
+    }
+    if (harmless)
+        document_add(subject->document, BLOCK_PARAGRAPH, "%s takes %s under a busy GPU. That is harmless.", harmless->api, format_time(harmless->busy_ns).text);
+}
+
+static void describe_ranges(const struct subject *subject)
+{
+    size_t count = 0;
+    ARRAY_EACH (range, &subject->result->ranges) {
+        if (range->device != subject->index || count == RANGES)
+            continue;
+        if (count++ == 0) {
+            document_add(subject->document, BLOCK_HEADING, "Idle time by range");
+            document_table(subject->document, "rrl", "idle|share|innermost range");
+        }
+        document_row(subject->document, format_time(range->idle_ns).text, format_share(range->idle_ns, subject->device->idle_ns).text, range->name);
+    }
+}
+
+static void describe_host_code(const struct subject *subject)
+{
+    size_t count = 0;
+    ARRAY_EACH (host, &subject->result->host_code) {
+        if (host->device != subject->index || count == HOST_ROWS || host->idle_ns * 20 < subject->device->idle_ns)
+            continue;
+        if (count++ == 0) {
+            document_add(subject->document, BLOCK_HEADING, "Host code");
+            document_table(subject->document, "rrl", "idle|count|where");
+        }
+        TEXT(where);
+        text_format(&where, "%s to %s", host->after[0] ? host->after : "start", host->before[0] ? host->before : "end");
+        if (host->waited_on[0])
+            text_format(&where, ", waiting on %s", host->waited_on);
+        if (host->range[0])
+            text_format(&where, ", in \"%s\"", host->range);
+        document_row(subject->document, format_time(host->idle_ns).text, format_count(host->count).text, where.data);
+    }
+}
+
+static void describe_largest_gaps(const struct subject *subject)
+{
+    size_t count = 0;
+    ARRAY_EACH (gap, &subject->result->gaps) {
+        if (gap->device != subject->index || count == GAPS)
+            continue;
+        if (count++ == 0) {
+            document_add(subject->document, BLOCK_HEADING, "Largest gaps");
+            document_table(subject->document, "rrlll", "length|at|cause|longest call|where");
+        }
+        TEXT(where);
+        place_describe(&where, &gap->place);
+        if (where.length == 0 && gap->before[0])
+            text_format(&where, "before %s", gap->before);
+        bool in_call = gap->calls.count && gap->calls.items[0].idle_ns * 4 >= gap->duration_ns;
+        document_row(subject->document, format_time(gap->duration_ns).text, format_moment(gap->start_ns).text, cause_names[gap->cause],
+                     in_call ? gap->calls.items[0].api : "", text_string(&where));
+    }
+}
+
+static void describe_work(const struct subject *subject)
+{
+    size_t count = 0;
+    ARRAY_EACH (work, &subject->result->work) {
+        if (work->device != subject->index || count == WORK_ROWS)
+            continue;
+        if (count++ == 0) {
+            document_add(subject->document, BLOCK_HEADING, "GPU work");
+            document_table(subject->document, "rrrrl", "time|count|median|size|name");
+        }
+        OWNED char *size = work->blocks ? format_string("%s block%s", format_count(work->blocks).text, plural(work->blocks))
+                                        : copy_string(work->bytes ? format_bytes(work->bytes).text : "");
+        document_row(subject->document, format_time(work->total_ns).text, format_count(work->count).text, format_time(work->median_ns).text, size, work->name);
+    }
+}
+
+static void describe_top(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    TEXT(headline);
+    add_headline(&headline, subject->result, device);
+    document_add(subject->document, BLOCK_TITLE, "%s", headline.data);
+    if (!subject->result->trace.complete && subject->result->devices.count == 1)
+        document_add(subject->document, BLOCK_PARAGRAPH, "The trace is incomplete; see the warnings.");
+    if (has_long_start(device))
+        document_add(subject->document, BLOCK_PARAGRAPH, "The iterations take %s, after %s of start-up, and are %s idle. --steady shows them alone.",
+                     format_time(device->iterations.span_ns).text, format_time(device->iterations.startup_ns).text,
+                     format_share(device->iterations.idle_ns, device->iterations.span_ns).text);
+    describe_findings(subject);
+    describe_causes(subject);
+}
+
+void describe_answer(struct document *document, const struct result *result)
+{
+    struct subject subject = subject_of(document, result, 0);
+    describe_top(&subject);
+}
+
+static void describe_device(struct document *document, const struct result *result, int64_t index)
+{
+    struct subject subject = subject_of(document, result, index);
+    describe_top(&subject);
+    describe_window(&subject);
+    describe_calls(&subject);
+    describe_ranges(&subject);
+    describe_host_code(&subject);
+    describe_largest_gaps(&subject);
+    describe_work(&subject);
+}
+
+static void describe_problems(struct document *document, const struct result *result)
+{
+    for (size_t i = 0; i < result->failures.count && i < FAILURES; i++) {
+        const struct failure_result *failure = &result->failures.items[i];
+        if (i == 0) {
+            document_add(document, BLOCK_HEADING, "Failed calls");
+            document_table(document, "rlll", "count|call|error|where");
+        }
+        TEXT(where);
+        place_describe(&where, &failure->place);
+        document_row(document, format_count(failure->count).text, failure->api, failure->error, text_string(&where));
+    }
+    if (result->warnings.count)
+        document_add(document, BLOCK_HEADING, "Warnings");
+    ARRAY_EACH (warning, &result->warnings)
+        document_add(document, BLOCK_BULLET, "%s", warning->message);
+}
+
+static int64_t most_idle_device(const struct result *result)
+{
+    const struct device_result *most = result->devices.items;
+    ARRAY_EACH (device, &result->devices)
+        if (share_of(device->idle_ns, device->window_ns) > share_of(most->idle_ns, most->window_ns))
+            most = device;
+    return most - result->devices.items;
+}
+
+void describe_report(struct document *document, const struct result *result, const char *path)
+{
+    if (result->devices.count == 0)
+        document_add(document, BLOCK_TITLE, "No GPU work in this %s trace", result->trace.source);
+    if (result->devices.count > 1)
+        describe_ranks(document, result);
+    for (size_t i = 0; i < result->devices.count && result->devices.count <= DEVICES_IN_FULL; i++)
+        describe_device(document, result, (int64_t)i);
+    if (result->devices.count > DEVICES_IN_FULL)
+        describe_device(document, result, result->straggler.device >= 0 ? result->straggler.device : most_idle_device(result));
+    describe_problems(document, result);
+    if (!path || result->devices.count == 0)
+        return;
+    TEXT(quoted);
+    escape_shell(&quoted, path);
+    const char *shown = quoted.length <= 55 ? quoted.data : "TRACE";
+    document_add(document, BLOCK_HEADING, "Next");
+    document_add(document, BLOCK_COMMAND, "gpugap gaps %s", shown);
+    document_add(document, BLOCK_COMMAND, "gpugap report %s --format html -o report.html", shown);
+}

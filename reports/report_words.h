@@ -1,0 +1,25 @@
+/* An analysis result in words. It leads with the answer. */
+#ifndef GPUGAP_REPORTS_REPORT_WORDS_H
+#define GPUGAP_REPORTS_REPORT_WORDS_H
+
+#include "document.h"
+#include "src/result/result.h"
+
+/* `path` is what the suggested commands name; NULL suggests none. */
+void describe_report(struct document *document, const struct result *result, const char *path);
+
+/* Only the headline, the findings and the causes of a result's first device. */
+void describe_answer(struct document *document, const struct result *result);
+
+/* For several devices: one line each, the findings that they share, and the likely straggler. */
+void describe_ranks(struct document *document, const struct result *result);
+
+void describe_gaps(struct document *document, const struct result *result);
+
+/* Adds "sort_reduce on NVIDIA H200: idle 88% of 26.2 ms (20 iterations)". */
+void add_headline(struct text *out, const struct result *result, const struct device_result *device);
+
+/* Adds "Reuse allocations: saves about 14.6 ms (56%)". */
+void add_finding_title(struct text *out, const struct result *result, const struct finding *finding);
+
+#endif

@@ -1,0 +1,36 @@
+/* Two sides set beside each other: before and after a change, or two tools on one program. */
+#ifndef GPUGAP_RESULT_COMPARISON_H
+#define GPUGAP_RESULT_COMPARISON_H
+
+#include "verdict.h"
+
+enum section { SECTION_TOTALS, SECTION_CAUSES, SECTION_CALLS, SECTION_SITES, SECTION_KERNELS, SECTION_TRANSFERS, SECTION_COUNT };
+
+/* "totals", "causes" and so on. */
+extern const char *const section_names[SECTION_COUNT];
+
+struct compared {
+    enum section section;
+    const char *name;
+    bool counted;
+    double count[2];
+    int64_t time[2], bytes[2];
+    bool within_noise; /* diff */
+    bool must_match, differs; /* crosscheck */
+};
+
+/* All zeros is empty. Strings belong to `names`. */
+struct comparison {
+    struct names names;
+    const char *sides[2];
+    size_t runs[2];
+    bool per_iteration;
+    enum outcome outcome; /* crosscheck */
+    ARRAY(struct compared) rows; /* by section, the largest change first */
+    ARRAY(const char *) differences; /* crosscheck: each one that fails it, in words */
+    ARRAY(const char *) notes;
+};
+
+void comparison_deinit(struct comparison *comparison);
+
+#endif

@@ -1,0 +1,185 @@
+#include "fields.h"
+
+/* Each table defines OF as its struct. */
+#define PLAIN(kind, member) {.name = #member, .type = FIELD_##kind, .offset = offsetof(OF, member)}
+#define INTEGER(member) PLAIN(INTEGER, member)
+#define STRING(member) PLAIN(STRING, member)
+#define LABEL(member, names) {#member, FIELD_LABEL, offsetof(OF, member), NULL, names, COUNT_OF(names)}
+#define OBJECT(member, fields) {#member, FIELD_OBJECT, offsetof(OF, member), fields, NULL, 0}
+#define LIST(member, fields) {#member, FIELD_ARRAY, offsetof(OF, member), fields, NULL, sizeof *((OF *)0)->member.items}
+#define IN_PLACE(kind, member, at) {.name = #member, .type = FIELD_##kind, .offset = (at) + offsetof(struct place, member)}
+#define PLACE_AT(at) IN_PLACE(STRING, file, at), IN_PLACE(INTEGER, line, at), IN_PLACE(STRING, function, at), IN_PLACE(STRING, module, at), IN_PLACE(STRING, via, at), IN_PLACE(STRING, range, at)
+#define PLACE PLACE_AT(offsetof(OF, place))
+#define DEVICE PLAIN(DEVICE, device)
+#define END {.type = FIELD_END}
+
+/* clang-format off */
+const struct field place_fields[] = {PLACE_AT(0), END};
+
+#define OF struct trace_summary
+static const struct field trace_fields[] = {
+    STRING(source), STRING(window), PLAIN(BOOL, complete), INTEGER(lost_records), STRING(command),
+    PLAIN(OPTIONAL_INTEGER, exit_status), END};
+#undef OF
+
+#define OF struct iteration_summary
+static const struct field iteration_fields[] = {
+    INTEGER(count), PLAIN(OPTIONAL_STRING, range), INTEGER(operations), INTEGER(span_ns),
+    INTEGER(idle_ns), INTEGER(startup_ns), INTEGER(median_ns), INTEGER(p99_ns), INTEGER(worst_ns),
+    PLAIN(CAUSES, causes), END};
+#undef OF
+
+#define OF struct device_result
+static const struct field device_fields[] = {
+    INTEGER(id), STRING(name), PLAIN(OPTIONAL_STRING, host), PLAIN(OPTIONAL_INTEGER, rank),
+    STRING(program), INTEGER(multiprocessors), INTEGER(operations), INTEGER(start_ns),
+    INTEGER(window_ns), INTEGER(busy_ns), INTEGER(idle_ns), INTEGER(copy_only_ns),
+    INTEGER(comm_only_ns), PLAIN(CAUSES, causes), PLAIN(BOOL, healthy),
+    PLAIN(OPTIONAL_INTEGER, tracing_ns), INTEGER(saving_ns), LABEL(basis, basis_names),
+    OBJECT(iterations, iteration_fields), END};
+#undef OF
+
+#define OF struct call_result
+static const struct field call_fields[] = {
+    DEVICE, STRING(api), INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns), INTEGER(busy_ns),
+    INTEGER(drains), INTEGER(exposed_ns), PLAIN(REAL, per_iteration), END};
+#undef OF
+
+#define OF struct site_result
+static const struct field site_fields[] = {
+    DEVICE, STRING(api), PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns),
+    PLAIN(REAL, per_iteration), END};
+static const struct field finding_site_fields[] = {
+    PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns), END};
+#undef OF
+
+#define OF struct finding
+static const struct field finding_fields[] = {
+    DEVICE, LABEL(fix, fix_names), INTEGER(saving_ns), LABEL(basis, basis_names),
+    PLAIN(BOOL, recurring), LIST(apis, NULL), LIST(sites, finding_site_fields),
+    PLAIN(OPTIONAL_STRING, waited_on), STRING(evidence), STRING(advice),
+    PLAIN(OPTIONAL_INTEGER, worst_gap_ns), END};
+#undef OF
+
+#define OF struct range_result
+static const struct field range_fields[] = {DEVICE, STRING(name), INTEGER(idle_ns), END};
+#undef OF
+
+#define OF struct host_result
+static const struct field host_fields[] = {
+    DEVICE, STRING(after), STRING(before), STRING(range), PLAIN(OPTIONAL_STRING, waited_on),
+    INTEGER(count), INTEGER(idle_ns), END};
+#undef OF
+
+#define OF struct gap_call
+static const struct field gap_call_fields[] = {STRING(api), INTEGER(count), INTEGER(idle_ns), END};
+#undef OF
+
+#define OF struct gap_result
+const struct field gap_fields[] = {
+    DEVICE, INTEGER(start_ns), INTEGER(duration_ns), LABEL(cause, cause_names),
+    PLAIN(CAUSES, causes), STRING(after), STRING(before), PLAIN(OPTIONAL_STRING, drained_by),
+    PLAIN(OPTIONAL_STRING, waited_on), PLAIN(OPTIONAL_STRING, reason), PLACE,
+    LIST(calls, gap_call_fields), END};
+#undef OF
+
+#define OF struct work_result
+static const struct field work_fields[] = {
+    DEVICE, STRING(kind), STRING(name), STRING(full_name), INTEGER(count), INTEGER(total_ns),
+    INTEGER(median_ns), INTEGER(bytes), INTEGER(blocks), END};
+#undef OF
+
+#define OF struct failure_result
+static const struct field failure_fields[] = {
+    DEVICE, STRING(api), INTEGER(status), STRING(error), INTEGER(count), PLACE, END};
+#undef OF
+
+#define OF struct warning
+const struct field warning_fields[] = {STRING(code), STRING(message), END};
+#undef OF
+
+#define OF struct straggler
+static const struct field straggler_fields[] = {DEVICE, PLAIN(OPTIONAL_STRING, reason), END};
+#undef OF
+
+#define OF struct result
+const struct field result_fields[] = {
+    INTEGER(schema), OBJECT(trace, trace_fields), LIST(devices, device_fields),
+    OBJECT(straggler, straggler_fields), LIST(findings, finding_fields), LIST(calls, call_fields),
+    LIST(sites, site_fields), LIST(ranges, range_fields), LIST(host_code, host_fields),
+    LIST(gaps, gap_fields), LIST(work, work_fields), LIST(failures, failure_fields),
+    LIST(warnings, warning_fields), END};
+#undef OF
+/* clang-format on */
+
+static void *item_at(const struct field *field, const struct array *array, size_t index)
+{
+    return (char *)array->items + index * field->size;
+}
+
+static bool is_string(const struct field *field)
+{
+    return field->type == FIELD_STRING || field->type == FIELD_OPTIONAL_STRING;
+}
+
+void fields_init(const struct field *fields, void *object)
+{
+    for (const struct field *field = fields; field->type; field++)
+        if (is_string(field))
+            *FIELD_AT(const char *, object, field) = "";
+        else if (field->type == FIELD_OPTIONAL_INTEGER || field->type == FIELD_DEVICE)
+            *FIELD_AT(int64_t, object, field) = -1;
+        else if (field->type == FIELD_OBJECT)
+            fields_init(field->members, FIELD_AT(void, object, field));
+}
+
+void fields_deinit(const struct field *fields, void *object)
+{
+    for (const struct field *field = fields; field->type; field++) {
+        if (field->type != FIELD_ARRAY)
+            continue;
+        struct array *array = FIELD_AT(struct array, object, field);
+        for (size_t i = 0; field->members && i < array->count; i++)
+            fields_deinit(field->members, item_at(field, array, i));
+        array_deinit(array);
+    }
+}
+
+static void detach_array(const struct field *field, struct array *array, struct names *names)
+{
+    struct array shared = *array;
+    *array = (struct array){0};
+    for (size_t i = 0; i < shared.count; i++) {
+        void *item = memcpy(array_push(array, field->size), item_at(field, &shared, i), field->size);
+        if (field->members)
+            fields_detach(field->members, item, names);
+        else
+            *(const char **)item = names_keep(names, *(const char **)item);
+    }
+}
+
+void fields_detach(const struct field *fields, void *object, struct names *names)
+{
+    for (const struct field *field = fields; field->type; field++)
+        if (is_string(field))
+            *FIELD_AT(const char *, object, field) = names_keep(names, *FIELD_AT(const char *, object, field));
+        else if (field->type == FIELD_OBJECT)
+            fields_detach(field->members, FIELD_AT(void, object, field), names);
+        else if (field->type == FIELD_ARRAY)
+            detach_array(field, FIELD_AT(struct array, object, field), names);
+}
+
+void fields_each_device(const struct field *fields, void *object, void (*visit)(int64_t *device, void *context), void *context)
+{
+    for (const struct field *field = fields; field->type; field++) {
+        if (field->type == FIELD_DEVICE) {
+            visit(FIELD_AT(int64_t, object, field), context);
+        } else if (field->type == FIELD_OBJECT) {
+            fields_each_device(field->members, FIELD_AT(void, object, field), visit, context);
+        } else if (field->type == FIELD_ARRAY && field->members) {
+            const struct array *array = FIELD_AT(struct array, object, field);
+            for (size_t i = 0; i < array->count; i++)
+                fields_each_device(field->members, item_at(field, array, i), visit, context);
+        }
+    }
+}

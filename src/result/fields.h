@@ -1,0 +1,48 @@
+/*
+ * The result's structs as data, in the order of the JSON report. Writing, reading, copying and
+ * releasing a result all go by this one description.
+ */
+#ifndef GPUGAP_RESULT_FIELDS_H
+#define GPUGAP_RESULT_FIELDS_H
+
+#include "result.h"
+
+enum field_type {
+    FIELD_END,
+    FIELD_INTEGER,
+    FIELD_OPTIONAL_INTEGER, /* -1 is null */
+    FIELD_DEVICE,           /* an index into `devices`; -1 is null */
+    FIELD_REAL,
+    FIELD_BOOL,
+    FIELD_STRING,
+    FIELD_OPTIONAL_STRING, /* "" is null */
+    FIELD_LABEL,           /* an enumeration, by name */
+    FIELD_CAUSES,
+    FIELD_OBJECT,
+    FIELD_ARRAY, /* of objects; or of strings, if it has no `members` */
+};
+
+struct field {
+    const char *name;
+    enum field_type type;
+    size_t offset;
+    const struct field *members;
+    const char *const *labels;
+    size_t size; /* of an array's item; or the number of labels */
+};
+
+extern const struct field result_fields[], gap_fields[], warning_fields[], place_fields[];
+
+#define FIELD_AT(type, object, field) ((type *)((char *)(object) + (field)->offset))
+
+/* Gives every field of a zeroed object the value that means "nothing". */
+void fields_init(const struct field *fields, void *object);
+void fields_deinit(const struct field *fields, void *object);
+
+/* Makes a shallow copy deep, with its strings in `names`. */
+void fields_detach(const struct field *fields, void *object, struct names *names);
+
+/* Calls `visit` on each device index, however deep. */
+void fields_each_device(const struct field *fields, void *object, void (*visit)(int64_t *device, void *context), void *context);
+
+#endif

@@ -1,0 +1,158 @@
+/* result_order. Ties go by name, so that the same content always gives the same report. */
+#include "fields.h"
+#include "src/base/sort.h"
+
+#define ORDER_BY_TEXT(a, b) ORDER_BY(strcmp(a, b), 0)
+
+int place_compare(const struct place *a, const struct place *b)
+{
+    ORDER_BY_TEXT(a->file, b->file);
+    ORDER_BY(a->line, b->line);
+    ORDER_BY_TEXT(a->function, b->function);
+    ORDER_BY_TEXT(a->module, b->module);
+    ORDER_BY_TEXT(a->via, b->via);
+    return strcmp(a->range, b->range);
+}
+
+static int compare_devices(const void *left, const void *right, const void *context)
+{
+    const struct device_result *devices = context;
+    const struct device_result *a = &devices[*(const size_t *)left], *b = &devices[*(const size_t *)right];
+    ORDER_BY(a->rank, b->rank);
+    ORDER_BY(strverscmp(a->host, b->host), 0);
+    ORDER_BY(a->id, b->id);
+    ORDER_BY(a->start_ns, b->start_ns);
+    return 0;
+}
+
+COMPARE(compare_findings, struct finding)
+{
+    ORDER_BY(b->recurring, a->recurring);
+    ORDER_BY(b->saving_ns, a->saving_ns);
+    ORDER_BY(a->device, b->device);
+    ORDER_BY(a->fix, b->fix);
+    return 0;
+}
+
+COMPARE(compare_calls, struct call_result)
+{
+    ORDER_BY(b->idle_ns, a->idle_ns);
+    ORDER_BY(b->total_ns, a->total_ns);
+    ORDER_BY(a->device, b->device);
+    return strcmp(a->api, b->api);
+}
+
+int compare_site_results(const void *left, const void *right, const void *context)
+{
+    (void)context;
+    const struct site_result *a = left, *b = right;
+    ORDER_BY(b->idle_ns, a->idle_ns);
+    ORDER_BY(b->total_ns, a->total_ns);
+    ORDER_BY(a->device, b->device);
+    ORDER_BY(place_compare(&a->place, &b->place), 0);
+    /* A finding's sites have no call, and a saved report leaves the field out. */
+    return a->api && b->api ? strcmp(a->api, b->api) : 0;
+}
+
+int compare_range_results(const void *left, const void *right, const void *context)
+{
+    (void)context;
+    const struct range_result *a = left, *b = right;
+    ORDER_BY(b->idle_ns, a->idle_ns);
+    ORDER_BY(a->device, b->device);
+    return strcmp(a->name, b->name);
+}
+
+int compare_host_results(const void *left, const void *right, const void *context)
+{
+    (void)context;
+    const struct host_result *a = left, *b = right;
+    ORDER_BY(b->idle_ns, a->idle_ns);
+    ORDER_BY(a->device, b->device);
+    ORDER_BY_TEXT(a->range, b->range);
+    ORDER_BY_TEXT(a->after, b->after);
+    ORDER_BY_TEXT(a->before, b->before);
+    return strcmp(a->waited_on, b->waited_on);
+}
+
+COMPARE(compare_gaps, struct gap_result)
+{
+    ORDER_BY(b->duration_ns, a->duration_ns);
+    ORDER_BY(a->device, b->device);
+    ORDER_BY(a->start_ns, b->start_ns);
+    return 0;
+}
+
+COMPARE(compare_gap_calls, struct gap_call)
+{
+    ORDER_BY(b->idle_ns, a->idle_ns);
+    return strcmp(a->api, b->api);
+}
+
+int compare_work_results(const void *left, const void *right, const void *context)
+{
+    (void)context;
+    const struct work_result *a = left, *b = right;
+    ORDER_BY(b->total_ns, a->total_ns);
+    ORDER_BY(a->device, b->device);
+    return strcmp(a->name, b->name);
+}
+
+COMPARE(compare_failures, struct failure_result)
+{
+    ORDER_BY(b->count, a->count);
+    ORDER_BY(a->device, b->device);
+    ORDER_BY_TEXT(a->api, b->api);
+    ORDER_BY(a->status, b->status);
+    return place_compare(&a->place, &b->place);
+}
+
+COMPARE(compare_warnings, struct warning)
+{
+    ORDER_BY_TEXT(a->code, b->code);
+    return strcmp(a->message, b->message);
+}
+
+static void renumber(int64_t *device, void *numbers)
+{
+    if (*device >= 0)
+        *device = ((const int64_t *)numbers)[*device];
+}
+
+static void order_devices(struct result *result)
+{
+    size_t count = result->devices.count;
+    OWNED size_t *order = allocate(count, sizeof *order);
+    OWNED int64_t *numbers = allocate(count, sizeof *numbers);
+    OWNED struct device_result *before = allocate(count, sizeof *before);
+    for (size_t i = 0; i < count; i++) {
+        order[i] = i;
+        before[i] = result->devices.items[i];
+    }
+    sort_items(order, count, sizeof *order, compare_devices, before);
+    for (size_t i = 0; i < count; i++) {
+        result->devices.items[i] = before[order[i]];
+        numbers[order[i]] = (int64_t)i;
+    }
+    fields_each_device(result_fields, result, renumber, numbers);
+    ARRAY_EACH (slice, &result->slices)
+        renumber(&slice->device, numbers);
+}
+
+void result_order(struct result *result)
+{
+    order_devices(result);
+    ARRAY_SORT(&result->findings, compare_findings, NULL);
+    ARRAY_EACH (finding, &result->findings)
+        ARRAY_SORT(&finding->sites, compare_site_results, NULL);
+    ARRAY_SORT(&result->calls, compare_calls, NULL);
+    ARRAY_SORT(&result->sites, compare_site_results, NULL);
+    ARRAY_SORT(&result->ranges, compare_range_results, NULL);
+    ARRAY_SORT(&result->host_code, compare_host_results, NULL);
+    ARRAY_SORT(&result->gaps, compare_gaps, NULL);
+    ARRAY_EACH (gap, &result->gaps)
+        ARRAY_SORT(&gap->calls, compare_gap_calls, NULL);
+    ARRAY_SORT(&result->work, compare_work_results, NULL);
+    ARRAY_SORT(&result->failures, compare_failures, NULL);
+    ARRAY_SORT(&result->warnings, compare_warnings, NULL);
+}

@@ -1,0 +1,121 @@
+#include "result.h"
+
+#include <inttypes.h>
+
+#include "fields.h"
+
+const struct place nowhere = {"", 0, "", "", "", ""};
+
+void result_init(struct result *result)
+{
+    *result = (struct result){.schema = RESULT_SCHEMA, .trace.complete = true};
+    fields_init(result_fields, result);
+}
+
+void result_deinit(struct result *result)
+{
+    fields_deinit(result_fields, result);
+    array_deinit(&result->slices);
+    names_deinit(&result->names);
+}
+
+void result_warn(struct result *result, const char *code, const char *format, ...)
+{
+    TEXT(message);
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&message, format, arguments);
+    va_end(arguments);
+    struct warning warning = {names_keep(&result->names, code), names_keep(&result->names, message.data)};
+    ARRAY_EACH (known, &result->warnings)
+        if (known->code == warning.code && known->message == warning.message)
+            return;
+    *ARRAY_PUSH(&result->warnings) = warning;
+}
+
+bool result_has_warning(const struct result *result, const char *code)
+{
+    ARRAY_EACH (warning, &result->warnings)
+        if (strcmp(warning->code, code) == 0)
+            return true;
+    return false;
+}
+
+static void shift_device(int64_t *device, void *offset)
+{
+    if (*device >= 0)
+        *device += *(const int64_t *)offset;
+}
+
+static void merge_summaries(struct result *into, const struct trace_summary *from)
+{
+    struct trace_summary *summary = &into->trace;
+    if (!summary->source[0]) {
+        summary->source = names_keep(&into->names, from->source);
+        summary->window = names_keep(&into->names, from->window);
+        summary->command = names_keep(&into->names, from->command);
+    }
+    if (strcmp(summary->source, from->source) != 0)
+        summary->source = "mixed";
+    if (strcmp(summary->window, from->window) != 0)
+        summary->window = "mixed";
+    summary->complete = summary->complete && from->complete;
+    summary->lost_records += from->lost_records;
+    summary->exit_status = max64(summary->exit_status, from->exit_status);
+}
+
+void result_merge(struct result *into, const struct result *from)
+{
+    merge_summaries(into, &from->trace);
+    int64_t offset = (int64_t)into->devices.count;
+    for (const struct field *field = result_fields; field->type; field++) {
+        if (field->type != FIELD_ARRAY || field->members == warning_fields)
+            continue;
+        const struct array *source = FIELD_AT(const struct array, from, field);
+        for (size_t i = 0; i < source->count; i++) {
+            void *item = array_push(FIELD_AT(struct array, into, field), field->size);
+            memcpy(item, (const char *)source->items + i * field->size, field->size);
+            fields_detach(field->members, item, &into->names);
+            fields_each_device(field->members, item, shift_device, &offset);
+        }
+    }
+    ARRAY_EACH (warning, &from->warnings)
+        result_warn(into, warning->code, "%s", warning->message);
+}
+
+enum cause largest_cause(const int64_t causes[CAUSE_COUNT])
+{
+    enum cause largest = 0;
+    for (enum cause cause = 1; cause < CAUSE_COUNT; cause++)
+        if (causes[cause] > causes[largest])
+            largest = cause;
+    return largest;
+}
+
+void place_describe(struct text *out, const struct place *place)
+{
+    size_t start = out->length;
+    if (place->file[0]) {
+        text_format(out, "%s:%" PRId64, base_name(place->file), place->line);
+    } else if (place->function[0] == '+') {
+        text_format(out, "%s%s", place->module, place->function);
+    } else {
+        text_add(out, place->function);
+        if (place->module[0])
+            text_format(out, " in %s", place->module);
+    }
+    if (place->via[0])
+        text_format(out, "%s%s", out->length > start ? " via " : "", place->via);
+    if (place->range[0])
+        text_format(out, "%sin \"%s\"", out->length > start ? ", " : "", place->range);
+}
+
+void device_describe(struct text *out, const struct result *result, const struct device_result *device)
+{
+    const struct device_result *first = &result->devices.items[0], *last = ARRAY_LAST(&result->devices);
+    if (device->rank >= 0)
+        text_format(out, "rank %" PRId64 " ", device->rank);
+    if (strcmp(first->host, last->host) != 0 && device->host[0])
+        text_format(out, "%s ", device->host);
+    text_format(out, "GPU %" PRId64, device->id);
+}

@@ -1,0 +1,188 @@
+/*
+ * The analysis result: all that the renderers, the gate and diff know of a trace. It has the shape
+ * of the JSON report, and a saved report reads back into the same thing.
+ *
+ * Times are nanoseconds; moments count from the trace's origin. `device` indexes `devices`. Strings
+ * belong to `names`, and are "" where there is nothing to say.
+ */
+#ifndef GPUGAP_RESULT_RESULT_H
+#define GPUGAP_RESULT_RESULT_H
+
+#include "src/base/names.h"
+#include "src/base/sort.h"
+#include "src/base/text.h"
+#include "vocabulary.h"
+
+#define RESULT_SCHEMA 1
+
+struct trace_summary {
+    const char *source, *window, *command;
+    bool complete;
+    int64_t lost_records;
+    int64_t exit_status; /* -1: unknown */
+};
+
+struct iteration_summary {
+    int64_t count; /* 0: none were found */
+    const char *range; /* the range that marks them, or "" for a repeating sequence */
+    int64_t operations; /* in one */
+    int64_t span_ns, idle_ns, startup_ns;
+    int64_t median_ns, p99_ns, worst_ns;
+    int64_t causes[CAUSE_COUNT]; /* idle time in one, on average */
+};
+
+struct device_result {
+    int64_t id, rank; /* rank -1: none */
+    uint32_t in_trace; /* its row in the trace's devices; not saved */
+    const char *name, *host, *program;
+    int64_t multiprocessors, operations;
+    int64_t start_ns, window_ns, busy_ns, idle_ns, copy_only_ns, comm_only_ns;
+    int64_t causes[CAUSE_COUNT];
+    bool healthy;
+    int64_t tracing_ns; /* -1: not estimated */
+    int64_t saving_ns;  /* of all its findings together */
+    enum basis basis;
+    struct iteration_summary iterations;
+};
+
+struct call_result {
+    int64_t device;
+    const char *api;
+    int64_t count, idle_ns, total_ns;
+    int64_t busy_ns;             /* its time under a busy GPU, which is harmless */
+    int64_t drains, exposed_ns; /* how often it emptied the queue, and the idle time that followed */
+    double per_iteration;
+};
+
+struct place {
+    const char *file;
+    int64_t line;
+    const char *function, *module, *via, *range;
+};
+
+/* One call at one place; in a finding, all its calls there, and `api` is "". */
+struct site_result {
+    int64_t device;
+    const char *api;
+    struct place place;
+    int64_t count, idle_ns, total_ns;
+    double per_iteration;
+};
+
+struct finding {
+    int64_t device;
+    enum fix fix;
+    int64_t saving_ns;
+    enum basis basis;
+    bool recurring;
+    ARRAY(const char *) apis;
+    ARRAY(struct site_result) sites;
+    const char *waited_on, *evidence, *advice;
+    int64_t worst_gap_ns; /* when the gap that it costs most in starts; -1 if it has none */
+};
+
+struct range_result {
+    int64_t device;
+    const char *name;
+    int64_t idle_ns;
+};
+
+/* Host code between two calls. */
+struct host_result {
+    int64_t device;
+    const char *after, *before, *range, *waited_on;
+    int64_t count, idle_ns;
+};
+
+struct gap_call {
+    const char *api;
+    int64_t count, idle_ns;
+};
+
+struct gap_result {
+    int64_t device, start_ns, duration_ns;
+    enum cause cause; /* the largest of `causes` */
+    int64_t causes[CAUSE_COUNT];
+    const char *after, *before; /* the operations around it */
+    const char *drained_by, *waited_on, *reason;
+    struct place place;
+    ARRAY(struct gap_call) calls;
+};
+
+/* Kernels that share a short name, or copies of one kind, or memsets, or graphs. */
+struct work_result {
+    int64_t device;
+    const char *kind, *name, *full_name;
+    int64_t count, total_ns, median_ns;
+    int64_t bytes, blocks; /* in all; in the longest launch */
+};
+
+struct failure_result {
+    int64_t device; /* -1: its process never reached a GPU */
+    const char *api, *error;
+    int64_t status, count;
+    struct place place;
+};
+
+/* Idle time by cause in one slice of the window, for drawing. It is not saved. */
+struct cause_slice {
+    int64_t device, start_ns, duration_ns;
+    int64_t causes[CAUSE_COUNT];
+};
+
+struct warning {
+    const char *code, *message;
+};
+
+/* For several ranks: the one that the others seem to wait for. */
+struct straggler {
+    int64_t device; /* -1: none stands out */
+    const char *reason;
+};
+
+struct result {
+    struct names names;
+    int64_t schema;
+    struct trace_summary trace;
+    struct straggler straggler;
+    ARRAY(struct device_result) devices;
+    ARRAY(struct finding) findings;
+    ARRAY(struct call_result) calls;
+    ARRAY(struct site_result) sites;
+    ARRAY(struct range_result) ranges;
+    ARRAY(struct host_result) host_code;
+    ARRAY(struct gap_result) gaps;
+    ARRAY(struct work_result) work;
+    ARRAY(struct failure_result) failures;
+    ARRAY(struct warning) warnings;
+    ARRAY(struct cause_slice) slices;
+};
+
+void result_init(struct result *result);
+void result_deinit(struct result *result);
+
+/* Adds the warning unless it is there already. */
+PRINTF(3) void result_warn(struct result *result, const char *code, const char *format, ...);
+bool result_has_warning(const struct result *result, const char *code);
+
+/* Adds the devices of `from`, and all about them. Call result_order after the last. */
+void result_merge(struct result *into, const struct result *from);
+
+/* Puts devices in order of rank, host and id, and every other list in order of cost. */
+void result_order(struct result *result);
+
+/* Those orders, for lists that are cut to their costliest rows. */
+compare_fn compare_site_results, compare_range_results, compare_host_results, compare_work_results;
+
+enum cause largest_cause(const int64_t causes[CAUSE_COUNT]);
+
+extern const struct place nowhere;
+int place_compare(const struct place *a, const struct place *b);
+
+/* Adds 'solver.cu:41 via thrust::sort, in "sort"', or as much of that as is known. */
+void place_describe(struct text *out, const struct place *place);
+
+/* Adds "rank 3 on node7, GPU 1", with only the parts that tell the result's devices apart. */
+void device_describe(struct text *out, const struct result *result, const struct device_result *device);
+
+#endif

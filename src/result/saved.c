@@ -1,0 +1,167 @@
+#include "saved.h"
+
+#include <inttypes.h>
+
+#include "fields.h"
+#include "src/base/json_lexer.h"
+
+struct reader {
+    struct json_lexer lexer;
+    struct names *names;
+    const char *bad_field; /* the first that held the wrong kind of value */
+};
+
+static const struct field *find_field(const struct field *fields, const char *name, size_t length)
+{
+    for (const struct field *field = fields; field->type; field++)
+        if (field->name[0] == name[0] && strlen(field->name) == length && memcmp(field->name, name, length) == 0)
+            return field;
+    return NULL;
+}
+
+bool saved_report_recognises(const struct input *input)
+{
+    const char *head = text_string(&input->pending);
+    head += strspn(head, " \t\r\n");
+    const char *key = *head == '{' ? strchr(head, '"') : NULL;
+    return key && find_field(result_fields, key + 1, strcspn(key + 1, "\""));
+}
+
+static int find_label(const struct json_lexer *lexer, const char *const *labels, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (json_is(lexer, labels[i]))
+            return (int)i;
+    return -1;
+}
+
+static const char *keep_text(struct reader *reader)
+{
+    return names_get(reader->names, names_intern(reader->names, reader->lexer.text, reader->lexer.length));
+}
+
+static void read_object(struct reader *reader, const struct field *fields, void *object);
+
+static bool read_array(struct reader *reader, const struct field *field, struct array *array)
+{
+    for (enum json_token token; json_next_item(&reader->lexer, &token);) {
+        if (token != (field->members ? JSON_OBJECT : JSON_STRING))
+            return false;
+        void *item = array_push(array, field->size);
+        if (field->members) {
+            fields_init(field->members, item);
+            read_object(reader, field->members, item);
+        } else {
+            *(const char **)item = keep_text(reader);
+        }
+    }
+    return true;
+}
+
+static bool read_causes(struct json_lexer *lexer, int64_t *causes)
+{
+    while (json_next_key(lexer)) {
+        int cause = find_label(lexer, cause_names, CAUSE_COUNT);
+        int64_t unknown_cause;
+        if (!json_read_integer(lexer, 0, cause >= 0 ? &causes[cause] : &unknown_cause))
+            return false;
+    }
+    return true;
+}
+
+static bool read_value(struct reader *reader, const struct field *field, void *value)
+{
+    struct json_lexer *lexer = &reader->lexer;
+    enum json_token token = json_value(lexer);
+    if (token == JSON_NULL)
+        return true;
+    switch (field->type) {
+    case FIELD_REAL: {
+        OWNED char *number = format_string("%.*s", (int)lexer->length, lexer->text);
+        *(double *)value = strtod(number, NULL);
+        return token == JSON_NUMBER;
+    }
+    case FIELD_BOOL:
+        *(bool *)value = token == JSON_TRUE;
+        return token == JSON_TRUE || token == JSON_FALSE;
+    case FIELD_STRING:
+    case FIELD_OPTIONAL_STRING:
+        if (token == JSON_STRING)
+            *(const char **)value = keep_text(reader);
+        return token == JSON_STRING;
+    case FIELD_LABEL: {
+        int label = token == JSON_STRING ? find_label(lexer, field->labels, field->size) : -1;
+        *(unsigned *)value = label < 0 ? 0 : (unsigned)label;
+        return label >= 0;
+    }
+    case FIELD_CAUSES:
+        return token == JSON_OBJECT && read_causes(lexer, value);
+    case FIELD_OBJECT:
+        if (token == JSON_OBJECT)
+            read_object(reader, field->members, value);
+        return token == JSON_OBJECT;
+    case FIELD_ARRAY:
+        return token == JSON_ARRAY && read_array(reader, field, value);
+    default:
+        return token == JSON_NUMBER && json_scaled_integer(lexer, 0, value);
+    }
+}
+
+static void read_object(struct reader *reader, const struct field *fields, void *object)
+{
+    struct json_lexer *lexer = &reader->lexer;
+    while (!reader->bad_field && json_next_key(lexer)) {
+        const struct field *field = find_field(fields, lexer->text, lexer->length);
+        if (!field)
+            json_skip(lexer, json_value(lexer));
+        else if (!read_value(reader, field, FIELD_AT(void, object, field)) && !reader->bad_field)
+            reader->bad_field = field->name;
+    }
+}
+
+struct device_check {
+    const struct result *result;
+    bool failed;
+};
+
+static void check_device(int64_t *device, void *context)
+{
+    struct device_check *check = context;
+    check->failed |= *device < -1 || *device >= (int64_t)check->result->devices.count;
+}
+
+static bool devices_are_known(struct result *result)
+{
+    struct device_check check = {result, false};
+    fields_each_device(result_fields, result, check_device, &check);
+    ARRAY_EACH (finding, &result->findings)
+        check.failed |= finding->device < 0;
+    ARRAY_EACH (gap, &result->gaps)
+        check.failed |= gap->device < 0;
+    return !check.failed;
+}
+
+static void reader_deinit(struct reader *reader)
+{
+    json_lexer_deinit(&reader->lexer);
+}
+
+struct error *saved_report_read(struct input *input, struct result *result)
+{
+    CLEANUP(reader_deinit) struct reader reader = {.names = &result->names};
+    json_lexer_init(&reader.lexer, input);
+    result->schema = 0;
+    if (json_next(&reader.lexer) == JSON_OBJECT)
+        read_object(&reader, result_fields, result);
+    TRY(json_take_error(&reader.lexer));
+    if (result->schema > RESULT_SCHEMA)
+        return error_create("the report has schema %" PRId64 ", and this gpugap reads schema %d; upgrade gpugap", result->schema, RESULT_SCHEMA);
+    if (reader.lexer.depth > 0 && json_next(&reader.lexer) == JSON_END)
+        return error_create("the saved report is cut off; save it again with 'gpugap report --format json'");
+    if (result->schema != RESULT_SCHEMA || (!reader.bad_field && !result->trace.source[0]))
+        return error_create("it is JSON, but neither a PyTorch profiler trace nor a gpugap report");
+    if (reader.bad_field || !devices_are_known(result))
+        return error_create("the saved report has a bad \"%s\"; save it again with 'gpugap report --format json'",
+                            reader.bad_field ? reader.bad_field : "device");
+    return NULL;
+}

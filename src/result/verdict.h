@@ -1,0 +1,42 @@
+/* What the gate decided, and why. */
+#ifndef GPUGAP_RESULT_VERDICT_H
+#define GPUGAP_RESULT_VERDICT_H
+
+#include "result.h"
+
+/* The values are exit statuses. */
+enum outcome { OUTCOME_PASSED = 0, OUTCOME_FAILED = 1, OUTCOME_UNDECIDED = 3 };
+
+/* A call and a place that a failure is put down to. */
+struct culprit {
+    const char *api;
+    struct place place;
+    bool is_new; /* against the baseline */
+};
+
+struct check {
+    const char *rule;
+    enum outcome outcome;
+    const char *message; /* with both figures */
+    double measured, limit;
+    const char *unit; /* of those: "calls", "ns" or "percent", perhaps with " per iteration" */
+    ARRAY(struct culprit) culprits;
+};
+
+/* All zeros is empty. Strings belong to `names`. */
+struct verdict {
+    struct names names;
+    enum outcome outcome;
+    ARRAY(struct check) checks;
+    ARRAY(const char *) notes;
+};
+
+void verdict_deinit(struct verdict *verdict);
+
+/* "passed", "failed" or "undecided". */
+const char *outcome_name(enum outcome outcome);
+
+/* Adds "new: cudaMalloc at solver.cu:41". */
+void culprit_describe(struct text *out, const struct culprit *culprit);
+
+#endif
