@@ -1,17 +1,52 @@
-project('gpugap', 'c', version: '0.1.0', license: 'MIT', meson_version: '>= 1.0',
+project('gpugap', 'c', version: '0.1.0', meson_version: '>= 1.0',
         default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
-add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
+# A corrupt trace can hold any number, so sums wrap and never become undefined.
+add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-fwrapv',
                       '-DGPUGAP_VERSION="@0@"'.format(meson.project_version()),
                       cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes',
-                                                 '-Wmissing-prototypes', '-Wvla'),
+                                                 '-Wmissing-prototypes', '-Wvla',
+                                                 '-Wno-missing-field-initializers'),
                       language: 'c')
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 root = include_directories('.')
-private_dir = get_option('libexecdir') / 'gpugap'
+shell = find_program('sh')
+
+# meson-python knows only the data folder, and installs it at the environment's root.
+wheel = get_option('wheel')
+share_dir = wheel ? get_option('datadir') / 'share' : get_option('datadir')
+man_dir = wheel ? share_dir / 'man' : get_option('mandir')
+private_name = (wheel ? 'libexec' : get_option('libexecdir')) / 'gpugap'
+private_dir = wheel ? get_option('datadir') / private_name : private_name
+
 threads = dependency('threads')
 dl = cc.find_library('dl', required: false)
+libm = cc.find_library('m', required: false)
+zlib = dependency('zlib')
+sqlite = dependency('sqlite3', version: '>= 3.31')
+libiberty = cc.find_library('iberty', has_headers: 'libiberty/demangle.h',
+                            required: get_option('libiberty'))
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 
+# GPU machines often lack libdw, so a wheel carries it inside the program where it can.
+libdw = dependency(wheel ? 'libdw' : '', static: true, required: false)
+static_works = wheel and libdw.found() and not get_option('libdw').disabled() and cc.links(
+  '#include <elfutils/libdw.h>\nint main(void) { return !dwarf_begin(0, DWARF_C_READ); }',
+  dependencies: libdw)
+if not static_works
+  libdw = dependency('libdw', required: get_option('libdw'))
+endif
+
+subdir('src/base')
+subdir('src/trace')
+subdir('src/result')
 subdir('collectors/cupti')
+subdir('collectors/import')
+subdir('analyzers')
+subdir('reports')
+subdir('src/cli')
 subdir('workloads')
+subdir('packaging')

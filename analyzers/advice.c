@@ -1,5 +1,7 @@
 #include "advice.h"
 
+#include <math.h>
+
 struct context {
     const struct advice_input *input;
     const struct finding *finding;
@@ -61,7 +63,7 @@ static void add_how_often(struct text *out, const struct context *context)
     size_t measured = context->input->tally->iterations->measured;
     double rate = measured ? (double)context->measured_count / (double)measured : 0;
     if (context->finding->recurring && rate >= 0.95)
-        text_format(out, rate < 1.05 ? "once an iteration" : "%s times an iteration", format_rate(rate).text);
+        text_format(out, rate < 1.05 ? "once an iteration" : "%s times an iteration", format_rate(round(rate * 10) / 10).text);
     else
         text_format(out, context->count == 1 ? "once" : "%s times", format_count(context->count).text);
 }
@@ -124,6 +126,8 @@ static const char *allocation_advice(const struct context *context)
     if (context->pooled && context->input->tally->plan->pool_releases)
         return "With a release threshold of 0, the default, a pool hands its memory back at every sync. "
                "Raise cudaMemPoolAttrReleaseThreshold with cudaMemPoolSetAttribute.";
+    if (context->pooled)
+        return "Even a pool's calls add up here: allocate once, before the loop.";
     if (any_site_mentions(context->finding, "empty_cache"))
         return "Take torch.cuda.empty_cache() out of the loop: it makes PyTorch allocate everything again.";
     if (context->thrust && any_site_mentions(context->finding, "device_vector"))

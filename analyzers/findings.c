@@ -25,7 +25,7 @@ struct judge {
     struct lane lanes[MAX_LANES];
     size_t lane_count;
     double copy_share;
-    int64_t graph_builds, repeated_loads;
+    int64_t graph_builds, graph_runs, repeated_loads;
     int64_t overlap_room; /* the busy time that could overlap with other streams' */
     bool faithful;
 };
@@ -55,6 +55,8 @@ static void count_repeats(struct judge *judge)
         if (usage->key.api == NONE)
             continue;
         const struct api *api = &trace->apis.items[usage->key.api];
+        if (usage->key.marks & MARK_GRAPH_HEAD)
+            judge->graph_runs += usage->count;
         if (api->kind.class == CALL_LOAD)
             judge->repeated_loads += usage->measured_count;
         if (strstr(trace_name(trace, api->name), "GraphInstantiate") || strstr(trace_name(trace, api->name), "GraphExecUpdate"))
@@ -105,7 +107,7 @@ static bool recurs(const struct judge *judge, enum fix fix, enum scope scope)
     case FIX_OVERLAP_COPIES:
         return trial->count >= 3;
     case FIX_USE_GRAPH:
-        return trial->count >= 20;
+        return trial->count >= 20 && (iterations || judge->graph_runs >= 3);
     case FIX_REUSE_GRAPH:
         return trial->count >= 6 && spread && judge->graph_builds >= 2;
     case FIX_WARM_UP:
@@ -187,9 +189,30 @@ static void discount_host_work(struct judge *judge, enum scope scope, size_t bot
         host->saving = min64(left, sync->saving - 1);
 }
 
+/* The costliest of the fixes that drop needless calls, or FIX_COUNT if none is being tried. */
+static enum fix costliest_waste(const struct judge *judge, enum scope scope)
+{
+    static const enum fix wastes[] = {FIX_REUSE_ALLOCATION, FIX_REUSE_GRAPH, FIX_CACHE_QUERY};
+    enum fix found = FIX_COUNT;
+    for (size_t i = 0; i < COUNT_OF(wastes); i++)
+        if (judge->trials[wastes[i]][scope].lane && (found == FIX_COUNT || judge->trials[wastes[i]][scope].cost.total > judge->trials[found][scope].cost.total))
+            found = wastes[i];
+    return found;
+}
+
+/* Dropping a sync may only hide needless calls. Those are then to blame, and the sync for the rest. */
+static void discount_sync(struct judge *judge, enum scope scope, size_t both_lane)
+{
+    struct trial *sync = &judge->trials[FIX_REMOVE_SYNC][scope];
+    int64_t waste = judge->trials[costliest_waste(judge, scope)][scope].saving;
+    int64_t left = max64(0, saving_of(judge, both_lane) - waste);
+    if (left * 2 <= sync->saving && left < waste)
+        sync->saving = left;
+}
+
 static void run_trials(struct judge *judge)
 {
-    size_t both_lanes[SCOPE_COUNT] = {0};
+    size_t host_lanes[SCOPE_COUNT] = {0}, waste_lanes[SCOPE_COUNT] = {0};
     judge->lanes[LANE_EXPLAINED].only_explained = true;
     judge->lane_count = FIRST_FREE_LANE;
     for (enum scope scope = 0; scope < judge->scope_count; scope++) {
@@ -200,8 +223,12 @@ static void run_trials(struct judge *judge)
                 is_worthwhile(judge, ceiling(judge, fix, scope), scope))
                 trial->lane = add_lane(judge, FIX_BIT(fix), scope);
         }
-        if (judge->trials[FIX_OVERLAP_HOST_WORK][scope].lane && judge->trials[FIX_REMOVE_SYNC][scope].lane)
-            both_lanes[scope] = add_lane(judge, FIX_BIT(FIX_OVERLAP_HOST_WORK) | FIX_BIT(FIX_REMOVE_SYNC), scope);
+        if (!judge->trials[FIX_REMOVE_SYNC][scope].lane)
+            continue;
+        if (judge->trials[FIX_OVERLAP_HOST_WORK][scope].lane)
+            host_lanes[scope] = add_lane(judge, FIX_BIT(FIX_OVERLAP_HOST_WORK) | FIX_BIT(FIX_REMOVE_SYNC), scope);
+        if (costliest_waste(judge, scope) != FIX_COUNT)
+            waste_lanes[scope] = add_lane(judge, FIX_BIT(costliest_waste(judge, scope)) | FIX_BIT(FIX_REMOVE_SYNC), scope);
     }
     size_t untraced = judge->timeline->trace->facts.operation_cost ? add_lane(judge, 0, SCOPE_WINDOW) : 0;
     judge->lanes[untraced].untraced = untraced != 0;
@@ -216,8 +243,10 @@ static void run_trials(struct judge *judge)
     for (enum scope scope = 0; scope < judge->scope_count; scope++) {
         for (enum fix fix = 0; fix < FIX_COUNT; fix++)
             judge->trials[fix][scope].saving = min64(saving_of(judge, judge->trials[fix][scope].lane), ceiling(judge, fix, scope));
-        if (both_lanes[scope])
-            discount_host_work(judge, scope, both_lanes[scope]);
+        if (host_lanes[scope])
+            discount_host_work(judge, scope, host_lanes[scope]);
+        if (waste_lanes[scope])
+            discount_sync(judge, scope, waste_lanes[scope]);
     }
 }
 

@@ -55,6 +55,7 @@ static void measure_calls(struct host_index *index)
         if (call_kind_of(trace, call).class == CALL_LAUNCH && ((uint64_t)(call->correlation * 2654435761u) * stride) >> 32 == 0)
             *ARRAY_PUSH(&durations) = call->end - call->start;
     index->median_launch = select_percentile(durations.items, durations.count, 50);
+    index->quick_launch = select_percentile(durations.items, durations.count, 25);
 }
 
 /*
@@ -114,10 +115,10 @@ static void guess_loading(struct host_index *index)
         if (!first || operation->launch == NONE || operation_type(trace, operation)->kind != OP_KERNEL)
             continue;
         const struct call *call = &trace->calls.items[operation->launch];
-        bool far_longer = call->end - call->start >= max64(NOTICEABLE / 2, 5 * index->median_launch);
+        bool far_longer = call->end - call->start >= max64(NOTICEABLE / 2, 5 * index->quick_launch);
         if (far_longer && !(call_kind_of(trace, call).flags & CALL_GRAPH) &&
             host_covering_call(index, call->thread, call->start, call->end) == NONE) {
-            add_inset(index, call->start, call->end - index->median_launch, call->thread, CAUSE_LOADING);
+            add_inset(index, call->start, call->end - index->quick_launch, call->thread, CAUSE_LOADING);
             index->guessed_loading = true;
         }
     }

@@ -23,6 +23,7 @@ struct host_index {
     ARRAY(uint32_t) slow_threads;   /* those with a NOTICEABLE call */
     uint32_t *context_calls;        /* by process: the call that created its context, or NONE */
     int64_t median_launch;
+    int64_t quick_launch; /* the lower quartile, which holds even where most launches load a kernel */
     bool guessed_loading;
 };
 

@@ -113,7 +113,7 @@ static bool choose_series(const struct timeline *timeline, struct series *best)
 
 static void from_ranges(const struct timeline *timeline, struct candidate *candidate)
 {
-    struct series series;
+    struct series series = {0};
     if (!choose_series(timeline, &series))
         return;
     const struct trace *trace = timeline->trace;

@@ -94,7 +94,7 @@ static int64_t duration_with(const struct replay *replay, const struct replayed_
         return 0;
     /* Not all of a first launch's extra time lies inside its loading records. */
     if (call->step.kind.class == CALL_LAUNCH)
-        return min64(duration, host->median_launch);
+        return min64(duration, host->quick_launch);
     return max64(0, duration - host_inset_time(host, recorded->thread, recorded->start, recorded->end, CAUSE_LOADING));
 }
 

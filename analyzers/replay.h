@@ -9,7 +9,7 @@
 #include "dispatch.h"
 #include "plan.h"
 
-enum { MAX_LANES = 2 * FIX_COUNT + 6 };
+enum { MAX_LANES = 2 * FIX_COUNT + 8 };
 
 struct lane {
     unsigned fixes;

@@ -13,7 +13,7 @@ static struct enclosing range_at(struct tally *tally, uint32_t thread, int64_t t
 static uint32_t usage_for(struct tally *tally, const struct call *call, unsigned marks)
 {
     struct enclosing range = range_at(tally, call->thread, call->start);
-    marks &= (ALL_FIXES & ~FIX_BIT(FIX_OVERLAP_HOST_WORK)) | MARK_STEADY;
+    marks &= (ALL_FIXES & ~FIX_BIT(FIX_OVERLAP_HOST_WORK)) | MARK_STEADY | MARK_GRAPH_HEAD;
     struct usage_key key = {call->api, call->site, range.own, range.library, marks};
     return TABLE_INTERN(&tally->usages, &key);
 }
@@ -30,6 +30,14 @@ static uint32_t count_call(struct tally *tally, const struct call *call, unsigne
     return row;
 }
 
+/* A call just outside the window can still have a part in a gap inside it. */
+static struct usage *usage_of_call(struct tally *tally, uint32_t call)
+{
+    if (!tally->usage_of[call])
+        tally->usage_of[call] = usage_for(tally, &tally->timeline->trace->calls.items[call], tally->plan->marks[call]) + 1;
+    return &tally->usages.items[tally->usage_of[call] - 1];
+}
+
 void tally_init(struct tally *tally, const struct timeline *timeline, const struct plan *plan, const struct iterations *iterations)
 {
     const struct trace *trace = timeline->trace;
@@ -40,9 +48,15 @@ void tally_init(struct tally *tally, const struct timeline *timeline, const stru
                             .usage_of = allocate(trace->calls.count, sizeof(uint32_t)),
                             .range_thread = NONE};
     struct busy_cursor cursor = {0};
-    for (uint32_t i = 0; i < trace->calls.count; i++)
+    /* The last iteration's last calls may come after the last GPU operation, and still are its own. */
+    struct interval tail = {ARRAY_LAST(&timeline->window.list)->end, iterations->measured_on_host.end};
+    for (uint32_t i = 0; i < trace->calls.count; i++) {
+        const struct call *call = &trace->calls.items[i];
         if (plan->marks[i] & MARK_IN_WINDOW)
-            tally->usage_of[i] = count_call(tally, &trace->calls.items[i], plan->marks[i], &cursor) + 1;
+            tally->usage_of[i] = count_call(tally, call, plan->marks[i], &cursor) + 1;
+        else if (iterations->count && interval_holds(tail, call->start) && timeline->uses_device[call_process(trace, call)])
+            usage_of_call(tally, i)->measured_count++;
+    }
     ARRAY_EACH (call, &trace->nested_calls)
         if (timeline->uses_device[call_process(trace, call)] && intervals_touch(&timeline->window, call->start, call->end))
             count_call(tally, call, 0, &cursor);
@@ -61,14 +75,6 @@ void tally_deinit(struct tally *tally)
     table_deinit(&tally->host_code);
     table_deinit(&tally->waited);
     free(tally->range_idle);
-}
-
-/* A call just outside the window can still have a part in a gap inside it. */
-static struct usage *usage_of_call(struct tally *tally, uint32_t call)
-{
-    if (!tally->usage_of[call])
-        tally->usage_of[call] = usage_for(tally, &tally->timeline->trace->calls.items[call], tally->plan->marks[call]) + 1;
-    return &tally->usages.items[tally->usage_of[call] - 1];
 }
 
 static uint32_t api_of(const struct tally *tally, uint32_t call)

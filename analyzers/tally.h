@@ -9,7 +9,7 @@
 struct usage {
     struct usage_key {
         uint32_t api, site, range, library_range;
-        uint32_t marks; /* its fixes, and MARK_STEADY */
+        uint32_t marks; /* its fixes, MARK_STEADY and MARK_GRAPH_HEAD */
     } key;
     int64_t count, measured_count; /* in the window; in the measured iterations */
     int64_t total, busy, idle, drains, exposed;

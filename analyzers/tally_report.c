@@ -45,7 +45,7 @@ static void report_calls(const struct tally *tally, int64_t device, struct resul
         call->per_iteration += (double)usage->measured_count;
     }
     for (uint32_t api = 0; api < trace->apis.count; api++)
-        if (calls[api].count || calls[api].idle_ns) {
+        if (calls[api].count || calls[api].idle_ns || calls[api].per_iteration > 0) {
             calls[api].device = device;
             calls[api].api = api_name(trace, api, result);
             calls[api].per_iteration = per_iteration(tally, calls[api].per_iteration);
@@ -66,7 +66,7 @@ static void report_sites(const struct tally *tally, int64_t device, struct resul
     const struct trace *trace = tally->timeline->trace;
     CLEANUP(table_deinit) TABLE(struct site_result) sites = {0};
     ARRAY_EACH (usage, &tally->usages) {
-        if (usage->key.api == NONE || !usage->count || !call_is_watched(trace->apis.items[usage->key.api].kind))
+        if (usage->key.api == NONE || !(usage->count + usage->measured_count) || !call_is_watched(trace->apis.items[usage->key.api].kind))
             continue;
         struct enclosing ranges = {usage->key.range, usage->key.library_range, 0};
         struct site_result key = {.device = device, .api = api_name(trace, usage->key.api, result),

@@ -34,7 +34,7 @@ void add_headline(struct text *out, const struct result *result, const struct de
     if (device->iterations.count)
         text_format(out, " (%s iterations%s", format_count(device->iterations.count).text, traced ? "; " : ")");
     if (traced)
-        text_format(out, "%stracing added about %s)", device->iterations.count ? "" : " (", format_time(device->tracing_ns).text);
+        text_format(out, "%stracing added ~%s)", device->iterations.count ? "" : " (", format_time(device->tracing_ns).text);
 }
 
 static const char *about(enum basis basis)

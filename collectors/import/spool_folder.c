@@ -79,7 +79,7 @@ struct error *spool_folder_read(struct spool_folder *folder, int64_t limit)
     OWNED char *buffer = reallocate(NULL, CHUNK, 1);
     ARRAY_EACH (spool, &folder->spools)
         while (limit > 0 && spool->offset < spool->size) {
-            ssize_t count = read_at(spool->path, buffer, (size_t)min64(CHUNK, spool->size - spool->offset), spool->offset);
+            ssize_t count = read_at(spool->path, buffer, (size_t)min64(min64(CHUNK, limit), spool->size - spool->offset), spool->offset);
             if (count <= 0)
                 return error_create("cannot read %s: %s", spool->path, count ? strerror(errno) : "it shrank");
             TRY(error_prefix(spool_reader_feed(&spool->reader, buffer, (size_t)count), "%s", spool->path));
@@ -89,12 +89,12 @@ struct error *spool_folder_read(struct spool_folder *folder, int64_t limit)
     return NULL;
 }
 
-bool followed_spool_has_ended(const struct followed_spool *spool)
+int followed_spool_ending(const struct followed_spool *spool)
 {
     struct spool_end end;
-    return spool->reader.ended ||
-           (read_at(spool->path, &end, sizeof end, spool->size - (int64_t)sizeof end) == sizeof end &&
-            end.head.size == sizeof end && end.head.type == SPOOL_END);
+    bool ended = read_at(spool->path, &end, sizeof end, spool->size - (int64_t)sizeof end) == sizeof end &&
+                 end.head.size == sizeof end && end.head.type == SPOOL_END;
+    return ended ? (int)(end.ending & 0xff) : -1;
 }
 
 void spool_folder_finish(struct spool_folder *folder)

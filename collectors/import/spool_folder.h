@@ -24,11 +24,11 @@ void spool_folder_init(struct spool_folder *folder, const char *path, struct tra
 /* Looks for new spools and new bytes; `*total` and `*unread` count the bytes of all of them. */
 MUST_CHECK struct error *spool_folder_survey(struct spool_folder *folder, int64_t *total, int64_t *unread);
 
-/* Reads at most about `limit` of the bytes surveyed. */
+/* Reads at most `limit` of the bytes surveyed. */
 MUST_CHECK struct error *spool_folder_read(struct spool_folder *folder, int64_t limit);
 
-/* Whether the spool has its end mark, read or not. */
-bool followed_spool_has_ended(const struct followed_spool *spool);
+/* The `spool_ending` in its end mark, read or not; -1 if it has none yet. */
+int followed_spool_ending(const struct followed_spool *spool);
 
 /* Finishes every reader and releases the folder. Harmless a second time. */
 void spool_folder_finish(struct spool_folder *folder);

@@ -82,8 +82,7 @@ void database_close(struct database *database)
     database->handle = NULL;
 }
 
-/* The first column of the first row, or 0. Takes SQLite's own formats, such as %Q. */
-static int64_t query_number(const struct database *database, const char *format, ...)
+int64_t database_number(const struct database *database, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -101,19 +100,14 @@ static int64_t query_number(const struct database *database, const char *format,
 
 bool database_has_table(const struct database *database, const char *table)
 {
-    return query_number(database, "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage > 0 "
+    return database_number(database, "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage > 0 "
                         "AND name = %Q COLLATE NOCASE", table);
 }
 
 bool database_has_column(const struct database *database, const char *table, const char *column)
 {
-    return query_number(database, "SELECT 1 FROM pragma_table_info(%Q) WHERE name = %Q COLLATE NOCASE",
+    return database_number(database, "SELECT 1 FROM pragma_table_info(%Q) WHERE name = %Q COLLATE NOCASE",
                         table, column);
-}
-
-int64_t database_pragma(const struct database *database, const char *name)
-{
-    return query_number(database, "PRAGMA %s", name);
 }
 
 static struct error *add_column(struct text *sql, const struct database *database, const char *table,
@@ -146,7 +140,7 @@ struct error *database_scan(struct database *database, const char *table, const 
     }
     text_format(&sql, ") FROM [%s] NOT INDEXED", table);
 
-    struct scan scan = {visit, context, .expected_rows = query_number(database, "SELECT max(rowid) FROM [%s]", table)};
+    struct scan scan = {visit, context, .expected_rows = database_number(database, "SELECT max(rowid) FROM [%s]", table)};
     database->scan = &scan;
     int code = sqlite3_exec(database->handle, sql.data, NULL, NULL, NULL);
     database->scan = NULL;

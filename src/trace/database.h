@@ -20,7 +20,9 @@ void database_close(struct database *database);
 
 bool database_has_table(const struct database *database, const char *table);
 bool database_has_column(const struct database *database, const char *table, const char *column);
-int64_t database_pragma(const struct database *database, const char *name);
+
+/* The first column of a query's first row, or 0. Takes SQLite's own formats, such as %Q. */
+int64_t database_number(const struct database *database, const char *format, ...);
 
 typedef struct error *row_fn(void *context, sqlite3_value **values);
 

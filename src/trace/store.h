@@ -24,4 +24,7 @@ bool store_recognises(const struct database *database);
 /* Into a new trace. Without `events` it reads only devices, processes and the like. */
 MUST_CHECK struct error *store_read(struct database *database, bool events, struct trace *trace);
 
+/* When its GPU work begins and ends. False if it has none. */
+bool store_extent(const struct database *database, int64_t *start, int64_t *end);
+
 #endif

@@ -114,12 +114,12 @@ static void store_reader_deinit(struct store_reader *store)
 
 bool store_recognises(const struct database *database)
 {
-    return database_pragma(database, "application_id") == STORE_APPLICATION_ID;
+    return database_number(database, "PRAGMA application_id") == STORE_APPLICATION_ID;
 }
 
 struct error *store_read(struct database *database, bool events, struct trace *trace)
 {
-    int64_t version = database_pragma(database, "user_version");
+    int64_t version = database_number(database, "PRAGMA user_version");
     if (version != STORE_VERSION)
         return error_create("the trace has format version %" PRId64 ", and this gpugap reads version %d; "
                             "upgrade gpugap", version, STORE_VERSION);
@@ -130,4 +130,11 @@ struct error *store_read(struct database *database, bool events, struct trace *t
         if (table->intern)
             TRY(read_table(database, &store, table));
     return events ? database_run_both(database, read_calls, read_other_events, &store) : NULL;
+}
+
+bool store_extent(const struct database *database, int64_t *start, int64_t *end)
+{
+    *start = database_number(database, "SELECT min(start_ns) FROM operation WHERE start_ns != 0");
+    *end = database_number(database, "SELECT max(end_ns) FROM operation");
+    return *start < *end;
 }

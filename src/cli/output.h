@@ -1,0 +1,36 @@
+/*
+ * Where a result goes: stdout, or a file that appears whole or not at all. It is opened before the
+ * slow work, so that a bad path costs nothing.
+ */
+#ifndef GPUGAP_CLI_OUTPUT_H
+#define GPUGAP_CLI_OUTPUT_H
+
+#include "options.h"
+#include "reports/document.h"
+
+struct output {
+    FILE *file;
+    char *path, *temporary; /* `temporary` is NULL for stdout, a pipe or a device */
+};
+
+/* A NULL or "-" path is stdout. An existing file is replaced only with `replace`. */
+MUST_CHECK struct error *output_open(const char *path, bool replace, struct output *output);
+
+/* A report can be made again, so it replaces an older one; but never an input, nor a trace. */
+MUST_CHECK struct error *output_open_report(const char *path, const struct words *inputs, struct output *output);
+
+MUST_CHECK struct error *output_commit(struct output *output);
+
+/* Discards what was not committed. */
+void output_close(struct output *output);
+
+/* Refuses to write over any of the inputs. */
+MUST_CHECK struct error *output_check_apart(const char *path, const struct words *inputs);
+
+/* Writes the document, and releases it. */
+void output_document(struct output *output, struct document *document, bool markdown);
+
+/* The format that a file's suffix asks for, as an index into `choices`; 0 if it asks for none. */
+int output_format_for(const char *path, const char *choices);
+
+#endif

@@ -1,0 +1,23 @@
+/* What is to be analysed as one trace: a file, or the recordings of processes that shared a GPU. */
+#ifndef GPUGAP_CLI_SOURCES_H
+#define GPUGAP_CLI_SOURCES_H
+
+#include "options.h"
+#include "src/base/files.h"
+
+struct source {
+    ARRAY(const char *) paths;
+};
+
+/* All zeros is empty. */
+struct sources {
+    struct path_list found; /* owns the paths that came from folders */
+    ARRAY(struct source) all;
+};
+
+void sources_deinit(struct sources *sources);
+
+/* Opens out folders into the traces in them, or, where they hold none, the saved reports. */
+MUST_CHECK struct error *sources_find(const struct words *paths, struct sources *sources);
+
+#endif

@@ -1,0 +1,101 @@
+#include "trace_path.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "collectors/spool_format.h"
+#include "src/base/text.h"
+
+static struct error *expand(const char *pattern, struct text *out)
+{
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    for (const char *at = pattern; *at; at++) {
+        const char *close = starts_with(at, "%q{") ? strchr(at, '}') : NULL;
+        if (*at != '%') {
+            text_append(out, at, 1);
+        } else if (close) {
+            OWNED char *name = format_string("%.*s", (int)(close - at - 3), at + 3);
+            const char *value = getenv(name);
+            if (!value)
+                return error_create("-o names %%q{%s}, but that variable is not set; check what your launcher calls it", name);
+            text_add(out, value);
+            at = close;
+        } else if (*++at == 'p') {
+            text_format(out, "%d", (int)getpid());
+        } else if (*at == 'h' || *at == '%') {
+            text_add(out, *at == 'h' ? host : "%");
+        } else {
+            return error_create("-o takes %%p, %%h and %%q{VAR}; write %%%% for a percent sign");
+        }
+    }
+    return NULL;
+}
+
+static bool exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+/* Making the folder claims the name, even against ranks that start at the same moment. */
+static int claim(struct trace_path *path, const char *file, const char *ending)
+{
+    OWNED char *folder = format_string("%s" SPOOL_SUFFIX "%s", file, ending);
+    if (mkdir(folder, 0777) != 0)
+        return errno;
+    path->file = copy_string(file);
+    path->spools = realpath(folder, NULL);
+    return path->spools ? 0 : errno;
+}
+
+static struct error *cannot_write(const char *file, int cause)
+{
+    return error_create("cannot write %s: %s; choose a folder that exists and is yours, with -o", file, strerror(cause));
+}
+
+struct error *trace_path_reserve(const char *pattern, const char *program, bool replace, struct trace_path *path)
+{
+    *path = (struct trace_path){.replace = replace && pattern};
+    for (int number = 1; !pattern; number++) {
+        OWNED char *file = format_string(number > 1 ? "%.100s-%d.gpugap" : "%.100s.gpugap", base_name(program) + (base_name(program)[0] == '-'), number);
+        int cause = exists(file) ? EEXIST : claim(path, file, "");
+        if (cause != EEXIST)
+            return cause ? cannot_write(file, cause) : NULL;
+    }
+    TEXT(name);
+    TRY(expand(pattern, &name));
+    const char *file = text_string(&name);
+    struct stat status;
+    if (stat(file, &status) == 0 && !S_ISREG(status.st_mode))
+        return error_create("%s is not a regular file; name the trace itself, as in -o run.gpugap", file);
+    if (exists(file) && !replace)
+        return error_create("%s exists; choose another name, or pass --force to replace it", file);
+    int cause = claim(path, file, "");
+    if (cause == EEXIST && !replace)
+        return error_create("%s" SPOOL_SUFFIX " exists, from a recording that still runs or was killed; 'gpugap report' reads it. "
+                            "Give each rank its own name with %%q{VAR}, or pass --force", file);
+    if (cause == EEXIST) {
+        OWNED char *ending = format_string("-%d", (int)getpid());
+        cause = claim(path, file, ending);
+    }
+    return cause ? cannot_write(file, cause) : NULL;
+}
+
+void trace_path_deinit(struct trace_path *path)
+{
+    free(path->file);
+    free(path->spools);
+}
+
+struct error *trace_path_publish(struct trace_path *path, const char *finished)
+{
+    while (!path->replace && exists(path->file)) {
+        char *other = format_string("%s.new", path->file);
+        free(path->file);
+        path->file = other;
+    }
+    return rename(finished, path->file) == 0 ? NULL : cannot_write(path->file, errno);
+}

@@ -1,0 +1,20 @@
+/* The name of a new trace, and the folder beside it that holds its spools until it is written. */
+#ifndef GPUGAP_CLI_TRACE_PATH_H
+#define GPUGAP_CLI_TRACE_PATH_H
+
+#include "src/base/memory.h"
+
+struct trace_path {
+    char *file;
+    char *spools; /* absolute */
+    bool replace;
+};
+
+/* `pattern` may hold %p, %h, %q{VAR} and %%; with NULL, the name is a free one after `program`. */
+MUST_CHECK struct error *trace_path_reserve(const char *pattern, const char *program, bool replace, struct trace_path *path);
+void trace_path_deinit(struct trace_path *path);
+
+/* Gives the finished file its name. If another has taken that meanwhile, `file` becomes a free one. */
+MUST_CHECK struct error *trace_path_publish(struct trace_path *path, const char *finished);
+
+#endif

@@ -1,0 +1,7 @@
+result_sources = files(
+  'comparison.c', 'fields.c', 'order.c', 'result.c', 'saved.c', 'verdict.c', 'vocabulary.c')
+result_needs = [base_dep]
+result_dep = declare_dependency(
+  link_with: static_library('result', result_sources, include_directories: root,
+                            dependencies: result_needs, gnu_symbol_visibility: 'hidden'),
+  include_directories: root, dependencies: result_needs)

@@ -1,0 +1,87 @@
+"""What the tests and benchmarks share: where gpugap is, and how to run it."""
+
+import glob
+import json
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("GPUGAP_BUILD", ROOT / "build")).resolve()
+PREFIX = Path(os.environ["GPUGAP_PREFIX"]).resolve() if "GPUGAP_PREFIX" in os.environ else None
+GPUGAP = PREFIX / "bin/gpugap" if PREFIX else BUILD / "src/cli/gpugap"
+WORKLOADS = PREFIX / "libexec/gpugap/workloads" if PREFIX else BUILD / "workloads"
+RECORDINGS = ROOT / "workloads/recordings"
+FIXTURES = ROOT / "tests/fixtures"
+PUBLIC_TRACES = Path(os.environ.get("GPUGAP_PUBLIC_TRACES", ROOT.parent / "shared/traces"))
+PROGRAMS = ROOT / "tests/gpu/programs"
+NSYS_OPTIONS = ["profile", "-t", "cuda,nvtx", "-s", "none", "--cpuctxsw=none", "-f", "true", "-o"]
+
+
+def run(*command, status=0, env=None, **options):
+    done = subprocess.run(
+        [str(word) for word in command],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+        timeout=options.pop("timeout", 300),
+        check=False,
+        **options,
+    )
+    assert status is None or done.returncode == status, (command, done.stdout, done.stderr)
+    return done
+
+
+def gpugap(*arguments, **options):
+    return run(GPUGAP, *arguments, **options)
+
+
+def report(*arguments, **options):
+    return json.loads(gpugap("report", "--format", "json", *arguments, **options).stdout)
+
+
+def query(path, sql):
+    database = sqlite3.connect(f"{Path(path).resolve().as_uri()}?immutable=1", uri=True)
+    try:
+        return database.execute(sql).fetchall()
+    finally:
+        database.close()
+
+
+def codes(result):
+    return {warning["code"] for warning in result["warnings"]}
+
+
+def top_cause(result):
+    causes = result["devices"][0]["causes"]
+    return max(causes, key=causes.get)
+
+
+def figure(done, name):
+    return float(re.search(rf"{name} ([\d.]+)", done.stdout + done.stderr)[1])
+
+
+def line_of(path, text):
+    lines = Path(path).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+def find_nsys():
+    bundled = glob.glob("/opt/nvidia/nsight-compute/*/host/target-linux-*/nsys")
+    return os.environ.get("NSYS") or shutil.which("nsys") or max(bundled, default=None)
+
+
+def gpu_program(name):
+    """A program from tests/gpu/programs, built by plain nvcc unless that was done before."""
+    source = next(PROGRAMS.glob(f"{name}.c*"))
+    program = Path(os.environ.get("GPUGAP_PROGRAMS", BUILD / "gpu-programs")) / name
+    if not program.exists():
+        program.parent.mkdir(parents=True, exist_ok=True)
+        stubs = Path(shutil.which("nvcc")).resolve().parent.parent / "lib64/stubs"
+        driver = ["-cudart", "none", f"-L{stubs}", "-lcuda"] if source.suffix == ".cpp" else []
+        run("nvcc", "-O2", "-g", source, "-o", program, "-ldl", *driver)
+    return program
