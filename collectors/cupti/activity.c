@@ -37,7 +37,6 @@ static int enable_calls(void)
 int activity_enable(void)
 {
     cupti.set_thread_id_type(ABI_THREAD_ID_SYSTEM);
-    set_flag(ABI_ATTR_ZEROED_BUFFER);
     if (cupti.version >= ABI_VERSION_12_8 && cupti.version < ABI_VERSION_13)
         set_flag(ABI_ATTR_PER_THREAD_BUFFER);
     if (settings.device_buffers) {

@@ -150,8 +150,6 @@ struct buffer *buffers_take(void)
 
 void buffers_release(struct buffer *buffer)
 {
-    /* Zeroed here, CUPTI need not do it on the program's thread. */
-    memset(buffer->data, 0, buffer->size);
     pthread_mutex_lock(&pool.lock);
     push_free(buffer);
     pthread_mutex_unlock(&pool.lock);

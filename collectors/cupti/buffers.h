@@ -1,6 +1,6 @@
 /*
  * The fixed pool of activity buffers lent to CUPTI. Full ones queue for the writer thread, which
- * returns them zeroed. When the pool runs dry records are dropped and counted: the program never
+ * returns them. When the pool runs dry records are dropped and counted: the program never
  * waits. No function here calls CUPTI with the pool's lock held.
  */
 #ifndef GPUGAP_CUPTI_BUFFERS_H

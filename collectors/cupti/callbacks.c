@@ -124,7 +124,8 @@ static struct action action_for(const char *name)
     struct action action = {.site = settings.call_sites && needs_site(name, kind),
                             .flush = kind.class == CALL_TEARDOWN,
                             .per_thread_stream = strstr(name, "_ptsz") != NULL};
-    if (kind.class == CALL_SYNC_STREAM || kind.class == CALL_HOST_FUNCTION) {
+    /* Stream syncs are frequent, and the replay can guess their stream: the one last launched into. */
+    if ((kind.class == CALL_SYNC_STREAM && settings.call_sites) || kind.class == CALL_HOST_FUNCTION) {
         action.stream = 1;
     } else if (kind.class == CALL_SYNC_EVENT) {
         action.event = 1;

@@ -39,7 +39,6 @@ enum {
     ABI_OBJECT_THREAD = 2,
     ABI_MEMORY_RELEASE = 2,
     ABI_ATTR_POOL_LIMIT = 2,
-    ABI_ATTR_ZEROED_BUFFER = 5,
     ABI_ATTR_PER_THREAD_BUFFER = 9,
     ABI_MAX_CALLBACK_ID = 2048, /* ours: CUPTI 13 uses ids up to about 800 */
 };
