@@ -50,3 +50,8 @@ subdir('reports')
 subdir('src/cli')
 subdir('workloads')
 subdir('packaging')
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

@@ -166,6 +166,8 @@ static const char *host_advice(const struct context *context)
         return "Make that call less often or ahead of time, or stop this thread from waiting for it.";
     if (!context->finding->recurring)
         return "It happens once, so it matters only in short runs. Leave it out with --steady or --range.";
+    if (context->pytorch && context->input->idle < context->count * (MILLISECOND / 2))
+        return "The stretches are short, so this is probably Python between operators: torch.compile or a CUDA graph shortens it.";
     if (context->pytorch)
         return "If it loads data, give the DataLoader num_workers > 0, pin_memory=True and persistent_workers=True. "
                "Else move it to another thread, or off the step.";

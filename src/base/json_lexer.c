@@ -93,7 +93,7 @@ static char *skip_class(char *at, unsigned mask)
 }
 
 /* The first quote, backslash or NUL. */
-static char *find_special(char *at)
+static inline __attribute__((always_inline)) char *find_special(char *at)
 {
     const uint64_t ones = UINT64_C(0x0101010101010101);
     for (;; at += sizeof ones) {
@@ -252,7 +252,7 @@ static enum json_token scan_nuls(struct json_lexer *lexer)
     }
 }
 
-static enum json_token scan(struct json_lexer *lexer)
+static __attribute__((noinline)) enum json_token scan_any(struct json_lexer *lexer)
 {
     for (;;) {
         lexer->at = skip_class(lexer->at, SPACE | COMMA);
@@ -284,6 +284,29 @@ static enum json_token scan(struct json_lexer *lexer)
             return first ? scan_word(lexer) : scan_nuls(lexer);
         }
     }
+}
+
+/* Nearly every token is a plain key, string or number, far from the buffer's end. */
+static inline enum json_token scan(struct json_lexer *lexer)
+{
+    char *at = lexer->at = skip_class(lexer->at, SPACE | COMMA), *end;
+    enum json_token token = JSON_NUMBER;
+    if (*at == '"') {
+        end = find_special(++at);
+        bool key = end[1] == ':' && !lexer->in_value;
+        if (*end != '"' || (!key && end[1] != ',') || lexer->end - end < LOOKAHEAD || end - at > NAME_LIMIT)
+            return scan_any(lexer);
+        token = key ? JSON_KEY : JSON_STRING;
+        lexer->at = end + 2;
+    } else {
+        end = skip_class(at, WORD);
+        if (end == at || !(classes[(unsigned char)*end] & (SPACE | COMMA)))
+            return scan_any(lexer);
+        lexer->at = end;
+    }
+    lexer->text = at;
+    lexer->length = (size_t)(end - at);
+    return token;
 }
 
 enum json_token json_next(struct json_lexer *lexer)
@@ -344,16 +367,17 @@ bool json_scaled_integer(const struct json_lexer *lexer, int decimals, int64_t *
     uint64_t digits = 0;
     int scale = decimals;
     for (at += negative; at < end; at++) {
-        if (*at == '.' && !fraction) {
-            fraction = true;
-        } else if (*at < '0' || *at > '9') {
-            break;
-        } else if (digits < UINT64_MAX / 10 - 1) {
-            digits = digits * 10 + (uint64_t)(*at - '0');
+        unsigned digit = (unsigned)(*at - '0');
+        if (digit <= 9 && digits < UINT64_MAX / 10 - 1) {
+            digits = digits * 10 + digit;
             scale -= fraction;
             any = true;
-        } else {
+        } else if (digit <= 9) {
             scale += !fraction;
+        } else if (*at == '.' && !fraction) {
+            fraction = true;
+        } else {
+            break;
         }
     }
     if (at + 1 < end && (*at | 0x20) == 'e') {

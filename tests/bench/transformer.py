@@ -46,15 +46,20 @@ def captured(work: Callable[[], None]) -> Callable[[], None]:
 def training_step(model: Model) -> Callable[[], None]:
     optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
     text = torch.randint(VOCABULARY, (64, CONTEXT + 1), device="cuda")
-    history = []
+    history, norms = [], []
 
-    def step() -> None:
+    def backward() -> None:
         logits = model(text[:, :-1])
         loss = nn.functional.cross_entropy(logits.flatten(0, 1), text[:, 1:].flatten())
         optimizer.zero_grad()
         loss.backward()
-        norms = [parameter.grad.norm() for parameter in model.parameters()]
-        history.append(norms if LOG_LATER else [norm.item() for norm in norms])
+        norms[:] = [parameter.grad.norm() for parameter in model.parameters()]
+
+    compute = captured(backward) if GRAPH else backward
+
+    def step() -> None:
+        compute()
+        history.append(torch.stack(norms) if LOG_LATER else [norm.item() for norm in norms])
         optimizer.step()
 
     return step

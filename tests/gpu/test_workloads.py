@@ -151,7 +151,7 @@ def test_under_nsys_it_steps_aside_or_works(trace, tmp_path):
         assert result["devices"][0]["operations"] == 7
     else:
         assert "other-profiler" in codes(result)
-        assert (done.stdout + done.stderr).count("gpugap:") == 1
+        assert (done.stdout + done.stderr).count("stepped aside") == 1
 
 
 def test_the_demo_runs_live():

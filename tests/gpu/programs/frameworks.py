@@ -33,6 +33,8 @@ elif sys.argv[1] == "triton":
         last = values[0].item()  # triton reads back
 else:
     import numpy
+
+    numpy.row_stack = numpy.vstack  # numba-cuda still uses it, and NumPy 2.5 has dropped it
     from numba import cuda
 
     @cuda.jit

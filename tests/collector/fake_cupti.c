@@ -1,0 +1,214 @@
+#include "fake_cupti.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "collectors/cupti/common.h"
+#include "collectors/cupti/cupti_abi.h"
+
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+static const char *const apis[] = {NULL, "cudaLaunchKernel_v7000", "cudaMalloc_v3020", "cudaStreamSynchronize_v3020", "cudaGetDevice_v3020"};
+enum { API_COUNT = sizeof apis / sizeof apis[0], RECORD_SIZE = 256, MOST_HELD = 8192 };
+
+static struct {
+    pthread_mutex_t lock;
+    abi_callback_fn *callback;
+    abi_request_fn *request;
+    abi_complete_fn *complete;
+    bool kinds[64], untraced[API_COUNT], called_back[API_COUNT], withholding, taken;
+    struct held {
+        uint8_t *data;
+        size_t size, used;
+    } held[MOST_HELD];
+    size_t held_count, dropped;
+    uint32_t correlation;
+} fake = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void hand_back(bool forced)
+{
+    for (size_t i = 0; (forced || !fake.withholding) && i < fake.held_count && !fake.taken; i++)
+        fake.complete(NULL, 0, fake.held[i].data, fake.held[i].size, fake.held[i].used);
+    if (forced || !fake.withholding)
+        fake.held_count = 0;
+}
+
+int cuptiGetVersion(uint32_t *version)
+{
+    const char *chosen = getenv("FAKE_VERSION");
+    *version = chosen ? (uint32_t)strtoul(chosen, NULL, 10) : ABI_VERSION_13;
+    return ABI_OK;
+}
+
+static void emit(const void *record, size_t size)
+{
+    pthread_mutex_lock(&fake.lock);
+    struct held *last = fake.held_count ? &fake.held[fake.held_count - 1] : NULL;
+    if (fake.kinds[*(const uint32_t *)record] && !fake.taken) {
+        if (!last || last->used + RECORD_SIZE > last->size) {
+            hand_back(false);
+            size_t most;
+            uint32_t version;
+            *(last = &fake.held[fake.held_count]) = (struct held){0};
+            fake.request(&last->data, &last->size, &most);
+            fake.held_count += last->data != NULL;
+            if (!last->data && cuptiGetVersion(&version) == ABI_OK && version < ABI_VERSION_12_9)
+                abort(); /* as those versions do */
+        }
+        if (last->data) {
+            memcpy(last->data + last->used, record, size);
+            last->used += RECORD_SIZE;
+        } else {
+            fake.dropped++;
+        }
+    }
+    pthread_mutex_unlock(&fake.lock);
+}
+
+void fake_init(void)
+{
+    const char *path = getenv("CUDA_INJECTION64_PATH");
+    void *library = path ? dlopen(path, RTLD_NOW) : NULL, *address = library ? dlsym(library, "InitializeInjection") : NULL;
+    int (*initialize)(void);
+    memcpy(&initialize, &address, sizeof address);
+    if (address)
+        initialize();
+    emit(&(struct abi_device){ABI_DEVICE, .multiprocessors = 8, .uuid = {1}, .name = "Fake GPU", .is_visible = 1}, sizeof(struct abi_device));
+}
+
+void fake_call(const char *api, const char *kernel)
+{
+    uint32_t id = 1, correlation = ++fake.correlation;
+    while (strncmp(apis[id], api, strlen(api)) != 0)
+        id++;
+    uint64_t start = clock_ns(CLOCK_REALTIME);
+    void *parameters[2] = {0};
+    if (fake.called_back[id])
+        fake.callback(NULL, ABI_DOMAIN_RUNTIME, id, &(struct abi_api_callback){ABI_API_ENTER, apis[id], parameters, .context = &fake, .correlation = correlation});
+    uint64_t end = clock_ns(CLOCK_REALTIME) + 1;
+    if (kernel)
+        emit(&(struct abi_kernel){ABI_CONCURRENT_KERNEL, .start = end, .end = end + 20, .stream = 7, .grid = {2, 3, 4}, .correlation = correlation, .name = kernel},
+             sizeof(struct abi_kernel));
+    if (!fake.untraced[id])
+        emit(&(struct abi_api){ABI_RUNTIME, id, start, end, (uint32_t)getpid(), (uint32_t)gettid(), correlation, 0}, sizeof(struct abi_api));
+}
+
+void fake_withhold(int withhold)
+{
+    pthread_mutex_lock(&fake.lock);
+    fake.withholding = withhold;
+    pthread_mutex_unlock(&fake.lock);
+}
+
+void fake_fail(void)
+{
+    fake.callback(NULL, ABI_DOMAIN_STATE, ABI_STATE_FATAL_ERROR, &(struct abi_state_callback){1, "a made-up failure"});
+}
+
+void fake_take_over(void)
+{
+    pthread_mutex_lock(&fake.lock);
+    fake.taken = true;
+    pthread_mutex_unlock(&fake.lock);
+}
+
+int cuptiGetTimestamp(uint64_t *time)
+{
+    *time = clock_ns(CLOCK_REALTIME);
+    return ABI_OK;
+}
+
+int cuptiGetResultString(int result, const char **text)
+{
+    *text = result ? "an error" : "success";
+    return ABI_OK;
+}
+
+int cuptiSubscribe(void **subscriber, abi_callback_fn *callback, void *user)
+{
+    *subscriber = user;
+    fake.callback = callback;
+    return getenv("FAKE_TAKEN") ? ABI_SUBSCRIBER_TAKEN : ABI_OK;
+}
+
+int cuptiEnableCallback(uint32_t enable, void *subscriber, uint32_t domain, uint32_t id)
+{
+    (void)subscriber;
+    if (domain == ABI_DOMAIN_RUNTIME)
+        fake.called_back[id] = enable;
+    return ABI_OK;
+}
+
+int cuptiGetCallbackName(uint32_t domain, uint32_t id, const char **name)
+{
+    *name = domain == ABI_DOMAIN_RUNTIME && id < API_COUNT ? apis[id] : NULL;
+    return *name == NULL;
+}
+
+int cuptiGetStreamIdEx(void *context, void *stream, uint8_t per_thread, uint32_t *id)
+{
+    *id = 7;
+    return !context || stream || per_thread;
+}
+
+int cuptiSetThreadIdType(uint32_t type)
+{
+    return type != ABI_THREAD_ID_SYSTEM;
+}
+
+int cuptiActivityRegisterCallbacks(abi_request_fn *request, abi_complete_fn *complete)
+{
+    fake.request = request;
+    fake.complete = complete;
+    return ABI_OK;
+}
+
+int cuptiActivitySetAttribute(uint32_t attribute, size_t *size, void *value)
+{
+    return !attribute || !size || !value;
+}
+
+int cuptiActivityEnable(uint32_t kind)
+{
+    fake.kinds[kind] = true;
+    return ABI_OK;
+}
+
+int cuptiActivityEnableRuntimeApi(uint32_t id, uint8_t enable)
+{
+    fake.untraced[id] = !enable;
+    return ABI_OK;
+}
+
+int cuptiActivityEnableDriverApi(uint32_t id, uint8_t enable)
+{
+    return !id || !enable;
+}
+
+int cuptiActivityFlushAll(uint32_t flags)
+{
+    pthread_mutex_lock(&fake.lock);
+    hand_back(flags & ABI_FLUSH_FORCED);
+    pthread_mutex_unlock(&fake.lock);
+    return ABI_OK;
+}
+
+int cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, void **record)
+{
+    uint8_t *next = *record ? (uint8_t *)*record + RECORD_SIZE : buffer;
+    *record = next;
+    return next >= buffer + used;
+}
+
+int cuptiActivityGetNumDroppedRecords(void *context, uint32_t stream, size_t *dropped)
+{
+    (void)context, (void)stream;
+    pthread_mutex_lock(&fake.lock);
+    *dropped = fake.dropped;
+    fake.dropped = 0;
+    pthread_mutex_unlock(&fake.lock);
+    return ABI_OK;
+}

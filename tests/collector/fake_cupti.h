@@ -1,0 +1,23 @@
+/*
+ * A stand-in for libcupti and the driver, to test the collector's own logic with no GPU. It says
+ * nothing about how the real ones behave: tests/gpu does that.
+ *
+ * FAKE_VERSION sets the version it claims, and FAKE_TAKEN makes it refuse a subscriber.
+ */
+#ifndef GPUGAP_TESTS_FAKE_CUPTI_H
+#define GPUGAP_TESTS_FAKE_CUPTI_H
+
+/* Loads the injection library, as cuInit does. */
+void fake_init(void);
+
+/* Makes a call. With `kernel`, it launches one of that name. */
+void fake_call(const char *api, const char *kernel);
+
+/* Stops, or resumes, handing buffers back. */
+void fake_withhold(int withhold);
+
+/* Reports a fatal error, or lets another tool take the records from now on. */
+void fake_fail(void);
+void fake_take_over(void);
+
+#endif

@@ -1,0 +1,215 @@
+"""The collector's own logic, against the CUPTI test double."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, GPUGAP, ROOT, codes, gpugap, line_of, query, report, run
+
+PUPPET, FAKE = BUILD / "tests/puppet", BUILD / "tests/libcupti.so.13"
+SOURCE = ROOT / "tests/collector/puppet.c"
+
+
+@pytest.fixture
+def trace(tmp_path):
+    return tmp_path / "run.gpugap"
+
+
+def record(trace, script, *options, **settings):
+    return gpugap("record", "-o", trace, *options, "--", PUPPET, *script.split(), **settings)
+
+
+def kernels(trace):
+    return query(trace, "SELECT count(*) FROM kernels")[0][0]
+
+
+def test_work_calls_and_status_are_recorded_and_trivial_calls_are_not(trace):
+    done = record(trace, "init solve:5 hello exit:7", status=7, env={"RANK": 3, "SECRET": "s3cr3t"})
+    assert done.stdout == "hello\n"
+    assert query(trace, "SELECT count, name FROM kernels_by_time") == [(5, "relax(float*)")]
+    assert dict(query(trace, "SELECT api, count FROM calls_by_time")) == {
+        "cudaMalloc": 5,
+        "cudaLaunchKernel": 5,
+        "cudaStreamSynchronize": 10,
+    }
+    result = report(trace)
+    assert (result["trace"]["exit_status"], result["trace"]["complete"]) == (7, True)
+    assert (result["devices"][0]["name"], result["devices"][0]["rank"]) == ("Fake GPU", 3)
+    assert os.listdir(trace.parent) == [trace.name] and b"s3cr3t" not in trace.read_bytes()
+
+
+def test_each_call_gets_its_own_line_through_inlining(trace):
+    record(trace, "init solve:50")
+    sites = query(trace, "SELECT function, line, count(*) FROM calls WHERE line GROUP BY 2")
+    assert sites == [
+        ("take_scratch", line_of(SOURCE, "the inlined allocation"), 50),
+        ("solve", line_of(SOURCE, "the first sync"), 50),
+        ("solve", line_of(SOURCE, "the second sync"), 50),
+    ]
+
+
+def test_without_debug_information_a_site_is_a_function_and_a_module(trace, tmp_path):
+    run("strip", "--strip-debug", "-o", tmp_path / "bare", PUPPET)
+    library = {"LD_LIBRARY_PATH": FAKE.parent}
+    gpugap("record", "-o", trace, tmp_path / "bare", "init", "solve:3", env=library)
+    places = {(site["file"], site["function"], site["module"]) for site in report(trace)["sites"]}
+    assert places == {("", "solve", "bare")}
+
+
+def test_call_sites_can_be_turned_off(trace):
+    record(trace, "init solve:3", "--no-call-sites")
+    assert query(trace, "SELECT DISTINCT function FROM calls") == [("",)]
+
+
+def test_ranges_may_begin_before_cuda_and_stay_open(trace):
+    record(trace, "push:outer push:early pop init push:inner launch:3 pop")
+    names = query(trace, "SELECT name FROM ranges ORDER BY start_ns")
+    assert names == [("outer",), ("early",), ("inner",)]
+    assert report(trace, "--range", "outer")["devices"][0]["operations"] == 3
+
+
+def test_a_child_forked_before_cuda_has_its_own_recording_and_one_forked_after_has_none(trace):
+    record(trace, "push:a pop fork:4 init push:a launch:2 pop init launch:3 fork:2 push:b pop")
+    assert query(trace, "SELECT count(*) FROM kernels GROUP BY pid ORDER BY 1") == [(2,), (3,)]
+    assert query(trace, "SELECT name, count(*) FROM ranges GROUP BY 1") == [("a", 2)]
+    assert [device["operations"] for device in report(trace)["devices"]] == [5]
+    assert report(trace)["trace"]["complete"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGABRT])
+def test_a_death_leaves_what_was_flushed_marked_incomplete(trace, number):
+    record(trace, f"init launch:10 sleep:1500 signal:{number.value}", status=128 + number)
+    assert kernels(trace) == 10 and not report(trace)["trace"]["complete"]
+    gpugap("check", trace, "--rule", "idle <= 100%", status=3)
+
+
+def test_ctrl_c_is_passed_on_and_still_gives_the_trace(trace):
+    command = [GPUGAP, "record", "-o", trace, PUPPET, "init", "launch:4", "sleep:1500", "ready"]
+    with subprocess.Popen([*command, "sleep:60000"], stdout=subprocess.PIPE) as recorder:
+        recorder.stdout.readline()
+        recorder.send_signal(signal.SIGINT)
+    assert recorder.returncode == 128 + signal.SIGINT and kernels(trace) == 4
+
+
+def test_the_spool_of_a_killed_gpugap_is_a_trace_and_is_not_overwritten(trace):
+    record(trace, "init launch:4 signal-parent:9 launch:2", status=-9)
+    assert report(f"{trace}.spool")["devices"][0]["operations"] == 6
+    assert "gpugap report" in record(trace, "init", status=125).stderr
+
+
+@pytest.mark.parametrize(("version", "launches"), [(130001, 100_000), (24, 90_000)])
+def test_records_that_find_no_buffer_are_counted_as_lost(trace, version, launches):
+    record(trace, f"init withhold:1 launch:{launches}", env={"FAKE_VERSION": version})
+    result = report(trace)
+    ((kept,),) = query(trace, "SELECT (SELECT count(*) FROM call) + count(*) FROM operation")
+    assert result["trace"]["lost_records"] == 2 * launches - kept > 0
+    gpugap("check", trace, "--rule", "idle <= 100%", status=3)
+
+
+@pytest.mark.parametrize(
+    ("script", "env", "code"),
+    [
+        ("init launch:2 done", {"FAKE_TAKEN": 1}, "other-profiler"),
+        ("init launch:2 take-over launch:2 done", {}, "other-profiler"),
+        ("init launch:2 done", {"CUDA_INJECTION64_PATH": "/no/tool.so"}, "other-profiler"),
+        ("init launch:2 fail launch:2 done", {}, "cupti-failed"),
+    ],
+)
+def test_trouble_with_cupti_is_one_line_and_never_stops_the_program(trace, script, env, code):
+    done = record(trace, script, env=env)
+    assert done.stdout == "done\n" and len(done.stderr.splitlines()) == 1
+    assert code in codes(report(trace)) and not report(trace)["trace"]["complete"]
+
+
+def test_a_spool_that_cannot_grow_ends_the_recording_and_not_the_program(tmp_path):
+    collector = BUILD / "collectors/cupti/libgpugap-cupti.so"
+    done = run(
+        *[PUPPET, "init", "launch:5000", "sleep:600", "done"],
+        env={"CUDA_INJECTION64_PATH": collector, "GPUGAP_SPOOL": tmp_path},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+    )
+    assert done.stdout == "done\n" and len(done.stderr.splitlines()) == 1
+    result = report(tmp_path)
+    assert result["devices"][0]["operations"] > 500 and not result["trace"]["complete"]
+
+
+def test_a_program_may_close_every_descriptor(trace):
+    record(trace, "init launch:2 sleep:300 close-all launch:2")
+    assert kernels(trace) == 4
+
+
+def test_delay_and_duration_give_the_trace_while_the_program_goes_on(trace):
+    script = ["init", "launch:1", "sleep:2000", "launch:2", "sleep:2000", "launch:4", "sleep:60000"]
+    limits = ["--delay", "1.5s", "--duration", "2s"]
+    with subprocess.Popen([GPUGAP, "record", "-o", trace, *limits, PUPPET, *script]) as recorder:
+        while not trace.exists() and recorder.poll() is None:
+            time.sleep(0.05)
+        assert recorder.poll() is None
+        recorder.terminate()
+    assert kernels(trace) == 2 and report(trace)["trace"]["complete"]
+
+
+def test_max_size_ends_the_recording(trace):
+    assert record(trace, "init launch:20000 done", "--max-size", "200kB").stdout == "done\n"
+    assert 1000 < kernels(trace) < 2000 and "limited" in codes(report(trace))
+
+
+def test_a_process_that_outlives_the_command_is_waited_for(trace):
+    shell = f"{PUPPET} init launch:1 sleep:1500 launch:1 >/dev/null 2>&1 & sleep 1"
+    gpugap("record", "-o", trace, "sh", "-c", shell)
+    assert kernels(trace) == 2
+
+
+def test_recordings_that_overlap_on_one_gpu_form_one_timeline(tmp_path):
+    command = [GPUGAP, "record", "-o", tmp_path / "rank%q{RANK}", PUPPET, "init", "launch:1"]
+    ranks = [
+        subprocess.Popen([*command, "sleep:1500", "launch:1"], env={**os.environ, "RANK": rank})
+        for rank in "01"
+    ]
+    assert [rank.wait() for rank in ranks] == [0, 0]
+    assert [device["operations"] for device in report(tmp_path)["devices"]] == [4]
+
+
+SCRIPT = """import ctypes, sys, threading
+fake = ctypes.CDLL(sys.argv[1])
+def größe():
+    fake.fake_call(b"cudaLaunchKernel", b"kernel")
+    fake.fake_call(b"cudaMalloc", None)
+fake.fake_init()
+for _ in range(100):
+    größe()
+    fake.fake_call(b"cudaStreamSynchronize", None)
+thread = threading.Thread(target=größe)
+thread.start()
+thread.join()
+"""
+
+
+@pytest.mark.skipif("GPUGAP_SANITIZED" in os.environ, reason="Python cannot load a sanitized library")
+@pytest.mark.parametrize("python", [sys.executable, *os.environ.get("GPUGAP_PYTHONS", "").split()])
+def test_a_site_is_the_python_line_or_else_a_native_frame(trace, tmp_path, python):
+    script = tmp_path / "träin.py"
+    script.write_text(SCRIPT)
+    gpugap("record", "-o", trace, python, script, FAKE)
+    sites = query(trace, "SELECT file, function, line, count(*) FROM calls WHERE line GROUP BY 3")
+    minor = int(run(python, "-c", "import sys; print(sys.version_info[1])").stdout)
+    if 10 <= minor <= 13:
+        assert sites == [(str(script), "größe", 5, 101), (str(script), "<module>", 9, 100)]
+    else:
+        assert kernels(trace) == 101 and str(script) not in {site[0] for site in sites}
+
+
+@pytest.mark.parametrize("older", ["", *os.environ.get("GPUGAP_CUPTI_INCLUDES", "").split()])
+def test_our_declarations_agree_with_nvidias_headers(older):
+    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+    folders = [older or toolkit, toolkit / "include", toolkit / "extras/CUPTI/include", ROOT]
+    if not any((Path(folder) / "cupti.h").exists() for folder in folders[1:]):
+        pytest.skip("no CUDA toolkit")
+    source = ROOT / "tests/collector/abi_check.c"
+    run("cc", "-fsyntax-only", "-w", *(f"-I{folder}" for folder in folders), source)

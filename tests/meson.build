@@ -1,0 +1,20 @@
+everything = [import_dep, analyzers_dep, reports_dep]
+
+foreach name, sources : {
+  'test_base': ['unit/test_base.c'],
+  'test_properties': ['property/test_properties.c', 'property/scenario.c', 'property/judge.c'],
+}
+  test(name, executable(name, sources, dependencies: [everything, cmocka]), timeout: 300)
+endforeach
+
+fake_cupti = shared_library('cupti', 'collector/fake_cupti.c', soversion: '13',
+                            include_directories: root, dependencies: [threads, dl])
+executable('puppet', 'collector/puppet.c', include_directories: root, link_with: fake_cupti,
+           dependencies: dl, override_options: ['debug=true'])
+
+if get_option('fuzz')
+  foreach name : ['lexer', 'pytorch', 'spool']
+    executable('fuzz_' + name, 'fuzz/fuzz_@0@.c'.format(name), dependencies: everything,
+               link_args: '-fsanitize=fuzzer')
+  endforeach
+endif
