@@ -10,7 +10,8 @@
 
 enum {
     HEALTHY_IDLE_PERCENT = 10,
-    MOST_IN_FLIGHT = 2048, /* more operations without times than this were not just unfinished at exit */
+    MOST_IN_FLIGHT =
+        2048, /* more operations without times than this were not just unfinished at exit */
 };
 
 /* A device that several ranks share is named after the first. */
@@ -19,7 +20,8 @@ static const struct process *owner_of(const struct timeline *timeline)
     const struct process *owner = NULL;
     ARRAY_EACH (process, &timeline->trace->processes)
         if (timeline->uses_device[process - timeline->trace->processes.items] &&
-            (!owner || (uint32_t)process->rank < (uint32_t)owner->rank || (process->rank == owner->rank && process->pid < owner->pid)))
+            (!owner || (uint32_t)process->rank < (uint32_t)owner->rank ||
+             (process->rank == owner->rank && process->pid < owner->pid)))
             owner = process;
     return owner;
 }
@@ -51,7 +53,8 @@ static struct device_result describe_device(const struct timeline *timeline, str
         .iterations.range = ""};
 }
 
-static void describe_iterations(const struct tally *tally, struct iteration_summary *summary, struct names *names)
+static void describe_iterations(const struct tally *tally, struct iteration_summary *summary,
+                                struct names *names)
 {
     const struct iterations *iterations = tally->iterations;
     const struct timeline *timeline = tally->timeline;
@@ -64,7 +67,8 @@ static void describe_iterations(const struct tally *tally, struct iteration_summ
         .operations = iterations->operations,
         .span_ns = span,
         .idle_ns = span - timeline_totals(timeline, &iterations->steady).busy,
-        .startup_ns = intervals_overlap(&timeline->window, INT64_MIN, iterations->steady.list.items[0].start),
+        .startup_ns =
+            intervals_overlap(&timeline->window, INT64_MIN, iterations->steady.list.items[0].start),
         .median_ns = iterations->median,
         .p99_ns = iterations->p99,
         .worst_ns = iterations->worst};
@@ -73,31 +77,44 @@ static void describe_iterations(const struct tally *tally, struct iteration_summ
 }
 
 /* Slices cut the time from the window's start to its end into equal parts. */
-static void add_to_slices(struct cause_slice *slices, size_t count, int64_t origin, const struct gap *gap)
+static void add_to_slices(struct cause_slice *slices, size_t count, int64_t origin,
+                          const struct gap *gap)
 {
     int64_t start = gap->stretch.start - origin;
     ARRAY_EACH (piece, &gap->pieces)
         for (int64_t end = start + (piece->end - piece->start); start < end;) {
-            struct cause_slice *slice = &slices[min64((int64_t)count - 1, (start - slices->start_ns) / slices->duration_ns)];
-            int64_t until = slice == &slices[count - 1] ? end : min64(end, slice->start_ns + slice->duration_ns);
+            struct cause_slice *slice = &slices[min64(
+                (int64_t)count - 1, (start - slices->start_ns) / slices->duration_ns)];
+            int64_t until = slice == &slices[count - 1]
+                                ? end
+                                : min64(end, slice->start_ns + slice->duration_ns);
             slice->causes[piece->cause] += until - start;
             start = until;
         }
 }
 
-static struct cause_slice *add_slices(const struct timeline *timeline, size_t count, struct result *result)
+static struct cause_slice *add_slices(const struct timeline *timeline, size_t count,
+                                      struct result *result)
 {
-    int64_t start = timeline->window.list.items[0].start, end = ARRAY_LAST(&timeline->window.list)->end;
+    int64_t start = timeline->window.list.items[0].start,
+            end = ARRAY_LAST(&timeline->window.list)->end;
     int64_t width = (end - start) / (int64_t)count + 1;
     for (int64_t i = 0; i < (int64_t)count; i++)
-        *ARRAY_PUSH(&result->slices) = (struct cause_slice){(int64_t)result->devices.count - 1, start - timeline->trace->facts.origin + i * width, width, {0}};
+        *ARRAY_PUSH(&result->slices) =
+            (struct cause_slice){(int64_t)result->devices.count - 1,
+                                 start - timeline->trace->facts.origin + i * width,
+                                 width,
+                                 {0}};
     return ARRAY_LAST(&result->slices) - (count - 1);
 }
 
-static void explain_gaps(struct attribution *attribution, struct tally *tally, struct gap_list *longest, const struct analysis_options *options, struct result *result)
+static void explain_gaps(struct attribution *attribution, struct tally *tally,
+                         struct gap_list *longest, const struct analysis_options *options,
+                         struct result *result)
 {
     const struct timeline *timeline = attribution->timeline;
-    struct cause_slice *slices = options->slice_count ? add_slices(timeline, options->slice_count, result) : NULL;
+    struct cause_slice *slices =
+        options->slice_count ? add_slices(timeline, options->slice_count, result) : NULL;
     struct idle_stretch stretch;
     for (struct idle_cursor cursor = {0}; timeline_next_idle(timeline, &cursor, &stretch);) {
         const struct gap *gap = attribution_explain(attribution, &stretch);
@@ -111,16 +128,19 @@ static void explain_gaps(struct attribution *attribution, struct tally *tally, s
     tally_close(tally);
 }
 
-static void keep_worst_gaps(const struct tally *tally, const struct finding *finding, struct gap_list *list)
+static void keep_worst_gaps(const struct tally *tally, const struct finding *finding,
+                            struct gap_list *list)
 {
     for (size_t steady = 0; steady < 2; steady++) {
         const struct fix_cost *cost = &tally->fixes[finding->fix][steady];
-        if (cost->worst && cost->worst_gap.start - tally->timeline->trace->facts.origin == finding->worst_gap_ns)
+        if (cost->worst &&
+            cost->worst_gap.start - tally->timeline->trace->facts.origin == finding->worst_gap_ns)
             gap_list_keep(list, &cost->worst_gap);
     }
 }
 
-static void analyze_window(const struct timeline *timeline, const struct iterations *iterations, const struct analysis_options *options, struct result *result)
+static void analyze_window(const struct timeline *timeline, const struct iterations *iterations,
+                           const struct analysis_options *options, struct result *result)
 {
     int64_t index = (int64_t)result->devices.count;
     struct device_result *device = ARRAY_PUSH(&result->devices);
@@ -135,14 +155,16 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     plan_init(&plan, &schedule, iterations);
     attribution_init(&attribution, timeline);
     tally_init(&tally, timeline, &plan, iterations);
-    CLEANUP(gap_list_deinit) struct gap_list longest = {.most = options->gap_count, .shortest = options->shortest_gap};
+    CLEANUP(gap_list_deinit)
+    struct gap_list longest = {.most = options->gap_count, .shortest = options->shortest_gap};
     explain_gaps(&attribution, &tally, &longest, options, result);
 
     memcpy(device->causes, tally.causes, sizeof device->causes);
     describe_iterations(&tally, &device->iterations, &result->names);
     tally_report(&tally, index, result);
     if (!options->without_findings)
-        findings_add(&(struct replay_input){&schedule, &plan, iterations, &attribution.dispatch}, &tally, index, result);
+        findings_add(&(struct replay_input){&schedule, &plan, iterations, &attribution.dispatch},
+                     &tally, index, result);
     ARRAY_EACH (finding, &result->findings)
         if (finding->device == index)
             keep_worst_gaps(&tally, finding, &longest);
@@ -150,7 +172,8 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     warn_about_device(&attribution, device, result);
 }
 
-static void analyze_device(struct timeline *timeline, const struct analysis_options *options, struct result *result)
+static void analyze_device(struct timeline *timeline, const struct analysis_options *options,
+                           struct result *result)
 {
     const struct window_options *window = &options->window;
     window_choose(timeline, window);
@@ -159,9 +182,11 @@ static void analyze_device(struct timeline *timeline, const struct analysis_opti
     CLEANUP(iterations_deinit) struct iterations iterations;
     iterations_find(&iterations, timeline, window->range || window->from >= 0 || window->to >= 0);
     if (window->steady && iterations.steady.list.count)
-        intervals_clip(&timeline->window, iterations.steady.list.items[0].start, ARRAY_LAST(&iterations.steady.list)->end);
+        intervals_clip(&timeline->window, iterations.steady.list.items[0].start,
+                       ARRAY_LAST(&iterations.steady.list)->end);
     else if (window->steady)
-        result_warn(result, "no-iterations", "--steady found no repeating range or GPU work, so the whole window is "
+        result_warn(result, "no-iterations",
+                    "--steady found no repeating range or GPU work, so the whole window is "
                     "reported; mark the loop with an NVTX range, or use --from and --to");
     analyze_window(timeline, &iterations, options, result);
 }
@@ -183,7 +208,9 @@ static size_t device_end(const struct trace *trace, size_t first)
 
 static int32_t device_id_at(const struct trace *trace, size_t operation)
 {
-    return trace->devices.items[operation_stream(trace, &trace->operations.items[operation])->device].id;
+    return trace->devices
+        .items[operation_stream(trace, &trace->operations.items[operation])->device]
+        .id;
 }
 
 static struct error *check_device(const struct trace *trace, int64_t wanted)
@@ -194,23 +221,27 @@ static struct error *check_device(const struct trace *trace, int64_t wanted)
             return NULL;
         text_format(&known, "%s%" PRId32, first ? ", " : "", device_id_at(trace, first));
     }
-    return error_create("no work on device %" PRId64 "; the trace has work on %s", wanted, known.data);
+    return error_create("no work on device %" PRId64 "; the trace has work on %s", wanted,
+                        known.data);
 }
 
-static void summarise(const struct trace *trace, const struct window_options *window, struct result *result)
+static void summarise(const struct trace *trace, const struct window_options *window,
+                      struct result *result)
 {
     TEXT(description);
     window_describe(&description, trace, window);
-    result->trace = (struct trace_summary){.source = names_keep(&result->names, trace_name(trace, trace->facts.source)),
-                                           .window = names_keep(&result->names, description.data),
-                                           .command = names_keep(&result->names, trace_name(trace, trace->facts.command)),
-                                           .complete = trace->facts.complete && trace->untimed_operations.count <= MOST_IN_FLIGHT,
-                                           .exit_status = trace->facts.exit_status};
+    result->trace = (struct trace_summary){
+        .source = names_keep(&result->names, trace_name(trace, trace->facts.source)),
+        .window = names_keep(&result->names, description.data),
+        .command = names_keep(&result->names, trace_name(trace, trace->facts.command)),
+        .complete = trace->facts.complete && trace->untimed_operations.count <= MOST_IN_FLIGHT,
+        .exit_status = trace->facts.exit_status};
     ARRAY_EACH (loss, &trace->losses)
         result->trace.lost_records += loss->count;
 }
 
-struct error *analyze(const struct trace *trace, const struct analysis_options *options, struct result *result)
+struct error *analyze(const struct trace *trace, const struct analysis_options *options,
+                      struct result *result)
 {
     const struct window_options *window = &options->window;
     CLEANUP(host_index_deinit) struct host_index host;
@@ -231,13 +262,16 @@ struct error *analyze(const struct trace *trace, const struct analysis_options *
         CLEANUP(timeline_deinit) struct timeline timeline;
         timeline_init(&timeline, &host, &trace->operations.items[first], end - first);
         analyze_device(&timeline, options, result);
-        for (size_t process = 0; process < trace->processes.count && timeline.window.list.count; process++)
+        for (size_t process = 0; process < trace->processes.count && timeline.window.list.count;
+             process++)
             if (timeline.uses_device[process] && device_of[process] < 0)
                 device_of[process] = (int64_t)result->devices.count - 1;
     }
     if (result->devices.count == 0 && trace->operations.count)
-        return error_create("the window (%s) holds none of the GPU's time; the first operation starts at %s", result->trace.window,
-                            format_time(trace->operations.items[0].start - trace->facts.origin).text);
+        return error_create(
+            "the window (%s) holds none of the GPU's time; the first operation starts at %s",
+            result->trace.window,
+            format_time(trace->operations.items[0].start - trace->facts.origin).text);
     warn_about_trace(&host, device_of, result);
     result_order(result);
     ranks_find_straggler(result);

@@ -15,9 +15,13 @@ struct analysis_options {
     bool without_findings;
 };
 
-#define ANALYSIS_DEFAULTS {.window = WINDOW_DEFAULTS, .gap_count = 10}
+#define ANALYSIS_DEFAULTS                          \
+    {                                              \
+        .window = WINDOW_DEFAULTS, .gap_count = 10 \
+    }
 
 /* Into a new result. Fails only if the options ask for something that the trace lacks. */
-MUST_CHECK struct error *analyze(const struct trace *trace, const struct analysis_options *options, struct result *result);
+MUST_CHECK struct error *analyze(const struct trace *trace, const struct analysis_options *options,
+                                 struct result *result);
 
 #endif

@@ -6,7 +6,8 @@
 void attribution_init(struct attribution *attribution, const struct timeline *timeline)
 {
     const struct trace *trace = timeline->trace;
-    *attribution = (struct attribution){.timeline = timeline, .cursors = allocate(trace->threads.count, sizeof(uint32_t))};
+    *attribution = (struct attribution){
+        .timeline = timeline, .cursors = allocate(trace->threads.count, sizeof(uint32_t))};
     clock_offsets_init(&attribution->offsets, timeline);
     stream_holds_init(&attribution->holds, timeline);
     dispatch_learn(&attribution->dispatch, timeline, &attribution->holds, &attribution->offsets);
@@ -37,17 +38,22 @@ static void add_piece(struct gap *gap, struct piece piece, int64_t start, int64_
 
 static struct piece piece_of(enum cause cause, enum piece_kind kind, uint32_t call)
 {
-    return (struct piece){.cause = cause, .kind = kind, .call = call, .previous = NONE, .waited_on = NONE};
+    return (struct piece){
+        .cause = cause, .kind = kind, .call = call, .previous = NONE, .waited_on = NONE};
 }
 
 /* Adds the stretch as `piece`, less the insets in it. `*inset` moves on with the walk. */
-static void add_on_host(struct attribution *attribution, struct piece piece, int64_t start, int64_t end, const struct inset **inset)
+static void add_on_host(struct attribution *attribution, struct piece piece, int64_t start,
+                        int64_t end, const struct inset **inset)
 {
     struct gap *gap = &attribution->gap;
     while (*inset && (*inset)->start < end && start < end) {
         int64_t from = max64(start, (*inset)->start), until = min64(end, (*inset)->end);
         add_piece(gap, piece, start, from);
-        add_piece(gap, piece_of((*inset)->cause, PIECE_INSET, piece.kind == PIECE_IN_CALL ? piece.call : NONE), from, until);
+        add_piece(
+            gap,
+            piece_of((*inset)->cause, PIECE_INSET, piece.kind == PIECE_IN_CALL ? piece.call : NONE),
+            from, until);
         start = max64(start, until);
         if ((*inset)->end <= end)
             *inset = host_inset_after(attribution->timeline->host, *inset);
@@ -60,9 +66,11 @@ static uint32_t first_call_after(struct attribution *attribution, uint32_t threa
 {
     const struct trace *trace = attribution->timeline->trace;
     const struct call *calls = trace->calls.items;
-    uint32_t first = trace->threads.items[thread].first_call, end = trace->threads.items[thread].end_call;
+    uint32_t first = trace->threads.items[thread].first_call,
+             end = trace->threads.items[thread].end_call;
     uint32_t at = attribution->cursors[thread];
-    if (at <= first || at > end || calls[at - 1].end > time || (at + 32 < end && calls[at + 32].end <= time)) {
+    if (at <= first || at > end || calls[at - 1].end > time ||
+        (at + 32 < end && calls[at + 32].end <= time)) {
         at = trace_call_begun_by(trace, thread, time);
         at = at == NONE ? first : at;
         while (at > first && calls[at - 1].end > time)
@@ -73,24 +81,28 @@ static uint32_t first_call_after(struct attribution *attribution, uint32_t threa
     return attribution->cursors[thread] = at;
 }
 
-static struct piece silence(const struct attribution *attribution, uint32_t thread, uint32_t next, int64_t start, int64_t end)
+static struct piece silence(const struct attribution *attribution, uint32_t thread, uint32_t next,
+                            int64_t start, int64_t end)
 {
     const struct timeline *timeline = attribution->timeline;
     const struct thread *owner = &timeline->trace->threads.items[thread];
     const struct call *calls = timeline->trace->calls.items;
-    struct piece piece = piece_of(CAUSE_HOST, PIECE_BETWEEN_CALLS, next < owner->end_call ? next : NONE);
+    struct piece piece =
+        piece_of(CAUSE_HOST, PIECE_BETWEEN_CALLS, next < owner->end_call ? next : NONE);
     piece.previous = next > owner->first_call ? next - 1 : NONE;
     if (end - start < NOTICEABLE)
         return piece;
     if (piece.previous != NONE && piece.call != NONE)
-        piece.waited_on = host_covering_call(timeline->host, thread, calls[piece.previous].end, calls[next].start);
+        piece.waited_on = host_covering_call(timeline->host, thread, calls[piece.previous].end,
+                                             calls[next].start);
     if (piece.waited_on == NONE)
         piece.waited_on = host_covering_call(timeline->host, thread, start, end);
     return piece;
 }
 
 /* Rule 1: each call gets the part that it covers, and the time between calls is the host's. */
-static void walk_thread(struct attribution *attribution, uint32_t thread, int64_t start, int64_t end)
+static void walk_thread(struct attribution *attribution, uint32_t thread, int64_t start,
+                        int64_t end)
 {
     const struct timeline *timeline = attribution->timeline;
     const struct call *calls = timeline->trace->calls.items;
@@ -99,14 +111,16 @@ static void walk_thread(struct attribution *attribution, uint32_t thread, int64_
     for (uint32_t at = first_call_after(attribution, thread, start); start < end; at++) {
         int64_t until = at < end_call ? min64(calls[at].start, end) : end;
         if (until > start) {
-            add_on_host(attribution, silence(attribution, thread, at, start, until), start, until, &inset);
+            add_on_host(attribution, silence(attribution, thread, at, start, until), start, until,
+                        &inset);
             start = until;
         }
         if (start == end)
             break;
         struct piece piece = piece_of(host_call_cause(timeline->host, at), PIECE_IN_CALL, at);
         if (host_is_stalled(timeline->host, &calls[at]))
-            piece.waited_on = host_covering_call(timeline->host, thread, calls[at].start, calls[at].end);
+            piece.waited_on =
+                host_covering_call(timeline->host, thread, calls[at].start, calls[at].end);
         until = min64(calls[at].end, end);
         add_on_host(attribution, piece, start, until, &inset);
         start = max64(start, until);
@@ -117,10 +131,12 @@ static const char *queued_reason(const struct attribution *attribution, struct s
 {
     const struct trace *trace = attribution->timeline->trace;
     if (hold.waits)
-        return attribution->timeline->count < trace->operations.count ? "an event, probably on another device"
-                                                                      : "an event that its stream waited for";
-    return attribution->process_count > 1 ? "a switch between processes on this GPU"
-                                          : "the driver, or a process on this GPU that was not traced";
+        return attribution->timeline->count < trace->operations.count
+                   ? "an event, probably on another device"
+                   : "an event that its stream waited for";
+    return attribution->process_count > 1
+               ? "a switch between processes on this GPU"
+               : "the driver, or a process on this GPU that was not traced";
 }
 
 /* Rule 2: the operation was in its queue from `start` on. */
@@ -135,9 +151,13 @@ static void explain_queued(struct attribution *attribution, int64_t start, int64
         return;
     }
     unsigned kind = operation_type(timeline->trace, after)->kind;
-    int64_t usual = late || !before ? attribution->dispatch.latency[kind].usual
-                                    : attribution->dispatch.between[operation_type(timeline->trace, before)->kind][kind].usual;
-    int64_t dispatched = before && before->launch == after->launch ? end : min64(end, start + usual);
+    int64_t usual =
+        late || !before
+            ? attribution->dispatch.latency[kind].usual
+            : attribution->dispatch.between[operation_type(timeline->trace, before)->kind][kind]
+                  .usual;
+    int64_t dispatched =
+        before && before->launch == after->launch ? end : min64(end, start + usual);
     add_piece(gap, piece_of(CAUSE_LAUNCH, PIECE_ON_DEVICE, after->launch), start, dispatched);
     add_piece(gap, piece_of(CAUSE_QUEUED, PIECE_ON_DEVICE, after->launch), dispatched, end);
     if (dispatched < end)
@@ -158,8 +178,9 @@ static uint32_t blocking_call_at(struct attribution *attribution, uint32_t threa
         return at;
     /* A copy blocks only if it is waiting for its own transfer, the one before or after the gap. */
     const struct idle_stretch *stretch = &attribution->gap.stretch;
-    const struct operation *own = stretch->before->launch == at ? stretch->before
-                                  : stretch->after && stretch->after->launch == at ? stretch->after : NULL;
+    const struct operation *own = stretch->before->launch == at                    ? stretch->before
+                                  : stretch->after && stretch->after->launch == at ? stretch->after
+                                                                                   : NULL;
     return own && copy_blocks(trace, call, own) ? at : NONE;
 }
 
@@ -175,13 +196,16 @@ static void find_drain(struct attribution *attribution, int64_t time)
         gap->drained_by = blocking_call_at(attribution, launch->thread, time);
 }
 
-const struct gap *attribution_explain(struct attribution *attribution, const struct idle_stretch *stretch)
+const struct gap *attribution_explain(struct attribution *attribution,
+                                      const struct idle_stretch *stretch)
 {
     struct gap *gap = &attribution->gap;
-    *gap = (struct gap){*stretch, NONE, NONE, "", .pieces.raw = {gap->pieces.items, 0, gap->pieces.raw.capacity}};
+    *gap = (struct gap){*stretch, NONE, NONE, "",
+                        .pieces.raw = {gap->pieces.items, 0, gap->pieces.raw.capacity}};
     int64_t offset = clock_offset_at(&attribution->offsets, stretch->end);
     int64_t start = stretch->start + offset, end = stretch->end + offset;
-    const struct call *launch = timeline_launch(attribution->timeline, stretch->after ? stretch->after : stretch->latest);
+    const struct call *launch =
+        timeline_launch(attribution->timeline, stretch->after ? stretch->after : stretch->latest);
     bool lost = intervals_touch(&attribution->losses, start, end);
     if (!launch || lost) {
         add_piece(gap, piece_of(CAUSE_UNKNOWN, PIECE_ON_DEVICE, NONE), start, end);

@@ -8,7 +8,7 @@ enum piece_kind {
     PIECE_IN_CALL,       /* `call`'s own time */
     PIECE_INSET,         /* loading or tracer time, inside `call` or between calls */
     PIECE_BETWEEN_CALLS, /* `call` is the one that follows */
-    PIECE_ON_DEVICE,     /* after the launch returned; `call` is the launch, or the host function's */
+    PIECE_ON_DEVICE, /* after the launch returned; `call` is the launch, or the host function's */
 };
 
 /* Its times are on the host's clock. */
@@ -23,9 +23,9 @@ struct piece {
 
 struct gap {
     struct idle_stretch stretch;
-    uint32_t thread;     /* the one followed, or NONE */
-    uint32_t drained_by; /* the blocking call that the queue ran empty under, or NONE */
-    const char *reason;  /* for queued or unknown time; else "" */
+    uint32_t thread;            /* the one followed, or NONE */
+    uint32_t drained_by;        /* the blocking call that the queue ran empty under, or NONE */
+    const char *reason;         /* for queued or unknown time; else "" */
     ARRAY(struct piece) pieces; /* in order, and as long as the gap together */
 };
 
@@ -44,6 +44,7 @@ void attribution_init(struct attribution *attribution, const struct timeline *ti
 void attribution_deinit(struct attribution *attribution);
 
 /* The result lasts until the next call. */
-const struct gap *attribution_explain(struct attribution *attribution, const struct idle_stretch *stretch);
+const struct gap *attribution_explain(struct attribution *attribution,
+                                      const struct idle_stretch *stretch);
 
 #endif

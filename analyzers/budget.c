@@ -18,7 +18,8 @@ bool call_selector_matches(const struct call_selector *selector, const char *api
     if (selector->pattern)
         return fnmatch(selector->pattern, api, FNM_CASEFOLD) == 0;
     enum call_class class = call_classify(api).class;
-    return selector->cause == (class == CALL_HOST_FUNCTION ? CAUSE_CALLBACK : cause_of_class(class));
+    return selector->cause ==
+           (class == CALL_HOST_FUNCTION ? CAUSE_CALLBACK : cause_of_class(class));
 }
 
 static bool place_matches(const char *wanted, const struct place *place)
@@ -27,7 +28,8 @@ static bool place_matches(const char *wanted, const struct place *place)
     OWNED char *as_suffix = format_string("*/%s", wanted);
     const char *candidates[] = {place->file, with_line, place->function, place->via, place->range};
     for (size_t i = 0; i < COUNT_OF(candidates); i++)
-        if (candidates[i][0] && (strcasecmp(wanted, candidates[i]) == 0 || fnmatch(wanted, candidates[i], FNM_CASEFOLD) == 0 ||
+        if (candidates[i][0] && (strcasecmp(wanted, candidates[i]) == 0 ||
+                                 fnmatch(wanted, candidates[i], FNM_CASEFOLD) == 0 ||
                                  (i < 2 && fnmatch(as_suffix, candidates[i], FNM_CASEFOLD) == 0)))
             return true;
     return false;
@@ -36,7 +38,8 @@ static bool place_matches(const char *wanted, const struct place *place)
 bool budget_allows(const struct budget *budget, const char *api, const struct place *place)
 {
     ARRAY_EACH (rule, &budget->rules)
-        if (rule->kind == RULE_ALLOW && call_selector_matches(&rule->calls, api) && (!rule->place[0] || place_matches(rule->place, place)))
+        if (rule->kind == RULE_ALLOW && call_selector_matches(&rule->calls, api) &&
+            (!rule->place[0] || place_matches(rule->place, place)))
             return true;
     return false;
 }
@@ -45,15 +48,17 @@ bool budget_allows(const struct budget *budget, const char *api, const struct pl
 static void add_plain(struct text *out, const char *line, size_t length)
 {
     static const char *const twins[][2] = {
-        {"\u00a0", " "}, {"\u202f", " "}, {"\u2009", " "}, {"\u3000", " "}, {"\t", " "}, {"\ufeff", ""}, {"\u200b", ""},
-        {"\u2264", "<="}, {"\u2265", ">="}, {"\u201c", "\""}, {"\u201d", "\""}, {"\uff05", "%"}, {"\x1a", ""},
+        {"\u00a0", " "},  {"\u202f", " "}, {"\u2009", " "},  {"\u3000", " "},  {"\t", " "},
+        {"\ufeff", ""},   {"\u200b", ""},  {"\u2264", "<="}, {"\u2265", ">="}, {"\u201c", "\""},
+        {"\u201d", "\""}, {"\uff05", "%"}, {"\x1a", ""},
     };
     for (size_t at = 0; at < length && line[at] != '#';) {
         size_t twin = 0;
         while (twin < COUNT_OF(twins) && !starts_with(line + at, twins[twin][0]))
             twin++;
         uint32_t point;
-        size_t size = twin < COUNT_OF(twins) ? strlen(twins[twin][0]) : utf8_decode(line + at, length - at, &point);
+        size_t size = twin < COUNT_OF(twins) ? strlen(twins[twin][0])
+                                             : utf8_decode(line + at, length - at, &point);
         if (twin < COUNT_OF(twins))
             text_add(out, twins[twin][1]);
         else if (size)
@@ -116,14 +121,18 @@ static struct error *parse_calls(struct parser *parser, struct call_selector *se
         return error_create("expected a call, a glob or a cause, as in 'count cudaMalloc <= 0'");
     if (find_cause(word, &nearest, &selector->cause))
         return selector->cause <= CAUSE_API || selector->cause == CAUSE_CALLBACK
-                   ? NULL : error_create("'%s' has no calls to count; limit its time, as in '%s <= 10%%'", word, word);
+                   ? NULL
+                   : error_create("'%s' has no calls to count; limit its time, as in '%s <= 10%%'",
+                                  word, word);
     OWNED char *name = copy_string(word);
     name[ends_with(name, "()") ? strlen(name) - 2 : strlen(name)] = '\0';
     struct names *names = &parser->budget->names;
     selector->pattern = names_get(names, names_intern(names, name, call_name_length(name)));
     if (matches_real_call(selector->pattern, &nearest))
         return NULL;
-    return error_create("'%s' %s; did you mean '%s'?", word, strpbrk(word, "*?[") ? "matches no CUDA call" : "is no CUDA call or cause", nearest.best);
+    return error_create("'%s' %s; did you mean '%s'?", word,
+                        strpbrk(word, "*?[") ? "matches no CUDA call" : "is no CUDA call or cause",
+                        nearest.best);
 }
 
 static struct error *parse_operator(struct parser *parser, struct rule *rule)
@@ -132,7 +141,8 @@ static struct error *parse_operator(struct parser *parser, struct rule *rule)
     rule->passes_below = memchr(parser->at, '<', length);
     rule->passes_above = memchr(parser->at, '>', length);
     rule->passes_equal = memchr(parser->at, '=', length);
-    if (length == 0 || length > 2 || (rule->passes_below && rule->passes_above) || (length == 2 && !rule->passes_equal))
+    if (length == 0 || length > 2 || (rule->passes_below && rule->passes_above) ||
+        (length == 2 && !rule->passes_equal))
         return error_create("expected <=, <, >=, > or == at '%s'", parser->at);
     parser->at += length;
     parser->at += strspn(parser->at, " ");
@@ -171,7 +181,9 @@ static struct error *parse_limit(struct parser *parser, struct rule *rule)
     parser->at += *parser->at == '/';
     if (rule->per_iteration)
         TRY(expect_word(take_word(parser, " "), "iteration", "iter"));
-    return *parser->at ? error_create("unexpected '%s' after the rule; start a comment with #", parser->at) : NULL;
+    return *parser->at
+               ? error_create("unexpected '%s' after the rule; start a comment with #", parser->at)
+               : NULL;
 }
 
 static struct error *parse_allow(struct parser *parser, struct rule *rule)
@@ -187,7 +199,11 @@ static struct error *parse_allow(struct parser *parser, struct rule *rule)
 
 static struct error *parse_rule(struct parser *parser, struct rule *rule)
 {
-    static const char *const kinds[] = {[RULE_IDLE] = "idle", [RULE_BUSY] = "busy", [RULE_WINDOW] = "window", [RULE_COUNT] = "count", [RULE_ALLOW] = "allow"};
+    static const char *const kinds[] = {[RULE_IDLE] = "idle",
+                                        [RULE_BUSY] = "busy",
+                                        [RULE_WINDOW] = "window",
+                                        [RULE_COUNT] = "count",
+                                        [RULE_ALLOW] = "allow"};
     const char *word = take_word(parser, " <>=");
     struct nearest_word nearest = {.word = word}, unused = nearest;
     rule->kind = RULE_CAUSE;
@@ -201,8 +217,10 @@ static struct error *parse_rule(struct parser *parser, struct rule *rule)
     if (rule->kind == RULE_COUNT)
         TRY(parse_calls(parser, &rule->calls));
     if (rule->kind == RULE_CAUSE && !find_cause(word, &nearest, &rule->calls.cause))
-        return word[0] && matches_real_call(word, &unused) ? error_create("'%s' is a call; did you mean 'count %s'?", word, word)
-                                                : error_create("'%s' is no cause or keyword; did you mean '%s'?", word, nearest.best);
+        return word[0] && matches_real_call(word, &unused)
+                   ? error_create("'%s' is a call; did you mean 'count %s'?", word, word)
+                   : error_create("'%s' is no cause or keyword; did you mean '%s'?", word,
+                                  nearest.best);
     return parse_limit(parser, rule);
 }
 
@@ -220,9 +238,11 @@ struct error *budget_parse(struct budget *budget, const char *text, bool numbere
             continue;
         struct parser parser = {budget, line.data + strspn(line.data, " ")};
         struct rule rule = {.text = names_keep(&budget->names, parser.at), .place = ""};
-        struct error *error = line.length > LONGEST_LINE ? error_create("a rule is longer than the limit of 1,000 bytes")
-                              : budget->rules.count == MOST_RULES ? error_create("there are more rules than the limit of 1,000")
-                                                                  : parse_rule(&parser, &rule);
+        struct error *error = line.length > LONGEST_LINE
+                                  ? error_create("a rule is longer than the limit of 1,000 bytes")
+                              : budget->rules.count == MOST_RULES
+                                  ? error_create("there are more rules than the limit of 1,000")
+                                  : parse_rule(&parser, &rule);
         TRY(numbered ? error_prefix(error, "line %zu", number) : error);
         *ARRAY_PUSH(&budget->rules) = rule;
     }

@@ -10,22 +10,25 @@ static int64_t wait_end(const struct timeline *timeline, const struct operation 
     const struct trace *trace = timeline->trace;
     const struct operation_type *type = operation_type(trace, operation);
     const struct call *launch = timeline_launch(timeline, operation);
-    if (type->direction == COPY_TO_HOST && type->destination == MEMORY_PAGEABLE && call_kind_of(trace, launch).class == CALL_COPY)
+    if (type->direction == COPY_TO_HOST && type->destination == MEMORY_PAGEABLE &&
+        call_kind_of(trace, launch).class == CALL_COPY)
         return launch->end;
     bool waits_next = operation->launch + 1 < trace->threads.items[launch->thread].end_call &&
-                      call_kind_of(trace, launch + 1).class == CALL_SYNC_DEVICE && launch[1].status == 0 &&
-                      timeline->count == trace->operations.count;
+                      call_kind_of(trace, launch + 1).class == CALL_SYNC_DEVICE &&
+                      launch[1].status == 0 && timeline->count == trace->operations.count;
     return waits_next ? launch[1].end : INT64_MAX;
 }
 
-static void add_stretch(struct clock_offsets *offsets, int64_t start, int64_t least, int64_t most, int64_t resolution)
+static void add_stretch(struct clock_offsets *offsets, int64_t start, int64_t least, int64_t most,
+                        int64_t resolution)
 {
     int64_t offset = least > resolution ? least : most < -resolution ? max64(most, least) : 0;
     if (offset != (offsets->stretches.count ? ARRAY_LAST(&offsets->stretches)->offset : 0))
         *ARRAY_PUSH(&offsets->stretches) = (struct offset_stretch){start, offset};
     if (llabs(offset) > offsets->largest) {
         offsets->largest = llabs(offset);
-        offsets->uncertainty = least > -LARGEST_ERROR && most < LARGEST_ERROR ? llabs(most - least) : -1;
+        offsets->uncertainty =
+            least > -LARGEST_ERROR && most < LARGEST_ERROR ? llabs(most - least) : -1;
     }
 }
 
@@ -46,7 +49,8 @@ void clock_offsets_init(struct clock_offsets *offsets, const struct timeline *ti
             if (returned != INT64_MAX && returned - operation->end > -LARGEST_ERROR)
                 most = min64(most, returned - operation->end);
         }
-        add_stretch(offsets, first ? INT64_MIN : start, least, most, timeline->trace->facts.resolution);
+        add_stretch(offsets, first ? INT64_MIN : start, least, most,
+                    timeline->trace->facts.resolution);
     }
 }
 

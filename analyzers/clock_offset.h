@@ -16,7 +16,8 @@ struct offset_stretch {
 struct clock_offsets {
     ARRAY(struct offset_stretch) stretches; /* empty if no time needs correcting */
     int64_t largest;
-    int64_t uncertainty; /* the distance between the bounds at the largest offset; -1: only one bound */
+    int64_t
+        uncertainty; /* the distance between the bounds at the largest offset; -1: only one bound */
 };
 
 void clock_offsets_init(struct clock_offsets *offsets, const struct timeline *timeline);

@@ -1,4 +1,5 @@
-/* Whether two traces are of the same work. Counts, kernel names and bytes must match; times are shown. */
+/* Whether two traces are of the same work. Counts, kernel names and bytes must match; times are
+ * shown. */
 #ifndef GPUGAP_ANALYZERS_CROSSCHECK_H
 #define GPUGAP_ANALYZERS_CROSSCHECK_H
 
@@ -6,7 +7,9 @@
 #include "window.h"
 
 /* Into an empty comparison. With no window options, counts are of the whole traces. */
-MUST_CHECK struct error *crosscheck_traces(const struct trace *const traces[2], const char *const names[2],
-                                           const struct window_options *window, struct comparison *comparison);
+MUST_CHECK struct error *crosscheck_traces(const struct trace *const traces[2],
+                                           const char *const names[2],
+                                           const struct window_options *window,
+                                           struct comparison *comparison);
 
 #endif

@@ -20,12 +20,15 @@ struct site_sums {
     TABLE(struct site_sum) all;
 };
 
-static void sum_sites(const struct culprit_search *search, const struct result *result, struct site_sums *sums)
+static void sum_sites(const struct culprit_search *search, const struct result *result,
+                      struct site_sums *sums)
 {
     ARRAY_EACH (site, &result->sites) {
         struct site_sum key = {.api = site->api, .place = site->place};
-        struct site_sum *sum = table_row(&sums->all.table, sizeof key, &key, offsetof(struct site_sum, amount));
-        sum->amount += (search->per_iteration ? site->per_iteration : (double)site->count) / (double)result->devices.count;
+        struct site_sum *sum =
+            table_row(&sums->all.table, sizeof key, &key, offsetof(struct site_sum, amount));
+        sum->amount += (search->per_iteration ? site->per_iteration : (double)site->count) /
+                       (double)result->devices.count;
         sum->excess = sum->amount;
         sum->idle += site->idle_ns;
     }
@@ -39,9 +42,10 @@ static bool same_file(const struct site_sum *a, const struct site_sum *b)
 /* An address in a stripped binary shifts as a line does. */
 static bool same_but_for_line(const struct site_sum *a, const struct site_sum *b)
 {
-    return strcmp(a->api, b->api) == 0 && same_file(a, b) && strcmp(a->place.via, b->place.via) == 0 &&
-           strcmp(a->place.range, b->place.range) == 0 &&
-           (strcmp(a->place.function, b->place.function) == 0 || (a->place.function[0] == '+' && b->place.function[0] == '+'));
+    return strcmp(a->api, b->api) == 0 && same_file(a, b) &&
+           strcmp(a->place.via, b->place.via) == 0 && strcmp(a->place.range, b->place.range) == 0 &&
+           (strcmp(a->place.function, b->place.function) == 0 ||
+            (a->place.function[0] == '+' && b->place.function[0] == '+'));
 }
 
 static const struct site_sum *only_twin(const struct site_sum *site, const struct site_sums *among)
@@ -67,7 +71,8 @@ static int64_t shift_near(const struct site_sum *old, const struct anchor *ancho
     const struct anchor *nearest = NULL;
     for (const struct anchor *anchor = anchors; anchor < anchors + count; anchor++)
         if (same_file(anchor->before, old) &&
-            (!nearest || llabs(anchor->before->place.line - old->place.line) < llabs(nearest->before->place.line - old->place.line)))
+            (!nearest || llabs(anchor->before->place.line - old->place.line) <
+                             llabs(nearest->before->place.line - old->place.line)))
             nearest = anchor;
     return nearest ? nearest->shift : 0;
 }
@@ -88,7 +93,8 @@ static void match_sites(const struct site_sums *before, struct site_sums *now)
         ARRAY_EACH (site, &now->all) {
             if (site->matched || !same_but_for_line(old, site))
                 continue;
-            double distance = fabs((double)(site->place.line - line)) + (fabs(site->amount - old->amount) > 0.25 ? 1e6 : 0);
+            double distance = fabs((double)(site->place.line - line)) +
+                              (fabs(site->amount - old->amount) > 0.25 ? 1e6 : 0);
             if (distance < best_distance) {
                 best = site;
                 best_distance = distance;
@@ -110,11 +116,15 @@ static int compare_sums(const void *left, const void *right, const void *context
     return place_compare(&a->place, &b->place);
 }
 
-static void add_sites(const struct culprit_search *search, const struct site_sums *now, bool only_grown, struct check *check, struct names *names)
+static void add_sites(const struct culprit_search *search, const struct site_sums *now,
+                      bool only_grown, struct check *check, struct names *names)
 {
     ARRAY_EACH (site, &now->all) {
-        bool counts = only_grown ? site->excess > site->amount / 100 + 1e-9 : search->by_time ? site->idle > 0 : site->amount > 0;
-        if (check->culprits.count == MOST_CULPRITS || !counts || !call_selector_matches(&search->calls, site->api) ||
+        bool counts = only_grown        ? site->excess > site->amount / 100 + 1e-9
+                      : search->by_time ? site->idle > 0
+                                        : site->amount > 0;
+        if (check->culprits.count == MOST_CULPRITS || !counts ||
+            !call_selector_matches(&search->calls, site->api) ||
             budget_allows(search->budget, site->api, &site->place))
             continue;
         struct culprit *culprit = ARRAY_PUSH(&check->culprits);

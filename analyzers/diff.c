@@ -28,7 +28,8 @@ struct differ {
     const struct result *result;
 };
 
-static struct series *add(struct differ *differ, enum section section, const char *name, int64_t device, int64_t time, int64_t count)
+static struct series *add(struct differ *differ, enum section section, const char *name,
+                          int64_t device, int64_t time, int64_t count)
 {
     struct series key = {.key = {names_keep(&differ->comparison->names, name), section}};
     struct series *series = TABLE_ROW(&differ->all, &key.key);
@@ -38,7 +39,9 @@ static struct series *add(struct differ *differ, enum section section, const cha
         series->bytes = series->counts + differ->run_count;
         series->label = series->key.name;
     }
-    int64_t divisor = differ->comparison->per_iteration && device >= 0 ? differ->result->devices.items[device].iterations.count : 1;
+    int64_t divisor = differ->comparison->per_iteration && device >= 0
+                          ? differ->result->devices.items[device].iterations.count
+                          : 1;
     series->counted = count >= 0;
     series->times[differ->run] += time / divisor;
     series->counts[differ->run] += max64(count, 0) * 1000 / divisor;
@@ -51,9 +54,12 @@ static void add_site(struct differ *differ, const struct site_result *site)
         return;
     /* Lines shift, so sites are matched without theirs. */
     TEXT(name);
-    text_format(&name, "%s %s %s %s %s", site->api, base_name(site->place.file), site->place.function[0] == '+' ? "" : site->place.function, site->place.via, site->place.range);
+    text_format(&name, "%s %s %s %s %s", site->api, base_name(site->place.file),
+                site->place.function[0] == '+' ? "" : site->place.function, site->place.via,
+                site->place.range);
     size_t known = differ->all.count;
-    struct series *series = add(differ, SECTION_SITES, name.data, site->device, site->idle_ns, site->count);
+    struct series *series =
+        add(differ, SECTION_SITES, name.data, site->device, site->idle_ns, site->count);
     if (differ->all.count > known || series->counts[differ->run] <= site->count * 1000) {
         text_clear(&name);
         culprit_describe(&name, &(struct culprit){site->api, site->place, false});
@@ -77,28 +83,37 @@ static void add_run(struct differ *differ, const struct result *result)
     ARRAY_EACH (site, &result->sites)
         add_site(differ, site);
     ARRAY_EACH (work, &result->work)
-        add(differ, strcmp(work->kind, "kernel") == 0 ? SECTION_KERNELS : SECTION_TRANSFERS, work->name, work->device, work->total_ns, work->count)->bytes[differ->run] += work->bytes;
+        add(differ, strcmp(work->kind, "kernel") == 0 ? SECTION_KERNELS : SECTION_TRANSFERS,
+            work->name, work->device, work->total_ns, work->count)
+            ->bytes[differ->run] += work->bytes;
     differ->run++;
 }
 
-static struct compared compare(const struct comparison *comparison, const struct series *series, int64_t window)
+static struct compared compare(const struct comparison *comparison, const struct series *series,
+                               int64_t window)
 {
-    struct compared row = {.section = (enum section)series->key.section, .name = series->label, .counted = series->counted};
+    struct compared row = {.section = (enum section)series->key.section,
+                           .name = series->label,
+                           .counted = series->counted};
     struct spread times[2];
     for (size_t side = 0, first = 0; side < 2; first += comparison->runs[side++]) {
         times[side] = spread_of(series->times + first, comparison->runs[side]);
         row.time[side] = times[side].median;
-        row.count[side] = (double)spread_of(series->counts + first, comparison->runs[side]).median / 1000;
+        row.count[side] =
+            (double)spread_of(series->counts + first, comparison->runs[side]).median / 1000;
         row.bytes[side] = spread_of(series->bytes + first, comparison->runs[side]).median;
     }
     int64_t change = llabs(row.time[1] - row.time[0]);
     bool on_device = row.section >= SECTION_KERNELS || strcmp(row.name, "busy") == 0;
     bool measured = comparison->runs[0] >= 3 && comparison->runs[1] >= 3;
     double larger = (double)max64(row.time[0], row.time[1]);
-    bool stands_out = spreads_differ(times[0], times[1]) && change * 100 > window &&
-                      (double)change > larger * (on_device ? DEVICE_NOISE : HOST_NOISE) / (measured ? 4 : 1);
+    bool stands_out =
+        spreads_differ(times[0], times[1]) && change * 100 > window &&
+        (double)change > larger * (on_device ? DEVICE_NOISE : HOST_NOISE) / (measured ? 4 : 1);
     /* A call at the window's very edge may fall on either side of it. */
-    bool recounted = fabs(row.count[1] - row.count[0]) > (comparison->per_iteration ? 0.1 : row.section < SECTION_KERNELS) + 0.02 * row.count[0] * comparison->per_iteration;
+    bool recounted = fabs(row.count[1] - row.count[0]) >
+                     (comparison->per_iteration ? 0.1 : row.section < SECTION_KERNELS) +
+                         0.02 * row.count[0] * comparison->per_iteration;
     row.within_noise = !stands_out && !recounted;
     return row;
 }
@@ -119,16 +134,21 @@ static bool needs_scaling(const struct runs *before, const struct runs *after)
     const struct result *a = &before->all.items[0].result, *b = &after->all.items[0].result;
     if (!a->devices.count || !b->devices.count || !runs_iterate(before) || !runs_iterate(after))
         return false;
-    const struct iteration_summary *first = &a->devices.items[0].iterations, *second = &b->devices.items[0].iterations;
-    bool same_unit = (first->range[0] && strcmp(first->range, second->range) == 0) || first->operations == second->operations;
-    return same_unit && llabs(a->devices.items[0].operations - b->devices.items[0].operations) * 10 > a->devices.items[0].operations &&
+    const struct iteration_summary *first = &a->devices.items[0].iterations,
+                                   *second = &b->devices.items[0].iterations;
+    bool same_unit = (first->range[0] && strcmp(first->range, second->range) == 0) ||
+                     first->operations == second->operations;
+    return same_unit &&
+           llabs(a->devices.items[0].operations - b->devices.items[0].operations) * 10 >
+               a->devices.items[0].operations &&
            llabs(first->count - second->count) * 10 > first->count;
 }
 
 void diff_runs(const struct runs *before, const struct runs *after, struct comparison *comparison)
 {
     const struct runs *sides[] = {before, after};
-    struct differ differ = {.comparison = comparison, .run_count = before->all.count + after->all.count};
+    struct differ differ = {.comparison = comparison,
+                            .run_count = before->all.count + after->all.count};
     comparison->per_iteration = needs_scaling(before, after);
     for (size_t side = 0; side < 2; side++) {
         comparison->sides[side] = names_keep(&comparison->names, sides[side]->all.items[0].name);
@@ -136,13 +156,15 @@ void diff_runs(const struct runs *before, const struct runs *after, struct compa
         ARRAY_EACH (run, &sides[side]->all) {
             add_run(&differ, &run->result);
             if (result_doubt(&run->result))
-                *ARRAY_PUSH(&comparison->notes) = names_format(&comparison->names, "%s: %s", run->name, result_doubt(&run->result));
+                *ARRAY_PUSH(&comparison->notes) = names_format(
+                    &comparison->names, "%s: %s", run->name, result_doubt(&run->result));
         }
     }
     int64_t window = differ.all.count ? differ.all.items[0].times[0] : 0;
     ARRAY_EACH (series, &differ.all) {
         struct compared row = compare(comparison, series, window);
-        if (row.section == SECTION_TOTALS || row.time[0] || row.time[1] || row.count[0] != row.count[1])
+        if (row.section == SECTION_TOTALS || row.time[0] || row.time[1] ||
+            row.count[0] != row.count[1])
             *ARRAY_PUSH(&comparison->rows) = row;
         free(series->times);
     }

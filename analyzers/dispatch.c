@@ -30,10 +30,13 @@ static int64_t assumed_gap(enum operation_kind before, enum operation_kind after
     return before == OP_COPY && after != OP_COPY ? 7000 : before == after ? 1000 : 1600;
 }
 
-void dispatch_learn(struct dispatch *dispatch, const struct timeline *timeline, const struct stream_holds *holds, const struct clock_offsets *offsets)
+void dispatch_learn(struct dispatch *dispatch, const struct timeline *timeline,
+                    const struct stream_holds *holds, const struct clock_offsets *offsets)
 {
-    /* A launch that returned just before the gap still shows its latency, so `settled` leaves it out. */
-    struct histogram queued[OP_KIND_COUNT][OP_KIND_COUNT] = {{{0}}}, settled[OP_KIND_COUNT][OP_KIND_COUNT] = {{{0}}};
+    /* A launch that returned just before the gap still shows its latency, so `settled` leaves it
+     * out. */
+    struct histogram queued[OP_KIND_COUNT][OP_KIND_COUNT] = {{{0}}},
+                     settled[OP_KIND_COUNT][OP_KIND_COUNT] = {{{0}}};
     struct histogram late[OP_KIND_COUNT] = {{0}};
     struct idle_stretch gap;
     for (struct idle_cursor cursor = {0}; timeline_next_idle(timeline, &cursor, &gap);) {
@@ -42,11 +45,13 @@ void dispatch_learn(struct dispatch *dispatch, const struct timeline *timeline, 
         struct stream_hold hold = stream_hold_of(holds, timeline, gap.after);
         if (hold.callback != NONE || hold.waits)
             continue;
-        int64_t returned = timeline_launch(timeline, gap.after)->end - clock_offset_at(offsets, gap.end);
+        int64_t returned =
+            timeline_launch(timeline, gap.after)->end - clock_offset_at(offsets, gap.end);
         unsigned after = operation_type(timeline->trace, gap.after)->kind;
         if (returned > gap.start) {
             add_sample(&late[after], gap.end - returned);
-        } else if (gap.before && gap.before->end == gap.start && gap.before->launch != gap.after->launch) {
+        } else if (gap.before && gap.before->end == gap.start &&
+                   gap.before->launch != gap.after->launch) {
             unsigned before = operation_type(timeline->trace, gap.before)->kind;
             add_sample(&queued[before][after], gap.end - gap.start);
             if (returned + DISPATCH_UNSEEN <= gap.start)
@@ -54,11 +59,13 @@ void dispatch_learn(struct dispatch *dispatch, const struct timeline *timeline, 
         }
     }
     for (unsigned after = 0; after < OP_KIND_COUNT; after++) {
-        dispatch->latency[after] = (struct delay){percentile(&late[after], 50, 2 * MICROSECOND), percentile(&late[after], 95, DISPATCH_UNSEEN)};
+        dispatch->latency[after] = (struct delay){percentile(&late[after], 50, 2 * MICROSECOND),
+                                                  percentile(&late[after], 95, DISPATCH_UNSEEN)};
         free(late[after].counts);
         for (unsigned before = 0; before < OP_KIND_COUNT; before++) {
-            dispatch->between[before][after] = (struct delay){percentile(&settled[before][after], 50, assumed_gap(before, after)),
-                                                              percentile(&queued[before][after], 95, DISPATCH_UNSEEN)};
+            dispatch->between[before][after] =
+                (struct delay){percentile(&settled[before][after], 50, assumed_gap(before, after)),
+                               percentile(&queued[before][after], 95, DISPATCH_UNSEEN)};
             free(queued[before][after].counts);
             free(settled[before][after].counts);
         }

@@ -23,6 +23,7 @@ struct dispatch {
     struct delay latency[OP_KIND_COUNT];
 };
 
-void dispatch_learn(struct dispatch *dispatch, const struct timeline *timeline, const struct stream_holds *holds, const struct clock_offsets *offsets);
+void dispatch_learn(struct dispatch *dispatch, const struct timeline *timeline,
+                    const struct stream_holds *holds, const struct clock_offsets *offsets);
 
 #endif

@@ -4,7 +4,8 @@
 
 enum { LEAST_PERCENT = 2, MOST_SITES = 10 };
 
-/* A fix is tried on the iterations alone, so that start-up cannot inflate it, and on the whole window. */
+/* A fix is tried on the iterations alone, so that start-up cannot inflate it, and on the whole
+ * window. */
 enum scope { SCOPE_WINDOW, SCOPE_STEADY, SCOPE_COUNT };
 
 struct trial {
@@ -59,7 +60,8 @@ static void count_repeats(struct judge *judge)
             judge->graph_runs += usage->count;
         if (api->kind.class == CALL_LOAD)
             judge->repeated_loads += usage->measured_count;
-        if (strstr(trace_name(trace, api->name), "GraphInstantiate") || strstr(trace_name(trace, api->name), "GraphExecUpdate"))
+        if (strstr(trace_name(trace, api->name), "GraphInstantiate") ||
+            strstr(trace_name(trace, api->name), "GraphExecUpdate"))
             judge->graph_builds += usage->count;
     }
 }
@@ -67,16 +69,19 @@ static void count_repeats(struct judge *judge)
 /* Streams can overlap only where their kernels leave multiprocessors free. */
 static int64_t find_overlap_room(const struct timeline *timeline)
 {
-    int64_t multiprocessors = timeline->trace->devices.items[timeline->device].multiprocessors, room = 0;
+    int64_t multiprocessors = timeline->trace->devices.items[timeline->device].multiprocessors,
+            room = 0;
     bool several_streams = false;
     uint32_t stream = NONE;
-    for (const struct operation *operation = timeline->operations; operation < timeline->operations + timeline->count; operation++) {
+    for (const struct operation *operation = timeline->operations;
+         operation < timeline->operations + timeline->count; operation++) {
         if (!timeline_in_window(timeline, operation))
             continue;
         several_streams |= stream != NONE && stream != operation->stream;
         stream = operation->stream;
         enum operation_kind kind = operation_type(timeline->trace, operation)->kind;
-        if (kind == OP_COPY || (kind == OP_KERNEL && operation->amount > 0 && operation->amount < multiprocessors))
+        if (kind == OP_COPY ||
+            (kind == OP_KERNEL && operation->amount > 0 && operation->amount < multiprocessors))
             room += operation->end - operation->start;
     }
     return several_streams ? room : 0;
@@ -102,7 +107,8 @@ static bool recurs(const struct judge *judge, enum fix fix, enum scope scope)
     switch (fix) {
     case FIX_REUSE_ALLOCATION:
         return churn[1] + (scope == SCOPE_WINDOW ? churn[0] : 0) >= 2 ||
-               (iterations && spread && trial->count >= iterations && (scope == SCOPE_STEADY || judge->scope_count == 1));
+               (iterations && spread && trial->count >= iterations &&
+                (scope == SCOPE_STEADY || judge->scope_count == 1));
     case FIX_PIN_MEMORY:
     case FIX_OVERLAP_COPIES:
         return trial->count >= 3;
@@ -120,12 +126,16 @@ static bool recurs(const struct judge *judge, enum fix fix, enum scope scope)
 /* These are worth saying even when they happen once; the others cost as much to do as they save. */
 static bool helps_once(enum fix fix)
 {
-    return fix == FIX_WARM_UP || fix == FIX_REMOVE_SYNC || fix == FIX_OVERLAP_HOST_WORK || fix == FIX_MOVE_CALLBACK || fix == FIX_BATCH_COPIES;
+    return fix == FIX_WARM_UP || fix == FIX_REMOVE_SYNC || fix == FIX_OVERLAP_HOST_WORK ||
+           fix == FIX_MOVE_CALLBACK || fix == FIX_BATCH_COPIES;
 }
 
 static size_t add_lane(struct judge *judge, unsigned fixes, enum scope scope)
 {
-    judge->lanes[judge->lane_count] = (struct lane){.fixes = fixes, .steady_only = scope == SCOPE_STEADY ? fixes : 0, .copy_share = judge->copy_share};
+    judge->lanes[judge->lane_count] =
+        (struct lane){.fixes = fixes,
+                      .steady_only = scope == SCOPE_STEADY ? fixes : 0,
+                      .copy_share = judge->copy_share};
     return judge->lane_count++;
 }
 
@@ -139,8 +149,10 @@ static void plan_copy_overlap(struct judge *judge)
 {
     const struct timeline *timeline = judge->timeline;
     int64_t by_direction[DIRECTION_COUNT] = {0}, all = 0, longest = 0;
-    for (const struct operation *operation = timeline->operations; operation < timeline->operations + timeline->count; operation++)
-        if (operation->amount > SMALL_COPY_BYTES && operation->launch != NONE && timeline_in_window(timeline, operation) &&
+    for (const struct operation *operation = timeline->operations;
+         operation < timeline->operations + timeline->count; operation++)
+        if (operation->amount > SMALL_COPY_BYTES && operation->launch != NONE &&
+            timeline_in_window(timeline, operation) &&
             (judge->input->plan->marks[operation->launch] & FIX_BIT(FIX_OVERLAP_COPIES))) {
             int64_t *total = &by_direction[operation_type(timeline->trace, operation)->direction];
             *total += operation->end - operation->start;
@@ -159,7 +171,9 @@ static int64_t ceiling(const struct judge *judge, enum fix fix, enum scope scope
     case FIX_OVERLAP_HOST_WORK:
         return judge->trials[fix][scope].cost.total;
     case FIX_OVERLAP_COPIES:
-        return device->copy_only_ns * 10 >= device->window_ns ? min64(device->copy_only_ns, device->busy_ns - device->copy_only_ns) : 0;
+        return device->copy_only_ns * 10 >= device->window_ns
+                   ? min64(device->copy_only_ns, device->busy_ns - device->copy_only_ns)
+                   : 0;
     case FIX_PIN_MEMORY:
     case FIX_BATCH_COPIES:
         return device->idle_ns + device->copy_only_ns;
@@ -168,7 +182,8 @@ static int64_t ceiling(const struct judge *judge, enum fix fix, enum scope scope
         return judge->trials[fix][scope].cost.total ? device->idle_ns : 0;
     default:
         /* Without a wait, streams may also overlap more, but only on a device that has room. */
-        return is_worthwhile(judge, device->idle_ns, scope) ? device->idle_ns + judge->overlap_room : 0;
+        return is_worthwhile(judge, device->idle_ns, scope) ? device->idle_ns + judge->overlap_room
+                                                            : 0;
     }
 }
 
@@ -183,7 +198,8 @@ static int64_t saving_of(const struct judge *judge, size_t lane)
  */
 static void discount_host_work(struct judge *judge, enum scope scope, size_t both_lane)
 {
-    struct trial *host = &judge->trials[FIX_OVERLAP_HOST_WORK][scope], *sync = &judge->trials[FIX_REMOVE_SYNC][scope];
+    struct trial *host = &judge->trials[FIX_OVERLAP_HOST_WORK][scope],
+                 *sync = &judge->trials[FIX_REMOVE_SYNC][scope];
     int64_t left = max64(0, saving_of(judge, both_lane) - sync->saving);
     if (left * 2 <= host->saving + host->saving / 10)
         host->saving = min64(left, sync->saving - 1);
@@ -195,12 +211,15 @@ static enum fix costliest_waste(const struct judge *judge, enum scope scope)
     static const enum fix wastes[] = {FIX_REUSE_ALLOCATION, FIX_REUSE_GRAPH, FIX_CACHE_QUERY};
     enum fix found = FIX_COUNT;
     for (size_t i = 0; i < COUNT_OF(wastes); i++)
-        if (judge->trials[wastes[i]][scope].lane && (found == FIX_COUNT || judge->trials[wastes[i]][scope].cost.total > judge->trials[found][scope].cost.total))
+        if (judge->trials[wastes[i]][scope].lane &&
+            (found == FIX_COUNT ||
+             judge->trials[wastes[i]][scope].cost.total > judge->trials[found][scope].cost.total))
             found = wastes[i];
     return found;
 }
 
-/* Dropping a sync may only hide needless calls. Those are then to blame, and the sync for the rest. */
+/* Dropping a sync may only hide needless calls. Those are then to blame, and the sync for the rest.
+ */
 static void discount_sync(struct judge *judge, enum scope scope, size_t both_lane)
 {
     struct trial *sync = &judge->trials[FIX_REMOVE_SYNC][scope];
@@ -219,30 +238,41 @@ static void run_trials(struct judge *judge)
         for (enum fix fix = 0; fix < FIX_COUNT; fix++) {
             struct trial *trial = &judge->trials[fix][scope];
             gather(judge, fix, scope);
-            if (trial->count && (recurs(judge, fix, scope) || (scope == SCOPE_WINDOW && helps_once(fix))) &&
+            if (trial->count &&
+                (recurs(judge, fix, scope) || (scope == SCOPE_WINDOW && helps_once(fix))) &&
                 is_worthwhile(judge, ceiling(judge, fix, scope), scope))
                 trial->lane = add_lane(judge, FIX_BIT(fix), scope);
         }
         if (!judge->trials[FIX_REMOVE_SYNC][scope].lane)
             continue;
         if (judge->trials[FIX_OVERLAP_HOST_WORK][scope].lane)
-            host_lanes[scope] = add_lane(judge, FIX_BIT(FIX_OVERLAP_HOST_WORK) | FIX_BIT(FIX_REMOVE_SYNC), scope);
+            host_lanes[scope] =
+                add_lane(judge, FIX_BIT(FIX_OVERLAP_HOST_WORK) | FIX_BIT(FIX_REMOVE_SYNC), scope);
         if (costliest_waste(judge, scope) != FIX_COUNT)
-            waste_lanes[scope] = add_lane(judge, FIX_BIT(costliest_waste(judge, scope)) | FIX_BIT(FIX_REMOVE_SYNC), scope);
+            waste_lanes[scope] = add_lane(
+                judge, FIX_BIT(costliest_waste(judge, scope)) | FIX_BIT(FIX_REMOVE_SYNC), scope);
     }
-    size_t untraced = judge->timeline->trace->facts.operation_cost ? add_lane(judge, 0, SCOPE_WINDOW) : 0;
+    size_t untraced =
+        judge->timeline->trace->facts.operation_cost ? add_lane(judge, 0, SCOPE_WINDOW) : 0;
     judge->lanes[untraced].untraced = untraced != 0;
     if (judge->lane_count == FIRST_FREE_LANE)
         return;
 
     struct replay_outcome outcome = replay_run(judge->input, judge->lanes, judge->lane_count);
-    int64_t miss = max64(llabs(judge->lanes[LANE_EXPLAINED].end - outcome.recorded_end), llabs(judge->lanes[LANE_UNCHANGED].end - outcome.recorded_end));
-    judge->faithful = !outcome.lacks_edges && !is_worthwhile(judge, miss + judge->device->causes[CAUSE_UNKNOWN], SCOPE_WINDOW) && stands_alone(judge);
+    int64_t miss = max64(llabs(judge->lanes[LANE_EXPLAINED].end - outcome.recorded_end),
+                         llabs(judge->lanes[LANE_UNCHANGED].end - outcome.recorded_end));
+    judge->faithful =
+        !outcome.lacks_edges &&
+        !is_worthwhile(judge, miss + judge->device->causes[CAUSE_UNKNOWN], SCOPE_WINDOW) &&
+        stands_alone(judge);
     if (untraced)
-        judge->device->tracing_ns = min64(judge->device->idle_ns, saving_of(judge, untraced) + judge->device->causes[CAUSE_TRACER]);
+        judge->device->tracing_ns =
+            min64(judge->device->idle_ns,
+                  saving_of(judge, untraced) + judge->device->causes[CAUSE_TRACER]);
     for (enum scope scope = 0; scope < judge->scope_count; scope++) {
         for (enum fix fix = 0; fix < FIX_COUNT; fix++)
-            judge->trials[fix][scope].saving = min64(saving_of(judge, judge->trials[fix][scope].lane), ceiling(judge, fix, scope));
+            judge->trials[fix][scope].saving =
+                min64(saving_of(judge, judge->trials[fix][scope].lane), ceiling(judge, fix, scope));
         if (host_lanes[scope])
             discount_host_work(judge, scope, host_lanes[scope]);
         if (waste_lanes[scope])
@@ -262,30 +292,38 @@ COMPARE(compare_api_costs, struct api_cost)
     return strcmp(a->name, b->name);
 }
 
-static void list_sites(const struct judge *judge, struct finding *finding, enum scope scope, struct result *result)
+static void list_sites(const struct judge *judge, struct finding *finding, enum scope scope,
+                       struct result *result)
 {
     const struct trace *trace = judge->timeline->trace;
     CLEANUP(table_deinit) TABLE(struct site_result) sites = {0};
     CLEANUP(table_deinit) TABLE(struct api_cost) apis = {0};
     ARRAY_EACH (usage, &judge->tally->usages) {
         int64_t cost = usage->cost[finding->fix];
-        if ((!cost && !(usage->key.marks & FIX_BIT(finding->fix))) || !in_scope(usage->key.marks, scope))
+        if ((!cost && !(usage->key.marks & FIX_BIT(finding->fix))) ||
+            !in_scope(usage->key.marks, scope))
             continue;
         struct enclosing ranges = {usage->key.range, usage->key.library_range, 0};
-        struct site_result key = {.device = finding->device, .api = "", .place = place_of(judge->timeline->host, usage->key.site, ranges, &result->names)};
-        struct site_result *site = table_row(&sites.table, sizeof key, &key, offsetof(struct site_result, count));
+        struct site_result key = {
+            .device = finding->device,
+            .api = "",
+            .place = place_of(judge->timeline->host, usage->key.site, ranges, &result->names)};
+        struct site_result *site =
+            table_row(&sites.table, sizeof key, &key, offsetof(struct site_result, count));
         site->count += usage->count;
         site->idle_ns += cost;
         site->total_ns += usage->total;
         if (usage->key.api != NONE) {
-            const char *name = names_keep(&result->names, trace_name(trace, trace->apis.items[usage->key.api].name));
+            const char *name = names_keep(
+                &result->names, trace_name(trace, trace->apis.items[usage->key.api].name));
             struct api_cost *api = TABLE_ROW(&apis, &name);
             *api = (struct api_cost){name, api->cost + cost, api->total + usage->total};
         }
     }
     ARRAY_SORT(&sites, compare_site_results, NULL);
     ARRAY_EACH (site, &sites)
-        if (finding->sites.count < MOST_SITES && place_compare(&site->place, &nowhere) != 0 && (site->idle_ns || !sites.items[0].idle_ns))
+        if (finding->sites.count < MOST_SITES && place_compare(&site->place, &nowhere) != 0 &&
+            (site->idle_ns || !sites.items[0].idle_ns))
             *ARRAY_PUSH(&finding->sites) = *site;
     ARRAY_SORT(&apis, compare_api_costs, NULL);
     ARRAY_EACH (api, &apis)
@@ -294,18 +332,21 @@ static void list_sites(const struct judge *judge, struct finding *finding, enum 
 }
 
 /* The call on another thread that at least half of the fix's idle time was spent waiting for. */
-static const char *find_waited_on(const struct judge *judge, enum fix fix, enum scope scope, struct result *result)
+static const char *find_waited_on(const struct judge *judge, enum fix fix, enum scope scope,
+                                  struct result *result)
 {
     const struct trace *trace = judge->timeline->trace;
     OWNED int64_t *by_api = allocate(trace->apis.count, sizeof *by_api);
     ARRAY_EACH (waited, &judge->tally->waited)
         if (waited->key.fix == fix && (scope == SCOPE_WINDOW || waited->key.steady) &&
             (by_api[waited->key.api] += waited->idle) * 2 > judge->trials[fix][scope].cost.total)
-            return names_keep(&result->names, trace_name(trace, trace->apis.items[waited->key.api].name));
+            return names_keep(&result->names,
+                              trace_name(trace, trace->apis.items[waited->key.api].name));
     return "";
 }
 
-static void add_finding(const struct judge *judge, enum fix fix, enum scope scope, int64_t device, struct result *result)
+static void add_finding(const struct judge *judge, enum fix fix, enum scope scope, int64_t device,
+                        struct result *result)
 {
     const struct trial *trial = &judge->trials[fix][scope];
     bool bound = !judge->faithful || fix == FIX_OVERLAP_HOST_WORK || fix == FIX_OVERLAP_COPIES ||
@@ -316,20 +357,33 @@ static void add_finding(const struct judge *judge, enum fix fix, enum scope scop
         .fix = fix,
         .saving_ns = trial->saving,
         .basis = bound ? BASIS_BOUND : BASIS_REPLAY,
-        .recurring = recurs(judge, fix, scope) && (scope == SCOPE_STEADY || judge->scope_count == 1),
+        .recurring =
+            recurs(judge, fix, scope) && (scope == SCOPE_STEADY || judge->scope_count == 1),
         .waited_on = find_waited_on(judge, fix, scope, result),
-        .worst_gap_ns = trial->cost.worst ? max64(0, trial->cost.worst_gap.start - judge->timeline->trace->facts.origin) : -1};
+        .worst_gap_ns = trial->cost.worst ? max64(0, trial->cost.worst_gap.start -
+                                                         judge->timeline->trace->facts.origin)
+                                          : -1};
     list_sites(judge, finding, scope, result);
-    advice_write(&(struct advice_input){judge->tally, judge->device, scope == SCOPE_STEADY, trial->cost.total}, finding, &result->names);
+    advice_write(&(struct advice_input){judge->tally, judge->device, scope == SCOPE_STEADY,
+                                        trial->cost.total},
+                 finding, &result->names);
 }
 
-void findings_add(const struct replay_input *input, const struct tally *tally, int64_t device, struct result *result)
+void findings_add(const struct replay_input *input, const struct tally *tally, int64_t device,
+                  struct result *result)
 {
-    struct judge judge = {.input = input, .tally = tally, .timeline = tally->timeline, .device = &result->devices.items[device]};
+    struct judge judge = {.input = input,
+                          .tally = tally,
+                          .timeline = tally->timeline,
+                          .device = &result->devices.items[device]};
     judge.spans[SCOPE_WINDOW] = judge.device->window_ns;
     judge.spans[SCOPE_STEADY] = intervals_length(&input->iterations->steady);
-    /* Iterations that nearly fill the window are the window: its ends are parts of iterations too. */
-    judge.scope_count = input->iterations->count && judge.spans[SCOPE_STEADY] < judge.spans[SCOPE_WINDOW] / 100 * 85 ? 2 : 1;
+    /* Iterations that nearly fill the window are the window: its ends are parts of iterations too.
+     */
+    judge.scope_count =
+        input->iterations->count && judge.spans[SCOPE_STEADY] < judge.spans[SCOPE_WINDOW] / 100 * 85
+            ? 2
+            : 1;
     judge.overlap_room = min64(find_overlap_room(judge.timeline), judge.device->busy_ns / 2);
     count_repeats(&judge);
     plan_copy_overlap(&judge);
@@ -342,7 +396,8 @@ void findings_add(const struct replay_input *input, const struct tally *tally, i
                 add_finding(&judge, fix, scope, device, result);
                 together.fixes |= FIX_BIT(fix);
                 together.steady_only |= scope == SCOPE_STEADY ? FIX_BIT(fix) : 0;
-                judge.device->saving_ns = max64(judge.device->saving_ns, ARRAY_LAST(&result->findings)->saving_ns);
+                judge.device->saving_ns =
+                    max64(judge.device->saving_ns, ARRAY_LAST(&result->findings)->saving_ns);
                 if (ARRAY_LAST(&result->findings)->basis == BASIS_BOUND)
                     judge.device->basis = BASIS_BOUND;
                 break;
@@ -350,6 +405,7 @@ void findings_add(const struct replay_input *input, const struct tally *tally, i
     if (together.fixes & (together.fixes - 1)) {
         replay_run(input, &together, 1);
         int64_t most = judge.device->idle_ns + judge.device->copy_only_ns + judge.overlap_room;
-        judge.device->saving_ns = max64(judge.device->saving_ns, min64(most, judge.lanes[LANE_UNCHANGED].end - together.end));
+        judge.device->saving_ns = max64(
+            judge.device->saving_ns, min64(most, judge.lanes[LANE_UNCHANGED].end - together.end));
     }
 }

@@ -6,6 +6,7 @@
 #include "tally.h"
 
 /* Adds to `result->findings`, and sets the device's total saving and its estimate of tracing. */
-void findings_add(const struct replay_input *input, const struct tally *tally, int64_t device, struct result *result);
+void findings_add(const struct replay_input *input, const struct tally *tally, int64_t device,
+                  struct result *result);
 
 #endif

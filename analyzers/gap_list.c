@@ -32,7 +32,8 @@ void gap_list_offer(struct gap_list *list, const struct idle_stretch *stretch)
     *ARRAY_PUSH(&list->stretches) = *stretch;
     if (list->stretches.count / 2 > list->most) {
         trim(list);
-        list->shortest = ARRAY_LAST(&list->stretches)->end - ARRAY_LAST(&list->stretches)->start + 1;
+        list->shortest =
+            ARRAY_LAST(&list->stretches)->end - ARRAY_LAST(&list->stretches)->start + 1;
     }
 }
 
@@ -52,7 +53,8 @@ struct describer {
     const char **type_names; /* filled as needed */
 };
 
-static const char *operation_name(const struct describer *describer, const struct operation *operation)
+static const char *operation_name(const struct describer *describer,
+                                  const struct operation *operation)
 {
     if (!operation)
         return "";
@@ -67,7 +69,8 @@ static const char *operation_name(const struct describer *describer, const struc
 static const char *name_of_call(const struct describer *describer, uint32_t call)
 {
     const struct trace *trace = describer->timeline->trace;
-    return call == NONE ? "" : names_keep(describer->names, call_name(trace, &trace->calls.items[call]));
+    return call == NONE ? ""
+                        : names_keep(describer->names, call_name(trace, &trace->calls.items[call]));
 }
 
 static void add_call(struct gap_result *row, const char *api, int64_t time, bool is_new)
@@ -82,8 +85,10 @@ static void add_call(struct gap_result *row, const char *api, int64_t time, bool
     found->idle_ns += time;
 }
 
-/* A gap is placed at its longest piece; failing a site there, at the call that drained the queue. */
-static struct place place_gap(const struct describer *describer, const struct gap *gap, const struct piece *longest)
+/* A gap is placed at its longest piece; failing a site there, at the call that drained the queue.
+ */
+static struct place place_gap(const struct describer *describer, const struct gap *gap,
+                              const struct piece *longest)
 {
     if (gap->thread == NONE)
         return nowhere;
@@ -92,13 +97,15 @@ static struct place place_gap(const struct describer *describer, const struct ga
     if (!site && gap->drained_by != NONE)
         site = calls[gap->drained_by].site;
     struct host_index *host = describer->timeline->host;
-    struct enclosing ranges = range_index_at(&host->ranges, gap->thread, longest->start + (longest->end - longest->start) / 2);
+    struct enclosing ranges = range_index_at(&host->ranges, gap->thread,
+                                             longest->start + (longest->end - longest->start) / 2);
     return place_of(host, site, ranges, describer->names);
 }
 
 static struct gap_result describe(const struct describer *describer, const struct gap *gap)
 {
-    struct gap_result row = {.start_ns = gap->stretch.start - describer->timeline->trace->facts.origin,
+    struct gap_result row = {.start_ns =
+                                 gap->stretch.start - describer->timeline->trace->facts.origin,
                              .duration_ns = gap->stretch.end - gap->stretch.start,
                              .after = operation_name(describer, gap->stretch.before),
                              .before = operation_name(describer, gap->stretch.after),
@@ -122,9 +129,11 @@ static struct gap_result describe(const struct describer *describer, const struc
     return row;
 }
 
-void gap_list_report(struct gap_list *list, struct attribution *attribution, int64_t device, struct result *result)
+void gap_list_report(struct gap_list *list, struct attribution *attribution, int64_t device,
+                     struct result *result)
 {
-    OWNED const char **type_names = allocate(attribution->timeline->trace->types.count, sizeof *type_names);
+    OWNED const char **type_names =
+        allocate(attribution->timeline->trace->types.count, sizeof *type_names);
     struct describer describer = {attribution->timeline, &result->names, type_names};
     trim(list);
     ARRAY_SORT(&list->stretches, earliest_first, NULL);

@@ -19,6 +19,7 @@ void gap_list_offer(struct gap_list *list, const struct idle_stretch *stretch);
 /* After the last offer: adds a stretch however short it is. */
 void gap_list_keep(struct gap_list *list, const struct idle_stretch *stretch);
 
-void gap_list_report(struct gap_list *list, struct attribution *attribution, int64_t device, struct result *result);
+void gap_list_report(struct gap_list *list, struct attribution *attribution, int64_t device,
+                     struct result *result);
 
 #endif

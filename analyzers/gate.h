@@ -10,7 +10,8 @@
 #include "src/result/verdict.h"
 
 /* There is at least one run; there may be no baselines. Into an empty verdict. */
-void gate_check(const struct runs *runs, const struct runs *baselines, const struct budget *budget, struct verdict *verdict);
+void gate_check(const struct runs *runs, const struct runs *baselines, const struct budget *budget,
+                struct verdict *verdict);
 
 /* Adds the text of a budget that these runs pass, and that one more call an iteration fails. */
 void gate_propose_budget(const struct runs *runs, struct text *out);

@@ -45,22 +45,25 @@ static void measure_calls(struct host_index *index)
     size_t launches = 0;
     ARRAY_EACH (call, &trace->calls) {
         launches += call_kind_of(trace, call).class == CALL_LAUNCH;
-        if (call->end - call->start >= NOTICEABLE * 2 / 3 && (!index->slow_threads.count || *ARRAY_LAST(&index->slow_threads) != call->thread))
+        if (call->end - call->start >= NOTICEABLE * 2 / 3 &&
+            (!index->slow_threads.count || *ARRAY_LAST(&index->slow_threads) != call->thread))
             *ARRAY_PUSH(&index->slow_threads) = call->thread;
     }
     /* A long trace is sampled by correlation id, which does not depend on the order of threads. */
     uint32_t stride = (uint32_t)(launches / SAMPLE) | 1;
     CLEANUP(array_deinit) ARRAY(int64_t) durations = {0};
     ARRAY_EACH (call, &trace->calls)
-        if (call_kind_of(trace, call).class == CALL_LAUNCH && ((uint64_t)(call->correlation * 2654435761u) * stride) >> 32 == 0)
+        if (call_kind_of(trace, call).class == CALL_LAUNCH &&
+            ((uint64_t)(call->correlation * 2654435761u) * stride) >> 32 == 0)
             *ARRAY_PUSH(&durations) = call->end - call->start;
     index->median_launch = select_percentile(durations.items, durations.count, 50);
     index->quick_launch = select_percentile(durations.items, durations.count, 25);
 }
 
 /*
- * The runtime creates its context inside the first call that needs one. That is a first cudaFree(0),
- * before anything was allocated or launched, or else a first call that takes far too long.
+ * The runtime creates its context inside the first call that needs one. That is a first
+ * cudaFree(0), before anything was allocated or launched, or else a first call that takes far too
+ * long.
  */
 static void find_context_calls(struct host_index *index)
 {
@@ -72,7 +75,8 @@ static void find_context_calls(struct host_index *index)
         for (uint32_t i = thread->first_call; i < thread->end_call; i++) {
             enum call_class class = call_kind_of(trace, &calls[i]).class;
             bool slow = calls[i].end - calls[i].start > 20 * MILLISECOND;
-            if (class == CALL_LOAD || class == CALL_PROFILER_START || (cause_of_class(class) == CAUSE_API && !slow))
+            if (class == CALL_LOAD || class == CALL_PROFILER_START ||
+                (cause_of_class(class) == CAUSE_API && !slow))
                 continue;
             uint32_t *first = &index->context_calls[thread->process];
             if (*first == NONE || calls[i].start < calls[*first].start)
@@ -87,38 +91,46 @@ static void find_context_calls(struct host_index *index)
         *first = min64(*first, operation->start);
     }
     for (uint32_t process = 0; process < trace->processes.count; process++) {
-        const struct call *call = index->context_calls[process] != NONE ? &calls[index->context_calls[process]] : NULL;
+        const struct call *call =
+            index->context_calls[process] != NONE ? &calls[index->context_calls[process]] : NULL;
         struct call_kind kind = call ? call_kind_of(trace, call) : (struct call_kind){0};
-        bool creates = call && call->end <= first_work[process] && kind.class != CALL_COPY && !(kind.flags & CALL_PINNED) &&
+        bool creates = call && call->end <= first_work[process] && kind.class != CALL_COPY &&
+                       !(kind.flags & CALL_PINNED) &&
                        (kind.class == CALL_FREE || call->end - call->start > 20 * MILLISECOND);
         if (!creates)
             index->context_calls[process] = NONE;
     }
 }
 
-static void add_inset(struct host_index *index, int64_t start, int64_t end, uint32_t thread, enum cause cause)
+static void add_inset(struct host_index *index, int64_t start, int64_t end, uint32_t thread,
+                      enum cause cause)
 {
     if (end > start)
         *ARRAY_PUSH(&index->insets) = (struct inset){start, end, thread, cause};
 }
 
-/* Without loading records, a kernel's first launch that stalls, unexplained, has probably loaded it. */
+/* Without loading records, a kernel's first launch that stalls, unexplained, has probably loaded
+ * it. */
 static void guess_loading(struct host_index *index)
 {
     const struct trace *trace = index->trace;
     OWNED bool *seen = allocate(trace->types.count, sizeof *seen);
     ARRAY_EACH (operation, &trace->operations) {
-        if (operation > trace->operations.items && operation_stream(trace, operation)->device != operation_stream(trace, operation - 1)->device)
+        if (operation > trace->operations.items &&
+            operation_stream(trace, operation)->device !=
+                operation_stream(trace, operation - 1)->device)
             memset(seen, 0, trace->types.count);
         bool first = !seen[operation->type];
         seen[operation->type] = true;
-        if (!first || operation->launch == NONE || operation_type(trace, operation)->kind != OP_KERNEL)
+        if (!first || operation->launch == NONE ||
+            operation_type(trace, operation)->kind != OP_KERNEL)
             continue;
         const struct call *call = &trace->calls.items[operation->launch];
         bool far_longer = call->end - call->start >= max64(NOTICEABLE / 2, 5 * index->quick_launch);
         if (far_longer && !(call_kind_of(trace, call).flags & CALL_GRAPH) &&
             host_covering_call(index, call->thread, call->start, call->end) == NONE) {
-            add_inset(index, call->start, call->end - index->quick_launch, call->thread, CAUSE_LOADING);
+            add_inset(index, call->start, call->end - index->quick_launch, call->thread,
+                      CAUSE_LOADING);
             index->guessed_loading = true;
         }
     }
@@ -175,7 +187,8 @@ static void find_insets(struct host_index *index)
 
 void host_index_init(struct host_index *index, const struct trace *trace)
 {
-    *index = (struct host_index){.trace = trace, .context_calls = allocate(trace->processes.count, sizeof(uint32_t))};
+    *index = (struct host_index){
+        .trace = trace, .context_calls = allocate(trace->processes.count, sizeof(uint32_t))};
     range_index_init(&index->ranges, trace);
     measure_calls(index);
     find_context_calls(index);
@@ -202,19 +215,24 @@ const struct inset *host_next_inset(const struct host_index *index, uint32_t thr
         else
             high = middle;
     }
-    return low < index->insets.count && index->insets.items[low].thread == thread ? &index->insets.items[low] : NULL;
+    return low < index->insets.count && index->insets.items[low].thread == thread
+               ? &index->insets.items[low]
+               : NULL;
 }
 
-int64_t host_inset_time(const struct host_index *index, uint32_t thread, int64_t start, int64_t end, enum cause cause)
+int64_t host_inset_time(const struct host_index *index, uint32_t thread, int64_t start, int64_t end,
+                        enum cause cause)
 {
     int64_t total = 0;
-    for (const struct inset *inset = host_next_inset(index, thread, start); inset && inset->start < end; inset = host_inset_after(index, inset))
+    for (const struct inset *inset = host_next_inset(index, thread, start);
+         inset && inset->start < end; inset = host_inset_after(index, inset))
         if (inset->cause == cause)
             total += min64(end, inset->end) - max64(start, inset->start);
     return total;
 }
 
-uint32_t host_covering_call(const struct host_index *index, uint32_t thread, int64_t start, int64_t end)
+uint32_t host_covering_call(const struct host_index *index, uint32_t thread, int64_t start,
+                            int64_t end)
 {
     const struct trace *trace = index->trace;
     uint32_t best = NONE;
@@ -222,7 +240,8 @@ uint32_t host_covering_call(const struct host_index *index, uint32_t thread, int
     if (end - start < NOTICEABLE)
         return NONE;
     ARRAY_EACH (other, &index->slow_threads) {
-        if (*other == thread || trace->threads.items[*other].process != trace->threads.items[thread].process)
+        if (*other == thread ||
+            trace->threads.items[*other].process != trace->threads.items[thread].process)
             continue;
         /* A call that covers two thirds covers the middle. */
         uint32_t found = trace_call_begun_by(trace, *other, start + (end - start) / 2);
@@ -230,7 +249,8 @@ uint32_t host_covering_call(const struct host_index *index, uint32_t thread, int
             continue;
         const struct call *call = &trace->calls.items[found];
         int64_t cover = min64(end, call->end) - max64(start, call->start);
-        bool tie_break = best != NONE && cover == best_cover && call->correlation < trace->calls.items[best].correlation;
+        bool tie_break = best != NONE && cover == best_cover &&
+                         call->correlation < trace->calls.items[best].correlation;
         if (cover >= (end - start) - (end - start) / 3 && (cover > best_cover || tie_break)) {
             best = found;
             best_cover = cover;
@@ -239,8 +259,12 @@ uint32_t host_covering_call(const struct host_index *index, uint32_t thread, int
     return best;
 }
 
-uint32_t host_holding_call(const struct host_index *index, uint32_t thread, int64_t start, int64_t end)
+uint32_t host_holding_call(const struct host_index *index, uint32_t thread, int64_t start,
+                           int64_t end)
 {
     uint32_t call = host_covering_call(index, thread, start, end);
-    return call != NONE && llabs(end - index->trace->calls.items[call].end) <= 2 * NOTICEABLE + (end - start) / 10 ? call : NONE;
+    return call != NONE && llabs(end - index->trace->calls.items[call].end) <=
+                               2 * NOTICEABLE + (end - start) / 10
+               ? call
+               : NONE;
 }

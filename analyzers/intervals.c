@@ -49,7 +49,8 @@ void intervals_subtract(struct intervals *set, const struct intervals *holes)
     struct intervals rest = {0};
     ARRAY_EACH (interval, &set->list) {
         int64_t from = interval->start;
-        for (size_t i = intervals_find(holes, from + 1); i < holes->list.count && holes->list.items[i].start < interval->end; i++) {
+        for (size_t i = intervals_find(holes, from + 1);
+             i < holes->list.count && holes->list.items[i].start < interval->end; i++) {
             if (holes->list.items[i].start > from)
                 intervals_add(&rest, from, holes->list.items[i].start);
             from = holes->list.items[i].end;
@@ -64,8 +65,10 @@ void intervals_subtract(struct intervals *set, const struct intervals *holes)
 int64_t intervals_overlap(const struct intervals *set, int64_t start, int64_t end)
 {
     int64_t total = 0;
-    for (size_t i = intervals_find(set, start); i < set->list.count && set->list.items[i].start < end; i++)
-        total += max64(0, min64(end, set->list.items[i].end) - max64(start, set->list.items[i].start));
+    for (size_t i = intervals_find(set, start);
+         i < set->list.count && set->list.items[i].start < end; i++)
+        total +=
+            max64(0, min64(end, set->list.items[i].end) - max64(start, set->list.items[i].start));
     return total;
 }
 

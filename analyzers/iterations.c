@@ -23,7 +23,9 @@ static void candidate_deinit(struct candidate *candidate)
 static size_t launched_from(const struct timeline *timeline, size_t low, int64_t time)
 {
     size_t high = low;
-    for (size_t step = 1; high < timeline->count && timeline_launch_time(timeline, timeline_launched(timeline, high)) < time; step *= 2) {
+    for (size_t step = 1; high < timeline->count &&
+                          timeline_launch_time(timeline, timeline_launched(timeline, high)) < time;
+         step *= 2) {
         low = high + 1;
         high = high + step < timeline->count ? high + step : timeline->count;
     }
@@ -62,12 +64,15 @@ static bool is_loop(const struct series *series, const struct timeline *timeline
     for (size_t i = 0; i < timeline->trace->processes.count; i++)
         processes += timeline->uses_device[i];
     size_t spanned = series->end_position - series->first_position;
-    return series->instances >= (series->numbered ? 2u : 3u) && series->operations >= series->instances &&
+    return series->instances >= (series->numbered ? 2u : 3u) &&
+           series->operations >= series->instances &&
            series->operations * 10 >= spanned * (processes > 1 ? 5 : 9);
 }
 
-/* Steps are preferred to the epochs that hold them, but not to layers that miss some of their work. */
-static bool is_better(const struct series *a, const struct series *b, const struct range_index *ranges)
+/* Steps are preferred to the epochs that hold them, but not to layers that miss some of their work.
+ */
+static bool is_better(const struct series *a, const struct series *b,
+                      const struct range_index *ranges)
 {
     if (a->numbered != b->numbered)
         return a->numbered;
@@ -120,10 +125,13 @@ static void from_ranges(const struct timeline *timeline, struct candidate *candi
     const struct thread *thread = &trace->threads.items[series.key.thread];
     int64_t host_end = INT64_MIN, work_end = INT64_MIN;
     size_t position = series.first_position;
-    for (const struct range *range = &trace->ranges.items[thread->first_range]; range < trace->ranges.items + thread->end_range; range++) {
-        if (timeline->host->ranges.label_of[range->name] != series.key.label || range->start < host_end || !is_instance(timeline, range))
+    for (const struct range *range = &trace->ranges.items[thread->first_range];
+         range < trace->ranges.items + thread->end_range; range++) {
+        if (timeline->host->ranges.label_of[range->name] != series.key.label ||
+            range->start < host_end || !is_instance(timeline, range))
             continue;
-        *ARRAY_PUSH(&candidate->bounds) = (struct bound){range->start, max64(range->start, work_end)};
+        *ARRAY_PUSH(&candidate->bounds) =
+            (struct bound){range->start, max64(range->start, work_end)};
         host_end = range->end;
         for (size_t end = launched_from(timeline, position, host_end); position < end; position++)
             work_end = max64(work_end, timeline_launched(timeline, position)->end);
@@ -145,14 +153,17 @@ static void from_sequence(const struct timeline *timeline, struct candidate *can
 
     int64_t work_end = INT64_MIN, launch = 0;
     size_t next = 0, token = 0;
-    for (size_t position = 0; position < timeline->count && next < repeats.bounds.count && token < *ARRAY_LAST(&repeats.bounds); position++) {
+    for (size_t position = 0; position < timeline->count && next < repeats.bounds.count &&
+                              token < *ARRAY_LAST(&repeats.bounds);
+         position++) {
         const struct operation *operation = timeline_launched(timeline, position);
         if (!timeline_in_window(timeline, operation))
             continue;
         launch = timeline_launch_time(timeline, operation);
         if (token++ == repeats.bounds.items[next]) {
             int64_t earlier = next++ ? ARRAY_LAST(&candidate->bounds)->device : INT64_MIN;
-            *ARRAY_PUSH(&candidate->bounds) = (struct bound){launch, max64(earlier, operation->start)};
+            *ARRAY_PUSH(&candidate->bounds) =
+                (struct bound){launch, max64(earlier, operation->start)};
         }
         work_end = max64(work_end, operation->end);
     }
@@ -168,7 +179,8 @@ static int64_t duration_of(const struct timeline *timeline, const struct bound *
     return intervals_overlap(&timeline->window, bound[0].device, bound[1].device);
 }
 
-static void measure(struct iterations *iterations, const struct timeline *timeline, const struct bound *bounds, size_t count)
+static void measure(struct iterations *iterations, const struct timeline *timeline,
+                    const struct bound *bounds, size_t count)
 {
     OWNED int64_t *durations = reallocate(NULL, count, sizeof *durations);
     for (size_t i = 0; i < count; i++)
@@ -179,7 +191,8 @@ static void measure(struct iterations *iterations, const struct timeline *timeli
 }
 
 /* The first few passes through a loop load kernels and fill caches. That is start-up. */
-static size_t count_warm_up(const struct timeline *timeline, const struct bound *bounds, size_t count, int64_t median)
+static size_t count_warm_up(const struct timeline *timeline, const struct bound *bounds,
+                            size_t count, int64_t median)
 {
     size_t warm_up = 0;
     for (size_t i = 0; i < 8 && i <= count / 4 && count - i > 3; i++)
@@ -188,13 +201,15 @@ static size_t count_warm_up(const struct timeline *timeline, const struct bound 
     return warm_up;
 }
 
-static bool covers_enough(const struct timeline *timeline, const struct candidate *candidate, bool chosen)
+static bool covers_enough(const struct timeline *timeline, const struct candidate *candidate,
+                          bool chosen)
 {
     if (candidate->bounds.count < 3)
         return false;
     int64_t start = candidate->bounds.items[0].device, end = ARRAY_LAST(&candidate->bounds)->device;
     if (chosen && !candidate->range)
-        return intervals_overlap(&timeline->window, start, end) * 2 >= intervals_length(&timeline->window);
+        return intervals_overlap(&timeline->window, start, end) * 2 >=
+               intervals_length(&timeline->window);
     struct busy_totals all = timeline_totals(timeline, &timeline->window);
     struct busy_cursor cursor = {0};
     int64_t busy_before = timeline_busy_before(timeline, &cursor, start);

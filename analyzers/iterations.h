@@ -7,13 +7,14 @@
 
 /* The host may run far ahead of the GPU, so an iteration is seen on each side at its own time. */
 struct iterations {
-    size_t count; /* 0: none */
+    size_t count;   /* 0: none */
     uint32_t range; /* its label, or 0 for a sequence */
     int64_t operations;
     int64_t median, p99, worst;
     struct intervals steady; /* the part of the window that they span, on the GPU */
     int64_t host_start;
-    /* Averages are taken over `measured` whole cycles, and leave out a first one that may warm up. */
+    /* Averages are taken over `measured` whole cycles, and leave out a first one that may warm up.
+     */
     size_t measured;
     struct interval measured_on_host, measured_on_device;
 };

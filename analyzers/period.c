@@ -22,7 +22,9 @@ static void try_anchor(const uint32_t *tokens, size_t count, size_t anchor, stru
 {
     size_t work = 0;
     struct run last = {0};
-    for (size_t period = 1; period <= count / LEAST_REPEATS && anchor + period < count && work < 4 * count + 100000; period++) {
+    for (size_t period = 1;
+         period <= count / LEAST_REPEATS && anchor + period < count && work < 4 * count + 100000;
+         period++) {
         if (tokens[anchor + period] != tokens[anchor])
             continue;
         /* A multiple of a run's period, inside that run, only finds the run again. */
@@ -57,10 +59,12 @@ static size_t find_marker(const uint32_t *tokens, struct run run, size_t token_l
  * Real loops hiccup, with a log line here and an evaluation there. So the run is carried on, both
  * ways, for as long as its marker token keeps coming at roughly the period.
  */
-static void follow_marker(const uint32_t *tokens, size_t count, struct run run, size_t offset, struct repeats *repeats)
+static void follow_marker(const uint32_t *tokens, size_t count, struct run run, size_t offset,
+                          struct repeats *repeats)
 {
     uint32_t marker = tokens[run.start + offset];
-    size_t first = run.start + offset, nearest = (run.period + 1) / 2, farthest = run.period + run.period / 2;
+    size_t first = run.start + offset, nearest = (run.period + 1) / 2,
+           farthest = run.period + run.period / 2;
     for (size_t at = first; at-- > offset && first - at <= farthest;)
         if (tokens[at] == marker) {
             if (first - at < nearest)
@@ -83,7 +87,8 @@ void period_find(const uint32_t *tokens, size_t count, size_t token_limit, struc
 {
     static const unsigned anchor_percents[] = {50, 25, 70, 10, 85, 0};
     struct run best = {0};
-    for (size_t i = 0; i < COUNT_OF(anchor_percents) && best.end - best.start <= count / 2 + count / 4; i++)
+    for (size_t i = 0;
+         i < COUNT_OF(anchor_percents) && best.end - best.start <= count / 2 + count / 4; i++)
         try_anchor(tokens, count, count * anchor_percents[i] / 100, &best);
     if (!best.period)
         return;

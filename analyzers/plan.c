@@ -33,14 +33,16 @@ struct planner {
 static void end_run(struct planner *planner, struct run *run, bool worthwhile, enum fix fix)
 {
     for (size_t i = 0; worthwhile && i < run->marked; i++)
-        planner->plan->marks[run->calls.items[i]] |= FIX_BIT(fix) | (fix == FIX_USE_GRAPH && i == 0 ? MARK_GRAPH_HEAD : 0);
+        planner->plan->marks[run->calls.items[i]] |=
+            FIX_BIT(fix) | (fix == FIX_USE_GRAPH && i == 0 ? MARK_GRAPH_HEAD : 0);
     run->calls.count = run->operations = run->marked = 0;
     run->work = 0;
 }
 
 static void end_graph(struct planner *planner, struct run *run)
 {
-    bool worthwhile = run->operations >= LEAST_GRAPH_OPERATIONS && run->work <= (int64_t)run->operations * SHORT_OPERATION;
+    bool worthwhile = run->operations >= LEAST_GRAPH_OPERATIONS &&
+                      run->work <= (int64_t)run->operations * SHORT_OPERATION;
     end_run(planner, run, worthwhile, FIX_USE_GRAPH);
 }
 
@@ -53,23 +55,28 @@ static bool is_incidental(const struct planner *planner, const struct step *step
 {
     enum call_class class = step->kind.class;
     return class == CALL_TRIVIAL || class == CALL_EVENT_RECORD || class == CALL_STREAM_WAIT ||
-           ((class == CALL_OTHER || class == CALL_QUERY || class == CALL_POLL) && !planner->is_slow_api[step->call->api]);
+           ((class == CALL_OTHER || class == CALL_QUERY || class == CALL_POLL) &&
+            !planner->is_slow_api[step->call->api]);
 }
 
-static bool can_capture(const struct planner *planner, const struct step *step, const struct operation *operation)
+static bool can_capture(const struct planner *planner, const struct step *step,
+                        const struct operation *operation)
 {
     const struct operation_type *type = operation_type(planner->timeline->trace, operation);
     if (step->kind.class == CALL_COPY)
-        return (step->kind.flags & CALL_ASYNC) && type->direction != COPY_TO_HOST && !is_pageable_copy(type);
+        return (step->kind.flags & CALL_ASYNC) && type->direction != COPY_TO_HOST &&
+               !is_pageable_copy(type);
     return step->kind.class == CALL_LAUNCH && !(step->kind.flags & CALL_GRAPH);
 }
 
 /* A pause among many launches is a framework's own overhead, which a graph would drop too. */
-static void plan_graph(struct planner *planner, struct actor *actor, const struct step *step, int64_t delay)
+static void plan_graph(struct planner *planner, struct actor *actor, const struct step *step,
+                       int64_t delay)
 {
     struct run *run = &actor->graph;
     const struct operation *operation = step_operation(planner->timeline, step);
-    if (delay >= HOST_STRETCH && (delay > LONGEST_ABSORBED || delay > actor->end - actor->dense_since))
+    if (delay >= HOST_STRETCH &&
+        (delay > LONGEST_ABSORBED || delay > actor->end - actor->dense_since))
         end_graph(planner, run);
     if (operation && can_capture(planner, step, operation)) {
         if (run->calls.count == 0)
@@ -86,11 +93,13 @@ static void plan_graph(struct planner *planner, struct actor *actor, const struc
 }
 
 /* All but the last copy of a run go, with the waits between them; the last stands for the batch. */
-static void plan_copies(struct planner *planner, struct actor *actor, const struct step *step, int64_t delay)
+static void plan_copies(struct planner *planner, struct actor *actor, const struct step *step,
+                        int64_t delay)
 {
     struct run *run = &actor->copies;
     const struct operation *operation = step_operation(planner->timeline, step);
-    enum direction direction = operation ? operation_type(planner->timeline->trace, operation)->direction : COPY_UNKNOWN;
+    enum direction direction =
+        operation ? operation_type(planner->timeline->trace, operation)->direction : COPY_UNKNOWN;
     bool tiny = operation && step->kind.class == CALL_COPY && operation->amount <= SMALL_COPY_BYTES;
     bool between = call_is_sync(step->kind.class) || is_incidental(planner, step);
     if (delay >= HOST_STRETCH || (tiny ? direction != run->direction : !between))
@@ -119,11 +128,13 @@ static unsigned copy_marks(const struct planner *planner, const struct step *ste
     return copy_blocks(trace, step->call, operation) ? FIX_BIT(FIX_REMOVE_SYNC) : 0;
 }
 
-static bool is_poll_after(const struct trace *trace, const struct call *poll, const struct call *previous)
+static bool is_poll_after(const struct trace *trace, const struct call *poll,
+                          const struct call *previous)
 {
     enum { NOT_READY = 600 };
     return poll->api == previous->api && poll->thread == previous->thread &&
-           (previous->status == NOT_READY || (trace->facts.features & TRACE_NO_STATUS && poll->start - previous->end < 2 * MICROSECOND));
+           (previous->status == NOT_READY || (trace->facts.features & TRACE_NO_STATUS &&
+                                              poll->start - previous->end < 2 * MICROSECOND));
 }
 
 /* Polling until the GPU is done is a sync by other means. */
@@ -131,20 +142,25 @@ static unsigned poll_marks(const struct trace *trace, const struct step *step)
 {
     if (step->index + 1 < trace->calls.count && is_poll_after(trace, step->call + 1, step->call))
         return MARK_SPINNING | FIX_BIT(FIX_REMOVE_SYNC);
-    return step->index > 0 && is_poll_after(trace, step->call, step->call - 1) ? FIX_BIT(FIX_REMOVE_SYNC) : 0;
+    return step->index > 0 && is_poll_after(trace, step->call, step->call - 1)
+               ? FIX_BIT(FIX_REMOVE_SYNC)
+               : 0;
 }
 
-static unsigned allocation_marks(struct planner *planner, struct actor *actor, const struct step *step, unsigned scope)
+static unsigned allocation_marks(struct planner *planner, struct actor *actor,
+                                 const struct step *step, unsigned scope)
 {
     bool frees = step->kind.class == CALL_FREE;
     if (!frees && actor->freed_last && (scope & MARK_IN_WINDOW))
         planner->plan->churn[(scope & MARK_STEADY) != 0]++;
     actor->freed_last = frees;
-    actor->freed_to_pool |= frees && (step->kind.flags & CALL_ASYNC) && planner->plan->pool_releases;
+    actor->freed_to_pool |=
+        frees && (step->kind.flags & CALL_ASYNC) && planner->plan->pool_releases;
     return FIX_BIT(FIX_REUSE_ALLOCATION);
 }
 
-static unsigned own_marks(struct planner *planner, struct actor *actor, const struct step *step, unsigned scope)
+static unsigned own_marks(struct planner *planner, struct actor *actor, const struct step *step,
+                          unsigned scope)
 {
     if (host_call_cause(planner->timeline->host, step->index) == CAUSE_LOADING)
         return FIX_BIT(FIX_WARM_UP);
@@ -183,17 +199,20 @@ static unsigned own_marks(struct planner *planner, struct actor *actor, const st
     }
 }
 
-static unsigned scope_marks(const struct timeline *timeline, const struct iterations *iterations, const struct step *step)
+static unsigned scope_marks(const struct timeline *timeline, const struct iterations *iterations,
+                            const struct step *step)
 {
     const struct operation *operation = step_operation(timeline, step);
-    if (!intervals_touch(&timeline->window, step->call->start, step->call->end) && !(operation && timeline_in_window(timeline, operation)))
+    if (!intervals_touch(&timeline->window, step->call->start, step->call->end) &&
+        !(operation && timeline_in_window(timeline, operation)))
         return 0;
     bool steady = iterations->steady.list.count && step->call->start >= iterations->host_start &&
                   step->call->start < ARRAY_LAST(&iterations->steady.list)->end;
     return MARK_IN_WINDOW | (steady ? MARK_STEADY : 0);
 }
 
-static void plan_step(struct planner *planner, const struct iterations *iterations, const struct step *step)
+static void plan_step(struct planner *planner, const struct iterations *iterations,
+                      const struct step *step)
 {
     struct actor *actor = &planner->actors[step->actor];
     int64_t delay = actor->started ? step->call->start - actor->end : 0;
@@ -221,7 +240,8 @@ static bool *find_slow_apis(const struct timeline *timeline)
     } *costs = allocate(trace->apis.count, sizeof *costs);
     ARRAY_EACH (call, &trace->calls) {
         struct cost *cost = &costs[call->api];
-        *cost = (struct cost){cost->count + 1, cost->total + (call->end - call->start), max64(cost->longest, call->end - call->start)};
+        *cost = (struct cost){cost->count + 1, cost->total + (call->end - call->start),
+                              max64(cost->longest, call->end - call->start)};
     }
     bool *slow = allocate(trace->apis.count, sizeof *slow);
     for (size_t api = 0; api < trace->apis.count; api++)
@@ -245,7 +265,8 @@ static bool pool_may_release(const struct trace *trace)
 static void find_pinned_rates(struct plan *plan, const struct timeline *timeline)
 {
     double bytes[DIRECTION_COUNT] = {0}, time[DIRECTION_COUNT] = {0};
-    for (const struct operation *operation = timeline->operations; operation < timeline->operations + timeline->count; operation++) {
+    for (const struct operation *operation = timeline->operations;
+         operation < timeline->operations + timeline->count; operation++) {
         if (operation->amount < LEAST_PINNED_SAMPLE)
             continue;
         const struct operation_type *type = operation_type(timeline->trace, operation);
@@ -258,21 +279,29 @@ static void find_pinned_rates(struct plan *plan, const struct timeline *timeline
     int major = timeline->trace->devices.items[timeline->device].compute_major;
     double all_time = time[COPY_TO_DEVICE] + time[COPY_TO_HOST];
     plan->rate_assumed = all_time <= 0;
-    double either = !plan->rate_assumed ? (bytes[COPY_TO_DEVICE] + bytes[COPY_TO_HOST]) / all_time : major >= 9 ? 52 : major == 8 ? 25 : 12;
+    double either = !plan->rate_assumed ? (bytes[COPY_TO_DEVICE] + bytes[COPY_TO_HOST]) / all_time
+                    : major >= 9        ? 52
+                    : major == 8        ? 25
+                                        : 12;
     for (size_t direction = 0; direction < DIRECTION_COUNT; direction++)
-        plan->pinned_rate[direction] = time[direction] > 0 ? bytes[direction] / time[direction] : either;
+        plan->pinned_rate[direction] =
+            time[direction] > 0 ? bytes[direction] / time[direction] : either;
 }
 
-void plan_init(struct plan *plan, const struct schedule *schedule, const struct iterations *iterations)
+void plan_init(struct plan *plan, const struct schedule *schedule,
+               const struct iterations *iterations)
 {
     const struct timeline *timeline = schedule->timeline;
     const struct trace *trace = timeline->trace;
-    *plan = (struct plan){.marks = allocate(trace->calls.count, sizeof(uint16_t)), .pool_releases = pool_may_release(trace)};
+    *plan = (struct plan){.marks = allocate(trace->calls.count, sizeof(uint16_t)),
+                          .pool_releases = pool_may_release(trace)};
     find_pinned_rates(plan, timeline);
-    struct planner planner = {plan, timeline, allocate(trace->threads.count, sizeof(struct actor)), find_slow_apis(timeline)};
+    struct planner planner = {plan, timeline, allocate(trace->threads.count, sizeof(struct actor)),
+                              find_slow_apis(timeline)};
     for (struct step step = {0}; schedule_next(schedule, &step);)
         plan_step(&planner, iterations, &step);
-    for (struct actor *actor = planner.actors; actor < planner.actors + trace->threads.count; actor++) {
+    for (struct actor *actor = planner.actors; actor < planner.actors + trace->threads.count;
+         actor++) {
         end_graph(&planner, &actor->graph);
         end_copies(&planner, &actor->copies);
         array_deinit(&actor->graph.calls);
@@ -281,7 +310,9 @@ void plan_init(struct plan *plan, const struct schedule *schedule, const struct 
     free(planner.actors);
     free(planner.is_slow_api);
     ARRAY_EACH (inset, &timeline->host->insets) {
-        uint32_t call = inset->cause == CAUSE_LOADING ? trace_call_begun_by(trace, inset->thread, inset->start) : NONE;
+        uint32_t call = inset->cause == CAUSE_LOADING
+                            ? trace_call_begun_by(trace, inset->thread, inset->start)
+                            : NONE;
         if (call != NONE && trace->calls.items[call].end > inset->start)
             plan->marks[call] |= FIX_BIT(FIX_WARM_UP);
     }

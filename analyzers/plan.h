@@ -21,14 +21,15 @@ enum {
 };
 
 struct plan {
-    uint16_t *marks;  /* by call */
-    size_t churn[2];  /* allocations that follow a free: in start-up, and in the iterations */
+    uint16_t *marks;    /* by call */
+    size_t churn[2];    /* allocations that follow a free: in start-up, and in the iterations */
     bool pool_releases; /* a pool hands its memory back at each sync */
     double pinned_rate[DIRECTION_COUNT]; /* bytes a nanosecond */
     bool rate_assumed;
 };
 
-void plan_init(struct plan *plan, const struct schedule *schedule, const struct iterations *iterations);
+void plan_init(struct plan *plan, const struct schedule *schedule,
+               const struct iterations *iterations);
 void plan_deinit(struct plan *plan);
 
 #endif

@@ -43,15 +43,17 @@ static void assign_labels(struct range_index *index)
             continue;
         const struct family *family = &families.items[family_of[name] - 1];
         const char *text = trace_name(trace, name);
-        bool counter = text[stem_length(text)] == '#' ||
-                       (family->names >= 3 && family->ranges <= family->names * trace->processes.count);
+        bool counter =
+            text[stem_length(text)] == '#' ||
+            (family->names >= 3 && family->ranges <= family->names * trace->processes.count);
         index->label_of[name] = counter ? family->stem : names_add(&index->labels, text);
     }
 }
 
 static void find_library_domains(struct range_index *index)
 {
-    static const char *const libraries[] = {"CCCL", "NCCL", "cuBLAS", "cuDNN", "NVSHMEM", "libcudf", "libkvikio", "TSL", "MPI", NULL};
+    static const char *const libraries[] = {"CCCL",    "NCCL",      "cuBLAS", "cuDNN", "NVSHMEM",
+                                            "libcudf", "libkvikio", "TSL",    "MPI",   NULL};
     const struct trace *trace = index->trace;
     uint32_t last = 0;
     ARRAY_EACH (range, &trace->ranges)
@@ -68,9 +70,13 @@ static void find_main_threads(struct range_index *index)
     OWNED int64_t *best = allocate(trace->processes.count, sizeof *best);
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         const struct thread *thread = &trace->threads.items[i];
-        int64_t score = thread->tid == trace->processes.items[thread->process].pid ? INT64_MAX : 1 + (int64_t)(thread->end_range - thread->first_range);
+        int64_t score = thread->tid == trace->processes.items[thread->process].pid
+                            ? INT64_MAX
+                            : 1 + (int64_t)(thread->end_range - thread->first_range);
         uint32_t *main_thread = &index->main_threads[thread->process];
-        if (score > best[thread->process] || (score == best[thread->process] && thread->tid < trace->threads.items[*main_thread].tid)) {
+        if (score > best[thread->process] ||
+            (score == best[thread->process] &&
+             thread->tid < trace->threads.items[*main_thread].tid)) {
             best[thread->process] = score;
             *main_thread = i;
         }
@@ -80,12 +86,13 @@ static void find_main_threads(struct range_index *index)
 void range_index_init(struct range_index *index, const struct trace *trace)
 {
     size_t name_count = names_count(&trace->names);
-    *index = (struct range_index){.trace = trace,
-                                  .label_of = allocate(name_count, sizeof(uint32_t)),
-                                  .is_library_domain = allocate(name_count, sizeof(bool)),
-                                  .parents = allocate(trace->ranges.count, sizeof(uint32_t)),
-                                  .cursors = allocate(trace->threads.count, sizeof(uint32_t)),
-                                  .main_threads = allocate(trace->processes.count, sizeof(uint32_t))};
+    *index =
+        (struct range_index){.trace = trace,
+                             .label_of = allocate(name_count, sizeof(uint32_t)),
+                             .is_library_domain = allocate(name_count, sizeof(bool)),
+                             .parents = allocate(trace->ranges.count, sizeof(uint32_t)),
+                             .cursors = allocate(trace->threads.count, sizeof(uint32_t)),
+                             .main_threads = allocate(trace->processes.count, sizeof(uint32_t))};
     assign_labels(index);
     find_library_domains(index);
     find_main_threads(index);
@@ -112,7 +119,8 @@ void range_index_deinit(struct range_index *index)
 static uint32_t first_after(struct range_index *index, uint32_t thread, int64_t time)
 {
     const struct range *ranges = index->trace->ranges.items;
-    uint32_t low = index->trace->threads.items[thread].first_range, high = index->trace->threads.items[thread].end_range;
+    uint32_t low = index->trace->threads.items[thread].first_range,
+             high = index->trace->threads.items[thread].end_range;
     uint32_t guess = index->cursors[thread];
     if (guess > low && guess <= high && ranges[guess - 1].start <= time) {
         low = guess;
@@ -137,10 +145,12 @@ static struct enclosing on_thread(struct range_index *index, uint32_t thread, in
     const struct thread *owner = &index->trace->threads.items[thread];
     uint32_t next = first_after(index, thread, time);
     struct enclosing found = {.until = next < owner->end_range ? ranges[next].start : INT64_MAX};
-    for (uint32_t at = next > owner->first_range ? next - 1 : NONE; at != NONE && !found.own; at = index->parents[at]) {
+    for (uint32_t at = next > owner->first_range ? next - 1 : NONE; at != NONE && !found.own;
+         at = index->parents[at]) {
         if (ranges[at].end <= time)
             continue;
-        *(index->is_library_domain[ranges[at].domain] ? &found.library : &found.own) = index->label_of[ranges[at].name];
+        *(index->is_library_domain[ranges[at].domain] ? &found.library : &found.own) =
+            index->label_of[ranges[at].name];
         found.until = min64(found.until, ranges[at].end);
     }
     return found;

@@ -24,12 +24,17 @@ void ranks_find_straggler(struct result *result)
     if (count < 2)
         return;
     /* The upper median, so that of two ranks the other one is the measure. */
-    int64_t typical = select_percentile(waits, count, 51), own = (int64_t)(1e6 * (1 - outside_share(slowest)));
+    int64_t typical = select_percentile(waits, count, 51),
+            own = (int64_t)(1e6 * (1 - outside_share(slowest)));
     if (typical - own < 30000)
         return;
     result->straggler.device = slowest - result->devices.items;
-    result->straggler.reason = names_format(
-        &result->names, "it spends %s of its window in communication alone, against %s for the typical rank, so the others "
-        "probably wait for it; it is idle %s, mostly in %s", format_share(own, 1000000).text, format_share(typical, 1000000).text,
-        format_share(slowest->idle_ns, slowest->window_ns).text, cause_names[largest_cause(slowest->causes)]);
+    result->straggler.reason =
+        names_format(&result->names,
+                     "it spends %s of its window in communication alone, against %s for the "
+                     "typical rank, so the others "
+                     "probably wait for it; it is idle %s, mostly in %s",
+                     format_share(own, 1000000).text, format_share(typical, 1000000).text,
+                     format_share(slowest->idle_ns, slowest->window_ns).text,
+                     cause_names[largest_cause(slowest->causes)]);
 }

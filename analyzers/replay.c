@@ -8,23 +8,29 @@
 #define CLOCK_SLACK (20 * MICROSECOND)
 
 enum {
-    DROPS_CALL = FIX_BIT(FIX_REUSE_ALLOCATION) | FIX_BIT(FIX_BATCH_COPIES) | FIX_BIT(FIX_USE_GRAPH) |
-                 FIX_BIT(FIX_REUSE_GRAPH) | FIX_BIT(FIX_CACHE_QUERY),
+    DROPS_CALL = FIX_BIT(FIX_REUSE_ALLOCATION) | FIX_BIT(FIX_BATCH_COPIES) |
+                 FIX_BIT(FIX_USE_GRAPH) | FIX_BIT(FIX_REUSE_GRAPH) | FIX_BIT(FIX_CACHE_QUERY),
 };
 
-static int64_t without_host_work(const struct replay *replay, const struct lane *lane, int64_t start, int64_t end)
+static int64_t without_host_work(const struct replay *replay, const struct lane *lane,
+                                 int64_t start, int64_t end)
 {
     if (!(lane->fixes & FIX_BIT(FIX_OVERLAP_HOST_WORK)) || end - start < HOST_STRETCH)
         return end - start;
     const struct iterations *iterations = replay->in.iterations;
     if (!(lane->steady_only & FIX_BIT(FIX_OVERLAP_HOST_WORK)))
         return end - start - intervals_overlap(&replay->timeline->window, start, end);
-    int64_t from = max64(start, iterations->host_start), until = min64(end, ARRAY_LAST(&iterations->steady.list)->end);
-    return end - start - (from < until ? intervals_overlap(&replay->timeline->window, from, until) : 0);
+    int64_t from = max64(start, iterations->host_start),
+            until = min64(end, ARRAY_LAST(&iterations->steady.list)->end);
+    return end - start -
+           (from < until ? intervals_overlap(&replay->timeline->window, from, until) : 0);
 }
 
-/* If the stretch ends as a slow call on another thread returns, it goes when a fix drops that call. */
-static void shorten_with_other_thread(const struct replay *replay, const struct call *call, int64_t start, int64_t end, struct moment *moment, const int64_t *floor)
+/* If the stretch ends as a slow call on another thread returns, it goes when a fix drops that call.
+ */
+static void shorten_with_other_thread(const struct replay *replay, const struct call *call,
+                                      int64_t start, int64_t end, struct moment *moment,
+                                      const int64_t *floor)
 {
     uint32_t other = host_holding_call(replay->timeline->host, call->thread, start, end);
     if (other == NONE)
@@ -32,23 +38,29 @@ static void shorten_with_other_thread(const struct replay *replay, const struct 
     const struct call *slow = &replay->trace->calls.items[other];
     int64_t covered = min64(end, slow->end) - max64(start, slow->start);
     for (size_t i = 0; i < replay->count; i++)
-        if (lane_fixes(&replay->lanes[i], replay->in.plan->marks[other]) & (DROPS_CALL | FIX_BIT(FIX_WARM_UP)))
+        if (lane_fixes(&replay->lanes[i], replay->in.plan->marks[other]) &
+            (DROPS_CALL | FIX_BIT(FIX_WARM_UP)))
             moment->lanes[i] = max64(floor[i], moment->lanes[i] - covered);
 }
 
 /* A thread's first call keeps its distance from what its process did last. */
-static void begin_actor(struct replay *replay, struct actor_state *actor, const struct replayed_call *call)
+static void begin_actor(struct replay *replay, struct actor_state *actor,
+                        const struct replayed_call *call)
 {
     uint32_t process = call_process(replay->trace, call->step.call);
-    const struct actor_state *other = replay->last_actors[process] ? &replay->actors[replay->last_actors[process] - 1] : NULL;
+    const struct actor_state *other =
+        replay->last_actors[process] ? &replay->actors[replay->last_actors[process] - 1] : NULL;
     int64_t start = call->step.call->start;
     actor->end.known = true;
-    actor->end.recorded = other ? start : min64(start, replay->timeline->window.list.items[0].start);
+    actor->end.recorded =
+        other ? start : min64(start, replay->timeline->window.list.items[0].start);
     for (size_t i = 0; i < replay->count; i++)
-        actor->end.lanes[i] = actor->end.recorded + (other ? other->end.lanes[i] - other->end.recorded : 0);
+        actor->end.lanes[i] =
+            actor->end.recorded + (other ? other->end.lanes[i] - other->end.recorded : 0);
 }
 
-static void start_call(struct replay *replay, struct actor_state *actor, struct replayed_call *call, int64_t start)
+static void start_call(struct replay *replay, struct actor_state *actor, struct replayed_call *call,
+                       int64_t start)
 {
     const struct moment *last = &actor->end;
     int64_t delay = start - last->recorded;
@@ -57,33 +69,43 @@ static void start_call(struct replay *replay, struct actor_state *actor, struct 
                            (call->marks & MARK_CAPTURING ? FIX_BIT(FIX_REUSE_GRAPH) : 0);
     call->start.recorded = start;
     for (size_t i = 0; i < replay->count; i++) {
-        call->fixes[i] = lane_fixes(&replay->lanes[i], call->marks & ~FIX_BIT(FIX_OVERLAP_HOST_WORK));
+        call->fixes[i] =
+            lane_fixes(&replay->lanes[i], call->marks & ~FIX_BIT(FIX_OVERLAP_HOST_WORK));
         call->start.lanes[i] = last->lanes[i] + (call->fixes[i] & takes_delay ? 0 : delay);
     }
     if (delay < NOTICEABLE)
         return;
     for (size_t i = 0; i < replay->count && (call->marks & FIX_BIT(FIX_OVERLAP_HOST_WORK)); i++)
-        call->start.lanes[i] = min64(call->start.lanes[i], last->lanes[i] + without_host_work(replay, &replay->lanes[i], last->recorded, start));
-    shorten_with_other_thread(replay, call->step.call, last->recorded, start, &call->start, last->lanes);
+        call->start.lanes[i] = min64(
+            call->start.lanes[i],
+            last->lanes[i] + without_host_work(replay, &replay->lanes[i], last->recorded, start));
+    shorten_with_other_thread(replay, call->step.call, last->recorded, start, &call->start,
+                              last->lanes);
 }
 
-/* A launch that blocked on a full queue was waiting for the GPU, which the replay does by itself. */
+/* A launch that blocked on a full queue was waiting for the GPU, which the replay does by itself.
+ */
 static int64_t own_duration(const struct replay *replay, const struct replayed_call *call)
 {
     const struct call *recorded = call->step.call;
     const struct operation *operation = step_operation(replay->timeline, &call->step);
-    int64_t duration = call->end.recorded - call->start.recorded, usual = replay->timeline->host->median_launch;
-    bool queue_was_full = operation && call->step.kind.class == CALL_LAUNCH && duration > 3 * usual + 5 * MICROSECOND &&
-                          !(call->marks & FIX_BIT(FIX_WARM_UP)) && (operation->start - recorded->end) / 100 > duration;
+    int64_t duration = call->end.recorded - call->start.recorded,
+            usual = replay->timeline->host->median_launch;
+    bool queue_was_full = operation && call->step.kind.class == CALL_LAUNCH &&
+                          duration > 3 * usual + 5 * MICROSECOND &&
+                          !(call->marks & FIX_BIT(FIX_WARM_UP)) &&
+                          (operation->start - recorded->end) / 100 > duration;
     return queue_was_full ? usual : duration;
 }
 
-static int64_t duration_with(const struct replay *replay, const struct replayed_call *call, unsigned fixes, int64_t duration)
+static int64_t duration_with(const struct replay *replay, const struct replayed_call *call,
+                             unsigned fixes, int64_t duration)
 {
     const struct call *recorded = call->step.call;
     if ((fixes & FIX_BIT(FIX_USE_GRAPH)) && (call->marks & MARK_GRAPH_HEAD))
         return GRAPH_LAUNCH;
-    if ((fixes & FIX_BIT(FIX_REUSE_GRAPH)) && (call->step.kind.flags & CALL_GRAPH) && !(call->marks & MARK_CAPTURING))
+    if ((fixes & FIX_BIT(FIX_REUSE_GRAPH)) && (call->step.kind.flags & CALL_GRAPH) &&
+        !(call->marks & MARK_CAPTURING))
         return min64(duration, GRAPH_LAUNCH);
     if (fixes & DROPS_CALL)
         return 0;
@@ -95,27 +117,35 @@ static int64_t duration_with(const struct replay *replay, const struct replayed_
     /* Not all of a first launch's extra time lies inside its loading records. */
     if (call->step.kind.class == CALL_LAUNCH)
         return min64(duration, host->quick_launch);
-    return max64(0, duration - host_inset_time(host, recorded->thread, recorded->start, recorded->end, CAUSE_LOADING));
+    return max64(0, duration - host_inset_time(host, recorded->thread, recorded->start,
+                                               recorded->end, CAUSE_LOADING));
 }
 
 static void end_call(const struct replay *replay, struct replayed_call *call)
 {
     int64_t duration = own_duration(replay, call);
     const struct trace_facts *facts = &replay->trace->facts;
-    int64_t tracing = !(call->marks & MARK_IN_WINDOW) ? 0
-                      : facts->call_cost + (step_operation(replay->timeline, &call->step) ? facts->operation_cost : 0);
+    int64_t tracing =
+        !(call->marks & MARK_IN_WINDOW)
+            ? 0
+            : facts->call_cost +
+                  (step_operation(replay->timeline, &call->step) ? facts->operation_cost : 0);
     for (size_t i = 0; i < replay->count; i++)
-        call->end.lanes[i] = call->start.lanes[i] + (call->fixes[i] ? duration_with(replay, call, call->fixes[i], duration)
-                                                                    : duration - (replay->lanes[i].untraced ? tracing : 0));
+        call->end.lanes[i] =
+            call->start.lanes[i] + (call->fixes[i]
+                                        ? duration_with(replay, call, call->fixes[i], duration)
+                                        : duration - (replay->lanes[i].untraced ? tracing : 0));
     if (host_is_stalled(replay->timeline->host, call->step.call))
-        shorten_with_other_thread(replay, call->step.call, call->start.recorded, call->end.recorded, &call->end, call->start.lanes);
+        shorten_with_other_thread(replay, call->step.call, call->start.recorded, call->end.recorded,
+                                  &call->end, call->start.lanes);
 }
 
 /* Links are in order of call, and so, mostly, are the steps. */
 static struct link link_of(struct replay *replay, const struct replayed_call *call)
 {
     const struct trace *trace = replay->trace;
-    const struct link *link = replay->next_link < trace->links.count ? &trace->links.items[replay->next_link] : NULL;
+    const struct link *link =
+        replay->next_link < trace->links.count ? &trace->links.items[replay->next_link] : NULL;
     if (!link || link->call != call->step.index)
         link = trace_link_of(trace, call->step.index);
     if (!link)
@@ -125,7 +155,8 @@ static struct link link_of(struct replay *replay, const struct replayed_call *ca
 }
 
 /* The stream that the call names; where the trace does not say, the one its actor used last. */
-static struct stream_state *named_stream(struct replay *replay, const struct replayed_call *call, struct link link)
+static struct stream_state *named_stream(struct replay *replay, const struct replayed_call *call,
+                                         struct link link)
 {
     const uint32_t key[] = {call_process(replay->trace, call->step.call), link.stream_id};
     if (link.stream_id != NONE)
@@ -134,23 +165,29 @@ static struct stream_state *named_stream(struct replay *replay, const struct rep
     return last ? &replay->streams.items[last - 1] : NULL;
 }
 
-static struct moment *named_event(struct replay *replay, const struct replayed_call *call, struct link link)
+static struct moment *named_event(struct replay *replay, const struct replayed_call *call,
+                                  struct link link)
 {
     const uint32_t key[] = {call_process(replay->trace, call->step.call), link.event_id};
-    return link.event_id != NONE ? &TABLE_ROW(&replay->events, &key)->done : &replay->actors[call->step.actor].event;
+    return link.event_id != NONE ? &TABLE_ROW(&replay->events, &key)->done
+                                 : &replay->actors[call->step.actor].event;
 }
 
 /* What a wait costs beyond the work's end stays with it, unless a fix removes that too. */
-static void wait_for(const struct replay *replay, struct replayed_call *call, const struct moment *work, const struct stream_state *stream)
+static void wait_for(const struct replay *replay, struct replayed_call *call,
+                     const struct moment *work, const struct stream_state *stream)
 {
     bool waits = work && work->known && work->recorded <= call->end.recorded + CLOCK_SLACK;
-    int64_t tail = call->end.recorded - (waits ? max64(call->start.recorded, work->recorded) : call->start.recorded);
-    bool frees = call->step.kind.class == CALL_FREE, releases = !frees && (call->marks & FIX_BIT(FIX_REUSE_ALLOCATION));
+    int64_t tail = call->end.recorded -
+                   (waits ? max64(call->start.recorded, work->recorded) : call->start.recorded);
+    bool frees = call->step.kind.class == CALL_FREE,
+         releases = !frees && (call->marks & FIX_BIT(FIX_REUSE_ALLOCATION));
     for (size_t i = 0; i < replay->count; i++) {
         unsigned fixes = call->fixes[i];
         int64_t start = call->start.lanes[i], own = tail;
         if ((releases && (fixes & FIX_BIT(FIX_REUSE_ALLOCATION))) ||
-            (stream && stream->held_by_callback && lane_fixes(&replay->lanes[i], stream->callback_marks)))
+            (stream && stream->held_by_callback &&
+             lane_fixes(&replay->lanes[i], stream->callback_marks)))
             own = min64(tail, PLAIN_RETURN);
         if (fixes & (frees ? DROPS_CALL : DROPS_CALL & ~FIX_BIT(FIX_REUSE_ALLOCATION)))
             call->end.lanes[i] = start;
@@ -165,7 +202,11 @@ static void wait_for_named(struct replay *replay, struct replayed_call *call, bo
 {
     struct link link = link_of(replay, call);
     const struct stream_state *stream = for_event ? NULL : named_stream(replay, call, link);
-    wait_for(replay, call, for_event ? named_event(replay, call, link) : stream ? &stream->ready : NULL, stream);
+    wait_for(replay, call,
+             for_event ? named_event(replay, call, link)
+             : stream  ? &stream->ready
+                       : NULL,
+             stream);
 }
 
 static void order_streams(struct replay *replay, const struct replayed_call *call)
@@ -197,14 +238,17 @@ static void apply_call(struct replay *replay, struct replayed_call *call)
         replay_operations(replay, call);
     else if (call->marks & MARK_CAPTURING)
         return;
-    else if (kind.class == CALL_SYNC_DEVICE || (kind.class == CALL_FREE && (kind.flags & CALL_MAY_BLOCK)))
+    else if (kind.class == CALL_SYNC_DEVICE ||
+             (kind.class == CALL_FREE && (kind.flags & CALL_MAY_BLOCK)))
         wait_for(replay, call, &replay->processes[call_process(replay->trace, call->step.call)],
                  actor->stream ? &replay->streams.items[actor->stream - 1] : NULL);
     else if (kind.class == CALL_SYNC_STREAM || kind.class == CALL_SYNC_EVENT)
         wait_for_named(replay, call, kind.class == CALL_SYNC_EVENT);
     else if (kind.class == CALL_POLL && (call->marks & FIX_BIT(FIX_REMOVE_SYNC)))
-        wait_for_named(replay, call, strstr(call_name(replay->trace, call->step.call), "Event") != NULL);
-    else if (kind.class == CALL_EVENT_RECORD || kind.class == CALL_STREAM_WAIT || kind.class == CALL_HOST_FUNCTION)
+        wait_for_named(replay, call,
+                       strstr(call_name(replay->trace, call->step.call), "Event") != NULL);
+    else if (kind.class == CALL_EVENT_RECORD || kind.class == CALL_STREAM_WAIT ||
+             kind.class == CALL_HOST_FUNCTION)
         order_streams(replay, call);
 }
 
@@ -232,7 +276,8 @@ static void run_call(struct replay *replay, struct replayed_call *call)
 /* A window that outlasts its GPU work ends when the thread that launched last gets there. */
 static void end_on_host(struct replay *replay, int64_t end)
 {
-    if (replay->last_launcher == NONE || (replay->window_end.known && replay->window_end.recorded >= end))
+    if (replay->last_launcher == NONE ||
+        (replay->window_end.known && replay->window_end.recorded >= end))
         return;
     struct moment host = replay->actors[replay->last_launcher].end;
     for (size_t i = 0; i < replay->count; i++)
@@ -245,7 +290,11 @@ struct replay_outcome replay_run(const struct replay_input *input, struct lane *
 {
     const struct timeline *timeline = input->schedule->timeline;
     const struct trace *trace = timeline->trace;
-    struct replay replay = {*input, timeline, trace, lanes, count,
+    struct replay replay = {*input,
+                            timeline,
+                            trace,
+                            lanes,
+                            count,
                             .stream_states = allocate(trace->streams.count, sizeof(uint32_t)),
                             .actors = allocate(trace->threads.count, sizeof(struct actor_state)),
                             .processes = allocate(trace->processes.count, sizeof(struct moment)),
@@ -264,5 +313,6 @@ struct replay_outcome replay_run(const struct replay_input *input, struct lane *
     free(replay.actors);
     free(replay.processes);
     free(replay.last_actors);
-    return (struct replay_outcome){replay.window_end.known ? replay.window_end.recorded : end, replay.lacks_edges};
+    return (struct replay_outcome){replay.window_end.known ? replay.window_end.recorded : end,
+                                   replay.lacks_edges};
 }

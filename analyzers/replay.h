@@ -1,7 +1,8 @@
 /*
  * Predicts a fix's saving by running the trace again with the fix applied. Each actor keeps its own
- * time between calls, each operation starts when its launch, its stream and the events that it waits
- * for allow, and each wait ends when its work does. Several variants, or lanes, run in one pass.
+ * time between calls, each operation starts when its launch, its stream and the events that it
+ * waits for allow, and each wait ends when its work does. Several variants, or lanes, run in one
+ * pass.
  */
 #ifndef GPUGAP_ANALYZERS_REPLAY_H
 #define GPUGAP_ANALYZERS_REPLAY_H
@@ -13,11 +14,11 @@ enum { MAX_LANES = 2 * FIX_COUNT + 8 };
 
 struct lane {
     unsigned fixes;
-    unsigned steady_only;  /* those of `fixes` that apply only inside the iterations */
-    double copy_share;     /* for overlap-copies: the part of each copy that stays exposed */
-    bool only_explained;   /* drops the delays that no known edge explains, to test the model */
-    bool untraced;         /* drops what recording added to each call */
-    int64_t end;           /* out: when the window ends */
+    unsigned steady_only; /* those of `fixes` that apply only inside the iterations */
+    double copy_share;    /* for overlap-copies: the part of each copy that stays exposed */
+    bool only_explained;  /* drops the delays that no known edge explains, to test the model */
+    bool untraced;        /* drops what recording added to each call */
+    int64_t end;          /* out: when the window ends */
 };
 
 struct replay_input {
@@ -32,6 +33,7 @@ struct replay_outcome {
     bool lacks_edges;     /* a stream waited for something that the trace does not name */
 };
 
-struct replay_outcome replay_run(const struct replay_input *input, struct lane *lanes, size_t count);
+struct replay_outcome replay_run(const struct replay_input *input, struct lane *lanes,
+                                 size_t count);
 
 #endif

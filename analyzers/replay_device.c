@@ -17,21 +17,26 @@ struct lags {
 static struct stream_state *state_of(struct replay *replay, uint32_t stream)
 {
     if (!replay->stream_states[stream]) {
-        const uint32_t key[] = {replay->trace->streams.items[stream].process, replay->trace->streams.items[stream].id};
+        const uint32_t key[] = {replay->trace->streams.items[stream].process,
+                                replay->trace->streams.items[stream].id};
         replay->stream_states[stream] = TABLE_INTERN(&replay->streams, &key) + 1;
     }
     return &replay->streams.items[replay->stream_states[stream] - 1];
 }
 
-/* The constraint that came last keeps its recorded lag. The other's is unseen, so it gets the usual. */
-static struct lags find_lags(const struct replay *replay, const struct stream_state *stream, const struct operation *operation, int64_t submitted, bool blocks)
+/* The constraint that came last keeps its recorded lag. The other's is unseen, so it gets the
+ * usual. */
+static struct lags find_lags(const struct replay *replay, const struct stream_state *stream,
+                             const struct operation *operation, int64_t submitted, bool blocks)
 {
     unsigned kind = operation_type(replay->trace, operation)->kind;
-    struct lags lags = {.host = operation->start - submitted,
-                        .stream = stream->ready.known ? operation->start - stream->ready.recorded : INT64_MAX / 2,
-                        .usual_host = blocks ? 2 * WAKE_UP : replay->in.dispatch->latency[kind].typical,
-                        .usual_stream = replay->in.dispatch->between[stream->last_kind][kind].typical};
-    if (stream->held_by_callback || lags.stream - lags.usual_stream <= lags.host - lags.usual_host) {
+    struct lags lags = {
+        .host = operation->start - submitted,
+        .stream = stream->ready.known ? operation->start - stream->ready.recorded : INT64_MAX / 2,
+        .usual_host = blocks ? 2 * WAKE_UP : replay->in.dispatch->latency[kind].typical,
+        .usual_stream = replay->in.dispatch->between[stream->last_kind][kind].typical};
+    if (stream->held_by_callback ||
+        lags.stream - lags.usual_stream <= lags.host - lags.usual_host) {
         lags.host = min64(lags.host, lags.usual_host);
         lags.unexplained = lags.stream > DISPATCH_CAP && !stream->held_by_callback && !blocks;
     } else {
@@ -45,12 +50,14 @@ static struct lags find_lags(const struct replay *replay, const struct stream_st
  * Work also waits for other streams with no event to say so: for a copy engine, for room on the
  * device, or because of the legacy default stream. The sign is that it starts as another's ends.
  */
-static bool wait_for_other_stream(struct replay *replay, struct stream_state *stream, const struct operation *operation)
+static bool wait_for_other_stream(struct replay *replay, struct stream_state *stream,
+                                  const struct operation *operation)
 {
     enum { MOST_SEARCHED = 256 };
     for (size_t i = 0; i < replay->streams.count && i < MOST_SEARCHED; i++) {
         const struct moment *other = &replay->streams.items[i].ready;
-        if (other->known && other->recorded <= operation->start && operation->start - other->recorded <= DISPATCH_CAP) {
+        if (other->known && other->recorded <= operation->start &&
+            operation->start - other->recorded <= DISPATCH_CAP) {
             moment_raise(replay, &stream->ready, other);
             return true;
         }
@@ -58,23 +65,32 @@ static bool wait_for_other_stream(struct replay *replay, struct stream_state *st
     return false;
 }
 
-static int64_t duration_with(const struct replay *replay, const struct lane *lane, unsigned fixes, const struct operation *operation)
+static int64_t duration_with(const struct replay *replay, const struct lane *lane, unsigned fixes,
+                             const struct operation *operation)
 {
     int64_t duration = operation->end - operation->start;
     if (fixes & FIX_BIT(FIX_PIN_MEMORY)) {
-        double rate = replay->in.plan->pinned_rate[operation_type(replay->trace, operation)->direction];
+        double rate =
+            replay->in.plan->pinned_rate[operation_type(replay->trace, operation)->direction];
         double pinned = (double)operation->amount / rate + 2 * MICROSECOND;
         return pinned < (double)duration ? (int64_t)pinned : duration;
     }
-    return fixes & FIX_BIT(FIX_OVERLAP_COPIES) ? (int64_t)((double)duration * lane->copy_share) : duration;
+    return fixes & FIX_BIT(FIX_OVERLAP_COPIES) ? (int64_t)((double)duration * lane->copy_share)
+                                               : duration;
 }
 
-static struct lags lags_with(const struct replay *replay, struct lags lags, const struct replayed_call *call, const struct stream_state *stream, size_t lane)
+static struct lags lags_with(const struct replay *replay, struct lags lags,
+                             const struct replayed_call *call, const struct stream_state *stream,
+                             size_t lane)
 {
     unsigned fixes = call->fixes[lane];
-    bool moved_callback = stream->held_by_callback && lane_fixes(&replay->lanes[lane], stream->callback_marks) & FIX_BIT(FIX_MOVE_CALLBACK);
-    unsigned resubmitted = FIX_BIT(FIX_REMOVE_SYNC) | FIX_BIT(FIX_PIN_MEMORY) | FIX_BIT(FIX_REUSE_GRAPH) | FIX_BIT(FIX_WARM_UP);
-    if ((fixes & resubmitted) || moved_callback || (lags.unexplained && replay->lanes[lane].only_explained)) {
+    bool moved_callback =
+        stream->held_by_callback &&
+        lane_fixes(&replay->lanes[lane], stream->callback_marks) & FIX_BIT(FIX_MOVE_CALLBACK);
+    unsigned resubmitted = FIX_BIT(FIX_REMOVE_SYNC) | FIX_BIT(FIX_PIN_MEMORY) |
+                           FIX_BIT(FIX_REUSE_GRAPH) | FIX_BIT(FIX_WARM_UP);
+    if ((fixes & resubmitted) || moved_callback ||
+        (lags.unexplained && replay->lanes[lane].only_explained)) {
         lags.host = min64(lags.host, lags.usual_host);
         lags.stream = min64(lags.stream, lags.usual_stream);
     }
@@ -87,7 +103,8 @@ static struct lags lags_with(const struct replay *replay, struct lags lags, cons
     return lags;
 }
 
-static void finish_operation(struct replay *replay, const struct operation *operation, const struct moment *end)
+static void finish_operation(struct replay *replay, const struct operation *operation,
+                             const struct moment *end)
 {
     struct stream_state *stream = state_of(replay, operation->stream);
     moment_raise(replay, &stream->ready, end);
@@ -120,18 +137,23 @@ static void run_followers(struct replay *replay, const struct step *step, struct
     }
 }
 
-static void return_from_copy(const struct replay *replay, struct replayed_call *call, const struct moment *end)
+static void return_from_copy(const struct replay *replay, struct replayed_call *call,
+                             const struct moment *end)
 {
-    int64_t tail = call->end.recorded - end->recorded, quick = replay->timeline->host->median_launch;
+    int64_t tail = call->end.recorded - end->recorded,
+            quick = replay->timeline->host->median_launch;
     for (size_t i = 0; i < replay->count; i++) {
         unsigned fixes = call->fixes[i];
         bool pinned = fixes & FIX_BIT(FIX_PIN_MEMORY);
         if (fixes & FIX_BIT(FIX_BATCH_COPIES))
             call->end.lanes[i] = call->start.lanes[i];
-        else if ((fixes & FIX_BIT(FIX_REMOVE_SYNC)) || (pinned && (call->step.kind.flags & CALL_ASYNC)))
-            call->end.lanes[i] = call->start.lanes[i] + min64(quick, call->end.recorded - call->start.recorded);
+        else if ((fixes & FIX_BIT(FIX_REMOVE_SYNC)) ||
+                 (pinned && (call->step.kind.flags & CALL_ASYNC)))
+            call->end.lanes[i] =
+                call->start.lanes[i] + min64(quick, call->end.recorded - call->start.recorded);
         else
-            call->end.lanes[i] = max64(call->start.lanes[i], end->lanes[i] + (pinned ? WAKE_UP : tail));
+            call->end.lanes[i] =
+                max64(call->start.lanes[i], end->lanes[i] + (pinned ? WAKE_UP : tail));
     }
 }
 
@@ -142,7 +164,8 @@ void replay_operations(struct replay *replay, struct replayed_call *call)
     bool blocks = copy_blocks(replay->trace, call->step.call, operation);
     const struct moment *submitted = blocks ? &call->start : &call->end;
     struct lags lags = find_lags(replay, stream, operation, submitted->recorded, blocks);
-    if ((lags.unexplained || (blocks && lags.host > DISPATCH_CAP)) && wait_for_other_stream(replay, stream, operation))
+    if ((lags.unexplained || (blocks && lags.host > DISPATCH_CAP)) &&
+        wait_for_other_stream(replay, stream, operation))
         lags = find_lags(replay, stream, operation, submitted->recorded, blocks);
 
     struct moment end;
@@ -157,7 +180,9 @@ void replay_operations(struct replay *replay, struct replayed_call *call)
         if (!fixes)
             end.lanes[i] = start + (operation->end - operation->start);
         else if (fixes & FIX_BIT(FIX_BATCH_COPIES))
-            end.lanes[i] = max64(ready, call->start.lanes[i]) + (int64_t)((double)operation->amount / replay->in.plan->pinned_rate[COPY_TO_DEVICE]);
+            end.lanes[i] =
+                max64(ready, call->start.lanes[i]) +
+                (int64_t)((double)operation->amount / replay->in.plan->pinned_rate[COPY_TO_DEVICE]);
         else
             end.lanes[i] = start + duration_with(replay, &replay->lanes[i], fixes, operation);
     }

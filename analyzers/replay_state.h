@@ -25,9 +25,9 @@ struct event_state {
 };
 
 struct actor_state {
-    struct moment end;     /* of its last call */
-    struct moment event;   /* the last that it recorded, for traces that do not name events */
-    uint32_t stream;       /* the last that it launched into, + 1 */
+    struct moment end;   /* of its last call */
+    struct moment event; /* the last that it recorded, for traces that do not name events */
+    uint32_t stream;     /* the last that it launched into, + 1 */
     int64_t spin_start;
     bool spinning;
 };
@@ -58,7 +58,8 @@ struct replayed_call {
     struct moment start, end;
 };
 
-static inline void moment_raise(const struct replay *replay, struct moment *moment, const struct moment *least)
+static inline void moment_raise(const struct replay *replay, struct moment *moment,
+                                const struct moment *least)
 {
     if (!least->known)
         return;
@@ -72,7 +73,9 @@ static inline void moment_raise(const struct replay *replay, struct moment *mome
 /* The fixes of a lane that apply to a call with these marks. */
 static inline unsigned lane_fixes(const struct lane *lane, unsigned marks)
 {
-    return !(marks & MARK_IN_WINDOW) ? 0 : marks & lane->fixes & (marks & MARK_STEADY ? ~0u : ~lane->steady_only);
+    return !(marks & MARK_IN_WINDOW)
+               ? 0
+               : marks & lane->fixes & (marks & MARK_STEADY ? ~0u : ~lane->steady_only);
 }
 
 /* Runs the call's operations. `call->end` is as if it did not block; a blocking copy moves it. */

@@ -36,10 +36,12 @@ struct spread spread_of(int64_t *values, size_t count)
 {
     int64_t lower = select_percentile(values, count, 50);
     int64_t upper = count % 2 ? lower : select_percentile(values, count, 51);
-    return (struct spread){count, select_percentile(values, count, 0), lower + (upper - lower) / 2, select_percentile(values, count, 100)};
+    return (struct spread){count, select_percentile(values, count, 0), lower + (upper - lower) / 2,
+                           select_percentile(values, count, 100)};
 }
 
 bool spreads_differ(struct spread a, struct spread b)
 {
-    return (a.most < b.least || b.most < a.least) && 2 * llabs(a.median - b.median) > (a.most - a.least) + (b.most - b.least);
+    return (a.most < b.least || b.most < a.least) &&
+           2 * llabs(a.median - b.median) > (a.most - a.least) + (b.most - b.least);
 }

@@ -17,15 +17,18 @@ static uint32_t root_of(uint32_t *actors, uint32_t thread)
 static bool join_by_stream(struct schedule *schedule)
 {
     const struct timeline *timeline = schedule->timeline;
-    OWNED uint32_t *feeders = allocate(timeline->trace->streams.count, sizeof *feeders); /* thread + 1 */
+    OWNED uint32_t *feeders =
+        allocate(timeline->trace->streams.count, sizeof *feeders); /* thread + 1 */
     bool joined = false;
-    for (const struct operation *operation = timeline->operations; operation < timeline->operations + timeline->count; operation++) {
+    for (const struct operation *operation = timeline->operations;
+         operation < timeline->operations + timeline->count; operation++) {
         const struct call *launch = timeline_launch(timeline, operation);
         uint32_t *feeder = &feeders[operation->stream];
         if (!launch)
             continue;
         if (*feeder && *feeder - 1 != launch->thread) {
-            schedule->actors[root_of(schedule->actors, launch->thread)] = root_of(schedule->actors, *feeder - 1);
+            schedule->actors[root_of(schedule->actors, launch->thread)] =
+                root_of(schedule->actors, *feeder - 1);
             joined = true;
         }
         *feeder = launch->thread + 1;
@@ -64,7 +67,8 @@ static void part_concurrent_threads(struct schedule *schedule)
 void schedule_init(struct schedule *schedule, const struct timeline *timeline)
 {
     const struct trace *trace = timeline->trace;
-    *schedule = (struct schedule){.timeline = timeline, .actors = allocate(trace->threads.count, sizeof(uint32_t))};
+    *schedule = (struct schedule){.timeline = timeline,
+                                  .actors = allocate(trace->threads.count, sizeof(uint32_t))};
     size_t active_threads = 0;
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         const struct thread *thread = &trace->threads.items[i];

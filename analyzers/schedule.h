@@ -40,16 +40,20 @@ static inline bool schedule_next(const struct schedule *schedule, struct step *s
     while (position < timeline->count && timeline_launched(timeline, position)->launch == NONE)
         position++;
     step->first_position = position;
-    while (position < timeline->count && timeline_launched(timeline, position)->launch == step->index)
+    while (position < timeline->count &&
+           timeline_launched(timeline, position)->launch == step->index)
         position++;
     step->end_position = position;
     return true;
 }
 
 /* The first operation that the call launched on this device, or NULL. */
-static inline const struct operation *step_operation(const struct timeline *timeline, const struct step *step)
+static inline const struct operation *step_operation(const struct timeline *timeline,
+                                                     const struct step *step)
 {
-    return step->first_position < step->end_position ? timeline_launched(timeline, step->first_position) : NULL;
+    return step->first_position < step->end_position
+               ? timeline_launched(timeline, step->first_position)
+               : NULL;
 }
 
 #endif

@@ -17,7 +17,8 @@ struct pending {
 
 static int compare_holding(const void *a, const void *b, const void *trace)
 {
-    return compare_call_times(trace, ((const struct holding_call *)a)->call, ((const struct holding_call *)b)->call);
+    return compare_call_times(trace, ((const struct holding_call *)a)->call,
+                              ((const struct holding_call *)b)->call);
 }
 
 static void claim(struct stream_holds *holds, struct pending *pending, uint32_t operation)
@@ -52,20 +53,26 @@ void stream_holds_init(struct stream_holds *holds, const struct timeline *timeli
         const struct operation *operation = timeline_launched(timeline, position);
         if (operation->launch == NONE)
             continue;
-        for (; next < calls.count && compare_call_times(trace, calls.items[next].call, operation->launch) < 0; next++) {
+        for (; next < calls.count &&
+               compare_call_times(trace, calls.items[next].call, operation->launch) < 0;
+             next++) {
             const struct call *call = &trace->calls.items[calls.items[next].call];
             uint32_t stream_id = calls.items[next].stream_id;
-            const uint32_t key[] = {call_process(trace, call), stream_id, stream_id == NONE ? call->thread : NONE};
+            const uint32_t key[] = {call_process(trace, call), stream_id,
+                                    stream_id == NONE ? call->thread : NONE};
             struct pending *row = TABLE_ROW(&pending, &key);
             if (!row->open)
-                *row = (struct pending){.key = {key[0], key[1], key[2]}, .hold.callback = NONE, .open = true};
+                *row = (struct pending){
+                    .key = {key[0], key[1], key[2]}, .hold.callback = NONE, .open = true};
             if (call_kind_of(trace, call).class == CALL_HOST_FUNCTION)
                 row->hold.callback = calls.items[next].call;
             else
                 row->hold.waits = true;
         }
         const struct stream *stream = operation_stream(trace, operation);
-        const uint32_t keys[][3] = {{stream->process, NONE, timeline_launch(timeline, operation)->thread}, {stream->process, stream->id, NONE}};
+        const uint32_t keys[][3] = {
+            {stream->process, NONE, timeline_launch(timeline, operation)->thread},
+            {stream->process, stream->id, NONE}};
         for (size_t i = 0; i < COUNT_OF(keys); i++) {
             uint32_t row = TABLE_FIND(&pending, &keys[i]);
             if (row != NONE)

@@ -18,7 +18,8 @@ static uint32_t usage_for(struct tally *tally, const struct call *call, unsigned
     return TABLE_INTERN(&tally->usages, &key);
 }
 
-static uint32_t count_call(struct tally *tally, const struct call *call, unsigned marks, struct busy_cursor *cursor)
+static uint32_t count_call(struct tally *tally, const struct call *call, unsigned marks,
+                           struct busy_cursor *cursor)
 {
     uint32_t row = usage_for(tally, call, marks);
     struct usage *usage = &tally->usages.items[row];
@@ -34,31 +35,39 @@ static uint32_t count_call(struct tally *tally, const struct call *call, unsigne
 static struct usage *usage_of_call(struct tally *tally, uint32_t call)
 {
     if (!tally->usage_of[call])
-        tally->usage_of[call] = usage_for(tally, &tally->timeline->trace->calls.items[call], tally->plan->marks[call]) + 1;
+        tally->usage_of[call] =
+            usage_for(tally, &tally->timeline->trace->calls.items[call], tally->plan->marks[call]) +
+            1;
     return &tally->usages.items[tally->usage_of[call] - 1];
 }
 
-void tally_init(struct tally *tally, const struct timeline *timeline, const struct plan *plan, const struct iterations *iterations)
+void tally_init(struct tally *tally, const struct timeline *timeline, const struct plan *plan,
+                const struct iterations *iterations)
 {
     const struct trace *trace = timeline->trace;
-    *tally = (struct tally){.timeline = timeline,
-                            .plan = plan,
-                            .iterations = iterations,
-                            .range_idle = allocate(names_count(&timeline->host->ranges.labels), sizeof(int64_t)),
-                            .usage_of = allocate(trace->calls.count, sizeof(uint32_t)),
-                            .range_thread = NONE};
+    *tally = (struct tally){
+        .timeline = timeline,
+        .plan = plan,
+        .iterations = iterations,
+        .range_idle = allocate(names_count(&timeline->host->ranges.labels), sizeof(int64_t)),
+        .usage_of = allocate(trace->calls.count, sizeof(uint32_t)),
+        .range_thread = NONE};
     struct busy_cursor cursor = {0};
-    /* The last iteration's last calls may come after the last GPU operation, and still are its own. */
-    struct interval tail = {ARRAY_LAST(&timeline->window.list)->end, iterations->measured_on_host.end};
+    /* The last iteration's last calls may come after the last GPU operation, and still are its own.
+     */
+    struct interval tail = {ARRAY_LAST(&timeline->window.list)->end,
+                            iterations->measured_on_host.end};
     for (uint32_t i = 0; i < trace->calls.count; i++) {
         const struct call *call = &trace->calls.items[i];
         if (plan->marks[i] & MARK_IN_WINDOW)
             tally->usage_of[i] = count_call(tally, call, plan->marks[i], &cursor) + 1;
-        else if (iterations->count && interval_holds(tail, call->start) && timeline->uses_device[call_process(trace, call)])
+        else if (iterations->count && interval_holds(tail, call->start) &&
+                 timeline->uses_device[call_process(trace, call)])
             usage_of_call(tally, i)->measured_count++;
     }
     ARRAY_EACH (call, &trace->nested_calls)
-        if (timeline->uses_device[call_process(trace, call)] && intervals_touch(&timeline->window, call->start, call->end))
+        if (timeline->uses_device[call_process(trace, call)] &&
+            intervals_touch(&timeline->window, call->start, call->end))
             count_call(tally, call, 0, &cursor);
 }
 
@@ -82,7 +91,8 @@ static uint32_t api_of(const struct tally *tally, uint32_t call)
     return call == NONE ? NONE : tally->timeline->trace->calls.items[call].api;
 }
 
-static void charge(struct tally *tally, struct usage *usage, unsigned fixes, int64_t time, const struct gap *gap, uint32_t waited_on)
+static void charge(struct tally *tally, struct usage *usage, unsigned fixes, int64_t time,
+                   const struct gap *gap, uint32_t waited_on)
 {
     bool steady = usage->key.marks & MARK_STEADY;
     for (; fixes; fixes &= fixes - 1) {
@@ -102,8 +112,10 @@ static void charge(struct tally *tally, struct usage *usage, unsigned fixes, int
 }
 
 enum {
-    ABOUT_CALL_TIME = FIX_BIT(FIX_REUSE_ALLOCATION) | FIX_BIT(FIX_PIN_MEMORY) | FIX_BIT(FIX_BATCH_COPIES) | FIX_BIT(FIX_USE_GRAPH) |
-                      FIX_BIT(FIX_REUSE_GRAPH) | FIX_BIT(FIX_CACHE_QUERY) | FIX_BIT(FIX_OVERLAP_COPIES),
+    ABOUT_CALL_TIME = FIX_BIT(FIX_REUSE_ALLOCATION) | FIX_BIT(FIX_PIN_MEMORY) |
+                      FIX_BIT(FIX_BATCH_COPIES) | FIX_BIT(FIX_USE_GRAPH) |
+                      FIX_BIT(FIX_REUSE_GRAPH) | FIX_BIT(FIX_CACHE_QUERY) |
+                      FIX_BIT(FIX_OVERLAP_COPIES),
     ABOUT_TIME_AROUND = FIX_BIT(FIX_BATCH_COPIES) | FIX_BIT(FIX_USE_GRAPH),
 };
 
@@ -121,7 +133,8 @@ static unsigned fixes_about(const struct piece *piece, unsigned marks)
 }
 
 /* Time spent waiting for another thread's call goes to the fix for that call, if it has one. */
-static bool charge_other_thread(struct tally *tally, const struct gap *gap, const struct piece *piece)
+static bool charge_other_thread(struct tally *tally, const struct gap *gap,
+                                const struct piece *piece)
 {
     const struct trace *trace = tally->timeline->trace;
     if (piece->waited_on == NONE || piece->call == NONE)
@@ -129,29 +142,36 @@ static bool charge_other_thread(struct tally *tally, const struct gap *gap, cons
     const struct call *call = &trace->calls.items[piece->call];
     bool silent = piece->kind == PIECE_BETWEEN_CALLS;
     int64_t start = !silent ? call->start : piece->previous != NONE ? call[-1].end : piece->start;
-    if (host_holding_call(tally->timeline->host, gap->thread, start, silent ? call->start : call->end) != piece->waited_on)
+    if (host_holding_call(tally->timeline->host, gap->thread, start,
+                          silent ? call->start : call->end) != piece->waited_on)
         return false;
-    unsigned fixes = tally->plan->marks[piece->waited_on] & (FIX_BIT(FIX_REUSE_ALLOCATION) | FIX_BIT(FIX_CACHE_QUERY) | FIX_BIT(FIX_REUSE_GRAPH) | FIX_BIT(FIX_WARM_UP));
-    charge(tally, usage_of_call(tally, piece->waited_on), fixes, piece->end - piece->start, gap, piece->waited_on);
+    unsigned fixes = tally->plan->marks[piece->waited_on] &
+                     (FIX_BIT(FIX_REUSE_ALLOCATION) | FIX_BIT(FIX_CACHE_QUERY) |
+                      FIX_BIT(FIX_REUSE_GRAPH) | FIX_BIT(FIX_WARM_UP));
+    charge(tally, usage_of_call(tally, piece->waited_on), fixes, piece->end - piece->start, gap,
+           piece->waited_on);
     return fixes != 0;
 }
 
 /* A stretch of host code is placed by its own range, and by a call beside it that has a site. */
-static void add_host_work(struct tally *tally, const struct gap *gap, const struct piece *piece, struct enclosing range, int64_t start, int64_t end)
+static void add_host_work(struct tally *tally, const struct gap *gap, const struct piece *piece,
+                          struct enclosing range, int64_t start, int64_t end)
 {
     const struct call *calls = tally->timeline->trace->calls.items;
     uint32_t site = piece->call != NONE ? calls[piece->call].site : 0;
     if (!site && piece->previous != NONE)
         site = calls[piece->previous].site;
     bool steady = intervals_touch(&tally->iterations->steady, start, end);
-    struct usage_key key = {NONE, site, range.own, range.library, FIX_BIT(FIX_OVERLAP_HOST_WORK) | (steady ? MARK_STEADY : 0)};
+    struct usage_key key = {NONE, site, range.own, range.library,
+                            FIX_BIT(FIX_OVERLAP_HOST_WORK) | (steady ? MARK_STEADY : 0)};
     struct usage *usage = TABLE_ROW(&tally->usages, &key);
     usage->count += end - start >= (piece->end - piece->start) / 2;
     usage->total += end - start;
     charge(tally, usage, FIX_BIT(FIX_OVERLAP_HOST_WORK), end - start, gap, piece->waited_on);
 }
 
-static void add_by_range(struct tally *tally, const struct gap *gap, const struct piece *piece, bool is_host_work)
+static void add_by_range(struct tally *tally, const struct gap *gap, const struct piece *piece,
+                         bool is_host_work)
 {
     for (int64_t start = piece->start, end; start < piece->end; start = end) {
         struct enclosing range = range_at(tally, gap->thread, start);
@@ -159,7 +179,8 @@ static void add_by_range(struct tally *tally, const struct gap *gap, const struc
         tally->range_idle[range.own] += end - start;
         if (piece->cause != CAUSE_HOST)
             continue;
-        const uint32_t key[] = {api_of(tally, piece->previous), api_of(tally, piece->call), api_of(tally, piece->waited_on), range.own};
+        const uint32_t key[] = {api_of(tally, piece->previous), api_of(tally, piece->call),
+                                api_of(tally, piece->waited_on), range.own};
         struct host_usage *host = TABLE_ROW(&tally->host_code, &key);
         host->count++;
         host->idle += end - start;
@@ -173,12 +194,14 @@ static void add_piece(struct tally *tally, const struct gap *gap, const struct p
     int64_t time = piece->end - piece->start;
     struct interval measured = tally->iterations->measured_on_device;
     tally->causes[piece->cause] += time;
-    tally->measured_causes[piece->cause] += max64(0, min64(piece->end, measured.end) - max64(piece->start, measured.start));
+    tally->measured_causes[piece->cause] +=
+        max64(0, min64(piece->end, measured.end) - max64(piece->start, measured.start));
     if (gap->thread == NONE)
         return;
     unsigned marks = piece->call != NONE ? tally->plan->marks[piece->call] : 0;
     bool elsewhere = charge_other_thread(tally, gap, piece);
-    bool long_stretch = piece->call != NONE ? marks & FIX_BIT(FIX_OVERLAP_HOST_WORK) : time >= HOST_STRETCH;
+    bool long_stretch =
+        piece->call != NONE ? marks & FIX_BIT(FIX_OVERLAP_HOST_WORK) : time >= HOST_STRETCH;
     add_by_range(tally, gap, piece, long_stretch && !elsewhere);
     if (piece->call == NONE)
         return;

@@ -47,14 +47,15 @@ struct tally {
     TABLE(struct waited_usage) waited;
     int64_t *range_idle; /* by label */
     struct fix_cost fixes[FIX_COUNT][2];
-    uint32_t *usage_of; /* by call, + 1; released by tally_close */
+    uint32_t *usage_of;     /* by call, + 1; released by tally_close */
     struct enclosing range; /* the last one looked up, for `range_thread` from `range_from` on */
     uint32_t range_thread;
     int64_t range_from;
 };
 
 /* Counts the calls that the plan has in the window. */
-void tally_init(struct tally *tally, const struct timeline *timeline, const struct plan *plan, const struct iterations *iterations);
+void tally_init(struct tally *tally, const struct timeline *timeline, const struct plan *plan,
+                const struct iterations *iterations);
 void tally_deinit(struct tally *tally);
 
 void tally_add_gap(struct tally *tally, const struct gap *gap);
@@ -66,6 +67,7 @@ void tally_close(struct tally *tally);
 void tally_report(const struct tally *tally, int64_t device, struct result *result);
 
 /* Its strings belong to `names`. */
-struct place place_of(const struct host_index *host, uint32_t site, struct enclosing ranges, struct names *names);
+struct place place_of(const struct host_index *host, uint32_t site, struct enclosing ranges,
+                      struct names *names);
 
 #endif

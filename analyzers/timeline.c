@@ -10,7 +10,8 @@ int compare_call_times(const struct trace *trace, uint32_t a, uint32_t b)
     const struct call *first = &trace->calls.items[a], *second = &trace->calls.items[b];
     ORDER_BY(first->start, second->start);
     ORDER_BY(trace->threads.items[first->thread].tid, trace->threads.items[second->thread].tid);
-    ORDER_BY(trace->processes.items[call_process(trace, first)].pid, trace->processes.items[call_process(trace, second)].pid);
+    ORDER_BY(trace->processes.items[call_process(trace, first)].pid,
+             trace->processes.items[call_process(trace, second)].pid);
     ORDER_BY(a, b);
     return 0;
 }
@@ -32,7 +33,8 @@ static void step(const struct timeline *timeline, struct busy_cursor *cursor)
     cursor->reach = max64(cursor->reach, operation->end);
 }
 
-void timeline_init(struct timeline *timeline, struct host_index *host, const struct operation *operations, size_t count)
+void timeline_init(struct timeline *timeline, struct host_index *host,
+                   const struct operation *operations, size_t count)
 {
     const struct trace *trace = host->trace;
     *timeline = (struct timeline){.trace = trace,
@@ -47,8 +49,10 @@ void timeline_init(struct timeline *timeline, struct host_index *host, const str
         timeline->uses_device[stream->process] |= stream->device == timeline->device;
     static const char *const collectives[] = {"nccl", "rccl", "void nccl", "void rccl", NULL};
     for (size_t type = 0; type < trace->types.count; type++)
-        timeline->is_communication[type] = starts_with_any(trace_name(trace, trace->types.items[type].name), collectives);
-    for (struct busy_cursor cursor = {.reach = -TIME_LIMIT}; cursor.next < count; step(timeline, &cursor)) {
+        timeline->is_communication[type] =
+            starts_with_any(trace_name(trace, trace->types.items[type].name), collectives);
+    for (struct busy_cursor cursor = {.reach = -TIME_LIMIT}; cursor.next < count;
+         step(timeline, &cursor)) {
         if (cursor.next % CHECKPOINT_EVERY == 0)
             *ARRAY_PUSH(&timeline->checkpoints) = cursor;
         timeline->launch_order[cursor.next] = (uint32_t)cursor.next;
@@ -65,11 +69,13 @@ void timeline_deinit(struct timeline *timeline)
     intervals_deinit(&timeline->window);
 }
 
-int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor *cursor, int64_t time)
+int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor *cursor,
+                             int64_t time)
 {
     const struct operation *operations = timeline->operations;
     size_t far = cursor->next + CHECKPOINT_EVERY;
-    if (cursor->next == 0 || operations[cursor->next - 1].start > time || (far < timeline->count && operations[far].start < time)) {
+    if (cursor->next == 0 || operations[cursor->next - 1].start > time ||
+        (far < timeline->count && operations[far].start < time)) {
         size_t low = 0, high = timeline->checkpoints.count;
         while (low + 1 < high) {
             size_t middle = low + (high - low) / 2;
@@ -90,10 +96,12 @@ struct coverage {
     int64_t reach, total;
 };
 
-static void cover(struct coverage *coverage, const struct intervals *span, const struct operation *operation)
+static void cover(struct coverage *coverage, const struct intervals *span,
+                  const struct operation *operation)
 {
     if (operation->end > coverage->reach) {
-        coverage->total += intervals_overlap(span, max64(coverage->reach, operation->start), operation->end);
+        coverage->total +=
+            intervals_overlap(span, max64(coverage->reach, operation->start), operation->end);
         coverage->reach = operation->end;
     }
 }
@@ -102,7 +110,8 @@ struct busy_totals timeline_totals(const struct timeline *timeline, const struct
 {
     struct coverage all = {INT64_MIN, 0}, without_copies = all, without_communication = all;
     struct busy_totals totals = {0};
-    for (const struct operation *operation = timeline->operations; operation < timeline->operations + timeline->count; operation++) {
+    for (const struct operation *operation = timeline->operations;
+         operation < timeline->operations + timeline->count; operation++) {
         if (!intervals_touch(span, operation->start, operation->end))
             continue;
         totals.operations++;
@@ -118,7 +127,8 @@ struct busy_totals timeline_totals(const struct timeline *timeline, const struct
     return totals;
 }
 
-bool timeline_next_idle(const struct timeline *timeline, struct idle_cursor *cursor, struct idle_stretch *stretch)
+bool timeline_next_idle(const struct timeline *timeline, struct idle_cursor *cursor,
+                        struct idle_stretch *stretch)
 {
     const struct operation *operations = timeline->operations;
     if (!cursor->started)
@@ -126,7 +136,8 @@ bool timeline_next_idle(const struct timeline *timeline, struct idle_cursor *cur
     for (; cursor->interval < timeline->window.list.count; cursor->interval++) {
         struct interval interval = timeline->window.list.items[cursor->interval];
         cursor->time = max64(cursor->time, interval.start);
-        for (; cursor->next < timeline->count && operations[cursor->next].start <= cursor->time; cursor->next++) {
+        for (; cursor->next < timeline->count && operations[cursor->next].start <= cursor->time;
+             cursor->next++) {
             const struct operation *operation = &operations[cursor->next];
             if (!cursor->before || operation->end >= cursor->before->end)
                 cursor->before = operation;
@@ -134,11 +145,13 @@ bool timeline_next_idle(const struct timeline *timeline, struct idle_cursor *cur
         }
         if (cursor->time >= interval.end)
             continue;
-        const struct operation *after = cursor->next < timeline->count ? &operations[cursor->next] : NULL;
+        const struct operation *after =
+            cursor->next < timeline->count ? &operations[cursor->next] : NULL;
         if (after && after->start > interval.end)
             after = NULL;
-        *stretch = (struct idle_stretch){cursor->time, after ? after->start : interval.end, cursor->before, after,
-                                         &operations[cursor->next ? cursor->next - 1 : 0]};
+        *stretch =
+            (struct idle_stretch){cursor->time, after ? after->start : interval.end, cursor->before,
+                                  after, &operations[cursor->next ? cursor->next - 1 : 0]};
         cursor->time = stretch->end;
         return true;
     }

@@ -26,26 +26,32 @@ struct timeline {
 };
 
 /* `operations` are all those of one device, and at least one. */
-void timeline_init(struct timeline *timeline, struct host_index *host, const struct operation *operations, size_t count);
+void timeline_init(struct timeline *timeline, struct host_index *host,
+                   const struct operation *operations, size_t count);
 void timeline_deinit(struct timeline *timeline);
 
-static inline const struct call *timeline_launch(const struct timeline *timeline, const struct operation *operation)
+static inline const struct call *timeline_launch(const struct timeline *timeline,
+                                                 const struct operation *operation)
 {
     return operation->launch == NONE ? NULL : &timeline->trace->calls.items[operation->launch];
 }
 
 /* When its launch began; its own start if it has none. */
-static inline int64_t timeline_launch_time(const struct timeline *timeline, const struct operation *operation)
+static inline int64_t timeline_launch_time(const struct timeline *timeline,
+                                           const struct operation *operation)
 {
-    return operation->launch == NONE ? operation->start : timeline->trace->calls.items[operation->launch].start;
+    return operation->launch == NONE ? operation->start
+                                     : timeline->trace->calls.items[operation->launch].start;
 }
 
-static inline const struct operation *timeline_launched(const struct timeline *timeline, size_t position)
+static inline const struct operation *timeline_launched(const struct timeline *timeline,
+                                                        size_t position)
 {
     return &timeline->operations[timeline->launch_order[position]];
 }
 
-static inline bool timeline_in_window(const struct timeline *timeline, const struct operation *operation)
+static inline bool timeline_in_window(const struct timeline *timeline,
+                                      const struct operation *operation)
 {
     return intervals_touch(&timeline->window, operation->start, operation->end);
 }
@@ -53,8 +59,10 @@ static inline bool timeline_in_window(const struct timeline *timeline, const str
 /* Orders calls by start, whatever their threads. */
 int compare_call_times(const struct trace *trace, uint32_t a, uint32_t b);
 
-/* All busy time before `time`. Cheap when a cursor, all zeros at first, is asked in order of time. */
-int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor *cursor, int64_t time);
+/* All busy time before `time`. Cheap when a cursor, all zeros at first, is asked in order of time.
+ */
+int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor *cursor,
+                             int64_t time);
 
 struct busy_totals {
     int64_t operations, busy, copy_only, communication_only;
@@ -78,6 +86,7 @@ struct idle_cursor {
     const struct operation *before;
 };
 
-bool timeline_next_idle(const struct timeline *timeline, struct idle_cursor *cursor, struct idle_stretch *stretch);
+bool timeline_next_idle(const struct timeline *timeline, struct idle_cursor *cursor,
+                        struct idle_stretch *stretch);
 
 #endif

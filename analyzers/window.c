@@ -14,7 +14,7 @@ bool window_options_given(const struct window_options *options)
 struct matcher {
     const struct range_index *ranges;
     const char *pattern;
-    enum { UNTRIED, MATCHES, DIFFERS } *verdicts;
+    enum { UNTRIED, MATCHES, DIFFERS } * verdicts;
 };
 
 static void matcher_deinit(struct matcher *matcher)
@@ -32,9 +32,11 @@ static struct matcher matcher_for(const struct range_index *ranges, const char *
 static bool matches(struct matcher *matcher, const struct range *range)
 {
     if (matcher->verdicts[range->name] == UNTRIED) {
-        const char *name = trace_name(matcher->ranges->trace, range->name), *pattern = matcher->pattern;
+        const char *name = trace_name(matcher->ranges->trace, range->name),
+                   *pattern = matcher->pattern;
         const char *label = range_label(matcher->ranges, matcher->ranges->label_of[range->name]);
-        bool found = strcmp(pattern, name) == 0 || strcmp(pattern, label) == 0 || fnmatch(pattern, name, 0) == 0;
+        bool found = strcmp(pattern, name) == 0 || strcmp(pattern, label) == 0 ||
+                     fnmatch(pattern, name, 0) == 0;
         matcher->verdicts[range->name] = found ? MATCHES : DIFFERS;
     }
     return matcher->verdicts[range->name] == MATCHES;
@@ -64,7 +66,8 @@ struct error *window_check_range(const struct range_index *ranges, const char *n
     }
     if (labels.count == 0)
         return error_create("no range '%s': the trace has no NVTX ranges or PyTorch annotations; "
-                            "use --steady, or --from and --to", name);
+                            "use --steady, or --from and --to",
+                            name);
     ARRAY_SORT(&labels, compare_label_times, NULL);
     TEXT(list);
     for (size_t i = 0; i < labels.count && i < LISTED; i++)
@@ -83,7 +86,8 @@ struct launch_spans {
 static struct launch_spans launch_spans_create(const struct trace *trace)
 {
     size_t count = trace->processes.count;
-    return (struct launch_spans){count, allocate(count, sizeof(struct intervals)), allocate(count, sizeof(struct intervals))};
+    return (struct launch_spans){count, allocate(count, sizeof(struct intervals)),
+                                 allocate(count, sizeof(struct intervals))};
 }
 
 static void launch_spans_deinit(struct launch_spans *spans)
@@ -103,14 +107,16 @@ static void find_launched_work(const struct timeline *timeline, struct launch_sp
         for (size_t i = 0; i < spans->host[process].list.count; i++)
             *ARRAY_PUSH(&spans->work[process].list) = (struct interval){INT64_MAX, INT64_MIN};
     }
-    for (const struct operation *operation = timeline->operations; operation < timeline->operations + timeline->count; operation++) {
+    for (const struct operation *operation = timeline->operations;
+         operation < timeline->operations + timeline->count; operation++) {
         uint32_t process = operation_stream(timeline->trace, operation)->process;
         const struct intervals *host = &spans->host[process];
         int64_t launched = timeline_launch_time(timeline, operation);
         size_t at = intervals_find(host, launched + 1);
         if (at < host->list.count && host->list.items[at].start <= launched) {
             struct interval *work = &spans->work[process].list.items[at];
-            *work = (struct interval){min64(work->start, operation->start), max64(work->end, operation->end)};
+            *work = (struct interval){min64(work->start, operation->start),
+                                      max64(work->end, operation->end)};
         }
     }
 }
@@ -129,7 +135,8 @@ static void choose_range(struct timeline *timeline, const char *name)
     for (size_t process = 0; process < spans.process_count; process++)
         for (size_t i = 0; i < spans.host[process].list.count; i++) {
             struct interval host = spans.host[process].list.items[i];
-            intervals_add(&timeline->window, host.start, max64(host.end, spans.work[process].list.items[i].end));
+            intervals_add(&timeline->window, host.start,
+                          max64(host.end, spans.work[process].list.items[i].end));
         }
 }
 
@@ -162,14 +169,16 @@ static void choose_profiled(struct timeline *timeline)
     ARRAY_EACH (call, &trace->calls) {
         enum call_class class = call_kind_of(trace, call).class;
         if (class == CALL_PROFILER_START || class == CALL_PROFILER_STOP)
-            *ARRAY_PUSH(&calls) = (struct profiler_call){call->start, call_process(trace, call), class == CALL_PROFILER_START};
+            *ARRAY_PUSH(&calls) = (struct profiler_call){call->start, call_process(trace, call),
+                                                         class == CALL_PROFILER_START};
     }
     ARRAY_SORT(&calls, compare_profiler_calls, NULL);
     CLEANUP(launch_spans_deinit) struct launch_spans spans = launch_spans_create(trace);
     ARRAY_EACH (call, &calls) {
         bool followed = call != ARRAY_LAST(&calls) && call[1].process == call->process;
         if (call->starts)
-            intervals_add(&spans.host[call->process], call->time, followed ? call[1].time : TIME_LIMIT);
+            intervals_add(&spans.host[call->process], call->time,
+                          followed ? call[1].time : TIME_LIMIT);
     }
     find_launched_work(timeline, &spans);
     for (size_t process = 0; process < spans.process_count; process++)
@@ -228,13 +237,16 @@ void window_choose(struct timeline *timeline, const struct window_options *optio
         ignore_long_gaps(timeline, options->ignore_gaps_over);
 }
 
-void window_describe(struct text *out, const struct trace *trace, const struct window_options *options)
+void window_describe(struct text *out, const struct trace *trace,
+                     const struct window_options *options)
 {
     bool timed = options->from >= 0 || options->to >= 0;
     if (options->range)
         text_format(out, "range %s%s", options->range, timed ? " " : "");
     else if (!timed)
-        text_add(out, !trace ? "" : calls_profiler(trace) ? "cudaProfilerStart to cudaProfilerStop" : "first to last GPU operation");
+        text_add(out, !trace                  ? ""
+                      : calls_profiler(trace) ? "cudaProfilerStart to cudaProfilerStop"
+                                              : "first to last GPU operation");
     if (options->from >= 0)
         text_format(out, "from %s%s", format_time(options->from).text, options->to >= 0 ? " " : "");
     if (options->to >= 0)

@@ -12,7 +12,10 @@ struct window_options {
     int64_t from, to, device, ignore_gaps_over;
 };
 
-#define WINDOW_DEFAULTS {.from = -1, .to = -1, .device = -1, .ignore_gaps_over = -1}
+#define WINDOW_DEFAULTS                                            \
+    {                                                              \
+        .from = -1, .to = -1, .device = -1, .ignore_gaps_over = -1 \
+    }
 
 bool window_options_given(const struct window_options *options);
 
@@ -23,6 +26,7 @@ MUST_CHECK struct error *window_check_range(const struct range_index *ranges, co
 void window_choose(struct timeline *timeline, const struct window_options *options);
 
 /* Adds "range measure" or the like. With no trace, it leaves out the default window's name. */
-void window_describe(struct text *out, const struct trace *trace, const struct window_options *options);
+void window_describe(struct text *out, const struct trace *trace,
+                     const struct window_options *options);
 
 #endif

@@ -12,12 +12,14 @@ struct group {
     ARRAY(int64_t) durations;
 };
 
-void work_report(const struct timeline *timeline, enum kernel_names naming, int64_t device, struct result *result)
+void work_report(const struct timeline *timeline, enum kernel_names naming, int64_t device,
+                 struct result *result)
 {
     const struct trace *trace = timeline->trace;
     CLEANUP(table_deinit) TABLE(struct group) groups = {0};
     OWNED uint32_t *group_of = allocate(trace->types.count, sizeof *group_of); /* + 1 */
-    for (const struct operation *operation = timeline->operations; operation < timeline->operations + timeline->count; operation++) {
+    for (const struct operation *operation = timeline->operations;
+         operation < timeline->operations + timeline->count; operation++) {
         if (!timeline_in_window(timeline, operation))
             continue;
         if (!group_of[operation->type]) {
@@ -51,12 +53,15 @@ void work_report(const struct timeline *timeline, enum kernel_names naming, int6
         group->row.device = device;
         group->row.kind = operation_kind_names[type->kind];
         group->row.name = group->name;
-        group->row.full_name = names_format(&result->names, "%.*s%s", (int)utf8_prefix(full_name, LONGEST_FULL_NAME), full_name,
-                                            strlen(full_name) > LONGEST_FULL_NAME ? "..." : "");
-        group->row.median_ns = select_percentile(group->durations.items, group->durations.count, 50);
+        group->row.full_name =
+            names_format(&result->names, "%.*s%s", (int)utf8_prefix(full_name, LONGEST_FULL_NAME),
+                         full_name, strlen(full_name) > LONGEST_FULL_NAME ? "..." : "");
+        group->row.median_ns =
+            select_percentile(group->durations.items, group->durations.count, 50);
         array_deinit(&group->durations);
         *ARRAY_PUSH(&result->work) = group->row;
     }
     if (naming == KERNELS_BY_SHORT_NAME)
-        keep_first(&result->work.raw, sizeof(struct work_result), first, MOST_ROWS, compare_work_results);
+        keep_first(&result->work.raw, sizeof(struct work_result), first, MOST_ROWS,
+                   compare_work_results);
 }

@@ -11,6 +11,7 @@ enum kernel_names {
     KERNELS_BY_FUNCTION, /* the part that all demanglers spell alike */
 };
 
-void work_report(const struct timeline *timeline, enum kernel_names naming, int64_t device, struct result *result);
+void work_report(const struct timeline *timeline, enum kernel_names naming, int64_t device,
+                 struct result *result);
 
 #endif

@@ -12,9 +12,12 @@ void describe_verdict(struct document *document, const struct verdict *verdict)
     if (verdict->outcome == OUTCOME_UNDECIDED)
         document_add(document, BLOCK_TITLE, "gpugap check: cannot decide");
     else
-        document_add(document, BLOCK_TITLE, "gpugap check: %s (%zu of %zu checks hold)", outcome_name(verdict->outcome), passed, verdict->checks.count);
+        document_add(document, BLOCK_TITLE, "gpugap check: %s (%zu of %zu checks hold)",
+                     outcome_name(verdict->outcome), passed, verdict->checks.count);
     ARRAY_EACH (check, &verdict->checks) {
-        const char *mark = check->outcome == OUTCOME_PASSED ? "ok" : check->outcome == OUTCOME_FAILED ? "FAILED" : "UNDECIDED";
+        const char *mark = check->outcome == OUTCOME_PASSED   ? "ok"
+                           : check->outcome == OUTCOME_FAILED ? "FAILED"
+                                                              : "UNDECIDED";
         document_add(document, BLOCK_BULLET, "%s: %s: %s", mark, check->rule, check->message);
         ARRAY_EACH (culprit, &check->culprits) {
             TEXT(text);
@@ -38,7 +41,8 @@ static const char *counts_of(struct document *document, const struct compared *r
         return "";
     if (row->count[0] == row->count[1])
         return names_keep(&document->names, format_rate(row->count[0]).text);
-    return names_format(&document->names, "%s to %s", format_rate(row->count[0]).text, format_rate(row->count[1]).text);
+    return names_format(&document->names, "%s to %s", format_rate(row->count[0]).text,
+                        format_rate(row->count[1]).text);
 }
 
 static void describe_notes(struct document *document, const struct comparison *comparison)
@@ -47,67 +51,96 @@ static void describe_notes(struct document *document, const struct comparison *c
         document_add(document, BLOCK_BULLET, "%s", *note);
 }
 
-/* Whether the row is among its section's first, which are shown; `*first` if it is the very first. */
+/* Whether the row is among its section's first, which are shown; `*first` if it is the very first.
+ */
 static bool is_shown(const struct comparison *comparison, const struct compared *row, bool *first)
 {
     size_t index = (size_t)(row - comparison->rows.items);
     *first = index == 0 || row[-1].section != row->section;
-    return row->section == SECTION_CAUSES || index < MOST_ROWS || row[-MOST_ROWS].section != row->section;
+    return row->section == SECTION_CAUSES || index < MOST_ROWS ||
+           row[-MOST_ROWS].section != row->section;
 }
 
 void describe_diff(struct document *document, const struct comparison *comparison)
 {
-    static const char *const headings[] = {"Totals", "Idle time by cause", "Idle time by call", "Idle time by site", "Time by kernel", "Copies, memsets and graphs"};
+    static const char *const headings[] = {
+        "Totals",         "Idle time by cause",        "Idle time by call", "Idle time by site",
+        "Time by kernel", "Copies, memsets and graphs"};
     size_t changes = 0;
     ARRAY_EACH (row, &comparison->rows)
         changes += !row->within_noise;
-    document_add(document, BLOCK_TITLE, "%s", changes ? "gpugap diff: what changed" : "gpugap diff: all changes are within noise");
+    document_add(document, BLOCK_TITLE, "%s",
+                 changes ? "gpugap diff: what changed"
+                         : "gpugap diff: all changes are within noise");
     for (size_t side = 0; side < 2; side++)
-        document_add(document, BLOCK_BULLET, comparison->runs[side] > 1 ? "%s: %s and others, medians of %zu runs" : "%s: %s",
+        document_add(document, BLOCK_BULLET,
+                     comparison->runs[side] > 1 ? "%s: %s and others, medians of %zu runs"
+                                                : "%s: %s",
                      side ? "after" : "before", comparison->sides[side], comparison->runs[side]);
     describe_notes(document, comparison);
     if (comparison->per_iteration)
-        document_add(document, BLOCK_PARAGRAPH, "The sides ran different numbers of iterations, so figures are per iteration.");
+        document_add(
+            document, BLOCK_PARAGRAPH,
+            "The sides ran different numbers of iterations, so figures are per iteration.");
     ARRAY_EACH (row, &comparison->rows) {
         bool first;
         if (!is_shown(comparison, row, &first))
             continue;
         if (first) {
             document_add(document, BLOCK_HEADING, "%s", headings[row->section]);
-            document_table(document, "rrrrll", row->counted ? "before|after|change|count||" : "before|after|change|||");
+            document_table(document, "rrrrll",
+                           row->counted ? "before|after|change|count||" : "before|after|change|||");
         }
-        document_row(document, format_time(row->time[0]).text, format_time(row->time[1]).text, change_of(document, row), counts_of(document, row),
+        document_row(document, format_time(row->time[0]).text, format_time(row->time[1]).text,
+                     change_of(document, row), counts_of(document, row),
                      row->within_noise ? "within noise" : "", row->name);
     }
     if (comparison->runs[0] < 3 || comparison->runs[1] < 3)
-        document_add(document, BLOCK_PARAGRAPH, "With under three runs a side the noise is assumed. Give more with --before and --after to have it measured.");
+        document_add(document, BLOCK_PARAGRAPH,
+                     "With under three runs a side the noise is assumed. Give more with --before "
+                     "and --after to have it measured.");
 }
 
 static void describe_side_by_side(struct document *document, const struct compared *row, bool first)
 {
-    static const char *const headings[] = {"Totals", "Idle time by cause", "Calls", "", "Kernels", "Copies, memsets and graphs"};
-    static const char *const headers[] = {"A|B|", "A|B|", "count A|count B|time A|time B||", "", "count A|count B|median A|median B||", "count A|count B|bytes A|bytes B||"};
+    static const char *const headings[] = {"Totals",  "Idle time by cause",        "Calls", "",
+                                           "Kernels", "Copies, memsets and graphs"};
+    static const char *const headers[] = {"A|B|",
+                                          "A|B|",
+                                          "count A|count B|time A|time B||",
+                                          "",
+                                          "count A|count B|median A|median B||",
+                                          "count A|count B|bytes A|bytes B||"};
     if (first) {
         document_add(document, BLOCK_HEADING, "%s", headings[row->section]);
         document_table(document, row->counted ? "rrrrll" : "rrl", headers[row->section]);
     }
     if (!row->counted) {
-        document_row(document, format_time(row->time[0]).text, format_time(row->time[1]).text, row->name);
+        document_row(document, format_time(row->time[0]).text, format_time(row->time[1]).text,
+                     row->name);
         return;
     }
     bool bytes = row->section == SECTION_TRANSFERS;
     document_row(document, format_rate(row->count[0]).text, format_rate(row->count[1]).text,
-                 (bytes ? format_count(row->bytes[0]) : format_time(row->time[0])).text, (bytes ? format_count(row->bytes[1]) : format_time(row->time[1])).text,
-                 row->differs ? "DIFFERS" : row->count[0] != row->count[1] ? "may differ" : "", row->name);
+                 (bytes ? format_count(row->bytes[0]) : format_time(row->time[0])).text,
+                 (bytes ? format_count(row->bytes[1]) : format_time(row->time[1])).text,
+                 row->differs                     ? "DIFFERS"
+                 : row->count[0] != row->count[1] ? "may differ"
+                                                  : "",
+                 row->name);
 }
 
 void describe_crosscheck(struct document *document, const struct comparison *comparison)
 {
     size_t count = comparison->differences.count;
     if (comparison->outcome == OUTCOME_FAILED)
-        document_add(document, BLOCK_TITLE, "gpugap crosscheck: failed, with %zu difference%s", count, plural((int64_t)count));
+        document_add(document, BLOCK_TITLE, "gpugap crosscheck: failed, with %zu difference%s",
+                     count, plural((int64_t)count));
     else
-        document_add(document, BLOCK_TITLE, "gpugap crosscheck: %s", comparison->outcome == OUTCOME_PASSED ? "passed; counts, kernel names and bytes are equal" : "cannot decide");
+        document_add(document, BLOCK_TITLE, "gpugap crosscheck: %s",
+                     comparison->outcome == OUTCOME_PASSED
+                         ? "passed; counts, kernel names and bytes are equal"
+                         : "cannot decide");
     document_add(document, BLOCK_BULLET, "A: %s", comparison->sides[0]);
     document_add(document, BLOCK_BULLET, "B: %s", comparison->sides[1]);
     describe_notes(document, comparison);
@@ -116,7 +149,8 @@ void describe_crosscheck(struct document *document, const struct comparison *com
     for (size_t i = 0; i < count && i < MOST_DIFFERENCES; i++)
         document_add(document, BLOCK_BULLET, "%s", comparison->differences.items[i]);
     if (count > MOST_DIFFERENCES)
-        document_add(document, BLOCK_PARAGRAPH, "--format json lists the other %zu.", count - MOST_DIFFERENCES);
+        document_add(document, BLOCK_PARAGRAPH, "--format json lists the other %zu.",
+                     count - MOST_DIFFERENCES);
     ARRAY_EACH (row, &comparison->rows) {
         bool first;
         if (is_shown(comparison, row, &first))

@@ -17,7 +17,8 @@ void document_add(struct document *document, enum block_kind kind, const char *f
     va_start(arguments, format);
     text_vformat(&text, format, arguments);
     va_end(arguments);
-    *ARRAY_PUSH(&document->blocks) = (struct block){.kind = kind, .text = names_keep(&document->names, text.data)};
+    *ARRAY_PUSH(&document->blocks) =
+        (struct block){.kind = kind, .text = names_keep(&document->names, text.data)};
 }
 
 void document_table(struct document *document, const char *alignments, const char *header)

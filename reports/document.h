@@ -1,6 +1,7 @@
 /*
- * What is to be said to a reader, apart from how it looks. Each kind of result is put into words once,
- * as a document, which is then written as text or as Markdown. Its strings are raw: the writers escape.
+ * What is to be said to a reader, apart from how it looks. Each kind of result is put into words
+ * once, as a document, which is then written as text or as Markdown. Its strings are raw: the
+ * writers escape.
  */
 #ifndef GPUGAP_REPORTS_DOCUMENT_H
 #define GPUGAP_REPORTS_DOCUMENT_H
@@ -13,7 +14,7 @@ enum block_kind {
     BLOCK_TITLE,
     BLOCK_HEADING,
     BLOCK_PARAGRAPH,
-    BLOCK_ITEM,    /* of a numbered list, which a heading restarts */
+    BLOCK_ITEM, /* of a numbered list, which a heading restarts */
     BLOCK_BULLET,
     BLOCK_DETAIL,  /* belongs to the item or bullet before it */
     BLOCK_COMMAND, /* never wrapped */
@@ -22,7 +23,7 @@ enum block_kind {
 
 struct block {
     enum block_kind kind;
-    const char *text; /* a table's is its columns: 'l' or 'r' for each one's alignment */
+    const char *text;          /* a table's is its columns: 'l' or 'r' for each one's alignment */
     ARRAY(const char *) cells; /* by row, the header first */
 };
 
@@ -34,7 +35,8 @@ struct document {
 
 void document_deinit(struct document *document);
 
-PRINTF(3) void document_add(struct document *document, enum block_kind kind, const char *format, ...);
+PRINTF(3)
+void document_add(struct document *document, enum block_kind kind, const char *format, ...);
 
 /* `header` has a title for each column, parted by '|'. Put long names in the last column. */
 void document_table(struct document *document, const char *alignments, const char *header);

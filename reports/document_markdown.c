@@ -10,14 +10,16 @@ static void add_table(struct text *out, const struct block *table)
         escape_markdown(out, table->cells.items[i]);
         text_add(out, i % columns == columns - 1 ? " |\n" : " ");
         for (size_t column = 0; i == columns - 1 && column < columns; column++)
-            text_format(out, "|%s%s", table->text[column] == 'r' ? "--:" : ":--", column == columns - 1 ? "|\n" : "");
+            text_format(out, "|%s%s", table->text[column] == 'r' ? "--:" : ":--",
+                        column == columns - 1 ? "|\n" : "");
     }
 }
 
 void document_write_markdown(const struct document *document, FILE *out)
 {
-    static const char *const leads[] = {[BLOCK_TITLE] = "## ", [BLOCK_HEADING] = "### ", [BLOCK_PARAGRAPH] = "", [BLOCK_ITEM] = "1. ",
-                                        [BLOCK_BULLET] = "- ", [BLOCK_DETAIL] = "   - "};
+    static const char *const leads[] = {
+        [BLOCK_TITLE] = "## ", [BLOCK_HEADING] = "### ", [BLOCK_PARAGRAPH] = "",
+        [BLOCK_ITEM] = "1. ",  [BLOCK_BULLET] = "- ",    [BLOCK_DETAIL] = "   - "};
     TEXT(text);
     ARRAY_EACH (block, &document->blocks) {
         bool in_list = block->kind >= BLOCK_ITEM && block->kind <= BLOCK_DETAIL;

@@ -7,7 +7,10 @@ enum { WIDTH = 100, MAX_COLUMNS = 12, NARROWEST_CUT = 12 };
 /* East Asian scripts and emoji take two columns. */
 static size_t width_of_point(uint32_t point)
 {
-    return (point >= 0x1100 && point < 0x1160) || (point >= 0x2e80 && point < 0xd800) || (point >= 0xf900 && point < 0xff61) || point >= 0x1f300 ? 2 : 1;
+    return (point >= 0x1100 && point < 0x1160) || (point >= 0x2e80 && point < 0xd800) ||
+                   (point >= 0xf900 && point < 0xff61) || point >= 0x1f300
+               ? 2
+               : 1;
 }
 
 /* The bytes of a valid string that fit in `room` columns; `*width` is how many they take. */
@@ -31,7 +34,8 @@ static void write_line(struct text *line, const char *style, FILE *out)
         line->data[--line->length] = '\0';
     const char *text = text_string(line);
     int indent = (int)strspn(text, " ");
-    fprintf(out, "%s%.*s%s%s%s\n", style, indent, text, starts_with(text + indent, "::") ? "\\" : "", text + indent, style[0] ? "\033[0m" : "");
+    fprintf(out, "%s%.*s%s%s%s\n", style, indent, text,
+            starts_with(text + indent, "::") ? "\\" : "", text + indent, style[0] ? "\033[0m" : "");
     text_clear(line);
 }
 
@@ -59,7 +63,8 @@ static void add_cell(struct text *line, const char *cell, size_t room, bool righ
     if (cut)
         length = fit(cell, room - 3, &width);
     int padding = (int)(room - width - (cut ? 3 : 0));
-    text_format(line, "  %*s%.*s%s%*s", right ? padding : 0, "", (int)length, cell, cut ? "..." : "", right ? 0 : padding, "");
+    text_format(line, "  %*s%.*s%s%*s", right ? padding : 0, "", (int)length, cell,
+                cut ? "..." : "", right ? 0 : padding, "");
 }
 
 static void write_table(const struct block *table, bool colour, FILE *out)
@@ -100,7 +105,8 @@ void document_write_text(const struct document *document, bool colour, FILE *out
     ARRAY_EACH (block, &document->blocks) {
         bool first = block == document->blocks.items;
         bool follows_list = !first && block[-1].kind >= BLOCK_ITEM;
-        if (!first && (block->kind <= BLOCK_HEADING || (block->kind == BLOCK_PARAGRAPH && follows_list)))
+        if (!first &&
+            (block->kind <= BLOCK_HEADING || (block->kind == BLOCK_PARAGRAPH && follows_list)))
             putc('\n', out);
         char lead[16];
         switch (block->kind) {

@@ -2,12 +2,6 @@
 
 #include <ctype.h>
 
-static bool is_invisible(uint32_t point)
-{
-    return point < ' ' || (point >= 0x7f && point < 0xa0) || (point >= 0x2028 && point <= 0x202e) ||
-           (point >= 0x2066 && point <= 0x2069) || point == 0xfffe || point == 0xffff;
-}
-
 void escape_terminal(struct text *out, const char *string)
 {
     size_t length = strlen(string);
@@ -30,7 +24,8 @@ void escape_terminal(struct text *out, const char *string)
 }
 
 /* Adds the terminal's form, with each of `specials` replaced by the string at its place. */
-static void replace(struct text *out, const char *string, const char *specials, const char *const *replacements)
+static void replace(struct text *out, const char *string, const char *specials,
+                    const char *const *replacements)
 {
     TEXT(visible);
     escape_terminal(&visible, string);
@@ -47,7 +42,9 @@ static void replace(struct text *out, const char *string, const char *specials, 
 void escape_markdown(struct text *out, const char *string)
 {
     /* A zero-width space after "@" keeps a name from notifying someone. */
-    static const char *const replacements[] = {"&lt;", "&gt;", "&amp;", "\\\\", "\\`", "\\*", "\\_", "\\[", "\\]", "\\|", "\\~", "\\#", "\\$", "@&#8203;"};
+    static const char *const replacements[] = {"&lt;", "&gt;", "&amp;", "\\\\",    "\\`",
+                                               "\\*",  "\\_",  "\\[",   "\\]",     "\\|",
+                                               "\\~",  "\\#",  "\\$",   "@&#8203;"};
     if (string[strspn(string, " ")] == ':')
         text_add(out, "&#8203;");
     replace(out, string, "<>&\\`*_[]|~#$@", replacements);
@@ -55,7 +52,8 @@ void escape_markdown(struct text *out, const char *string)
 
 void escape_xml(struct text *out, const char *string)
 {
-    replace(out, string, "<>&\"'", (const char *const[]){"&lt;", "&gt;", "&amp;", "&quot;", "&#39;"});
+    replace(out, string, "<>&\"'",
+            (const char *const[]){"&lt;", "&gt;", "&amp;", "&quot;", "&#39;"});
 }
 
 void escape_csv(struct text *out, const char *string)

@@ -4,10 +4,12 @@
 
 enum { MOST_CALLS = 6 };
 
-static void describe_gap(struct document *document, const struct result *result, const struct gap_result *gap)
+static void describe_gap(struct document *document, const struct result *result,
+                         const struct gap_result *gap)
 {
     TEXT(text);
-    text_format(&text, "%s at %s", format_time(gap->duration_ns).text, format_moment(gap->start_ns).text);
+    text_format(&text, "%s at %s", format_time(gap->duration_ns).text,
+                format_moment(gap->start_ns).text);
     if (result->devices.count > 1) {
         text_add(&text, " on ");
         device_describe(&text, result, &result->devices.items[gap->device]);
@@ -18,7 +20,9 @@ static void describe_gap(struct document *document, const struct result *result,
     for (enum cause cause; left[cause = largest_cause(left)] > 0; left[cause] = 0, separator = ", ")
         text_format(&text, "%s%s %s", separator, cause_names[cause], format_time(left[cause]).text);
     document_add(document, BLOCK_ITEM, "%s", text.data);
-    document_add(document, BLOCK_DETAIL, "after %s, before %s", gap->after[0] ? gap->after : "the window's start", gap->before[0] ? gap->before : "the window's end");
+    document_add(document, BLOCK_DETAIL, "after %s, before %s",
+                 gap->after[0] ? gap->after : "the window's start",
+                 gap->before[0] ? gap->before : "the window's end");
 
     text_clear(&text);
     for (size_t i = 0; i < gap->calls.count && i < MOST_CALLS; i++) {
@@ -28,7 +32,8 @@ static void describe_gap(struct document *document, const struct result *result,
             text_format(&text, " (%s calls)", format_count(call->count).text);
     }
     if (text.length)
-        document_add(document, BLOCK_DETAIL, "inside: %s%s", text.data, gap->calls.count > MOST_CALLS ? ", and others" : "");
+        document_add(document, BLOCK_DETAIL, "inside: %s%s", text.data,
+                     gap->calls.count > MOST_CALLS ? ", and others" : "");
     text_clear(&text);
     place_describe(&text, &gap->place);
     if (text.length)
@@ -36,7 +41,8 @@ static void describe_gap(struct document *document, const struct result *result,
     if (gap->drained_by[0])
         document_add(document, BLOCK_DETAIL, "the queue ran empty during %s", gap->drained_by);
     if (gap->waited_on[0])
-        document_add(document, BLOCK_DETAIL, "probably held up by %s on another thread", gap->waited_on);
+        document_add(document, BLOCK_DETAIL, "probably held up by %s on another thread",
+                     gap->waited_on);
     if (gap->reason[0])
         document_add(document, BLOCK_DETAIL, "likely reason: %s", gap->reason);
 }
@@ -46,7 +52,8 @@ void describe_gaps(struct document *document, const struct result *result)
     if (result->gaps.count == 0)
         document_add(document, BLOCK_TITLE, "No such gap (%s)", result->trace.window);
     else
-        document_add(document, BLOCK_TITLE, "The %zu longest gap%s (%s)", result->gaps.count, plural((int64_t)result->gaps.count), result->trace.window);
+        document_add(document, BLOCK_TITLE, "The %zu longest gap%s (%s)", result->gaps.count,
+                     plural((int64_t)result->gaps.count), result->trace.window);
     ARRAY_EACH (gap, &result->gaps)
         describe_gap(document, result, gap);
 }

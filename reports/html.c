@@ -46,13 +46,18 @@ static void put_slices(struct json_writer *json, const struct result *result)
 void html_write(const struct result *result, const struct trace *trace, FILE *out)
 {
     TEXT(title);
-    escape_xml(&title, result->devices.count && result->devices.items[0].program[0] ? result->devices.items[0].program : "report");
-    fprintf(out, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-                 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
-                 "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
-                 "<link rel=\"icon\" href=\"data:,\">\n<title>gpugap: %s</title>\n<style>\n%s</style>\n%s"
-                 "<script type=\"application/json\" id=\"data\">", title.data, page_css, page_html);
+    escape_xml(&title, result->devices.count && result->devices.items[0].program[0]
+                           ? result->devices.items[0].program
+                           : "report");
+    fprintf(
+        out,
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+        "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
+        "<link rel=\"icon\" href=\"data:,\">\n<title>gpugap: %s</title>\n<style>\n%s</style>\n%s"
+        "<script type=\"application/json\" id=\"data\">",
+        title.data, page_css, page_html);
     struct json_writer json = {.out = out, .in_html = true};
     json_open_object(&json, NULL);
     json_open_object(&json, "report");
@@ -63,5 +68,6 @@ void html_write(const struct result *result, const struct trace *trace, FILE *ou
     if (trace && result->devices.count)
         html_put_tracks(&json, trace, result);
     json_close_object(&json);
-    fprintf(out, "</script>\n<script>\n%s%s%s</script>\n</html>\n", format_js, timeline_js, page_js);
+    fprintf(out, "</script>\n<script>\n%s%s%s</script>\n</html>\n", format_js, timeline_js,
+            page_js);
 }

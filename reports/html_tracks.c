@@ -52,14 +52,16 @@ static bool is_detailed(const struct builder *builder, int64_t start, int64_t en
     return low > 0 && builder->detailed.items[low - 1].end >= start;
 }
 
-static void add_event(struct builder *builder, enum track_kind kind, uint32_t owner, uint32_t depth, struct item item)
+static void add_event(struct builder *builder, enum track_kind kind, uint32_t owner, uint32_t depth,
+                      struct item item)
 {
     const uint32_t key[] = {kind, owner, depth};
     struct track *track = TABLE_ROW(&builder->tracks, &key);
     track->events++;
     bool small = item.end - item.start < builder->grain;
     /* Each kind of track has its own share of the detail, so that one cannot use it all up. */
-    if (small && builder->detailed_count < MOST_DETAILED_ITEMS * ((size_t)kind + 1) / 3 && is_detailed(builder, item.start, item.end)) {
+    if (small && builder->detailed_count < MOST_DETAILED_ITEMS * ((size_t)kind + 1) / 3 &&
+        is_detailed(builder, item.start, item.end)) {
         small = false;
         builder->detailed_count++;
     }
@@ -77,10 +79,13 @@ static void add_events(struct builder *builder)
 {
     const struct trace *trace = builder->trace;
     ARRAY_EACH (operation, &trace->operations)
-        add_event(builder, TRACK_STREAM, operation->stream, 0, (struct item){operation->start, operation->end, operation->type, 1});
+        add_event(builder, TRACK_STREAM, operation->stream, 0,
+                  (struct item){operation->start, operation->end, operation->type, 1});
     int64_t ends[MOST_DEPTHS];
     ARRAY_EACH (range, &trace->ranges) {
-        for (size_t i = 0; i < MOST_DEPTHS && (range == trace->ranges.items || range[-1].thread != range->thread); i++)
+        for (size_t i = 0;
+             i < MOST_DEPTHS && (range == trace->ranges.items || range[-1].thread != range->thread);
+             i++)
             ends[i] = INT64_MIN;
         uint32_t depth = 0;
         while (depth < MOST_DEPTHS && ends[depth] > range->start)
@@ -89,10 +94,12 @@ static void add_events(struct builder *builder)
         if (depth == MOST_DEPTHS)
             continue;
         ends[depth] = range->end;
-        add_event(builder, TRACK_RANGES, range->thread, depth, (struct item){range->start, range->end, range->name, 1});
+        add_event(builder, TRACK_RANGES, range->thread, depth,
+                  (struct item){range->start, range->end, range->name, 1});
     }
     ARRAY_EACH (call, &trace->calls)
-        add_event(builder, TRACK_CALLS, call->thread, 0, (struct item){call->start, call->end, call->api, 1});
+        add_event(builder, TRACK_CALLS, call->thread, 0,
+                  (struct item){call->start, call->end, call->api, 1});
 }
 
 static void clear_tracks(struct builder *builder)
@@ -118,7 +125,9 @@ static void choose_detail(struct builder *builder, const struct result *result)
             wanted |= finding->worst_gap_ns == gap->start_ns;
         int64_t margin = min64(gap->duration_ns, 300000);
         if (wanted)
-            *ARRAY_PUSH(&builder->detailed) = (struct span){origin + gap->start_ns - margin, origin + gap->start_ns + gap->duration_ns + margin};
+            *ARRAY_PUSH(&builder->detailed) =
+                (struct span){origin + gap->start_ns - margin,
+                              origin + gap->start_ns + gap->duration_ns + margin};
     }
     ARRAY_SORT(&builder->detailed, earliest_first, NULL);
 }
@@ -160,7 +169,9 @@ static uint32_t name_of(struct namer *namer, enum track_kind kind, uint32_t sour
         if (kind == TRACK_STREAM)
             operation_type_describe(&name, trace, source);
         else
-            text_add(&name, trace_name(trace, kind == TRACK_RANGES ? source : trace->apis.items[source].name));
+            text_add(
+                &name,
+                trace_name(trace, kind == TRACK_RANGES ? source : trace->apis.items[source].name));
         size_t length = utf8_prefix(name.data, LONGEST_NAME);
         named->name = names_intern(&namer->names, name.data, length);
         namer->bytes += length + 4;
@@ -168,7 +179,8 @@ static uint32_t name_of(struct namer *namer, enum track_kind kind, uint32_t sour
     return named->name;
 }
 
-static void put_track(struct json_writer *json, const struct track *track, const struct result *result, struct namer *namer)
+static void put_track(struct json_writer *json, const struct track *track,
+                      const struct result *result, struct namer *namer)
 {
     static const char *const kinds[] = {"stream", "ranges", "calls"};
     const struct trace *trace = namer->trace;
@@ -176,31 +188,40 @@ static void put_track(struct json_writer *json, const struct track *track, const
     json_put_string(json, "kind", kinds[track->key.kind]);
     json_put_integer(json, "depth", track->key.depth);
     bool stream = track->key.kind == TRACK_STREAM;
-    json_put_integer(json, "id", stream ? trace->streams.items[track->key.owner].id : trace->threads.items[track->key.owner].tid);
+    json_put_integer(json, "id",
+                     stream ? trace->streams.items[track->key.owner].id
+                            : trace->threads.items[track->key.owner].tid);
     ARRAY_EACH (device, &result->devices)
         if (stream && device->in_trace == trace->streams.items[track->key.owner].device)
             json_put_integer(json, "device", device - result->devices.items);
-    /* Three numbers an item: its start after the last one's, its length, and its name or minus its count. */
+    /* Three numbers an item: its start after the last one's, its length, and its name or minus its
+     * count. */
     json_open_array(json, "items");
     int64_t last = trace->facts.origin;
     ARRAY_EACH (item, &track->items) {
         json_put_integer(json, NULL, item->start - last);
         json_put_integer(json, NULL, item->end - item->start);
-        json_put_integer(json, NULL, item->count > 1 ? -(int64_t)item->count : (int64_t)name_of(namer, track->key.kind, item->source));
+        json_put_integer(json, NULL,
+                         item->count > 1 ? -(int64_t)item->count
+                                         : (int64_t)name_of(namer, track->key.kind, item->source));
         last = item->start;
     }
     json_close_array(json);
     json_close_object(json);
 }
 
-void html_put_tracks(struct json_writer *json, const struct trace *trace, const struct result *result)
+void html_put_tracks(struct json_writer *json, const struct trace *trace,
+                     const struct result *result)
 {
     struct builder builder = {.trace = trace};
     choose_detail(&builder, result);
-    /* Each try's count of items tells how much coarser the next must be. It ends, as the grain doubles. */
-    for (add_events(&builder); builder.item_count > MOST_ITEMS && builder.grain < TIME_LIMIT / 64; add_events(&builder)) {
+    /* Each try's count of items tells how much coarser the next must be. It ends, as the grain
+     * doubles. */
+    for (add_events(&builder); builder.item_count > MOST_ITEMS && builder.grain < TIME_LIMIT / 64;
+         add_events(&builder)) {
         int64_t excess = min64(32, (int64_t)(builder.item_count / MOST_ITEMS));
-        builder.grain = builder.grain ? builder.grain * (excess + 1) : result->devices.items[0].window_ns / MOST_ITEMS + 1;
+        builder.grain = builder.grain ? builder.grain * (excess + 1)
+                                      : result->devices.items[0].window_ns / MOST_ITEMS + 1;
         clear_tracks(&builder);
     }
     ARRAY_SORT(&builder.tracks, busiest_first, NULL);
@@ -217,7 +238,8 @@ void html_put_tracks(struct json_writer *json, const struct trace *trace, const 
         json_put_string(json, NULL, names_get(&namer.names, name));
     json_close_array(json);
     json_open_object(json, "summary");
-    json_put_integer(json, "events", (int64_t)(trace->operations.count + trace->calls.count + trace->ranges.count));
+    json_put_integer(json, "events",
+                     (int64_t)(trace->operations.count + trace->calls.count + trace->ranges.count));
     json_put_integer(json, "grain_ns", builder.grain);
     json_put_integer(json, "hidden_tracks", (int64_t)(builder.tracks.count - shown));
     json_put_integer(json, "hidden_ranges", (int64_t)builder.too_deep);

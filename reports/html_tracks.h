@@ -10,6 +10,7 @@
 #include "src/trace/trace.h"
 
 /* Adds the members "tracks", "names" and "summary". The result has at least one device. */
-void html_put_tracks(struct json_writer *json, const struct trace *trace, const struct result *result);
+void html_put_tracks(struct json_writer *json, const struct trace *trace,
+                     const struct result *result);
 
 #endif

@@ -1,6 +1,7 @@
 #include "json.h"
 
-static void put_array(struct json_writer *writer, const struct field *field, const struct array *array)
+static void put_array(struct json_writer *writer, const struct field *field,
+                      const struct array *array)
 {
     json_open_array(writer, field->name);
     for (size_t i = 0; i < array->count; i++) {
@@ -29,7 +30,8 @@ static void put_field(struct json_writer *writer, const struct field *field, con
         break;
     case FIELD_STRING:
     case FIELD_OPTIONAL_STRING:
-        json_put_string(writer, field->name, field->type == FIELD_STRING || **string ? *string : NULL);
+        json_put_string(writer, field->name,
+                        field->type == FIELD_STRING || **string ? *string : NULL);
         break;
     case FIELD_LABEL:
         json_put_string(writer, field->name, field->labels[*(const unsigned *)value]);
@@ -133,7 +135,8 @@ void json_write_verdict(const struct verdict *verdict, FILE *out)
     json_close_object(&writer);
 }
 
-static void put_side(struct json_writer *writer, const char *key, const struct compared *row, size_t side)
+static void put_side(struct json_writer *writer, const char *key, const struct compared *row,
+                     size_t side)
 {
     json_open_object(writer, key);
     json_put_integer(writer, "time_ns", row->time[side]);
@@ -144,7 +147,8 @@ static void put_side(struct json_writer *writer, const char *key, const struct c
     json_close_object(writer);
 }
 
-static void put_sections(struct json_writer *writer, const struct comparison *comparison, const char *const sides[2],
+static void put_sections(struct json_writer *writer, const struct comparison *comparison,
+                         const char *const sides[2],
                          void (*put_judgement)(struct json_writer *, const struct compared *))
 {
     for (size_t side = 0; side < 2; side++) {

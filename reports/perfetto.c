@@ -21,7 +21,8 @@ struct exporter {
     uint32_t *call_lanes;
 };
 
-static void put_metadata(struct exporter *exporter, const char *what, int64_t pid, int64_t tid, const char *name)
+static void put_metadata(struct exporter *exporter, const char *what, int64_t pid, int64_t tid,
+                         const char *name)
 {
     struct json_writer *json = &exporter->json;
     json_open_object(json, NULL);
@@ -35,7 +36,8 @@ static void put_metadata(struct exporter *exporter, const char *what, int64_t pi
     json_close_object(json);
 }
 
-/* Devices and processes are numbered as Perfetto's processes, and lanes as its threads, all apart. */
+/* Devices and processes are numbered as Perfetto's processes, and lanes as its threads, all apart.
+ */
 static int64_t pid_of_process(const struct trace *trace, uint32_t process)
 {
     return 1 + (int64_t)trace->devices.count + process;
@@ -60,12 +62,14 @@ static void name_lane(struct exporter *exporter, uint32_t index)
         text_format(&name, "stream %u", trace->streams.items[owner].id);
     } else {
         lane->pid = pid_of_process(trace, trace->threads.items[owner].process);
-        text_format(&name, "thread %lld %s", (long long)trace->threads.items[owner].tid, lane->key.kind == TRACK_CALLS ? "calls" : "ranges");
+        text_format(&name, "thread %lld %s", (long long)trace->threads.items[owner].tid,
+                    lane->key.kind == TRACK_CALLS ? "calls" : "ranges");
     }
     put_metadata(exporter, "thread_name", lane->pid, tid_of_lane(trace, index), name.data);
 }
 
-static uint32_t find_lane(struct exporter *exporter, enum track_kind kind, uint32_t owner, int64_t start, int64_t end)
+static uint32_t find_lane(struct exporter *exporter, enum track_kind kind, uint32_t owner,
+                          int64_t start, int64_t end)
 {
     for (uint32_t number = 0;; number++) {
         const uint32_t key[] = {kind, owner, number};
@@ -75,7 +79,8 @@ static uint32_t find_lane(struct exporter *exporter, enum track_kind kind, uint3
             name_lane(exporter, index);
         while (lane->open_ends.count && *ARRAY_LAST(&lane->open_ends) <= start)
             lane->open_ends.count--;
-        if (lane->open_ends.count == 0 || (kind == TRACK_RANGES && end <= *ARRAY_LAST(&lane->open_ends))) {
+        if (lane->open_ends.count == 0 ||
+            (kind == TRACK_RANGES && end <= *ARRAY_LAST(&lane->open_ends))) {
             *ARRAY_PUSH(&lane->open_ends) = end;
             return index;
         }
@@ -83,7 +88,8 @@ static uint32_t find_lane(struct exporter *exporter, enum track_kind kind, uint3
 }
 
 /* Leaves the event open, for more members. */
-static void open_event(struct exporter *exporter, const char *phase, const char *category, const char *name, uint32_t lane, int64_t time)
+static void open_event(struct exporter *exporter, const char *phase, const char *category,
+                       const char *name, uint32_t lane, int64_t time)
 {
     struct json_writer *json = &exporter->json;
     json_open_object(json, NULL);
@@ -96,7 +102,8 @@ static void open_event(struct exporter *exporter, const char *phase, const char 
 }
 
 /* Leaves the slice's arguments open. */
-static uint32_t open_slice(struct exporter *exporter, enum track_kind kind, uint32_t owner, const char *name, int64_t start, int64_t end)
+static uint32_t open_slice(struct exporter *exporter, enum track_kind kind, uint32_t owner,
+                           const char *name, int64_t start, int64_t end)
 {
     static const char *const categories[] = {"gap", "gpu", "range", "call"};
     uint32_t lane = find_lane(exporter, kind, owner, start, end);
@@ -116,11 +123,13 @@ static void put_host(struct exporter *exporter)
 {
     const struct trace *trace = exporter->trace;
     ARRAY_EACH (range, &trace->ranges) {
-        open_slice(exporter, TRACK_RANGES, range->thread, trace_name(trace, range->name), range->start, range->end);
+        open_slice(exporter, TRACK_RANGES, range->thread, trace_name(trace, range->name),
+                   range->start, range->end);
         close_slice(exporter);
     }
     ARRAY_EACH (call, &trace->calls) {
-        exporter->call_lanes[call - trace->calls.items] = open_slice(exporter, TRACK_CALLS, call->thread, call_name(trace, call), call->start, call->end);
+        exporter->call_lanes[call - trace->calls.items] = open_slice(
+            exporter, TRACK_CALLS, call->thread, call_name(trace, call), call->start, call->end);
         const struct site *site = &trace->sites.items[call->site];
         if (call->status)
             json_put_integer(&exporter->json, "status", call->status);
@@ -146,14 +155,18 @@ static void put_operations(struct exporter *exporter)
     }
     ARRAY_EACH (operation, &trace->operations) {
         int64_t id = operation - trace->operations.items;
-        uint32_t lane = open_slice(exporter, TRACK_STREAM, operation->stream, labels[operation->type], operation->start, operation->end);
-        json_put_integer(json, operation_type(trace, operation)->kind == OP_KERNEL ? "blocks" : "bytes", operation->amount);
+        uint32_t lane = open_slice(exporter, TRACK_STREAM, operation->stream,
+                                   labels[operation->type], operation->start, operation->end);
+        json_put_integer(json,
+                         operation_type(trace, operation)->kind == OP_KERNEL ? "blocks" : "bytes",
+                         operation->amount);
         close_slice(exporter);
         if (id % 65536 == 0)
             progress_update(id, (int64_t)trace->operations.count);
         if (operation->launch == NONE)
             continue;
-        open_event(exporter, "s", "launch", "launch", exporter->call_lanes[operation->launch], trace->calls.items[operation->launch].start);
+        open_event(exporter, "s", "launch", "launch", exporter->call_lanes[operation->launch],
+                   trace->calls.items[operation->launch].start);
         json_put_integer(json, "id", id);
         json_close_object(json);
         open_event(exporter, "f", "launch", "launch", lane, operation->start);
@@ -165,7 +178,8 @@ static void put_operations(struct exporter *exporter)
 
 static int earliest_first(const void *a, const void *b, const void *gaps)
 {
-    ORDER_BY(((const struct gap_result *)gaps)[*(const size_t *)a].start_ns, ((const struct gap_result *)gaps)[*(const size_t *)b].start_ns);
+    ORDER_BY(((const struct gap_result *)gaps)[*(const size_t *)a].start_ns,
+             ((const struct gap_result *)gaps)[*(const size_t *)b].start_ns);
     return 0;
 }
 
@@ -173,7 +187,8 @@ static void put_gap(struct exporter *exporter, uint32_t device, const struct gap
 {
     struct json_writer *json = &exporter->json;
     int64_t start = exporter->trace->facts.origin + gap->start_ns;
-    open_slice(exporter, TRACK_GAPS, device, cause_names[gap->cause], start, start + gap->duration_ns);
+    open_slice(exporter, TRACK_GAPS, device, cause_names[gap->cause], start,
+               start + gap->duration_ns);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (gap->causes[cause]) {
             OWNED char *key = format_string("%s_ns", cause_names[cause]);
@@ -181,8 +196,11 @@ static void put_gap(struct exporter *exporter, uint32_t device, const struct gap
         }
     TEXT(place);
     place_describe(&place, &gap->place);
-    const char *texts[][2] = {{"longest_call", gap->calls.count ? gap->calls.items[0].api : ""}, {"site", text_string(&place)},
-                              {"drained_by", gap->drained_by}, {"waited_on", gap->waited_on}, {"reason", gap->reason}};
+    const char *texts[][2] = {{"longest_call", gap->calls.count ? gap->calls.items[0].api : ""},
+                              {"site", text_string(&place)},
+                              {"drained_by", gap->drained_by},
+                              {"waited_on", gap->waited_on},
+                              {"reason", gap->reason}};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (texts[i][1][0])
             json_put_string(json, texts[i][0], texts[i][1]);
@@ -192,7 +210,8 @@ static void put_gap(struct exporter *exporter, uint32_t device, const struct gap
 void perfetto_write(const struct trace *trace, const struct result *result, FILE *out)
 {
     OWNED uint32_t *call_lanes = allocate(trace->calls.count, sizeof *call_lanes);
-    struct exporter exporter = {trace, {.out = out, .indented_levels = 2}, .call_lanes = call_lanes};
+    struct exporter exporter = {
+        trace, {.out = out, .indented_levels = 2}, .call_lanes = call_lanes};
     json_open_object(&exporter.json, NULL);
     json_put_string(&exporter.json, "displayTimeUnit", "ns");
     json_open_array(&exporter.json, "traceEvents");
@@ -201,15 +220,19 @@ void perfetto_write(const struct trace *trace, const struct result *result, FILE
         put_metadata(&exporter, "process_name", 1 + device->in_trace, 1 + device->in_trace, name);
     }
     for (uint32_t i = 0; i < trace->processes.count; i++) {
-        OWNED char *name = format_string("process %lld %s", (long long)trace->processes.items[i].pid, trace_name(trace, trace->processes.items[i].program));
-        put_metadata(&exporter, "process_name", pid_of_process(trace, i), pid_of_process(trace, i), name);
+        OWNED char *name =
+            format_string("process %lld %s", (long long)trace->processes.items[i].pid,
+                          trace_name(trace, trace->processes.items[i].program));
+        put_metadata(&exporter, "process_name", pid_of_process(trace, i), pid_of_process(trace, i),
+                     name);
     }
     OWNED size_t *order = allocate(result->gaps.count, sizeof *order);
     for (size_t i = 0; i < result->gaps.count; i++)
         order[i] = i;
     sort_items(order, result->gaps.count, sizeof *order, earliest_first, result->gaps.items);
     for (size_t i = 0; i < result->gaps.count; i++)
-        put_gap(&exporter, result->devices.items[result->gaps.items[order[i]].device].in_trace, &result->gaps.items[order[i]]);
+        put_gap(&exporter, result->devices.items[result->gaps.items[order[i]].device].in_trace,
+                &result->gaps.items[order[i]]);
     put_host(&exporter);
     put_operations(&exporter);
     json_close_array(&exporter.json);

@@ -13,7 +13,9 @@ struct shared_finding {
 COMPARE(most_shared_first, struct shared_finding)
 {
     ORDER_BY(b->devices, a->devices);
-    return a->devices ? (b->largest->saving_ns > a->largest->saving_ns) - (b->largest->saving_ns < a->largest->saving_ns) : 0;
+    return a->devices ? (b->largest->saving_ns > a->largest->saving_ns) -
+                            (b->largest->saving_ns < a->largest->saving_ns)
+                      : 0;
 }
 
 static void describe_shared(struct document *document, const struct result *result)
@@ -26,11 +28,14 @@ static void describe_shared(struct document *document, const struct result *resu
             row->largest = finding;
     }
     sort_items(shared, FIX_COUNT, sizeof *shared, most_shared_first, NULL);
-    for (const struct shared_finding *row = shared; row < shared + FIX_COUNT && row->devices >= 2; row++) {
+    for (const struct shared_finding *row = shared; row < shared + FIX_COUNT && row->devices >= 2;
+         row++) {
         if (row == shared)
             document_add(document, BLOCK_HEADING, "Findings that they share");
-        document_add(document, BLOCK_ITEM, "%s: on %zu of %zu, saving %s to %s each%s", fix_titles[row->largest->fix], row->devices, result->devices.count,
-                     format_time(row->least).text, format_time(row->largest->saving_ns).text, row->largest->basis == BASIS_BOUND ? " at most" : "");
+        document_add(document, BLOCK_ITEM, "%s: on %zu of %zu, saving %s to %s each%s",
+                     fix_titles[row->largest->fix], row->devices, result->devices.count,
+                     format_time(row->least).text, format_time(row->largest->saving_ns).text,
+                     row->largest->basis == BASIS_BOUND ? " at most" : "");
         TEXT(place);
         if (row->largest->sites.count)
             place_describe(&place, &row->largest->sites.items[0].place);
@@ -43,7 +48,8 @@ static void describe_shared(struct document *document, const struct result *resu
 static int most_idle_first(const void *left, const void *right, const void *context)
 {
     (void)context;
-    const struct device_result *a = *(const struct device_result *const *)left, *b = *(const struct device_result *const *)right;
+    const struct device_result *a = *(const struct device_result *const *)left,
+                               *b = *(const struct device_result *const *)right;
     ORDER_BY(share_of(b->idle_ns, b->window_ns), share_of(a->idle_ns, a->window_ns));
     return 0;
 }
@@ -60,18 +66,23 @@ static void describe_rows(struct document *document, const struct result *result
             top_fixes[finding->device] = fix_names[finding->fix];
     if (count > MOST_ROWS)
         sort_items(order, count, sizeof(void *), most_idle_first, NULL);
-    document_table(document, "lrrrrll", "device|window|computing|NCCL alone|idle|top cause|top fix");
+    document_table(document, "lrrrrll",
+                   "device|window|computing|NCCL alone|idle|top cause|top fix");
     for (size_t i = 0; i < count && i < MOST_ROWS; i++) {
         const struct device_result *device = order[i];
         const char *fix = top_fixes[device - result->devices.items];
         TEXT(name);
         device_describe(&name, result, device);
         document_row(document, name.data, format_time(device->window_ns).text,
-                     format_share(device->busy_ns - device->comm_only_ns, device->window_ns).text, format_share(device->comm_only_ns, device->window_ns).text,
-                     format_share(device->idle_ns, device->window_ns).text, device->idle_ns ? cause_names[largest_cause(device->causes)] : "", fix ? fix : "");
+                     format_share(device->busy_ns - device->comm_only_ns, device->window_ns).text,
+                     format_share(device->comm_only_ns, device->window_ns).text,
+                     format_share(device->idle_ns, device->window_ns).text,
+                     device->idle_ns ? cause_names[largest_cause(device->causes)] : "",
+                     fix ? fix : "");
     }
     if (count > MOST_ROWS)
-        document_add(document, BLOCK_PARAGRAPH, "These are the %d most idle; the JSON report has all %zu.", MOST_ROWS, count);
+        document_add(document, BLOCK_PARAGRAPH,
+                     "These are the %d most idle; the JSON report has all %zu.", MOST_ROWS, count);
 }
 
 void describe_ranks(struct document *document, const struct result *result)
@@ -82,16 +93,19 @@ void describe_ranks(struct document *document, const struct result *result)
         idle += device->idle_ns;
         communicating += device->comm_only_ns;
     }
-    document_add(document, BLOCK_TITLE, "%zu devices: idle %s%s%s%s", result->devices.count, format_share(idle, window).text,
-                 communicating ? ", in NCCL alone " : "", communicating ? format_share(communicating, window).text : "",
+    document_add(document, BLOCK_TITLE, "%zu devices: idle %s%s%s%s", result->devices.count,
+                 format_share(idle, window).text, communicating ? ", in NCCL alone " : "",
+                 communicating ? format_share(communicating, window).text : "",
                  result->trace.complete ? "" : " (some traces are incomplete)");
     describe_rows(document, result);
     if (result->straggler.device >= 0) {
         TEXT(name);
         device_describe(&name, result, &result->devices.items[result->straggler.device]);
-        document_add(document, BLOCK_PARAGRAPH, "Likely straggler: %s; %s.", name.data, result->straggler.reason);
+        document_add(document, BLOCK_PARAGRAPH, "Likely straggler: %s; %s.", name.data,
+                     result->straggler.reason);
     }
     if (communicating)
-        document_add(document, BLOCK_PARAGRAPH, "Time in NCCL alone counts as busy, but is mostly waiting for other ranks.");
+        document_add(document, BLOCK_PARAGRAPH,
+                     "Time in NCCL alone counts as busy, but is mostly waiting for other ranks.");
     describe_shared(document, result);
 }

@@ -3,7 +3,17 @@
 #include "escape.h"
 #include "src/base/units.h"
 
-enum { FINDINGS = 5, SITES = 3, CALLS = 8, RANGES = 5, HOST_ROWS = 3, GAPS = 5, WORK_ROWS = 6, FAILURES = 8, DEVICES_IN_FULL = 2 };
+enum {
+    FINDINGS = 5,
+    SITES = 3,
+    CALLS = 8,
+    RANGES = 5,
+    HOST_ROWS = 3,
+    GAPS = 5,
+    WORK_ROWS = 6,
+    FAILURES = 8,
+    DEVICES_IN_FULL = 2
+};
 
 /* One device of a result, being described. */
 struct subject {
@@ -13,7 +23,8 @@ struct subject {
     int64_t index;
 };
 
-static struct subject subject_of(struct document *document, const struct result *result, int64_t index)
+static struct subject subject_of(struct document *document, const struct result *result,
+                                 int64_t index)
 {
     return (struct subject){document, result, &result->devices.items[index], index};
 }
@@ -29,12 +40,15 @@ void add_headline(struct text *out, const struct result *result, const struct de
         text_format(out, "%s trace", result->trace.source);
     if (device->name[0])
         text_format(out, " on %s", device->name);
-    text_format(out, ": idle %s of %s", format_share(device->idle_ns, device->window_ns).text, format_time(device->window_ns).text);
+    text_format(out, ": idle %s of %s", format_share(device->idle_ns, device->window_ns).text,
+                format_time(device->window_ns).text);
     bool traced = device->tracing_ns > 0 && device->tracing_ns * 200 >= device->window_ns;
     if (device->iterations.count)
-        text_format(out, " (%s iterations%s", format_count(device->iterations.count).text, traced ? "; " : ")");
+        text_format(out, " (%s iterations%s", format_count(device->iterations.count).text,
+                    traced ? "; " : ")");
     if (traced)
-        text_format(out, "%stracing added ~%s)", device->iterations.count ? "" : " (", format_time(device->tracing_ns).text);
+        text_format(out, "%stracing added ~%s)", device->iterations.count ? "" : " (",
+                    format_time(device->tracing_ns).text);
 }
 
 static const char *about(enum basis basis)
@@ -52,9 +66,14 @@ void add_finding_title(struct text *out, const struct result *result, const stru
 {
     const struct device_result *device = &result->devices.items[finding->device];
     bool of_iterations = finding->recurring && has_long_start(device);
-    text_format(out, "%s: saves %s %s (%s%s)", fix_titles[finding->fix], about(finding->basis), format_time(finding->saving_ns).text,
-                format_share(finding->saving_ns, of_iterations ? device->iterations.span_ns : device->window_ns).text,
-                of_iterations ? " of the iterations" : finding->recurring ? "" : ", once");
+    text_format(out, "%s: saves %s %s (%s%s)", fix_titles[finding->fix], about(finding->basis),
+                format_time(finding->saving_ns).text,
+                format_share(finding->saving_ns,
+                             of_iterations ? device->iterations.span_ns : device->window_ns)
+                    .text,
+                of_iterations        ? " of the iterations"
+                : finding->recurring ? ""
+                                     : ", once");
 }
 
 static void describe_finding(const struct subject *subject, const struct finding *finding)
@@ -80,21 +99,27 @@ static void describe_health(const struct subject *subject)
 {
     struct document *document = subject->document;
     const struct device_result *device = subject->device;
-    document_add(document, BLOCK_HEADING, "Healthy: the GPU is busy %s of the time", format_share(device->busy_ns, device->window_ns).text);
+    document_add(document, BLOCK_HEADING, "Healthy: the GPU is busy %s of the time",
+                 format_share(device->busy_ns, device->window_ns).text);
     ARRAY_EACH (work, &subject->result->work) {
         if (work->device != subject->index || strcmp(work->kind, "kernel") != 0)
             continue;
         TEXT(text);
-        text_format(&text, "Busy is not the same as efficient. The top kernel, %s, is %s of that time", work->name, format_share(min64(work->total_ns, device->busy_ns), device->busy_ns).text);
+        text_format(
+            &text, "Busy is not the same as efficient. The top kernel, %s, is %s of that time",
+            work->name, format_share(min64(work->total_ns, device->busy_ns), device->busy_ns).text);
         if (work->blocks > 0 && device->multiprocessors > 0)
-            text_format(&text, ", with %s block%s for %s SMs%s", format_count(work->blocks).text, plural(work->blocks),
-                        format_count(device->multiprocessors).text, work->blocks < device->multiprocessors ? ", so it cannot fill the GPU" : "");
+            text_format(&text, ", with %s block%s for %s SMs%s", format_count(work->blocks).text,
+                        plural(work->blocks), format_count(device->multiprocessors).text,
+                        work->blocks < device->multiprocessors ? ", so it cannot fill the GPU"
+                                                               : "");
         document_add(document, BLOCK_PARAGRAPH, "%s. To look inside it:", text.data);
         OWNED char *function = format_string("%.*s", (int)strcspn(work->name, "<"), work->name);
         text_clear(&text);
         escape_shell(&text, function);
         const char *command = subject->result->trace.command;
-        document_add(document, BLOCK_COMMAND, "ncu --set full -c 1 -k %s %s", text.data, command[0] && text.length + strlen(command) < 70 ? command : "COMMAND");
+        document_add(document, BLOCK_COMMAND, "ncu --set full -c 1 -k %s %s", text.data,
+                     command[0] && text.length + strlen(command) < 70 ? command : "COMMAND");
         return;
     }
 }
@@ -112,22 +137,29 @@ static void describe_findings(const struct subject *subject)
             describe_finding(subject, finding);
     }
     if (count > 1)
-        document_add(subject->document, BLOCK_PARAGRAPH, "All %zu together save %s %s (%s); savings do not add.%s", count, about(device->basis),
-                     format_time(device->saving_ns).text, format_share(device->saving_ns, device->window_ns).text,
+        document_add(subject->document, BLOCK_PARAGRAPH,
+                     "All %zu together save %s %s (%s); savings do not add.%s", count,
+                     about(device->basis), format_time(device->saving_ns).text,
+                     format_share(device->saving_ns, device->window_ns).text,
                      count > FINDINGS ? " The JSON report has the rest." : "");
     /* A GPU that only copies, or only waits in a collective, is busy and yet not well used. */
     if (device->healthy && (device->copy_only_ns + device->comm_only_ns) * 4 < device->window_ns) {
         describe_health(subject);
     } else if (count == 0 && !device->healthy) {
-        document_add(subject->document, BLOCK_HEADING, "No single fix saves 2%%, yet the GPU is often idle");
-        document_add(subject->document, BLOCK_PARAGRAPH, "Most of that time is '%s'. The tables below show where it lies.", cause_names[largest_cause(device->causes)]);
+        document_add(subject->document, BLOCK_HEADING,
+                     "No single fix saves 2%%, yet the GPU is often idle");
+        document_add(subject->document, BLOCK_PARAGRAPH,
+                     "Most of that time is '%s'. The tables below show where it lies.",
+                     cause_names[largest_cause(device->causes)]);
     }
 }
 
 static void add_bar(struct text *out, int64_t part, int64_t whole)
 {
-    static const char *const eighths[] = {"", "\u258f", "\u258e", "\u258d", "\u258c", "\u258b", "\u258a", "\u2589", "\u2588"};
-    for (int64_t left = (int64_t)(160 * share_of(min64(part, whole), whole) + 0.5); left > 0; left -= 8)
+    static const char *const eighths[] = {"",       "\u258f", "\u258e", "\u258d", "\u258c",
+                                          "\u258b", "\u258a", "\u2589", "\u2588"};
+    for (int64_t left = (int64_t)(160 * share_of(min64(part, whole), whole) + 0.5); left > 0;
+         left -= 8)
         text_add(out, eighths[min64(left, 8)]);
 }
 
@@ -137,14 +169,19 @@ static void describe_causes(const struct subject *subject)
     if (device->idle_ns <= 0)
         return;
     document_add(subject->document, BLOCK_HEADING, "Idle time by cause");
-    document_table(subject->document, "lrrrl", device->iterations.count ? "cause|idle|share|an iteration|" : "cause|idle|share||");
+    document_table(subject->document, "lrrrl",
+                   device->iterations.count ? "cause|idle|share|an iteration|"
+                                            : "cause|idle|share||");
     int64_t left[CAUSE_COUNT];
     memcpy(left, device->causes, sizeof left);
     for (enum cause cause; left[cause = largest_cause(left)] > 0; left[cause] = 0) {
         TEXT(bar);
         add_bar(&bar, left[cause], device->idle_ns);
-        document_row(subject->document, cause_names[cause], format_time(left[cause]).text, format_share(left[cause], device->idle_ns).text,
-                     device->iterations.count ? format_time(device->iterations.causes[cause]).text : "", text_string(&bar));
+        document_row(subject->document, cause_names[cause], format_time(left[cause]).text,
+                     format_share(left[cause], device->idle_ns).text,
+                     device->iterations.count ? format_time(device->iterations.causes[cause]).text
+                                              : "",
+                     text_string(&bar));
     }
 }
 
@@ -153,8 +190,9 @@ static void describe_window(const struct subject *subject)
     const struct device_result *device = subject->device;
     const struct iteration_summary *iterations = &device->iterations;
     TEXT(text);
-    text_format(&text, "Window: %s. Busy %s with %s operation%s", subject->result->trace.window, format_time(device->busy_ns).text,
-                format_count(device->operations).text, plural(device->operations));
+    text_format(&text, "Window: %s. Busy %s with %s operation%s", subject->result->trace.window,
+                format_time(device->busy_ns).text, format_count(device->operations).text,
+                plural(device->operations));
     if (device->copy_only_ns)
         text_format(&text, "; only copying for %s", format_time(device->copy_only_ns).text);
     if (device->comm_only_ns)
@@ -166,9 +204,12 @@ static void describe_window(const struct subject *subject)
     if (iterations->range[0])
         text_format(&text, "\"%s\"", iterations->range);
     else
-        text_format(&text, "of %s operation%s", format_count(iterations->operations).text, plural(iterations->operations));
-    document_add(subject->document, BLOCK_PARAGRAPH, "Iterations %s: median %s, 99th percentile %s, worst %s; idle %s.", text.data,
-                 format_time(iterations->median_ns).text, format_time(iterations->p99_ns).text, format_time(iterations->worst_ns).text,
+        text_format(&text, "of %s operation%s", format_count(iterations->operations).text,
+                    plural(iterations->operations));
+    document_add(subject->document, BLOCK_PARAGRAPH,
+                 "Iterations %s: median %s, 99th percentile %s, worst %s; idle %s.", text.data,
+                 format_time(iterations->median_ns).text, format_time(iterations->p99_ns).text,
+                 format_time(iterations->worst_ns).text,
                  format_share(iterations->idle_ns, iterations->span_ns).text);
 }
 
@@ -179,19 +220,27 @@ static void describe_calls(const struct subject *subject)
     ARRAY_EACH (call, &subject->result->calls) {
         if (call->device != subject->index)
             continue;
-        if (call->busy_ns * 10 >= subject->device->window_ns && call->busy_ns > 4 * (call->idle_ns + call->exposed_ns) && (!harmless || call->busy_ns > harmless->busy_ns))
+        if (call->busy_ns * 10 >= subject->device->window_ns &&
+            call->busy_ns > 4 * (call->idle_ns + call->exposed_ns) &&
+            (!harmless || call->busy_ns > harmless->busy_ns))
             harmless = call;
-        if (count >= CALLS || (call->total_ns + call->exposed_ns) * 1000 < subject->device->window_ns)
+        if (count >= CALLS ||
+            (call->total_ns + call->exposed_ns) * 1000 < subject->device->window_ns)
             continue;
         if (count++ == 0) {
             document_add(subject->document, BLOCK_HEADING, "Calls");
-            document_table(subject->document, "rrrrrl", "idle|under busy GPU|count|drained the queue|idle after that|call");
+            document_table(subject->document, "rrrrrl",
+                           "idle|under busy GPU|count|drained the queue|idle after that|call");
         }
-        document_row(subject->document, format_time(call->idle_ns).text, format_time(call->busy_ns).text, format_count(call->count).text,
-                     call->drains ? format_count(call->drains).text : "", call->drains ? format_time(call->exposed_ns).text : "", call->api);
+        document_row(subject->document, format_time(call->idle_ns).text,
+                     format_time(call->busy_ns).text, format_count(call->count).text,
+                     call->drains ? format_count(call->drains).text : "",
+                     call->drains ? format_time(call->exposed_ns).text : "", call->api);
     }
     if (harmless)
-        document_add(subject->document, BLOCK_PARAGRAPH, "%s takes %s under a busy GPU. That is harmless.", harmless->api, format_time(harmless->busy_ns).text);
+        document_add(subject->document, BLOCK_PARAGRAPH,
+                     "%s takes %s under a busy GPU. That is harmless.", harmless->api,
+                     format_time(harmless->busy_ns).text);
 }
 
 static void describe_ranges(const struct subject *subject)
@@ -204,7 +253,8 @@ static void describe_ranges(const struct subject *subject)
             document_add(subject->document, BLOCK_HEADING, "Idle time by range");
             document_table(subject->document, "rrl", "idle|share|innermost range");
         }
-        document_row(subject->document, format_time(range->idle_ns).text, format_share(range->idle_ns, subject->device->idle_ns).text, range->name);
+        document_row(subject->document, format_time(range->idle_ns).text,
+                     format_share(range->idle_ns, subject->device->idle_ns).text, range->name);
     }
 }
 
@@ -212,19 +262,22 @@ static void describe_host_code(const struct subject *subject)
 {
     size_t count = 0;
     ARRAY_EACH (host, &subject->result->host_code) {
-        if (host->device != subject->index || count == HOST_ROWS || host->idle_ns * 20 < subject->device->idle_ns)
+        if (host->device != subject->index || count == HOST_ROWS ||
+            host->idle_ns * 20 < subject->device->idle_ns)
             continue;
         if (count++ == 0) {
             document_add(subject->document, BLOCK_HEADING, "Host code");
             document_table(subject->document, "rrl", "idle|count|where");
         }
         TEXT(where);
-        text_format(&where, "%s to %s", host->after[0] ? host->after : "start", host->before[0] ? host->before : "end");
+        text_format(&where, "%s to %s", host->after[0] ? host->after : "start",
+                    host->before[0] ? host->before : "end");
         if (host->waited_on[0])
             text_format(&where, ", waiting on %s", host->waited_on);
         if (host->range[0])
             text_format(&where, ", in \"%s\"", host->range);
-        document_row(subject->document, format_time(host->idle_ns).text, format_count(host->count).text, where.data);
+        document_row(subject->document, format_time(host->idle_ns).text,
+                     format_count(host->count).text, where.data);
     }
 }
 
@@ -243,7 +296,8 @@ static void describe_largest_gaps(const struct subject *subject)
         if (where.length == 0 && gap->before[0])
             text_format(&where, "before %s", gap->before);
         bool in_call = gap->calls.count && gap->calls.items[0].idle_ns * 4 >= gap->duration_ns;
-        document_row(subject->document, format_time(gap->duration_ns).text, format_moment(gap->start_ns).text, cause_names[gap->cause],
+        document_row(subject->document, format_time(gap->duration_ns).text,
+                     format_moment(gap->start_ns).text, cause_names[gap->cause],
                      in_call ? gap->calls.items[0].api : "", text_string(&where));
     }
 }
@@ -258,9 +312,13 @@ static void describe_work(const struct subject *subject)
             document_add(subject->document, BLOCK_HEADING, "GPU work");
             document_table(subject->document, "rrrrl", "time|count|median|size|name");
         }
-        OWNED char *size = work->blocks ? format_string("%s block%s", format_count(work->blocks).text, plural(work->blocks))
-                                        : copy_string(work->bytes ? format_bytes(work->bytes).text : "");
-        document_row(subject->document, format_time(work->total_ns).text, format_count(work->count).text, format_time(work->median_ns).text, size, work->name);
+        OWNED char *size =
+            work->blocks
+                ? format_string("%s block%s", format_count(work->blocks).text, plural(work->blocks))
+                : copy_string(work->bytes ? format_bytes(work->bytes).text : "");
+        document_row(subject->document, format_time(work->total_ns).text,
+                     format_count(work->count).text, format_time(work->median_ns).text, size,
+                     work->name);
     }
 }
 
@@ -271,10 +329,14 @@ static void describe_top(const struct subject *subject)
     add_headline(&headline, subject->result, device);
     document_add(subject->document, BLOCK_TITLE, "%s", headline.data);
     if (!subject->result->trace.complete && subject->result->devices.count == 1)
-        document_add(subject->document, BLOCK_PARAGRAPH, "The trace is incomplete; see the warnings.");
+        document_add(subject->document, BLOCK_PARAGRAPH,
+                     "The trace is incomplete; see the warnings.");
     if (has_long_start(device))
-        document_add(subject->document, BLOCK_PARAGRAPH, "The iterations take %s, after %s of start-up, and are %s idle. --steady shows them alone.",
-                     format_time(device->iterations.span_ns).text, format_time(device->iterations.startup_ns).text,
+        document_add(subject->document, BLOCK_PARAGRAPH,
+                     "The iterations take %s, after %s of start-up, and are %s idle. --steady "
+                     "shows them alone.",
+                     format_time(device->iterations.span_ns).text,
+                     format_time(device->iterations.startup_ns).text,
                      format_share(device->iterations.idle_ns, device->iterations.span_ns).text);
     describe_findings(subject);
     describe_causes(subject);
@@ -308,7 +370,8 @@ static void describe_problems(struct document *document, const struct result *re
         }
         TEXT(where);
         place_describe(&where, &failure->place);
-        document_row(document, format_count(failure->count).text, failure->api, failure->error, text_string(&where));
+        document_row(document, format_count(failure->count).text, failure->api, failure->error,
+                     text_string(&where));
     }
     if (result->warnings.count)
         document_add(document, BLOCK_HEADING, "Warnings");
@@ -334,7 +397,9 @@ void describe_report(struct document *document, const struct result *result, con
     for (size_t i = 0; i < result->devices.count && result->devices.count <= DEVICES_IN_FULL; i++)
         describe_device(document, result, (int64_t)i);
     if (result->devices.count > DEVICES_IN_FULL)
-        describe_device(document, result, result->straggler.device >= 0 ? result->straggler.device : most_idle_device(result));
+        describe_device(document, result,
+                        result->straggler.device >= 0 ? result->straggler.device
+                                                      : most_idle_device(result));
     describe_problems(document, result);
     if (!path || result->devices.count == 0)
         return;

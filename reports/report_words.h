@@ -17,9 +17,11 @@ void describe_ranks(struct document *document, const struct result *result);
 void describe_gaps(struct document *document, const struct result *result);
 
 /* Adds "sort_reduce on NVIDIA H200: idle 88% of 26.2 ms (20 iterations)". */
-void add_headline(struct text *out, const struct result *result, const struct device_result *device);
+void add_headline(struct text *out, const struct result *result,
+                  const struct device_result *device);
 
 /* Adds "Reuse allocations: saves about 14.6 ms (56%)". */
-void add_finding_title(struct text *out, const struct result *result, const struct finding *finding);
+void add_finding_title(struct text *out, const struct result *result,
+                       const struct finding *finding);
 
 #endif

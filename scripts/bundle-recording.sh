@@ -11,7 +11,8 @@ for trace in "$@"; do
     sqlite3 "$folder/$(basename "$trace")" "
         CREATE TEMP TABLE program AS
             SELECT text AS name FROM name WHERE id = (SELECT max(program) FROM process);
-        UPDATE name SET text = '' WHERE id IN (SELECT host FROM process UNION SELECT uuid FROM device);
+        UPDATE name SET text = 'node' WHERE id AND id IN (SELECT host FROM process);
+        UPDATE name SET text = 'gpu ' || id WHERE id AND id IN (SELECT uuid FROM device);
         UPDATE name SET text = './' || substr(text, instr(text, '/' || (SELECT name FROM program)) + 1)
             WHERE id = (SELECT command FROM recording) AND text LIKE '/%';
         UPDATE name SET text = substr(text, instr(text, '/tests/') + 1) WHERE text LIKE '/%/tests/%';

@@ -13,5 +13,7 @@ def public():
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter:
-        passed, failed, errors = (len(reporter.stats.get(k, [])) for k in ("passed", "failed", "error"))
+        passed, failed, errors = (
+            len(reporter.stats.get(k, [])) for k in ("passed", "failed", "error")
+        )
         reporter.write_line(f"{passed} passed, {failed + errors} failed")

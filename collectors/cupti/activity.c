@@ -83,13 +83,19 @@ static void write_call(const struct abi_api *call)
         spool_file_append(&record.head);
         named[api] = true;
     }
-    struct spool_call record = {SPOOL_HEAD(call, SPOOL_CALL), call->start, call->end,   call->thread,
-                                call->correlation,            api,         call->status};
+    struct spool_call record = {SPOOL_HEAD(call, SPOOL_CALL),
+                                call->start,
+                                call->end,
+                                call->thread,
+                                call->correlation,
+                                api,
+                                call->status};
     spool_file_append(&record.head);
 }
 
-static struct spool_operation operation(enum spool_operation_kind kind, uint64_t start, uint64_t end,
-                                        uint32_t device, uint32_t stream, uint32_t correlation)
+static struct spool_operation operation(enum spool_operation_kind kind, uint64_t start,
+                                        uint64_t end, uint32_t device, uint32_t stream,
+                                        uint32_t correlation)
 {
     return (struct spool_operation){SPOOL_HEAD(operation, SPOOL_OPERATION),
                                     .kind = kind,
@@ -115,7 +121,8 @@ static void write_kernel(const struct abi_kernel *kernel)
     struct spool_operation record = operation(SPOOL_KERNEL, kernel->start, kernel->end,
                                               kernel->device, kernel->stream, kernel->correlation);
     record.name = journal_string(kernel->name);
-    record.amount = (uint64_t)kernel->grid[0] * (uint64_t)kernel->grid[1] * (uint64_t)kernel->grid[2];
+    record.amount =
+        (uint64_t)kernel->grid[0] * (uint64_t)kernel->grid[1] * (uint64_t)kernel->grid[2];
     write_operation(&record);
 }
 

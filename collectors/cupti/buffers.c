@@ -42,12 +42,14 @@ static void push_free(struct buffer *buffer)
 
 bool buffers_init(void)
 {
-    void *arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *arena =
+        mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (arena == MAP_FAILED)
         return false;
     uint8_t *next = pool.arena = arena;
     for (size_t i = 0; i < SMALL_COUNT + LARGE_COUNT; i++) {
-        pool.all[i] = (struct buffer){.data = next, .size = i < SMALL_COUNT ? SMALL_SIZE : LARGE_SIZE};
+        pool.all[i] =
+            (struct buffer){.data = next, .size = i < SMALL_COUNT ? SMALL_SIZE : LARGE_SIZE};
         next += pool.all[i].size;
         push_free(&pool.all[i]);
     }
@@ -93,7 +95,8 @@ void buffers_request(uint8_t **data, size_t *size, size_t *max_records)
     pthread_mutex_unlock(&pool.lock);
 }
 
-/* A buffer that is neither the pool's nor a throwaway belongs to another tool, and is left alone. */
+/* A buffer that is neither the pool's nor a throwaway belongs to another tool, and is left alone.
+ */
 static void discard(uint8_t *data, size_t used)
 {
     pthread_mutex_lock(&pool.lock);

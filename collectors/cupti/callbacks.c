@@ -36,12 +36,14 @@ static void note_site(uint32_t api, uint32_t correlation)
 static void note_link(struct action action, const struct abi_api_callback *call, uint64_t now)
 {
     void *const *handles = call->parameters;
-    struct spool_link link = {SPOOL_HEAD(link, SPOOL_LINK), .time = now, .correlation = call->correlation,
-                              .stream = SPOOL_NONE, .event = SPOOL_NONE};
+    struct spool_link link = {SPOOL_HEAD(link, SPOOL_LINK), .time = now,
+                              .correlation = call->correlation, .stream = SPOOL_NONE,
+                              .event = SPOOL_NONE};
     if (action.event)
         link.event = (uint32_t)(hash_mix(0, (uintptr_t)handles[action.event - 1]) >> 33);
-    if (action.stream && (!call->context || cupti.stream_id(call->context, handles[action.stream - 1],
-                                                            action.per_thread_stream, &link.stream) != ABI_OK))
+    if (action.stream &&
+        (!call->context || cupti.stream_id(call->context, handles[action.stream - 1],
+                                           action.per_thread_stream, &link.stream) != ABI_OK))
         link.stream = SPOOL_NONE;
     journal_append(&link.head);
 }
@@ -94,19 +96,20 @@ bool callbacks_subscribe(void)
     char holder[64] = "";
     struct abi_subscriber_parameters parameters = {sizeof parameters, "gpugap", holder,
                                                    sizeof holder - 1};
-    int result = cupti.subscribe_v2 ? cupti.subscribe_v2(&subscriber, on_callback, NULL, &parameters)
-                                    : cupti.subscribe(&subscriber, on_callback, NULL);
+    int result = cupti.subscribe_v2
+                     ? cupti.subscribe_v2(&subscriber, on_callback, NULL, &parameters)
+                     : cupti.subscribe(&subscriber, on_callback, NULL);
     if (result == ABI_SUBSCRIBER_TAKEN)
         journal_note("other-profiler",
                      "another profiler (%s) already holds CUPTI, so gpugap stepped aside; run "
                      "without it, or give its trace to 'gpugap report'",
                      holder[0] ? holder : "nsys, torch.profiler or a debugger");
     else if (result != ABI_OK)
-        journal_note("cupti-failed", "%s did not start (%s); %s", cupti.path,
-                     library_result_name(result),
-                     result == ABI_NOT_INITIALIZED
-                         ? "it may be newer than the driver: set " SPOOL_ENV_CUPTI " to an older one"
-                         : "run 'gpugap doctor'");
+        journal_note(
+            "cupti-failed", "%s did not start (%s); %s", cupti.path, library_result_name(result),
+            result == ABI_NOT_INITIALIZED ? "it may be newer than the driver: set " SPOOL_ENV_CUPTI
+                                            " to an older one"
+                                          : "run 'gpugap doctor'");
     return result == ABI_OK;
 }
 
@@ -115,7 +118,8 @@ static bool needs_site(const char *name, struct call_kind kind)
     /* The other calls that can take milliseconds, and so may need a line to point at. */
     bool slow = strstr(name, "GetDeviceProperties") || strstr(name, "MemGetInfo") ||
                 strstr(name, "StreamCreate") || strstr(name, "GraphInstantiate");
-    return slow || call_is_watched(kind) || kind.class == CALL_BEGIN_CAPTURE || kind.class == CALL_HOST_FUNCTION;
+    return slow || call_is_watched(kind) || kind.class == CALL_BEGIN_CAPTURE ||
+           kind.class == CALL_HOST_FUNCTION;
 }
 
 static struct action action_for(const char *name)
@@ -124,8 +128,10 @@ static struct action action_for(const char *name)
     struct action action = {.site = settings.call_sites && needs_site(name, kind),
                             .flush = kind.class == CALL_TEARDOWN,
                             .per_thread_stream = strstr(name, "_ptsz") != NULL};
-    /* Stream syncs are frequent, and the replay can guess their stream: the one last launched into. */
-    if ((kind.class == CALL_SYNC_STREAM && settings.call_sites) || kind.class == CALL_HOST_FUNCTION) {
+    /* Stream syncs are frequent, and the replay can guess their stream: the one last launched into.
+     */
+    if ((kind.class == CALL_SYNC_STREAM && settings.call_sites) ||
+        kind.class == CALL_HOST_FUNCTION) {
         action.stream = 1;
     } else if (kind.class == CALL_SYNC_EVENT) {
         action.event = 1;

@@ -49,9 +49,10 @@ static void at_exit(void)
 static bool start_tracing(void)
 {
     if (!library_load()) {
-        journal_note("no-cupti", "libcupti.so.12 or .13 was not found; install the CUDA toolkit or "
-                                 "'pip install nvidia-cuda-cupti', and if need be set "
-                                 SPOOL_ENV_CUPTI " to the library");
+        journal_note("no-cupti",
+                     "libcupti.so.12 or .13 was not found; install the CUDA toolkit or "
+                     "'pip install nvidia-cuda-cupti', and if need be set " SPOOL_ENV_CUPTI
+                     " to the library");
         return false;
     }
     if (!buffers_init()) {

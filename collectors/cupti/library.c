@@ -11,7 +11,10 @@
 
 struct cupti cupti;
 
-#define SYMBOL(field, name, required) {name, offsetof(struct cupti, field), required}
+#define SYMBOL(field, name, required)                 \
+    {                                                 \
+        name, offsetof(struct cupti, field), required \
+    }
 static const struct {
     const char *name;
     size_t offset;

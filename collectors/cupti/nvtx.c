@@ -1,4 +1,5 @@
-/* Domain and string handles are opaque to the program, so they are simply the spool's string ids. */
+/* Domain and string handles are opaque to the program, so they are simply the spool's string ids.
+ */
 #include "nvtx.h"
 
 #include <sys/syscall.h>
@@ -149,7 +150,10 @@ static uint64_t register_wide(uint64_t domain, const wchar_t *text)
     return define_wide(text);
 }
 
-#define HOOK(module, id, function) {module, id, (abi_nvtx_function)(function)}
+#define HOOK(module, id, function)                \
+    {                                             \
+        module, id, (abi_nvtx_function)(function) \
+    }
 static const struct {
     uint32_t module, id;
     abi_nvtx_function function;

@@ -1,6 +1,7 @@
 /*
  * NVTX ranges, taken straight from the program and not through CUPTI. That costs less, and a
- * process that marks ranges before it starts CUDA, or never does, loads nothing and starts no thread.
+ * process that marks ranges before it starts CUDA, or never does, loads nothing and starts no
+ * thread.
  */
 #ifndef GPUGAP_CUPTI_NVTX_H
 #define GPUGAP_CUPTI_NVTX_H

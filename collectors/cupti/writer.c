@@ -153,7 +153,8 @@ static void record_until_exit(void)
         drain();
         if (spool_file_is_open())
             check_limits();
-        writer.flush_overdue = spool_file_is_open() && writer.counts.returned < writer.counts.lent &&
+        writer.flush_overdue = spool_file_is_open() &&
+                               writer.counts.returned < writer.counts.lent &&
                                now > writer.last_delivery + OVERDUE_AFTER;
     }
     finish();

@@ -4,12 +4,14 @@
 
 enum memory cupti_memory(int64_t kind)
 {
-    static const enum memory kinds[] = {MEMORY_UNKNOWN, MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE,
-                                        MEMORY_DEVICE,  MEMORY_MANAGED,  MEMORY_DEVICE, MEMORY_MANAGED};
+    static const enum memory kinds[] = {MEMORY_UNKNOWN, MEMORY_PAGEABLE, MEMORY_PINNED,
+                                        MEMORY_DEVICE,  MEMORY_DEVICE,   MEMORY_MANAGED,
+                                        MEMORY_DEVICE,  MEMORY_MANAGED};
     return (uint64_t)kind < COUNT_OF(kinds) ? kinds[kind] : MEMORY_UNKNOWN;
 }
 
-struct operation_type cupti_copy_type(int64_t direction, int64_t source, int64_t destination, int64_t peer)
+struct operation_type cupti_copy_type(int64_t direction, int64_t source, int64_t destination,
+                                      int64_t peer)
 {
     /* Arrays count as device memory. The last three are nsys's, for unified-memory migrations. */
     enum { FIRST_MIGRATION = 11 };
@@ -54,12 +56,18 @@ enum overhead_kind overhead_by_name(const char *name)
         const char *part;
         enum overhead_kind kind;
     } parts[] = {
-        {"dlopen", OVERHEAD_OTHER},          {"function loading", OVERHEAD_LOADING},
-        {"module loading", OVERHEAD_LOADING}, {"compiler", OVERHEAD_LOADING},
-        {"buffer full", OVERHEAD_QUEUE_FULL}, {"cupti", OVERHEAD_TRACER},
-        {"profil", OVERHEAD_TRACER},         {"buffer flush", OVERHEAD_TRACER},
-        {"buffer request", OVERHEAD_TRACER}, {"instrumentation", OVERHEAD_TRACER},
-        {"resource", OVERHEAD_TRACER},       {"tls allocation", OVERHEAD_TRACER},
+        {"dlopen", OVERHEAD_OTHER},
+        {"function loading", OVERHEAD_LOADING},
+        {"module loading", OVERHEAD_LOADING},
+        {"compiler", OVERHEAD_LOADING},
+        {"buffer full", OVERHEAD_QUEUE_FULL},
+        {"cupti", OVERHEAD_TRACER},
+        {"profil", OVERHEAD_TRACER},
+        {"buffer flush", OVERHEAD_TRACER},
+        {"buffer request", OVERHEAD_TRACER},
+        {"instrumentation", OVERHEAD_TRACER},
+        {"resource", OVERHEAD_TRACER},
+        {"tls allocation", OVERHEAD_TRACER},
         {"chunk allocation", OVERHEAD_TRACER},
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)

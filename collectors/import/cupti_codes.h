@@ -4,7 +4,8 @@
 
 #include "src/trace/trace.h"
 
-struct operation_type cupti_copy_type(int64_t direction, int64_t source, int64_t destination, int64_t peer);
+struct operation_type cupti_copy_type(int64_t direction, int64_t source, int64_t destination,
+                                      int64_t peer);
 enum memory cupti_memory(int64_t kind);
 enum overhead_kind cupti_overhead(int64_t kind);
 

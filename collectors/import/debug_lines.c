@@ -67,7 +67,8 @@ static bool find_scopes(Dwarf_Die *parent, uint64_t address, int depth, struct s
             find_scopes(&child, address, depth + 1, scopes);
             return true;
         }
-        if (scopes->count == 0 && tag != DW_TAG_inlined_subroutine && find_scopes(&child, address, depth + 1, scopes))
+        if (scopes->count == 0 && tag != DW_TAG_inlined_subroutine &&
+            find_scopes(&child, address, depth + 1, scopes))
             return true;
     } while (dwarf_siblingof(&child, &child) == 0);
     return false;
@@ -91,7 +92,8 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
 {
     Dwarf_Attribute attribute;
     for (int step = 0; step < 4 && (dwarf_attr(&die, DW_AT_abstract_origin, &attribute) ||
-                                    dwarf_attr(&die, DW_AT_specification, &attribute)); step++)
+                                    dwarf_attr(&die, DW_AT_specification, &attribute));
+         step++)
         dwarf_formref_die(&attribute, &die);
     return die;
 }
@@ -115,7 +117,8 @@ static const char *function_name(Dwarf_Die *function)
     return name;
 }
 
-size_t debug_lines_find(struct debug_lines *lines, uint64_t address, struct source_frame *frames, size_t room)
+size_t debug_lines_find(struct debug_lines *lines, uint64_t address, struct source_frame *frames,
+                        size_t room)
 {
     Dwarf_Die *unit = NULL;
     ARRAY_EACH (range, &lines->ranges)
@@ -129,7 +132,8 @@ size_t debug_lines_find(struct debug_lines *lines, uint64_t address, struct sour
     struct scopes scopes = {.count = 0};
     find_scopes(unit, address, 0, &scopes);
 
-    struct source_frame frame = {NULL, string_attribute(unit, DW_AT_comp_dir), dwarf_linesrc(line, NULL, NULL), (uint32_t)number};
+    struct source_frame frame = {NULL, string_attribute(unit, DW_AT_comp_dir),
+                                 dwarf_linesrc(line, NULL, NULL), (uint32_t)number};
     frames[0] = frame;
     size_t count = 0;
     /* An inlined function records where, in the one around it, it was called. */
@@ -156,7 +160,8 @@ void debug_lines_destroy(struct debug_lines *lines)
     (void)lines;
 }
 
-size_t debug_lines_find(struct debug_lines *lines, uint64_t address, struct source_frame *frames, size_t room)
+size_t debug_lines_find(struct debug_lines *lines, uint64_t address, struct source_frame *frames,
+                        size_t room)
 {
     (void)lines, (void)address, (void)frames, (void)room;
     return 0;

@@ -21,6 +21,7 @@ struct debug_lines *debug_lines_create(int descriptor);
 void debug_lines_destroy(struct debug_lines *lines);
 
 /* The functions running at `address`, innermost inlined one first. Returns how many. */
-size_t debug_lines_find(struct debug_lines *lines, uint64_t address, struct source_frame *frames, size_t room);
+size_t debug_lines_find(struct debug_lines *lines, uint64_t address, struct source_frame *frames,
+                        size_t room);
 
 #endif

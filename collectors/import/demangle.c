@@ -29,7 +29,8 @@ static char *demangle(const char *name)
         return NULL;
     OWNED struct demangling *demangling = allocate(1, sizeof *demangling);
     if (setjmp(demangling->too_long) == 0) {
-        if (cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT, add_piece, demangling))
+        if (cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT, add_piece,
+                                       demangling))
             return text_take(&demangling->out);
     }
     text_deinit(&demangling->out);

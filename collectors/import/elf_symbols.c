@@ -17,16 +17,21 @@ static bool read_at(const struct elf_symbols *symbols, uint64_t offset, void *ou
     return holds(symbols, offset, size);
 }
 
-static void add_table(struct elf_symbols *symbols, const Elf64_Shdr *table, const Elf64_Shdr *strings)
+static void add_table(struct elf_symbols *symbols, const Elf64_Shdr *table,
+                      const Elf64_Shdr *strings)
 {
     if (strings->sh_size == 0 || !holds(symbols, strings->sh_offset, strings->sh_size) ||
         symbols->image[strings->sh_offset + strings->sh_size - 1] != '\0')
         return;
     Elf64_Sym symbol;
-    for (uint64_t at = 0; at + sizeof symbol <= table->sh_size && read_at(symbols, table->sh_offset + at, &symbol, sizeof symbol); at += sizeof symbol)
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size && symbol.st_name < strings->sh_size)
-            *ARRAY_PUSH(&symbols->functions) = (struct elf_symbol){
-                symbol.st_value, symbol.st_size, symbols->image + strings->sh_offset + symbol.st_name};
+    for (uint64_t at = 0; at + sizeof symbol <= table->sh_size &&
+                          read_at(symbols, table->sh_offset + at, &symbol, sizeof symbol);
+         at += sizeof symbol)
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size &&
+            symbol.st_name < strings->sh_size)
+            *ARRAY_PUSH(&symbols->functions) =
+                (struct elf_symbol){symbol.st_value, symbol.st_size,
+                                    symbols->image + strings->sh_offset + symbol.st_name};
 }
 
 static int compare_symbols(const void *left, const void *right, const void *context)
@@ -45,13 +50,16 @@ void elf_symbols_init(struct elf_symbols *symbols, int descriptor, size_t size)
         return;
     *symbols = (struct elf_symbols){.image = image, .size = size};
     Elf64_Ehdr header;
-    if (!read_at(symbols, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-        header.e_ident[EI_CLASS] != ELFCLASS64)
+    if (!read_at(symbols, 0, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
         return;
     Elf64_Shdr table, strings;
-    for (unsigned i = 0; i < header.e_shnum && read_at(symbols, header.e_shoff + i * sizeof table, &table, sizeof table); i++)
+    for (unsigned i = 0; i < header.e_shnum &&
+                         read_at(symbols, header.e_shoff + i * sizeof table, &table, sizeof table);
+         i++)
         if ((table.sh_type == SHT_SYMTAB || table.sh_type == SHT_DYNSYM) &&
-            read_at(symbols, header.e_shoff + table.sh_link * sizeof strings, &strings, sizeof strings))
+            read_at(symbols, header.e_shoff + table.sh_link * sizeof strings, &strings,
+                    sizeof strings))
             add_table(symbols, &table, &strings);
     ARRAY_SORT(&symbols->functions, compare_symbols, NULL);
 }

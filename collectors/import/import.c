@@ -40,8 +40,10 @@ static struct error *read_nsys_report(const char *path, const char *chosen, stru
 {
     OWNED char *nsys = nsys_tool_find(chosen);
     if (!nsys)
-        return error_create("only nsys can read this report, and none was found; pass --nsys PATH, or run "
-                            "'nsys export --type sqlite %s' where there is one and give gpugap the result", path);
+        return error_create(
+            "only nsys can read this report, and none was found; pass --nsys PATH, or run "
+            "'nsys export --type sqlite %s' where there is one and give gpugap the result",
+            path);
     CLEANUP(scratch_folder_destroy) char *folder = NULL;
     OWNED char *exported = NULL;
     TRY(scratch_folder_create(&folder));
@@ -67,17 +69,22 @@ static struct error *unknown_format(const struct input *input)
 {
     const char *head = text_string(&input->pending);
     if (strspn(head, " \t\r\n") == input->pending.length)
-        return error_create(input->cut_off ? "its gzip data is cut off at the start; copy the file again"
-                                           : "the file is empty; record or copy it again");
+        return error_create(input->cut_off
+                                ? "its gzip data is cut off at the start; copy the file again"
+                                : "the file is empty; record or copy it again");
     if (starts_with(head, "version https://git-lfs"))
         return error_create("it is a Git LFS pointer, not the trace; run 'git lfs pull'");
-    if (starts_with(head, "PK\3\4") || (input->pending.length > 262 && starts_with(head + 257, "ustar")))
-        return error_create("it is an archive; unpack it and give gpugap the trace or folder inside");
-    return error_create("it is not a trace that gpugap reads: those are its own, nsys reports and SQLite "
-                        "exports, PyTorch profiler JSON and nvprof databases");
+    if (starts_with(head, "PK\3\4") ||
+        (input->pending.length > 262 && starts_with(head + 257, "ustar")))
+        return error_create(
+            "it is an archive; unpack it and give gpugap the trace or folder inside");
+    return error_create(
+        "it is not a trace that gpugap reads: those are its own, nsys reports and SQLite "
+        "exports, PyTorch profiler JSON and nvprof databases");
 }
 
-struct error *import_input(struct input *input, const char *path, const char *nsys, struct trace *trace)
+struct error *import_input(struct input *input, const char *path, const char *nsys,
+                           struct trace *trace)
 {
     enum trace_format format = import_format(input);
     if (format == FORMAT_UNKNOWN)

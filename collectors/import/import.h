@@ -1,4 +1,5 @@
-/* Reads any supported trace. The format is told by content, never by name, and nothing is changed. */
+/* Reads any supported trace. The format is told by content, never by name, and nothing is changed.
+ */
 #ifndef GPUGAP_IMPORT_IMPORT_H
 #define GPUGAP_IMPORT_IMPORT_H
 
@@ -14,7 +15,8 @@ enum trace_format import_format(const struct input *input);
  * Each fills a new trace and finishes it. `nsys` is the user's choice of that program, or NULL.
  * The messages do not name the file.
  */
-MUST_CHECK struct error *import_input(struct input *input, const char *path, const char *nsys, struct trace *trace);
+MUST_CHECK struct error *import_input(struct input *input, const char *path, const char *nsys,
+                                      struct trace *trace);
 MUST_CHECK struct error *import_spool_folder(const char *path, struct trace *trace);
 
 #endif

@@ -43,9 +43,9 @@ static uint32_t event_name(struct kineto *kineto)
 
 static enum memory memory_in(const char *words)
 {
-    return starts_with(words, "Pageable") ? MEMORY_PAGEABLE
-           : starts_with(words, "Pinned") ? MEMORY_PINNED
-           : starts_with(words, "Managed") ? MEMORY_MANAGED
+    return starts_with(words, "Pageable")                                ? MEMORY_PAGEABLE
+           : starts_with(words, "Pinned")                                ? MEMORY_PINNED
+           : starts_with(words, "Managed")                               ? MEMORY_MANAGED
            : starts_with(words, "Device") || starts_with(words, "Array") ? MEMORY_DEVICE
                                                                          : MEMORY_UNKNOWN;
 }
@@ -56,10 +56,18 @@ static struct operation_type copy_type(const char *name, const char *kind)
     static const struct {
         const char *word;
         enum direction direction;
-    } words[] = {{"HtoD", COPY_TO_DEVICE}, {"HtoA", COPY_TO_DEVICE}, {"HostToDevice", COPY_TO_DEVICE},
-                 {"DtoH", COPY_TO_HOST}, {"AtoH", COPY_TO_HOST}, {"DeviceToHost", COPY_TO_HOST},
-                 {"DtoD", COPY_ON_DEVICE}, {"DtoA", COPY_ON_DEVICE}, {"AtoD", COPY_ON_DEVICE},
-                 {"AtoA", COPY_ON_DEVICE}, {"DeviceToDevice", COPY_ON_DEVICE}, {"HtoH", COPY_ON_HOST},
+    } words[] = {{"HtoD", COPY_TO_DEVICE},
+                 {"HtoA", COPY_TO_DEVICE},
+                 {"HostToDevice", COPY_TO_DEVICE},
+                 {"DtoH", COPY_TO_HOST},
+                 {"AtoH", COPY_TO_HOST},
+                 {"DeviceToHost", COPY_TO_HOST},
+                 {"DtoD", COPY_ON_DEVICE},
+                 {"DtoA", COPY_ON_DEVICE},
+                 {"AtoD", COPY_ON_DEVICE},
+                 {"AtoA", COPY_ON_DEVICE},
+                 {"DeviceToDevice", COPY_ON_DEVICE},
+                 {"HtoH", COPY_ON_HOST},
                  {"PtoP", COPY_PEER}};
     struct operation_type type = {.kind = OP_COPY, .peer = -1};
     for (size_t i = 0; i < COUNT_OF(words) && !type.direction; i++)
@@ -75,13 +83,14 @@ static void add_operation(struct kineto *kineto, struct operation_type type, int
 {
     struct trace *trace = kineto->trace;
     const struct kineto_numbers *numbers = &kineto->event.numbers;
-    *ARRAY_PUSH(&trace->operations) = (struct operation){
-        .start = numbers->start,
-        .end = numbers->start + numbers->duration,
-        .amount = or_else(amount, 0),
-        .correlation = (uint32_t)or_else(numbers->correlation, 0),
-        .stream = trace_stream(trace, 0, or_else(numbers->device, numbers->pid), or_else(numbers->stream, numbers->tid)),
-        .type = trace_type(trace, type)};
+    *ARRAY_PUSH(&trace->operations) =
+        (struct operation){.start = numbers->start,
+                           .end = numbers->start + numbers->duration,
+                           .amount = or_else(amount, 0),
+                           .correlation = (uint32_t)or_else(numbers->correlation, 0),
+                           .stream = trace_stream(trace, 0, or_else(numbers->device, numbers->pid),
+                                                  or_else(numbers->stream, numbers->tid)),
+                           .type = trace_type(trace, type)};
 }
 
 static uint32_t event_thread(struct kineto *kineto)
@@ -95,12 +104,12 @@ static uint32_t event_thread(struct kineto *kineto)
 static void add_call(struct kineto *kineto)
 {
     const struct kineto_numbers *numbers = &kineto->event.numbers;
-    *ARRAY_PUSH(&kineto->trace->calls) = (struct call){
-        .start = numbers->start,
-        .end = numbers->start + numbers->duration,
-        .correlation = (uint32_t)or_else(numbers->correlation, 0),
-        .thread = event_thread(kineto),
-        .api = trace_api(kineto->trace, text_string(&kineto->event.name))};
+    *ARRAY_PUSH(&kineto->trace->calls) =
+        (struct call){.start = numbers->start,
+                      .end = numbers->start + numbers->duration,
+                      .correlation = (uint32_t)or_else(numbers->correlation, 0),
+                      .thread = event_thread(kineto),
+                      .api = trace_api(kineto->trace, text_string(&kineto->event.name))};
 }
 
 /* A wait names the call that recorded its event, so that call's id serves as the event's. */
@@ -109,22 +118,27 @@ static void add_links(struct kineto *kineto)
     const struct kineto_numbers *numbers = &kineto->event.numbers;
     uint32_t event = numbers->waited_record > 0 ? (uint32_t)numbers->waited_record : NONE;
     uint32_t stream = numbers->stream >= 0 ? (uint32_t)numbers->stream : NONE;
-    *ARRAY_PUSH(&kineto->trace->links) = (struct link){{numbers->start, 0, (uint32_t)or_else(numbers->correlation, 0)}, stream, event, NONE};
+    *ARRAY_PUSH(&kineto->trace->links) = (struct link){
+        {numbers->start, 0, (uint32_t)or_else(numbers->correlation, 0)}, stream, event, NONE};
     if (event != NONE && numbers->waited_stream >= 0)
-        *ARRAY_PUSH(&kineto->trace->links) = (struct link){{numbers->start, 0, event}, (uint32_t)numbers->waited_stream, event, NONE};
+        *ARRAY_PUSH(&kineto->trace->links) = (struct link){
+            {numbers->start, 0, event}, (uint32_t)numbers->waited_stream, event, NONE};
 }
 
 static void add_host_span(struct kineto *kineto)
 {
     const struct kineto_event *event = &kineto->event;
     const char *name = text_string(&event->name);
-    struct kineto_span span = {event->numbers.start, event->numbers.start + event->numbers.duration, event_thread(kineto), 0};
+    struct kineto_span span = {event->numbers.start, event->numbers.start + event->numbers.duration,
+                               event_thread(kineto), 0};
     /* Until late 2022 an annotation was an operator, told only by lacking a namespace. */
     bool annotation = event->category == KINETO_ANNOTATION ||
                       (event->category == KINETO_OPERATOR && strchr(name, '#')) ||
-                      (event->category == KINETO_OLD_OPERATOR && !strstr(name, "::") && !strstr(name, "Backward"));
+                      (event->category == KINETO_OLD_OPERATOR && !strstr(name, "::") &&
+                       !strstr(name, "Backward"));
     if (annotation)
-        *ARRAY_PUSH(&kineto->trace->ranges) = (struct range){span.start, span.end, span.thread, event_name(kineto), 0};
+        *ARRAY_PUSH(&kineto->trace->ranges) =
+            (struct range){span.start, span.end, span.thread, event_name(kineto), 0};
     else if (event->category == KINETO_PYTHON)
         kineto_sites_add(&kineto->sites, span, "", name);
     else
@@ -136,7 +150,8 @@ static void add_overhead(struct kineto *kineto)
     const struct kineto_numbers *numbers = &kineto->event.numbers;
     struct trace *trace = kineto->trace;
     enum overhead_kind kind = overhead_by_name(text_string(&kineto->event.name));
-    *ARRAY_PUSH(&trace->overheads) = (struct overhead){numbers->start, numbers->start + numbers->duration, trace_thread(trace, 0, 0), kind};
+    *ARRAY_PUSH(&trace->overheads) = (struct overhead){
+        numbers->start, numbers->start + numbers->duration, trace_thread(trace, 0, 0), kind};
     if (kind == OVERHEAD_LOADING)
         trace->facts.features |= TRACE_LOADING_RECORDS;
 }
@@ -151,10 +166,14 @@ static void add_event(struct kineto *kineto)
     kineto->has_fractions |= event->numbers.start % MICROSECOND != 0;
     switch (event->category) {
     case KINETO_KERNEL:
-        add_operation(kineto, (struct operation_type){.kind = OP_KERNEL, .name = demangle_name(&kineto->trace->names, name)}, event->numbers.blocks);
+        add_operation(kineto,
+                      (struct operation_type){.kind = OP_KERNEL,
+                                              .name = demangle_name(&kineto->trace->names, name)},
+                      event->numbers.blocks);
         break;
     case KINETO_COPY:
-        add_operation(kineto, copy_type(name, text_string(&event->copy_kind)), event->numbers.bytes);
+        add_operation(kineto, copy_type(name, text_string(&event->copy_kind)),
+                      event->numbers.bytes);
         break;
     case KINETO_MEMSET:
         add_operation(kineto, (struct operation_type){.kind = OP_MEMSET}, event->numbers.bytes);
@@ -259,24 +278,31 @@ static void describe(struct kineto *kineto)
         device->host = kineto->host;
         ARRAY_EACH (described, &kineto->devices)
             if (described->id == device->id)
-                *device = (struct device){kineto->host, 0, described->name, device->id,
-                                          (int32_t)described->multiprocessors, (int32_t)described->compute_major};
+                *device = (struct device){kineto->host,
+                                          0,
+                                          described->name,
+                                          device->id,
+                                          (int32_t)described->multiprocessors,
+                                          (int32_t)described->compute_major};
     }
     uint32_t only = trace_process(trace, or_else(kineto->pid, 0));
     trace->processes.items[only].host = kineto->host;
-    trace->processes.items[only].rank = kineto->rank >= 0 && kineto->rank <= INT32_MAX ? (int32_t)kineto->rank : -1;
+    trace->processes.items[only].rank =
+        kineto->rank >= 0 && kineto->rank <= INT32_MAX ? (int32_t)kineto->rank : -1;
     trace->facts.source = names_add(&trace->names, "pytorch");
     trace->facts.features |= TRACE_NO_STATUS;
     if (!kineto->has_fractions && trace->operations.count) {
         trace->facts.resolution = MICROSECOND;
-        trace_note(trace, "coarse-times", "this trace has whole microseconds only, so the shares of launch "
+        trace_note(trace, "coarse-times",
+                   "this trace has whole microseconds only, so the shares of launch "
                    "and host in gaps of a few microseconds are rough");
     }
 }
 
 struct error *kineto_read(struct input *input, struct trace *trace)
 {
-    CLEANUP(kineto_deinit) struct kineto kineto = {.trace = trace, .pid = KINETO_ABSENT, .rank = -1};
+    CLEANUP(kineto_deinit)
+    struct kineto kineto = {.trace = trace, .pid = KINETO_ABSENT, .rank = -1};
     json_lexer_init(&kineto.lexer, input);
     enum json_token first = json_next(&kineto.lexer);
     if (first == JSON_OBJECT)
@@ -284,17 +310,22 @@ struct error *kineto_read(struct input *input, struct trace *trace)
     else if (first == JSON_ARRAY)
         read_events(&kineto);
     bool cut_off = kineto.lexer.depth > 0;
-    /* Reading on checks a gzip file's sum, and that nothing follows, as when two files were joined. */
+    /* Reading on checks a gzip file's sum, and that nothing follows, as when two files were joined.
+     */
     enum json_token after = json_next(&kineto.lexer);
     TRY(json_take_error(&kineto.lexer));
     if (!kineto.recognised)
-        return error_create(cut_off || input->cut_off ? "the JSON is cut off before its first event; copy the file again"
-                                    : "it is JSON, but neither a PyTorch profiler trace nor a gpugap report");
+        return error_create(
+            cut_off || input->cut_off
+                ? "the JSON is cut off before its first event; copy the file again"
+                : "it is JSON, but neither a PyTorch profiler trace nor a gpugap report");
     if (after != JSON_END)
-        return error_create("more JSON follows the trace's end; keep each trace in a file of its own");
+        return error_create(
+            "more JSON follows the trace's end; keep each trace in a file of its own");
     if (cut_off || input->cut_off) {
         trace->facts.complete = false;
-        trace_note(trace, "incomplete", "the file is cut off, and the report covers what is there; missing GPU "
+        trace_note(trace, "incomplete",
+                   "the file is cut off, and the report covers what is there; missing GPU "
                    "work looks like idle time, so copy or export the trace again if you can");
     }
     describe(&kineto);

@@ -11,20 +11,27 @@ void kineto_event_deinit(struct kineto_event *event)
 
 static enum kineto_category category_of(const struct json_lexer *lexer)
 {
-#define CATEGORY(name, category) {name, sizeof(name) - 1, KINETO_##category}
+#define CATEGORY(name, category)                  \
+    {                                             \
+        name, sizeof(name) - 1, KINETO_##category \
+    }
     static const struct {
         const char *name;
         size_t length;
         enum kineto_category category;
     } categories[] = {
-        CATEGORY("cpu_op", OPERATOR), CATEGORY("python_function", PYTHON), CATEGORY("cuda_runtime", CALL),
-        CATEGORY("kernel", KERNEL), CATEGORY("cuda_driver", CALL), CATEGORY("gpu_memcpy", COPY),
-        CATEGORY("gpu_memset", MEMSET), CATEGORY("user_annotation", ANNOTATION), CATEGORY("cuda_sync", SYNC),
-        CATEGORY("overhead", OVERHEAD), CATEGORY("Operator", OLD_OPERATOR), CATEGORY("Runtime", CALL),
-        CATEGORY("Kernel", KERNEL), CATEGORY("Memcpy", COPY), CATEGORY("Memset", MEMSET),
+        CATEGORY("cpu_op", OPERATOR),       CATEGORY("python_function", PYTHON),
+        CATEGORY("cuda_runtime", CALL),     CATEGORY("kernel", KERNEL),
+        CATEGORY("cuda_driver", CALL),      CATEGORY("gpu_memcpy", COPY),
+        CATEGORY("gpu_memset", MEMSET),     CATEGORY("user_annotation", ANNOTATION),
+        CATEGORY("cuda_sync", SYNC),        CATEGORY("overhead", OVERHEAD),
+        CATEGORY("Operator", OLD_OPERATOR), CATEGORY("Runtime", CALL),
+        CATEGORY("Kernel", KERNEL),         CATEGORY("Memcpy", COPY),
+        CATEGORY("Memset", MEMSET),
     };
     for (size_t i = 0; i < COUNT_OF(categories); i++)
-        if (lexer->length == categories[i].length && memcmp(lexer->text, categories[i].name, lexer->length) == 0)
+        if (lexer->length == categories[i].length &&
+            memcmp(lexer->text, categories[i].name, lexer->length) == 0)
             return categories[i].category;
     return KINETO_IGNORED;
 }
@@ -96,14 +103,16 @@ static void read_arguments(struct json_lexer *lexer, struct kineto_event *event)
 
 static bool has_arguments(enum kineto_category category)
 {
-    return category != KINETO_OPERATOR && category != KINETO_PYTHON && category != KINETO_ANNOTATION;
+    return category != KINETO_OPERATOR && category != KINETO_PYTHON &&
+           category != KINETO_ANNOTATION;
 }
 
 bool kineto_event_read(struct json_lexer *lexer, struct kineto_event *event)
 {
     const int64_t absent = KINETO_ABSENT;
     struct kineto_numbers *numbers = &event->numbers;
-    *numbers = (struct kineto_numbers){absent, absent, absent, absent, absent, absent, absent, absent, absent, absent, absent};
+    *numbers = (struct kineto_numbers){absent, absent, absent, absent, absent, absent,
+                                       absent, absent, absent, absent, absent};
     event->category = KINETO_IGNORED;
     text_clear(&event->name);
     text_clear(&event->call_stack);
@@ -117,7 +126,8 @@ bool kineto_event_read(struct json_lexer *lexer, struct kineto_event *event)
             json_skip(lexer, token);
             if (token == JSON_STRING && !phase)
                 event->category = category_of(lexer);
-            ignored = token != JSON_STRING || (phase ? !json_is(lexer, "X") : event->category == KINETO_IGNORED);
+            ignored = token != JSON_STRING ||
+                      (phase ? !json_is(lexer, "X") : event->category == KINETO_IGNORED);
         } else if (json_is(lexer, "name")) {
             read_text(lexer, &event->name);
         } else if (json_is(lexer, "pid")) {

@@ -27,7 +27,8 @@ static void find_user_frame(struct names *names, const char *frames, struct kine
     }
 }
 
-void kineto_sites_add(struct kineto_sites *sites, struct kineto_span span, const char *operator_name, const char *frames)
+void kineto_sites_add(struct kineto_sites *sites, struct kineto_span span,
+                      const char *operator_name, const char *frames)
 {
     static const char wrapper[] = "autograd::engine::evaluate_function: ";
     if (starts_with(operator_name, wrapper))
@@ -47,11 +48,14 @@ static int compare_spans(const void *left, const void *right, const void *contex
     ORDER_BY(a->thread, b->thread);
     ORDER_BY(a->start, b->start);
     ORDER_BY(b->end, a->end);
-    const struct kineto_place *place_a = &sites->places.items[a->place], *place_b = &sites->places.items[b->place];
-    return strcmp(names_get(&sites->names, place_a->operator_name), names_get(&sites->names, place_b->operator_name));
+    const struct kineto_place *place_a = &sites->places.items[a->place],
+                              *place_b = &sites->places.items[b->place];
+    return strcmp(names_get(&sites->names, place_a->operator_name),
+                  names_get(&sites->names, place_b->operator_name));
 }
 
-/* A span that is open at the moment, with the innermost frame and the outermost operator under it. */
+/* A span that is open at the moment, with the innermost frame and the outermost operator under it.
+ */
 struct open_span {
     int64_t end;
     struct kineto_place place;
@@ -60,21 +64,26 @@ struct open_span {
 
 static struct kineto_place enter(struct kineto_place outer, struct kineto_place inner)
 {
-    if (inner.file && (!inner.operator_name || inner.file != outer.file || inner.line != outer.line))
+    if (inner.file &&
+        (!inner.operator_name || inner.file != outer.file || inner.line != outer.line))
         return inner;
     if (!outer.operator_name)
         outer.operator_name = inner.operator_name;
     return outer;
 }
 
-static uint32_t site_of(const struct kineto_sites *sites, struct kineto_place place, struct trace *trace)
+static uint32_t site_of(const struct kineto_sites *sites, struct kineto_place place,
+                        struct trace *trace)
 {
     uint32_t function = place.file ? place.function : place.operator_name;
-    return trace_site(trace, (struct site){
-        .file = names_add(&trace->names, names_get(&sites->names, place.file)),
-        .line = place.line,
-        .function = names_add(&trace->names, names_get(&sites->names, function)),
-        .via = names_add(&trace->names, names_get(&sites->names, place.file ? place.operator_name : 0))});
+    return trace_site(
+        trace,
+        (struct site){
+            .file = names_add(&trace->names, names_get(&sites->names, place.file)),
+            .line = place.line,
+            .function = names_add(&trace->names, names_get(&sites->names, function)),
+            .via = names_add(&trace->names,
+                             names_get(&sites->names, place.file ? place.operator_name : 0))});
 }
 
 void kineto_sites_apply(struct kineto_sites *sites, struct trace *trace)
@@ -87,14 +96,17 @@ void kineto_sites_apply(struct kineto_sites *sites, struct trace *trace)
             open.count = 0;
         for (; next < sites->spans.count; next++) {
             const struct kineto_span *span = &sites->spans.items[next];
-            if (span->thread > call->thread || (span->thread == call->thread && span->start > call->start))
+            if (span->thread > call->thread ||
+                (span->thread == call->thread && span->start > call->start))
                 break;
             if (span->thread < call->thread || span->end < call->start)
                 continue;
             while (open.count && ARRAY_LAST(&open)->end <= span->start)
                 open.count--;
-            struct kineto_place outer = open.count ? ARRAY_LAST(&open)->place : (struct kineto_place){0};
-            *ARRAY_PUSH(&open) = (struct open_span){span->end, enter(outer, sites->places.items[span->place]), 0};
+            struct kineto_place outer =
+                open.count ? ARRAY_LAST(&open)->place : (struct kineto_place){0};
+            *ARRAY_PUSH(&open) =
+                (struct open_span){span->end, enter(outer, sites->places.items[span->place]), 0};
         }
         while (open.count && ARRAY_LAST(&open)->end < call->start + (call->end > call->start))
             open.count--;

@@ -25,7 +25,8 @@ struct kineto_sites {
 void kineto_sites_deinit(struct kineto_sites *sites);
 
 /* `frames` is "train.py(88): step", or several parted by ';'; frameworks' own are passed over. */
-void kineto_sites_add(struct kineto_sites *sites, struct kineto_span span, const char *operator_name, const char *frames);
+void kineto_sites_add(struct kineto_sites *sites, struct kineto_span span,
+                      const char *operator_name, const char *frames);
 
 /* Gives each call of a finished trace its site. */
 void kineto_sites_apply(struct kineto_sites *sites, struct trace *trace);

@@ -126,17 +126,18 @@ static struct error *read_call(void *context, sqlite3_value **values)
     struct scanner *scanner = context;
     if (value_int(values[6]) == BACKTRACE_CLASS)
         return NULL;
-    *ARRAY_PUSH(&scanner->trace->calls) = (struct call){
-        .start = value_int(values[0]),
-        .end = value_int(values[1]),
-        .thread = look_up(scanner, THREAD, value_int(values[2]), 0),
-        .correlation = (uint32_t)value_int(values[3]),
-        .api = (uint16_t)look_up(scanner, API, value_int(values[4]), 0),
-        .status = (uint16_t)value_int(values[5])};
+    *ARRAY_PUSH(&scanner->trace->calls) =
+        (struct call){.start = value_int(values[0]),
+                      .end = value_int(values[1]),
+                      .thread = look_up(scanner, THREAD, value_int(values[2]), 0),
+                      .correlation = (uint32_t)value_int(values[3]),
+                      .api = (uint16_t)look_up(scanner, API, value_int(values[4]), 0),
+                      .status = (uint16_t)value_int(values[5])};
     return NULL;
 }
 
-static void add_operation(struct scanner *scanner, sqlite3_value **values, uint32_t type, int64_t amount)
+static void add_operation(struct scanner *scanner, sqlite3_value **values, uint32_t type,
+                          int64_t amount)
 {
     uint64_t stream = (uint64_t)value_int(values[2]) << 32 | (uint32_t)value_int(values[3]);
     *ARRAY_PUSH(&scanner->trace->operations) = (struct operation){
@@ -164,16 +165,20 @@ static int64_t memory_kind(sqlite3_value *value)
 
 static struct error *read_copy(void *context, sqlite3_value **values)
 {
-    int64_t kinds = (value_int(values[7]) & 0xff) | memory_kind(values[8]) << 8 | memory_kind(values[9]) << 16;
+    int64_t kinds =
+        (value_int(values[7]) & 0xff) | memory_kind(values[8]) << 8 | memory_kind(values[9]) << 16;
     sqlite3_value *peer = values[value_int(values[10]) == value_int(values[2]) ? 11 : 10];
-    add_operation(context, values, look_up(context, COPY, kinds, value_is_null(peer) ? -1 : value_int(peer)), value_int(values[6]));
+    add_operation(context, values,
+                  look_up(context, COPY, kinds, value_is_null(peer) ? -1 : value_int(peer)),
+                  value_int(values[6]));
     return NULL;
 }
 
 static struct error *read_other_operation(void *context, sqlite3_value **values)
 {
     struct scanner *scanner = context;
-    add_operation(scanner, values, look_up(scanner, OTHER_OPERATION, scanner->other_kind, 0), value_int(values[6]));
+    add_operation(scanner, values, look_up(scanner, OTHER_OPERATION, scanner->other_kind, 0),
+                  value_int(values[6]));
     return NULL;
 }
 
@@ -186,8 +191,11 @@ static uint32_t id_or_none(sqlite3_value *value)
 static struct error *read_link(void *context, sqlite3_value **values)
 {
     struct scanner *scanner = context;
-    struct call_reference of = {value_int(values[0]), look_up(scanner, PROCESS, value_int(values[1]), 0), (uint32_t)value_int(values[2])};
-    *ARRAY_PUSH(&scanner->trace->links) = (struct link){of, id_or_none(values[3]), id_or_none(values[4]), NONE};
+    struct call_reference of = {value_int(values[0]),
+                                look_up(scanner, PROCESS, value_int(values[1]), 0),
+                                (uint32_t)value_int(values[2])};
+    *ARRAY_PUSH(&scanner->trace->links) =
+        (struct link){of, id_or_none(values[3]), id_or_none(values[4]), NONE};
     return NULL;
 }
 
@@ -196,24 +204,35 @@ static struct error *read_overhead(void *context, sqlite3_value **values)
     struct scanner *scanner = context;
     enum overhead_kind kind = overhead_by_name(string_of(scanner->nsys, value_int(values[3])));
     /* ENUM_CUPTI_OVERHEAD_TYPE, from 2025.5. */
-    static const enum overhead_kind types[] = {[2] = OVERHEAD_LOADING, OVERHEAD_TRACER, OVERHEAD_TRACER, OVERHEAD_TRACER, OVERHEAD_LOADING, OVERHEAD_LOADING, OVERHEAD_QUEUE_FULL};
+    static const enum overhead_kind types[] = {
+        [2] = OVERHEAD_LOADING, OVERHEAD_TRACER,  OVERHEAD_TRACER,    OVERHEAD_TRACER,
+        OVERHEAD_LOADING,       OVERHEAD_LOADING, OVERHEAD_QUEUE_FULL};
     if (kind == OVERHEAD_OTHER && (uint64_t)value_int(values[4]) < COUNT_OF(types))
         kind = types[value_int(values[4])];
-    *ARRAY_PUSH(&scanner->trace->overheads) = (struct overhead){
-        value_int(values[0]), value_int(values[1]), look_up(scanner, THREAD, value_int(values[2]), 0), kind};
+    *ARRAY_PUSH(&scanner->trace->overheads) =
+        (struct overhead){value_int(values[0]), value_int(values[1]),
+                          look_up(scanner, THREAD, value_int(values[2]), 0), kind};
     return NULL;
 }
 
 static struct error *read_marker(void *context, sqlite3_value **values)
 {
-    enum { PUSH_POP = 59, START_END = 60, TEXT_PUSH_POP = 70, TEXT_START_END = 71, DOMAIN_CREATE = 75 };
+    enum {
+        PUSH_POP = 59,
+        START_END = 60,
+        TEXT_PUSH_POP = 70,
+        TEXT_START_END = 71,
+        DOMAIN_CREATE = 75
+    };
     struct scanner *scanner = context;
     int64_t type = value_int(values[2]), global = value_int(values[3]);
-    if (type != PUSH_POP && type != START_END && type != TEXT_PUSH_POP && type != TEXT_START_END && type != DOMAIN_CREATE)
+    if (type != PUSH_POP && type != START_END && type != TEXT_PUSH_POP && type != TEXT_START_END &&
+        type != DOMAIN_CREATE)
         return NULL;
     const char *text;
     TRY(value_text(values[4], &text));
-    uint32_t name = text[0] || value_is_null(values[5]) ? 0 : look_up(scanner, NAME, value_int(values[5]), 0);
+    uint32_t name =
+        text[0] || value_is_null(values[5]) ? 0 : look_up(scanner, NAME, value_int(values[5]), 0);
     if (text[0]) {
         pthread_mutex_lock(&scanner->nsys->lock);
         name = names_add(&scanner->trace->names, text);
@@ -233,26 +252,40 @@ static struct error *read_marker(void *context, sqlite3_value **values)
 
 static struct error *read_calls(struct database *database, void *context)
 {
-    CLEANUP(scanner_deinit) struct scanner scanner = {.nsys = context, .trace = ((struct nsys *)context)->trace};
-    return database_scan(database, ACTIVITY "RUNTIME", "start end globalTid correlationId nameId returnValue? eventClass?", read_call, &scanner);
+    CLEANUP(scanner_deinit)
+    struct scanner scanner = {.nsys = context, .trace = ((struct nsys *)context)->trace};
+    return database_scan(database, ACTIVITY "RUNTIME",
+                         "start end globalTid correlationId nameId returnValue? eventClass?",
+                         read_call, &scanner);
 }
 
 static struct error *read_other_events(struct database *database, void *context)
 {
-    CLEANUP(scanner_deinit) struct scanner scanner = {.nsys = context, .trace = ((struct nsys *)context)->trace};
-    TRY(database_scan(database, ACTIVITY "KERNEL", OPERATION_COLUMNS " demangledName|shortName mangledName? gridX? gridY? gridZ?", read_kernel, &scanner));
-    TRY(database_scan(database, ACTIVITY "MEMCPY", OPERATION_COLUMNS " bytes copyKind srcKind? dstKind? srcDeviceId? dstDeviceId?", read_copy, &scanner));
+    CLEANUP(scanner_deinit)
+    struct scanner scanner = {.nsys = context, .trace = ((struct nsys *)context)->trace};
+    TRY(database_scan(database, ACTIVITY "KERNEL",
+                      OPERATION_COLUMNS
+                      " demangledName|shortName mangledName? gridX? gridY? gridZ?",
+                      read_kernel, &scanner));
+    TRY(database_scan(database, ACTIVITY "MEMCPY",
+                      OPERATION_COLUMNS
+                      " bytes copyKind srcKind? dstKind? srcDeviceId? dstDeviceId?",
+                      read_copy, &scanner));
     scanner.other_kind = OP_MEMSET;
-    TRY(database_scan(database, ACTIVITY "MEMSET", OPERATION_COLUMNS " bytes?", read_other_operation, &scanner));
+    TRY(database_scan(database, ACTIVITY "MEMSET", OPERATION_COLUMNS " bytes?",
+                      read_other_operation, &scanner));
     scanner.other_kind = OP_GRAPH;
-    TRY(database_scan(database, ACTIVITY "GRAPH_TRACE", OPERATION_COLUMNS " bytes?", read_other_operation, &scanner));
+    TRY(database_scan(database, ACTIVITY "GRAPH_TRACE", OPERATION_COLUMNS " bytes?",
+                      read_other_operation, &scanner));
     const char *link_columns = "start? globalPid? correlationId? streamId? eventId?";
     TRY(database_scan(database, ACTIVITY "SYNCHRONIZATION", link_columns, read_link, &scanner));
     TRY(database_scan(database, ACTIVITY "CUDA_EVENT", link_columns, read_link, &scanner));
     const char *overhead_columns = "start end globalTid? nameId? overheadType?";
     TRY(database_scan(database, "PROFILER_OVERHEAD", overhead_columns, read_overhead, &scanner));
     TRY(database_scan(database, ACTIVITY "OVERHEAD", overhead_columns, read_overhead, &scanner));
-    TRY(database_scan(database, "NVTX_EVENTS", "start end eventType globalTid text? textId? domainId?", read_marker, &scanner));
+    TRY(database_scan(database, "NVTX_EVENTS",
+                      "start end eventType globalTid text? textId? domainId?", read_marker,
+                      &scanner));
     ARRAY_EACH (range, &scanner.trace->ranges)
         range->domain = scanner.domains.items[range->domain].index;
     return NULL;

@@ -68,14 +68,16 @@ static struct error *read_diagnostic(void *context, sqlite3_value **values)
     const char *text;
     TRY(value_text(values[0], &text));
     if (strstr(text, "Not all CUDA events"))
-        trace_note(context, "maybe-lost", "nsys warns that not all CUDA events may have been collected; "
+        trace_note(context, "maybe-lost",
+                   "nsys warns that not all CUDA events may have been collected; "
                    "missing work would look like idle time");
     return NULL;
 }
 
 struct error *nsys_read_facts(struct database *database, struct trace *trace)
 {
-    const char *device_columns = "id|deviceId? name? smCount|numMultiprocessors? computeMajor|smMajor?";
+    const char *device_columns =
+        "id|deviceId? name? smCount|numMultiprocessors? computeMajor|smMajor?";
     TRY(database_scan(database, "TARGET_INFO_CUDA_GPU", device_columns, read_device, trace));
     TRY(database_scan(database, "TARGET_INFO_GPU", device_columns, read_device, trace));
     TRY(database_scan(database, "PROCESSES", "globalPid? name?", read_process, trace));
@@ -84,7 +86,9 @@ struct error *nsys_read_facts(struct database *database, struct trace *trace)
     TRY(database_scan(database, "META_DATA_CAPTURE", "name? value?", read_setting, trace));
     TRY(database_scan(database, "DIAGNOSTIC_EVENT", "text?", read_diagnostic, trace));
     if (trace->calls.count)
-        trace_note(trace, "omitted-calls", "nsys leaves out some calls, such as cudaGetDeviceProperties and "
-                   "cudaDeviceGetAttribute, so their time counts as host code; 'gpugap run' records them");
+        trace_note(
+            trace, "omitted-calls",
+            "nsys leaves out some calls, such as cudaGetDeviceProperties and "
+            "cudaDeviceGetAttribute, so their time counts as host code; 'gpugap run' records them");
     return NULL;
 }

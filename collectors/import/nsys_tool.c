@@ -16,15 +16,18 @@ bool nsys_tool_recognises(const char *head, size_t size)
 /* The last match, which is the newest version. */
 static char *find_under(const char *root)
 {
-    static const char *const patterns[] = {
-        "bin/nsys", "nsight-systems*/bin/nsys", "nsight-systems*/*/bin/nsys",
-        "nsight-compute*/host/target-linux-*/nsys", "nsight-compute/*/host/target-linux-*/nsys",
-        "host/target-linux-*/nsys"};
+    static const char *const patterns[] = {"bin/nsys",
+                                           "nsight-systems*/bin/nsys",
+                                           "nsight-systems*/*/bin/nsys",
+                                           "nsight-compute*/host/target-linux-*/nsys",
+                                           "nsight-compute/*/host/target-linux-*/nsys",
+                                           "host/target-linux-*/nsys"};
     char *found = NULL;
     for (size_t i = 0; root && !found && i < COUNT_OF(patterns); i++) {
         OWNED char *pattern = format_string("%s/%s", root, patterns[i]);
         glob_t matches = {0};
-        if (glob(pattern, 0, NULL, &matches) == 0 && access(matches.gl_pathv[matches.gl_pathc - 1], X_OK) == 0)
+        if (glob(pattern, 0, NULL, &matches) == 0 &&
+            access(matches.gl_pathv[matches.gl_pathc - 1], X_OK) == 0)
             found = copy_string(matches.gl_pathv[matches.gl_pathc - 1]);
         globfree(&matches);
     }
@@ -51,13 +54,15 @@ char *nsys_tool_find(const char *chosen)
     char *found = find_on_path("nsys");
     found = found ? found : find_beside("ncu");
     found = found ? found : find_beside("nvcc");
-    const char *roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), getenv("CONDA_PREFIX"), "/usr/local/cuda*", "/opt/cuda", "/opt/nvidia"};
+    const char *roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), getenv("CONDA_PREFIX"),
+                           "/usr/local/cuda*",  "/opt/cuda",         "/opt/nvidia"};
     for (size_t i = 0; !found && i < COUNT_OF(roots); i++)
         found = find_under(roots[i]);
     return found;
 }
 
-struct error *nsys_tool_export(const char *nsys, const char *report, const char *folder, char **exported)
+struct error *nsys_tool_export(const char *nsys, const char *report, const char *folder,
+                               char **exported)
 {
     /* nsys goes by the suffix, and may write beside its input, so it gets a link of ours. */
     OWNED char *target = realpath(report, NULL);
@@ -66,12 +71,15 @@ struct error *nsys_tool_export(const char *nsys, const char *report, const char 
     OWNED char *log = format_string("%s/export.log", folder);
     if (!target || symlink(target, link) != 0)
         return error_create("cannot link it into %s: %s", folder, strerror(errno));
-    char *arguments[] = {(char *)nsys, "export", "--type", "sqlite", "--output", output, link, NULL};
+    char *arguments[] = {(char *)nsys, "export", "--type", "sqlite",
+                         "--output",   output,   link,     NULL};
     int status;
     TRY(error_prefix(run_logged(arguments, log, &status), "check --nsys"));
     if (status != 0 || !is_regular_file(output)) {
         OWNED char *reason = last_line_of(log);
-        return error_create("'%s export' failed (%s); if the report is whole, pass a newer nsys with --nsys", nsys, reason);
+        return error_create(
+            "'%s export' failed (%s); if the report is whole, pass a newer nsys with --nsys", nsys,
+            reason);
     }
     *exported = copy_string(output);
     return NULL;

@@ -79,10 +79,14 @@ struct error *spool_folder_read(struct spool_folder *folder, int64_t limit)
     OWNED char *buffer = reallocate(NULL, CHUNK, 1);
     ARRAY_EACH (spool, &folder->spools)
         while (limit > 0 && spool->offset < spool->size) {
-            ssize_t count = read_at(spool->path, buffer, (size_t)min64(min64(CHUNK, limit), spool->size - spool->offset), spool->offset);
+            ssize_t count = read_at(spool->path, buffer,
+                                    (size_t)min64(min64(CHUNK, limit), spool->size - spool->offset),
+                                    spool->offset);
             if (count <= 0)
-                return error_create("cannot read %s: %s", spool->path, count ? strerror(errno) : "it shrank");
-            TRY(error_prefix(spool_reader_feed(&spool->reader, buffer, (size_t)count), "%s", spool->path));
+                return error_create("cannot read %s: %s", spool->path,
+                                    count ? strerror(errno) : "it shrank");
+            TRY(error_prefix(spool_reader_feed(&spool->reader, buffer, (size_t)count), "%s",
+                             spool->path));
             spool->offset += count;
             limit -= count;
         }
@@ -92,8 +96,9 @@ struct error *spool_folder_read(struct spool_folder *folder, int64_t limit)
 int followed_spool_ending(const struct followed_spool *spool)
 {
     struct spool_end end;
-    bool ended = read_at(spool->path, &end, sizeof end, spool->size - (int64_t)sizeof end) == sizeof end &&
-                 end.head.size == sizeof end && end.head.type == SPOOL_END;
+    bool ended =
+        read_at(spool->path, &end, sizeof end, spool->size - (int64_t)sizeof end) == sizeof end &&
+        end.head.size == sizeof end && end.head.type == SPOOL_END;
     return ended ? (int)(end.ending & 0xff) : -1;
 }
 

@@ -22,7 +22,8 @@ bool spool_folder_recognises(const char *path);
 void spool_folder_init(struct spool_folder *folder, const char *path, struct trace *trace);
 
 /* Looks for new spools and new bytes; `*total` and `*unread` count the bytes of all of them. */
-MUST_CHECK struct error *spool_folder_survey(struct spool_folder *folder, int64_t *total, int64_t *unread);
+MUST_CHECK struct error *spool_folder_survey(struct spool_folder *folder, int64_t *total,
+                                             int64_t *unread);
 
 /* Reads at most `limit` of the bytes surveyed. */
 MUST_CHECK struct error *spool_folder_read(struct spool_folder *folder, int64_t limit);

@@ -3,12 +3,14 @@
 /* A program that starts ranges and never ends them must not make each edge slower than the last. */
 enum { SEARCH_LIMIT = 4096 };
 
-static void close_range(struct spool_ranges *ranges, uint64_t id, const struct range *edge, struct trace *trace)
+static void close_range(struct spool_ranges *ranges, uint64_t id, const struct range *edge,
+                        struct trace *trace)
 {
     size_t count = ranges->open.count;
     for (size_t age = 1; age <= count && age <= SEARCH_LIMIT; age++) {
         struct open_range *open = &ranges->open.items[count - age];
-        if (open->id != id || (id == 0 && (open->range.thread != edge->thread || open->range.domain != edge->domain)))
+        if (open->id != id ||
+            (id == 0 && (open->range.thread != edge->thread || open->range.domain != edge->domain)))
             continue;
         open->range.end = edge->start;
         *(ranges->settled ? ARRAY_PUSH(&trace->ranges) : ARRAY_PUSH(&ranges->early)) = open->range;
@@ -18,7 +20,8 @@ static void close_range(struct spool_ranges *ranges, uint64_t id, const struct r
     }
 }
 
-void spool_ranges_add(struct spool_ranges *ranges, enum spool_edge edge, uint64_t id, struct range range, struct trace *trace)
+void spool_ranges_add(struct spool_ranges *ranges, enum spool_edge edge, uint64_t id,
+                      struct range range, struct trace *trace)
 {
     range.end = TIME_LIMIT;
     if (edge == SPOOL_PUSH || edge == SPOOL_START)

@@ -19,7 +19,8 @@ struct spool_ranges {
 };
 
 /* `range` holds the edge's time as its start, and its thread, name and domain. */
-void spool_ranges_add(struct spool_ranges *ranges, enum spool_edge edge, uint64_t id, struct range range, struct trace *trace);
+void spool_ranges_add(struct spool_ranges *ranges, enum spool_edge edge, uint64_t id,
+                      struct range range, struct trace *trace);
 
 void spool_ranges_reset(struct spool_ranges *ranges, bool forked);
 

@@ -37,7 +37,8 @@ bool spool_recognises(const char *head, size_t size)
     return size >= strlen(SPOOL_MAGIC) && memcmp(head, SPOOL_MAGIC, strlen(SPOOL_MAGIC)) == 0;
 }
 
-void spool_reader_init(struct spool_reader *reader, struct trace *trace, struct symbolizer *symbolizer)
+void spool_reader_init(struct spool_reader *reader, struct trace *trace,
+                       struct symbolizer *symbolizer)
 {
     *reader = (struct spool_reader){.trace = trace, .symbolizer = symbolizer, .process = NONE};
     trace->facts.source = names_add(&trace->names, "gpugap");
@@ -66,7 +67,8 @@ static void read_process(struct spool_reader *reader, const struct spool_process
     if (record->cupti_version >= FIRST_WITH_LOADING_RECORDS)
         trace->facts.features |= TRACE_LOADING_RECORDS;
     if (record->cupti_version)
-        trace_note(trace, "cupti", "%s, API version %" PRIu32, base_name(text_of(reader, record->cupti_path)), record->cupti_version);
+        trace_note(trace, "cupti", "%s, API version %" PRIu32,
+                   base_name(text_of(reader, record->cupti_path)), record->cupti_version);
     spool_ranges_settle(&reader->ranges, trace);
 }
 
@@ -86,8 +88,10 @@ static void read_call(struct spool_reader *reader, const struct spool_call *reco
     *ARRAY_PUSH(&trace->calls) = call;
     if (call.status && call_status_is_fault(call.status)) {
         trace->facts.complete = false;
-        trace_note(trace, "device-fault", "a kernel faulted (%s), so the GPU work around it has no times; "
-                   "compute-sanitizer finds the cause", call_status_name(call.status));
+        trace_note(trace, "device-fault",
+                   "a kernel faulted (%s), so the GPU work around it has no times; "
+                   "compute-sanitizer finds the cause",
+                   call_status_name(call.status));
     }
 }
 
@@ -96,7 +100,8 @@ static void read_operation(struct spool_reader *reader, const struct spool_opera
     struct trace *trace = reader->trace;
     struct operation_type type = {.kind = record->kind == SPOOL_GRAPH ? OP_GRAPH : OP_MEMSET};
     if (record->kind == SPOOL_COPY) {
-        type = cupti_copy_type(record->direction, record->source, record->destination, (int32_t)record->peer);
+        type = cupti_copy_type(record->direction, record->source, record->destination,
+                               (int32_t)record->peer);
     } else if (record->kind == SPOOL_KERNEL) {
         struct spool_name_row *row = TABLE_ROW(&reader->kernel_names, &record->name);
         if (!row->name)
@@ -133,17 +138,21 @@ static void read_reset(struct spool_reader *reader, const struct spool_range_res
 {
     spool_ranges_reset(&reader->ranges, record->forked);
     if (record->dropped)
-        trace_note(reader->trace, "lost-ranges", "some NVTX ranges came faster than they could be saved, "
-                   "or long before CUDA started, and are missing; GPU work and calls are unaffected");
+        trace_note(
+            reader->trace, "lost-ranges",
+            "some NVTX ranges came faster than they could be saved, "
+            "or long before CUDA started, and are missing; GPU work and calls are unaffected");
 }
 
 static void read_clock(struct spool_reader *reader, const struct spool_clock *record)
 {
     const struct spool_clock *last = &reader->last_clock;
     /* Slewing moves both clocks alike, so a change in their difference is a step. */
-    int64_t jump = (int64_t)(record->realtime - record->monotonic - (last->realtime - last->monotonic));
+    int64_t jump =
+        (int64_t)(record->realtime - record->monotonic - (last->realtime - last->monotonic));
     if (last->realtime && (jump > 100 * MILLISECOND || jump < -100 * MILLISECOND))
-        trace_note(reader->trace, "clock-jump", "the system clock was set during the recording, so one gap "
+        trace_note(reader->trace, "clock-jump",
+                   "the system clock was set during the recording, so one gap "
                    "or overlap is not real; record again, or leave it out with --from or --to");
     reader->last_clock = *record;
 }
@@ -154,7 +163,8 @@ static void read_end(struct spool_reader *reader, const struct spool_end *record
     if (record->ending == SPOOL_FAILED)
         reader->trace->facts.complete = false;
     else if (record->ending == SPOOL_LIMIT_REACHED)
-        trace_note(reader->trace, "limited", "the recording ended at its limit, before the program did");
+        trace_note(reader->trace, "limited",
+                   "the recording ended at its limit, before the program did");
 }
 
 static void read_side_record(struct spool_reader *reader, const union record *record)
@@ -166,24 +176,31 @@ static void read_side_record(struct spool_reader *reader, const union record *re
     const struct spool_overhead *overhead = &record->overhead;
     switch (record->head.type) {
     case SPOOL_LINK:
-        *ARRAY_PUSH(&trace->links) = (struct link){{(int64_t)link->time, process, link->correlation}, link->stream, link->event, NONE};
+        *ARRAY_PUSH(&trace->links) = (struct link){
+            {(int64_t)link->time, process, link->correlation}, link->stream, link->event, NONE};
         break;
     case SPOOL_ALLOCATION:
-        *ARRAY_PUSH(&trace->allocations) = (struct allocation){
-            .of = {(int64_t)memory->time, process, memory->correlation},
-            .address = (int64_t)memory->address,
-            .bytes = (int64_t)memory->bytes,
-            .release_threshold = !memory->is_pooled ? -1 : memory->release_threshold > INT64_MAX ? INT64_MAX : (int64_t)memory->release_threshold,
-            .memory = cupti_memory(memory->memory),
-            .is_free = memory->is_free != 0};
+        *ARRAY_PUSH(&trace->allocations) =
+            (struct allocation){.of = {(int64_t)memory->time, process, memory->correlation},
+                                .address = (int64_t)memory->address,
+                                .bytes = (int64_t)memory->bytes,
+                                .release_threshold = !memory->is_pooled ? -1
+                                                     : memory->release_threshold > INT64_MAX
+                                                         ? INT64_MAX
+                                                         : (int64_t)memory->release_threshold,
+                                .memory = cupti_memory(memory->memory),
+                                .is_free = memory->is_free != 0};
         break;
     case SPOOL_OVERHEAD:
         if (overhead->start)
             *ARRAY_PUSH(&trace->overheads) = (struct overhead){
-                (int64_t)overhead->start, (int64_t)overhead->end, trace_thread(trace, process, overhead->thread), cupti_overhead(overhead->kind)};
+                (int64_t)overhead->start, (int64_t)overhead->end,
+                trace_thread(trace, process, overhead->thread), cupti_overhead(overhead->kind)};
         break;
     case SPOOL_LOST:
-        *ARRAY_PUSH(&trace->losses) = (struct loss){(int64_t)record->lost.start, (int64_t)record->lost.end, (int64_t)record->lost.count, process};
+        *ARRAY_PUSH(&trace->losses) =
+            (struct loss){(int64_t)record->lost.start, (int64_t)record->lost.end,
+                          (int64_t)record->lost.count, process};
         trace->facts.complete = false;
         break;
     default:
@@ -226,7 +243,8 @@ static void read_record(struct spool_reader *reader, const char *data, size_t si
             *ARRAY_PUSH(&reader->devices) = record.device;
         break;
     case SPOOL_API:
-        TABLE_ROW(&reader->apis, &record.api.api)->api = trace_api(reader->trace, text_of(reader, record.api.name));
+        TABLE_ROW(&reader->apis, &record.api.api)->api =
+            trace_api(reader->trace, text_of(reader, record.api.name));
         break;
     case SPOOL_RANGE_EDGE:
         read_edge(reader, &record.edge);
@@ -238,7 +256,8 @@ static void read_record(struct spool_reader *reader, const char *data, size_t si
         read_clock(reader, &record.clock);
         break;
     case SPOOL_NOTE:
-        trace_note(reader->trace, text_of(reader, record.note.code), "%s", text_of(reader, record.note.message));
+        trace_note(reader->trace, text_of(reader, record.note.code), "%s",
+                   text_of(reader, record.note.message));
         break;
     case SPOOL_END:
         read_end(reader, &record.end);
@@ -255,8 +274,10 @@ static struct error *read_header(struct spool_reader *reader, const char *data)
     if (!spool_recognises(data, sizeof header))
         return error_create("it is not a gpugap spool");
     if (header.version != SPOOL_VERSION)
-        return error_create("the spool has format version %" PRIu32 ", and this gpugap reads version %d; "
-                            "upgrade gpugap", header.version, SPOOL_VERSION);
+        return error_create("the spool has format version %" PRIu32
+                            ", and this gpugap reads version %d; "
+                            "upgrade gpugap",
+                            header.version, SPOOL_VERSION);
     reader->pid = header.pid;
     reader->process = trace_new_process(reader->trace, reader->pid);
     return NULL;
@@ -293,9 +314,12 @@ static void place_streams(struct spool_reader *reader)
 {
     struct trace *trace = reader->trace;
     ARRAY_EACH (record, &reader->devices) {
-        struct device device = {trace->processes.items[reader->process].host, cupti_uuid(&trace->names, record->uuid),
-                                name_of(reader, record->name), (int32_t)record->id,
-                                (int32_t)record->multiprocessors, (int32_t)record->compute_major};
+        struct device device = {trace->processes.items[reader->process].host,
+                                cupti_uuid(&trace->names, record->uuid),
+                                name_of(reader, record->name),
+                                (int32_t)record->id,
+                                (int32_t)record->multiprocessors,
+                                (int32_t)record->compute_major};
         ARRAY_EACH (stream, &trace->streams)
             if (stream->process == reader->process && stream->ordinal == device.id)
                 stream->device = trace_device(trace, device);
@@ -311,9 +335,10 @@ void spool_reader_finish(struct spool_reader *reader)
     if (!reader->ended) {
         trace->facts.complete = false;
         trace_note(trace, "incomplete", "the recording of process %" PRId64 " %s", reader->pid,
-                   reader->corrupt ? "is corrupt from some point on; what came before it is reported"
-                                   : "stops short, as after a crash, a kill, _exit or a full disk; "
-                                     "the report covers what was saved");
+                   reader->corrupt
+                       ? "is corrupt from some point on; what came before it is reported"
+                       : "stops short, as after a crash, a kill, _exit or a full disk; "
+                         "the report covers what was saved");
     }
     text_deinit(&reader->partial);
     spool_sites_deinit(&reader->sites);

@@ -33,10 +33,12 @@ struct spool_reader {
 
 bool spool_recognises(const char *head, size_t size);
 
-void spool_reader_init(struct spool_reader *reader, struct trace *trace, struct symbolizer *symbolizer);
+void spool_reader_init(struct spool_reader *reader, struct trace *trace,
+                       struct symbolizer *symbolizer);
 
 /* Fails only for a bad header. After a corrupt record it takes nothing more, and keeps the rest. */
-MUST_CHECK struct error *spool_reader_feed(struct spool_reader *reader, const char *data, size_t size);
+MUST_CHECK struct error *spool_reader_feed(struct spool_reader *reader, const char *data,
+                                           size_t size);
 
 /* Adds what only the end can tell, such as whether the spool was whole, and releases the reader. */
 void spool_reader_finish(struct spool_reader *reader);

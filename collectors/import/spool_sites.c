@@ -28,7 +28,8 @@ void spool_sites_define_module(struct spool_sites *sites, const struct spool_mod
     text->module_modified = module->modified;
 }
 
-void spool_sites_define_stack(struct spool_sites *sites, uint64_t id, const void *frames, size_t size)
+void spool_sites_define_stack(struct spool_sites *sites, uint64_t id, const void *frames,
+                              size_t size)
 {
     struct spool_frames *stack = TABLE_ROW(&sites->stacks, &id);
     if (!stack->frames) {
@@ -40,7 +41,8 @@ void spool_sites_define_stack(struct spool_sites *sites, uint64_t id, const void
 static struct spool_text find_text(const struct spool_sites *sites, uint64_t id)
 {
     uint32_t row = TABLE_FIND(&sites->texts, &id);
-    return row != NONE && sites->texts.items[row].text ? sites->texts.items[row] : (struct spool_text){.text = ""};
+    return row != NONE && sites->texts.items[row].text ? sites->texts.items[row]
+                                                       : (struct spool_text){.text = ""};
 }
 
 const char *spool_sites_text(const struct spool_sites *sites, uint64_t id)
@@ -62,13 +64,15 @@ static uint32_t resolve(const struct spool_sites *sites, const struct spool_site
     const struct spool_native_frame *native = found.frames;
     for (size_t i = 0; i < found.size / sizeof *native; i++) {
         struct spool_text path = find_text(sites, native[i].module);
-        *ARRAY_PUSH(&stack.native) = (struct native_frame){{path.text, path.module_bytes, path.module_modified}, native[i].offset};
+        *ARRAY_PUSH(&stack.native) = (struct native_frame){
+            {path.text, path.module_bytes, path.module_modified}, native[i].offset};
     }
     found = find_stack(sites, site->python_stack);
     const struct spool_python_frame *python = found.frames;
     for (size_t i = 0; i < found.size / sizeof *python; i++)
-        *ARRAY_PUSH(&stack.python) = (struct python_frame){
-            spool_sites_text(sites, python[i].file), spool_sites_text(sites, python[i].function), python[i].line};
+        *ARRAY_PUSH(&stack.python) =
+            (struct python_frame){spool_sites_text(sites, python[i].file),
+                                  spool_sites_text(sites, python[i].function), python[i].line};
     uint32_t resolved = symbolizer_site(symbolizer, &stack, trace);
     array_deinit(&stack.native);
     array_deinit(&stack.python);

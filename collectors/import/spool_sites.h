@@ -39,7 +39,8 @@ void spool_sites_deinit(struct spool_sites *sites);
 
 void spool_sites_define_text(struct spool_sites *sites, uint64_t id, const char *text, size_t size);
 void spool_sites_define_module(struct spool_sites *sites, const struct spool_module *module);
-void spool_sites_define_stack(struct spool_sites *sites, uint64_t id, const void *frames, size_t size);
+void spool_sites_define_stack(struct spool_sites *sites, uint64_t id, const void *frames,
+                              size_t size);
 
 /* "" if it was never defined. */
 const char *spool_sites_text(const struct spool_sites *sites, uint64_t id);

@@ -52,7 +52,8 @@ static uint32_t open_module(struct symbolizer *symbolizer, struct module_identit
     struct open_module *module = &symbolizer->modules.items[index];
     struct stat status;
     if (!module->tried && stat(identity.path, &status) == 0 && S_ISREG(status.st_mode) &&
-        (uint64_t)status.st_size == identity.bytes && (uint64_t)status.st_mtime == identity.modified &&
+        (uint64_t)status.st_size == identity.bytes &&
+        (uint64_t)status.st_mtime == identity.modified &&
         (module->descriptor = open(identity.path, O_RDONLY | O_CLOEXEC)) >= 0) {
         module->usable = true;
         elf_symbols_init(&module->symbols, module->descriptor, (size_t)status.st_size);
@@ -66,7 +67,8 @@ static uint32_t open_module(struct symbolizer *symbolizer, struct module_identit
 /* Joins the parts and resolves "." and "..". A path that stays relative loses its leading "..". */
 static const char *clean_path(struct names *names, const char *folder, const char *file)
 {
-    OWNED char *joined = file[0] == '/' || !folder ? copy_string(file) : format_string("%s/%s", folder, file);
+    OWNED char *joined =
+        file[0] == '/' || !folder ? copy_string(file) : format_string("%s/%s", folder, file);
     bool absolute = joined[0] == '/';
     TEXT(path);
     for (char *rest = joined, *part; (part = strsep(&rest, "/"));) {
@@ -92,11 +94,13 @@ static void add_frame(struct symbolizer *symbolizer, const struct source_frame *
         cpp_name_qualified(&function, names_get(names, demangled));
     }
     *ARRAY_PUSH(&symbolizer->frames) = (struct named_frame){
-        names_keep(names, function.data), source->file ? clean_path(names, source->folder, source->file) : "", source->line};
+        names_keep(names, function.data),
+        source->file ? clean_path(names, source->folder, source->file) : "", source->line};
 }
 
 /* The functions at a return address, innermost inlined one first; always at least one. */
-static struct known_address name_address(struct symbolizer *symbolizer, const struct native_frame *frame)
+static struct known_address name_address(struct symbolizer *symbolizer,
+                                         const struct native_frame *frame)
 {
     struct known_address address = {.key = {open_module(symbolizer, frame->module), frame->offset}};
     struct known_address *known = TABLE_ROW(&symbolizer->addresses, &address.key);
@@ -105,7 +109,8 @@ static struct known_address name_address(struct symbolizer *symbolizer, const st
     const struct open_module *module = &symbolizer->modules.items[address.key.module];
     uint64_t call = frame->offset - 1; /* the return address may be on the next line */
     struct source_frame sources[128] = {{0}};
-    size_t count = module->lines ? debug_lines_find(module->lines, call, sources, COUNT_OF(sources)) : 0;
+    size_t count =
+        module->lines ? debug_lines_find(module->lines, call, sources, COUNT_OF(sources)) : 0;
     count += count == 0;
     const char *symbol = module->usable ? elf_symbols_find(&module->symbols, call) : NULL;
     if (symbol)
@@ -117,7 +122,8 @@ static struct known_address name_address(struct symbolizer *symbolizer, const st
     return *known;
 }
 
-static uint32_t native_site(struct symbolizer *symbolizer, const struct stack *stack, struct trace *trace)
+static uint32_t native_site(struct symbolizer *symbolizer, const struct stack *stack,
+                            struct trace *trace)
 {
     const char *via = "";
     const struct native_frame *library_entry = NULL;
@@ -142,12 +148,14 @@ static uint32_t native_site(struct symbolizer *symbolizer, const struct stack *s
             /* Without a name, the offset still tells sites apart, and addr2line can take it. */
             OWNED char *offset = format_string("+0x%" PRIx64, frame->offset - 1);
             bool direct = starts_with(via, "cuda") && !starts_with(via, "cuda::");
-            return trace_site(trace, (struct site){
-                .file = names_add(&trace->names, named->file),
-                .line = named->line,
-                .function = names_add(&trace->names, named->function[0] ? named->function : offset),
-                .module = names_add(&trace->names, base_name(path)),
-                .via = direct ? 0 : names_add(&trace->names, via)});
+            return trace_site(
+                trace,
+                (struct site){.file = names_add(&trace->names, named->file),
+                              .line = named->line,
+                              .function = names_add(&trace->names,
+                                                    named->function[0] ? named->function : offset),
+                              .module = names_add(&trace->names, base_name(path)),
+                              .via = direct ? 0 : names_add(&trace->names, via)});
         }
     }
     return 0;
@@ -172,12 +180,14 @@ static void add_operator(struct text *out, struct symbolizer *symbolizer, const 
     if (!outermost)
         return;
     /* The overload is part of the symbol: "to_dtype_layout", "index_Tensor". */
-    size_t length = starts_with(outermost, "to_") ? 2 : strcspn(outermost, ":ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    size_t length =
+        starts_with(outermost, "to_") ? 2 : strcspn(outermost, ":ABCDEFGHIJKLMNOPQRSTUVWXYZ");
     length -= length > 0 && outermost[length] != ':' && outermost[length - 1] == '_';
     text_format(out, "aten::%.*s", (int)length, outermost);
 }
 
-static uint32_t python_site(struct symbolizer *symbolizer, const struct stack *stack, struct trace *trace)
+static uint32_t python_site(struct symbolizer *symbolizer, const struct stack *stack,
+                            struct trace *trace)
 {
     ARRAY_EACH (frame, &stack->python) {
         if (is_internal_python(frame->file))
@@ -187,15 +197,17 @@ static uint32_t python_site(struct symbolizer *symbolizer, const struct stack *s
         const char *called = frame > stack->python.items ? frame[-1].function : NULL;
         if (called && (!via.length || called[0] != '_'))
             text_format(&via, "%s%s", via.length ? " in " : "", called);
-        return trace_site(trace, (struct site){.file = names_add(&trace->names, frame->file),
-                                               .line = frame->line,
-                                               .function = names_add(&trace->names, frame->function),
-                                               .via = names_add(&trace->names, via.data)});
+        return trace_site(trace,
+                          (struct site){.file = names_add(&trace->names, frame->file),
+                                        .line = frame->line,
+                                        .function = names_add(&trace->names, frame->function),
+                                        .via = names_add(&trace->names, via.data)});
     }
     return 0;
 }
 
-uint32_t symbolizer_site(struct symbolizer *symbolizer, const struct stack *stack, struct trace *trace)
+uint32_t symbolizer_site(struct symbolizer *symbolizer, const struct stack *stack,
+                         struct trace *trace)
 {
     uint32_t site = python_site(symbolizer, stack, trace);
     return site ? site : native_site(symbolizer, stack, trace);

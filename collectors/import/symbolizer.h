@@ -41,6 +41,7 @@ struct symbolizer {
 void symbolizer_deinit(struct symbolizer *symbolizer);
 
 /* The stack's site in `trace`; 0 if no frame is the user's. */
-uint32_t symbolizer_site(struct symbolizer *symbolizer, const struct stack *stack, struct trace *trace);
+uint32_t symbolizer_site(struct symbolizer *symbolizer, const struct stack *stack,
+                         struct trace *trace);
 
 #endif

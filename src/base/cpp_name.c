@@ -21,15 +21,16 @@ static const char *skip_brackets(const char *at)
 
 static bool is_version_namespace(const char *part)
 {
-    static const char *const prefixes[] = {"THRUST_", "CUB_", "_V_", "__cxx11", "_GLOBAL__N", "_INTERNAL_",
-                                           "__1::", "__4::", NULL};
+    static const char *const prefixes[] = {"THRUST_",    "CUB_",  "_V_",   "__cxx11", "_GLOBAL__N",
+                                           "_INTERNAL_", "__1::", "__4::", NULL};
     return starts_with_any(part, prefixes) && part[strcspn(part, ":<( ")] == ':';
 }
 
 /* A name that only happens to hold brackets, as a user's own label may, is not to be cut up. */
 static bool is_cpp_name(const char *name)
 {
-    if (!is_word_character(name[0]) && !starts_with(name, "(anonymous") && !starts_with(name, "<unnamed>"))
+    if (!is_word_character(name[0]) && !starts_with(name, "(anonymous") &&
+        !starts_with(name, "<unnamed>"))
         return false;
     for (const char *at = name; *at;) {
         if (starts_with(at, "operator"))
@@ -93,8 +94,10 @@ void cpp_name_last(struct text *out, const char *name)
 
 void cpp_name_kernel(struct text *out, const char *name)
 {
-    static const char *const generic[] = {"gpu_kernel", "BinaryFunctor", "AUnaryFunctor", "BUnaryFunctor", "ReduceOp", NULL};
-    static const char *const telling[] = {"Functor", "_functor", "_kernel", "Kernel", "Ops", "cutlass_", NULL};
+    static const char *const generic[] = {"gpu_kernel",    "BinaryFunctor", "AUnaryFunctor",
+                                          "BUnaryFunctor", "ReduceOp",      NULL};
+    static const char *const telling[] = {"Functor", "_functor", "_kernel", "Kernel",
+                                          "Ops",     "cutlass_", NULL};
     size_t start = out->length;
     cpp_name_last(out, name);
     const char *own = strstr(name, text_string(out) + start);
@@ -106,7 +109,8 @@ void cpp_name_kernel(struct text *out, const char *name)
         text_clear(&word);
         while (is_word_character(at[word.length]))
             text_append(&word, at + word.length, 1);
-        if (word.length && contains_any(word.data, telling) && !starts_with_any(word.data, generic)) {
+        if (word.length && contains_any(word.data, telling) &&
+            !starts_with_any(word.data, generic)) {
             text_format(out, "<%s>", word.data);
             return;
         }

@@ -13,18 +13,19 @@ struct error {
     char *message;
 };
 
-MUST_CHECK PRINTF(1) __attribute__((returns_nonnull)) struct error *error_create(const char *format, ...);
+MUST_CHECK PRINTF(1)
+    __attribute__((returns_nonnull)) struct error *error_create(const char *format, ...);
 void error_destroy(struct error *error);
 
 /* Puts "PREFIX: " before the message. Passes NULL through. */
 MUST_CHECK PRINTF(2) struct error *error_prefix(struct error *error, const char *format, ...);
 
 /* Returns from the calling function if `call` fails. */
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        struct error *failure_ = (call);                                                           \
-        if (failure_)                                                                              \
-            return failure_;                                                                       \
+#define TRY(call)                        \
+    do {                                 \
+        struct error *failure_ = (call); \
+        if (failure_)                    \
+            return failure_;             \
     } while (0)
 
 #endif

@@ -39,7 +39,8 @@ struct error *list_folder(const char *folder, struct path_list *list)
         return error_create("cannot list %s: %s", folder, strerror(errno));
     for (int i = 0; i < count; i++) {
         if (entries[i]->d_name[0] != '.')
-            *ARRAY_PUSH(&list->paths) = format_string("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
+            *ARRAY_PUSH(&list->paths) = format_string(
+                "%s%s%s", folder, ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
         free(entries[i]);
     }
     free(entries);
@@ -95,7 +96,8 @@ struct error *run_logged(char *const *arguments, const char *log, int *status)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC,
+                                     0600);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     pid_t child;
     int cause = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);

@@ -17,8 +17,8 @@ struct input {
     size_t pending_at;
     enum { INPUT_BYTES, INPUT_UTF16_LE, INPUT_UTF16_BE } encoding;
     uint32_t surrogate;
-    int64_t size;  /* on disk; 0 for a pipe */
-    bool cut_off;  /* the gzip stream ended early */
+    int64_t size; /* on disk; 0 for a pipe */
+    bool cut_off; /* the gzip stream ended early */
 };
 
 MUST_CHECK struct error *input_open(const char *path, struct input *input);

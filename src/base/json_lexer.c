@@ -64,7 +64,8 @@ static void refill(struct json_lexer *lexer)
         lexer->buffer = reallocate(lexer->buffer, lexer->capacity + PADDING, 1);
     }
     for (; count > 0 && kept < lexer->capacity && !lexer->error; kept += count)
-        lexer->error = input_read(lexer->input, lexer->buffer + kept, lexer->capacity - kept, &count);
+        lexer->error =
+            input_read(lexer->input, lexer->buffer + kept, lexer->capacity - kept, &count);
     lexer->drained = count == 0;
     lexer->at = lexer->buffer;
     lexer->end = lexer->buffer + kept;
@@ -101,8 +102,8 @@ static inline __attribute__((always_inline)) char *find_special(char *at)
         memcpy(&word, at, sizeof word);
         word = le64toh(word);
         uint64_t quotes = word ^ ones * '"', slashes = word ^ ones * '\\';
-        uint64_t zeros = ((quotes - ones) & ~quotes) | ((slashes - ones) & ~slashes) |
-                         ((word - ones) & ~word);
+        uint64_t zeros =
+            ((quotes - ones) & ~quotes) | ((slashes - ones) & ~slashes) | ((word - ones) & ~word);
         if (zeros & ones << 7)
             return at + __builtin_ctzll(zeros & ones << 7) / 8;
     }
@@ -223,8 +224,9 @@ static enum json_token scan_word(struct json_lexer *lexer)
     static const struct {
         const char *word;
         enum json_token token;
-    } words[] = {{"true", JSON_TRUE}, {"false", JSON_FALSE}, {"null", JSON_NULL}, {"nan", JSON_NULL},
-                 {"inf", JSON_NULL},  {"infinity", JSON_NULL}, {"none", JSON_NULL}};
+    } words[] = {{"true", JSON_TRUE}, {"false", JSON_FALSE}, {"null", JSON_NULL},
+                 {"nan", JSON_NULL},  {"inf", JSON_NULL},    {"infinity", JSON_NULL},
+                 {"none", JSON_NULL}};
     start += *start == '-';
     for (size_t i = 0; !number && i < COUNT_OF(words); i++)
         if (strlen(words[i].word) == (size_t)(at - start) &&
@@ -294,7 +296,8 @@ static inline enum json_token scan(struct json_lexer *lexer)
     if (*at == '"') {
         end = find_special(++at);
         bool key = end[1] == ':' && !lexer->in_value;
-        if (*end != '"' || (!key && end[1] != ',') || lexer->end - end < LOOKAHEAD || end - at > NAME_LIMIT)
+        if (*end != '"' || (!key && end[1] != ',') || lexer->end - end < LOOKAHEAD ||
+            end - at > NAME_LIMIT)
             return scan_any(lexer);
         token = key ? JSON_KEY : JSON_STRING;
         lexer->at = end + 2;
@@ -408,5 +411,6 @@ bool json_read_integer(struct json_lexer *lexer, int decimals, int64_t *value)
 {
     enum json_token token = json_value(lexer);
     json_skip(lexer, token);
-    return (token == JSON_NUMBER || token == JSON_STRING) && json_scaled_integer(lexer, decimals, value);
+    return (token == JSON_NUMBER || token == JSON_STRING) &&
+           json_scaled_integer(lexer, decimals, value);
 }

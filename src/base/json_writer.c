@@ -14,8 +14,10 @@ static void write_string(const struct json_writer *writer, const char *string)
     for (size_t at = 0; at < length;) {
         uint32_t point;
         size_t size = utf8_decode(string + at, length - at, &point);
-        bool control = point < ' ' || (point >= 0x7f && point < 0xa0) || point == 0x2028 || point == 0x2029;
-        bool markup = (point == '<' && writer->in_html) || (point == '#' && starts_with(string + at, "#["));
+        bool control =
+            is_invisible(point);
+        bool markup =
+            (point == '<' && writer->in_html) || (point == '#' && starts_with(string + at, "#["));
         if (size && !control && !markup && point != '"' && point != '\\') {
             at += size;
             continue;

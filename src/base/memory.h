@@ -30,13 +30,13 @@ struct array {
 };
 
 /* All zeros is an empty array. `raw` is the same array, for code that does not know the type. */
-#define ARRAY(type)                                                                                \
-    union {                                                                                        \
-        struct array raw;                                                                          \
-        struct {                                                                                   \
-            type *items;                                                                           \
-            size_t count;                                                                          \
-        };                                                                                         \
+#define ARRAY(type)       \
+    union {               \
+        struct array raw; \
+        struct {          \
+            type *items;  \
+            size_t count; \
+        };                \
     }
 
 void array_grow(struct array *array, size_t size);
@@ -52,10 +52,11 @@ static inline void *array_push(struct array *array, size_t size)
 /* Takes a pointer to any ARRAY, so it also serves as a CLEANUP function. */
 void array_deinit(void *array);
 
-#define ARRAY_PUSH(array) ((__typeof__((array)->items))array_push(&(array)->raw, sizeof *(array)->items))
+#define ARRAY_PUSH(array) \
+    ((__typeof__((array)->items))array_push(&(array)->raw, sizeof *(array)->items))
 #define ARRAY_LAST(array) (&(array)->items[(array)->count - 1])
-#define ARRAY_EACH(item, array)                                                                    \
-    for (__typeof__(*(array)->items) *item = (array)->items;                                         \
+#define ARRAY_EACH(item, array)                              \
+    for (__typeof__(*(array)->items) *item = (array)->items; \
          item && item < (array)->items + (array)->count; item++)
 
 static inline int64_t min64(int64_t a, int64_t b)

@@ -13,7 +13,8 @@ void names_deinit(struct names *names)
 }
 
 /* The slot that holds this string, or the empty one where it would go. */
-static uint32_t *find_slot(const struct names *names, const char *data, size_t length, uint32_t hash)
+static uint32_t *find_slot(const struct names *names, const char *data, size_t length,
+                           uint32_t hash)
 {
     for (size_t at = hash;; at++) {
         uint32_t *slot = &names->slots[at & (names->slot_count - 1)];
@@ -52,7 +53,8 @@ uint32_t names_intern(struct names *names, const char *data, size_t length)
     uint32_t hash = (uint32_t)hash_bytes(valid.data, valid.length);
     slot = find_slot(names, valid.data, valid.length, hash);
     if (*slot == 0) {
-        *ARRAY_PUSH(&names->all) = (struct name){copy_string(valid.data), (uint32_t)valid.length, hash};
+        *ARRAY_PUSH(&names->all) =
+            (struct name){copy_string(valid.data), (uint32_t)valid.length, hash};
         *slot = (uint32_t)names->all.count;
     }
     return *slot;

@@ -1,6 +1,6 @@
 /*
- * A stable merge sort for traces, whose records arrive nearly in order: it takes linear time on those,
- * and only as much spare memory as the disorder needs, half the input at worst.
+ * A stable merge sort for traces, whose records arrive nearly in order: it takes linear time on
+ * those, and only as much spare memory as the disorder needs, half the input at worst.
  */
 #ifndef GPUGAP_BASE_SORT_H
 #define GPUGAP_BASE_SORT_H
@@ -11,24 +11,24 @@ typedef int compare_fn(const void *a, const void *b, const void *context);
 
 void sort_items(void *items, size_t count, size_t size, compare_fn *compare, const void *context);
 
-#define ARRAY_SORT(array, compare, context)                                                        \
+#define ARRAY_SORT(array, compare, context) \
     sort_items((array)->items, (array)->count, sizeof *(array)->items, compare, context)
 
 /* Begins a compare_fn that needs no context; its body sees `a` and `b`, pointers to `type`. */
-#define COMPARE(name, type)                                                                        \
-    static int name##_typed(const type *a, const type *b);                                         \
-    static int name(const void *a, const void *b, const void *context)                             \
-    {                                                                                              \
-        (void)context;                                                                             \
-        return name##_typed(a, b);                                                                 \
-    }                                                                                              \
+#define COMPARE(name, type)                                            \
+    static int name##_typed(const type *a, const type *b);             \
+    static int name(const void *a, const void *b, const void *context) \
+    {                                                                  \
+        (void)context;                                                 \
+        return name##_typed(a, b);                                     \
+    }                                                                  \
     static int name##_typed(const type *a, const type *b)
 
 /* In a compare_fn: returns if the two values decide the order. */
-#define ORDER_BY(a, b)                                                                             \
-    do {                                                                                           \
-        if ((a) != (b))                                                                            \
-            return (a) < (b) ? -1 : 1;                                                             \
+#define ORDER_BY(a, b)                 \
+    do {                               \
+        if ((a) != (b))                \
+            return (a) < (b) ? -1 : 1; \
     } while (0)
 
 /* Of the items from `first` on, keeps only the `most` that sort first. */

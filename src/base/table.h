@@ -1,6 +1,7 @@
 /*
- * An array whose rows can also be found by key. The key is the row's leading bytes, and must have no
- * padding. Rows keep their numbers, so other rows can refer to them. All zeros is an empty table.
+ * An array whose rows can also be found by key. The key is the row's leading bytes, and must have
+ * no padding. Rows keep their numbers, so other rows can refer to them. All zeros is an empty
+ * table.
  */
 #ifndef GPUGAP_BASE_TABLE_H
 #define GPUGAP_BASE_TABLE_H
@@ -13,14 +14,14 @@ struct table {
     size_t slot_count;
 };
 
-#define TABLE(type)                                                                                \
-    union {                                                                                        \
-        struct table table;                                                                        \
-        struct array raw;                                                                          \
-        struct {                                                                                   \
-            type *items;                                                                           \
-            size_t count;                                                                          \
-        };                                                                                         \
+#define TABLE(type)         \
+    union {                 \
+        struct table table; \
+        struct array raw;   \
+        struct {            \
+            type *items;    \
+            size_t count;   \
+        };                  \
     }
 
 static inline uint64_t hash_bytes(const void *data, size_t size)
@@ -66,7 +67,8 @@ static inline uint32_t table_intern(struct table *table, size_t row_size, const 
     return row != NONE ? row : table_add(table, row_size, key, key_size);
 }
 
-static inline void *table_row(struct table *table, size_t row_size, const void *key, size_t key_size)
+static inline void *table_row(struct table *table, size_t row_size, const void *key,
+                              size_t key_size)
 {
     size_t row = table_intern(table, row_size, key, key_size);
     return (char *)table->rows.items + row * row_size;
@@ -78,7 +80,7 @@ void table_deinit(void *table);
 /* `key` points to the key. TABLE_ROW interns too; its pointer lasts until the next new row. */
 #define TABLE_FIND(t, key) table_find(&(t)->table, sizeof *(t)->items, key, sizeof *(key))
 #define TABLE_INTERN(t, key) table_intern(&(t)->table, sizeof *(t)->items, key, sizeof *(key))
-#define TABLE_ROW(t, key)                                                                          \
+#define TABLE_ROW(t, key) \
     ((__typeof__((t)->items))table_row(&(t)->table, sizeof *(t)->items, key, sizeof *(key)))
 
 #endif

@@ -77,8 +77,15 @@ size_t utf8_decode(const char *data, size_t length, uint32_t *point)
         *point = *point << 6 | (bytes[i] & 0x3f);
     }
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    bool valid = *point >= least[size] && *point <= 0x10ffff && (*point < 0xd800 || *point > 0xdfff);
+    bool valid =
+        *point >= least[size] && *point <= 0x10ffff && (*point < 0xd800 || *point > 0xdfff);
     return valid ? size : 0;
+}
+
+bool is_invisible(uint32_t point)
+{
+    return point < ' ' || (point >= 0x7f && point < 0xa0) || (point >= 0x2028 && point <= 0x202e) ||
+           (point >= 0x2066 && point <= 0x2069) || point == 0xfffe || point == 0xffff;
 }
 
 size_t utf8_prefix(const char *string, size_t most)

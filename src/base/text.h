@@ -18,7 +18,8 @@ void text_deinit(struct text *text);
 void text_append(struct text *text, const char *data, size_t length);
 void text_add(struct text *text, const char *string);
 PRINTF(2) void text_format(struct text *text, const char *format, ...);
-__attribute__((format(printf, 2, 0))) void text_vformat(struct text *text, const char *format, va_list arguments);
+__attribute__((format(printf, 2, 0))) void text_vformat(struct text *text, const char *format,
+                                                        va_list arguments);
 void text_add_code_point(struct text *text, uint32_t point);
 
 /* Adds `data` as valid UTF-8: each bad byte, and each NUL, becomes U+FFFD. */
@@ -46,6 +47,9 @@ bool contains_any(const char *string, const char *const *parts);
 
 /* The length of the valid UTF-8 character at `data`, or 0. */
 size_t utf8_decode(const char *data, size_t length, uint32_t *point);
+
+/* Control and direction characters, which can make a terminal show something else. */
+bool is_invisible(uint32_t point);
 
 /* The length of the longest start of a valid string that has at most `most` bytes. */
 size_t utf8_prefix(const char *string, size_t most);

@@ -132,11 +132,24 @@ struct error *parse_time_unit(const char *unit, int64_t *nanoseconds)
 {
     /* The micro sign, Greek mu, and what upper-casing makes of both. */
     static const struct unit units[] = {
-        {"ms", MILLISECOND}, {"us", MICROSECOND}, {"ns", 1}, {"s", SECOND},
-        {"\u00b5s", MICROSECOND}, {"\u03bcs", MICROSECOND}, {"\u039cs", MICROSECOND},
-        {"nsec", 1}, {"usec", MICROSECOND}, {"msec", MILLISECOND}, {"sec", SECOND},
-        {"nanoseconds", 1}, {"microseconds", MICROSECOND}, {"milliseconds", MILLISECOND},
-        {"second", SECOND}, {"seconds", SECOND}, {"min", 60 * SECOND}, {"h", 3600 * SECOND},
+        {"ms", MILLISECOND},
+        {"us", MICROSECOND},
+        {"ns", 1},
+        {"s", SECOND},
+        {"\u00b5s", MICROSECOND},
+        {"\u03bcs", MICROSECOND},
+        {"\u039cs", MICROSECOND},
+        {"nsec", 1},
+        {"usec", MICROSECOND},
+        {"msec", MILLISECOND},
+        {"sec", SECOND},
+        {"nanoseconds", 1},
+        {"microseconds", MICROSECOND},
+        {"milliseconds", MILLISECOND},
+        {"second", SECOND},
+        {"seconds", SECOND},
+        {"min", 60 * SECOND},
+        {"h", 3600 * SECOND},
     };
     return find_unit(unit, units, COUNT_OF(units), nanoseconds);
 }
@@ -166,8 +179,8 @@ struct error *parse_time(const char *text, int64_t *nanoseconds)
 struct error *parse_bytes(const char *text, int64_t *bytes)
 {
     static const struct unit units[] = {
-        {"MB", 1000000}, {"GB", 1000000000}, {"kB", 1000}, {"B", 1}, {"KiB", 1 << 10},
-        {"MiB", 1 << 20}, {"GiB", 1 << 30}, {"K", 1 << 10}, {"M", 1 << 20}, {"G", 1 << 30},
+        {"MB", 1000000},  {"GB", 1000000000}, {"kB", 1000},   {"B", 1},       {"KiB", 1 << 10},
+        {"MiB", 1 << 20}, {"GiB", 1 << 30},   {"K", 1 << 10}, {"M", 1 << 20}, {"G", 1 << 30},
     };
     const char *unit = text;
     double number;

@@ -24,11 +24,13 @@ static struct error *read_budget(const char *path, struct budget *budget)
     if (length > BUDGET_MAX_BYTES)
         return error_create("a budget may be at most 1 MiB; is this the right file?");
     if (strlen(text) != length || input.cut_off)
-        return error_create("it is not whole text; save the budget as UTF-8, or make one with --init");
+        return error_create(
+            "it is not whole text; save the budget as UTF-8, or make one with --init");
     return budget_parse(budget, text, true);
 }
 
-static struct error *gather_rules(const char *budget_path, const struct words *rules, bool has_baseline, struct budget *budget)
+static struct error *gather_rules(const char *budget_path, const struct words *rules,
+                                  bool has_baseline, struct budget *budget)
 {
     if (budget_path)
         TRY(error_prefix(read_budget(budget_path, budget), "%s", budget_path));
@@ -37,10 +39,13 @@ static struct error *gather_rules(const char *budget_path, const struct words *r
     ARRAY_EACH (rule, &budget->rules)
         if (rule->kind != RULE_ALLOW)
             return NULL;
-    return has_baseline ? NULL : error_create("there is nothing to check: give --rule, --baseline, or a --budget with rules; --init writes one");
+    return has_baseline ? NULL
+                        : error_create("there is nothing to check: give --rule, --baseline, or a "
+                                       "--budget with rules; --init writes one");
 }
 
-/* The trace may come from another checkout, so a file is the longest end of its path that exists here. */
+/* The trace may come from another checkout, so a file is the longest end of its path that exists
+ * here. */
 static void relate_to_checkout(struct verdict *verdict)
 {
     const char *root = getenv("GITHUB_WORKSPACE");
@@ -73,7 +78,8 @@ static void write_verdict(struct verdict *verdict, int format, struct output *ou
     }
 }
 
-static struct error *write_budget(const struct loader *loader, const struct words *traces, const char *path, bool force, int *status)
+static struct error *write_budget(const struct loader *loader, const struct words *traces,
+                                  const char *path, bool force, int *status)
 {
     CLEANUP(output_close) struct output output = {0};
     CLEANUP(runs_deinit) struct runs runs = {0};
@@ -83,7 +89,8 @@ static struct error *write_budget(const struct loader *loader, const struct word
     ARRAY_EACH (run, &runs.all)
         if (result_doubt(&run->result)) {
             *status = OUTCOME_UNDECIDED;
-            return error_create("%s is no good run to make a budget from: %s", run->name, result_doubt(&run->result));
+            return error_create("%s is no good run to make a budget from: %s", run->name,
+                                result_doubt(&run->result));
         }
     TEXT(budget);
     gate_propose_budget(&runs, &budget);
@@ -105,12 +112,15 @@ static struct error *run(struct command_line *line, int *status)
     const struct option options[] = {
         {OPTION_EACH, "rule", &rules, "RULE", "such as 'idle <= 20%'; may be repeated"},
         {OPTION_TEXT, "budget", &budget_path, "FILE", "rules, one a line"},
-        {OPTION_EACH, "baseline", &baseline_paths, "TRACE", "a good run, or its saved JSON report; may be repeated"},
+        {OPTION_EACH, "baseline", &baseline_paths, "TRACE",
+         "a good run, or its saved JSON report; may be repeated"},
         {OPTION_FLAG, "init", &init, NULL, "write a budget that TRACE passes, to --budget or -o"},
         {OPTION_FLAG, "force", &force, NULL, "let --init replace an existing budget"},
-        {OPTION_CHOICE, "format", &format, FORMATS, "github is text, with annotations on the guilty lines"},
+        {OPTION_CHOICE, "format", &format, FORMATS,
+         "github is text, with annotations on the guilty lines"},
         {OPTION_TEXT, "output", &path, "FILE", "write here and not to stdout"},
-        LOADER_OPTIONS(&loader), {0}};
+        LOADER_OPTIONS(&loader),
+        {0}};
     PARSE_OPTIONS(line, options);
     options_command_as_operands(line);
     if (line->operands.list.count == 0)
@@ -122,7 +132,8 @@ static struct error *run(struct command_line *line, int *status)
     CLEANUP(output_close) struct output output = {0};
     TRY(gather_rules(budget_path, &rules, baseline_paths.list.count > 0, &budget));
     TRY(output_check_apart(path, &baseline_paths));
-    TRY(output_check_apart(path, &(struct words){.list.raw = {&budget_path, budget_path != NULL, 1}}));
+    TRY(output_check_apart(path,
+                           &(struct words){.list.raw = {&budget_path, budget_path != NULL, 1}}));
     TRY(output_open_report(path, &line->operands, &output));
     CLEANUP(runs_deinit) struct runs runs = {0};
     CLEANUP(runs_deinit) struct runs baselines = {0};
@@ -137,12 +148,18 @@ static struct error *run(struct command_line *line, int *status)
 }
 
 const struct verb check_verb = {
-    "check", "pass or fail a run, in CI", "[OPTIONS] TRACE...",
+    "check",
+    "pass or fail a run, in CI",
+    "[OPTIONS] TRACE...",
     "Holds each TRACE to rules, and to a baseline's counts of allocations, blocking\n"
     "calls, copies and loads. Exit status: 0 passed, 1 failed, 2 a bad rule or file,\n"
     "3 cannot decide (a crashed program, lost records, no GPU work). Rules:\n\n"
-    "  idle <= 20%\n  allocation <= 500us per iteration\n  count cudaMalloc <= 0\n  count sync <= 2 per iteration\n"
+    "  idle <= 20%\n  allocation <= 500us per iteration\n  count cudaMalloc <= 0\n  count sync <= "
+    "2 per iteration\n"
     "  allow cudaStreamSynchronize at solver.cu",
-    "gpugap check new.gpugap --baseline main.json\ngpugap check new.gpugap --rule 'count allocation <= 0 per iteration'\n"
-    "gpugap check good.gpugap --init --budget gpu.budget\ngpugap check new.gpugap --budget gpu.budget --format junit -o gpugap.xml",
-    STATUS_USAGE, run};
+    "gpugap check new.gpugap --baseline main.json\ngpugap check new.gpugap --rule 'count "
+    "allocation <= 0 per iteration'\n"
+    "gpugap check good.gpugap --init --budget gpu.budget\ngpugap check new.gpugap --budget "
+    "gpu.budget --format junit -o gpugap.xml",
+    STATUS_USAGE,
+    run};

@@ -10,7 +10,8 @@
 
 static sigset_t watched_signals(void)
 {
-    static const int numbers[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGXFSZ};
+    static const int numbers[] = {SIGCHLD, SIGINT,  SIGQUIT, SIGTERM,
+                                  SIGHUP,  SIGUSR1, SIGUSR2, SIGXFSZ};
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
@@ -18,7 +19,8 @@ static sigset_t watched_signals(void)
     return set;
 }
 
-struct error *child_start(char *const *command, const struct path_list *settings, int output, struct child *child)
+struct error *child_start(char *const *command, const struct path_list *settings, int output,
+                          struct child *child)
 {
     sigset_t watched = watched_signals();
     *child = (struct child){.status = STATUS_OWN_FAILURE};
@@ -45,20 +47,25 @@ struct error *child_start(char *const *command, const struct path_list *settings
         return NULL;
     waitpid(child->pid, NULL, 0);
     child->status = cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
-    return error_create("cannot run %s: %s; %s", command[0], cause == ENOENT ? "command not found" : strerror(cause),
+    return error_create("cannot run %s: %s; %s", command[0],
+                        cause == ENOENT ? "command not found" : strerror(cause),
                         cause != ENOENT ? "check that it is an executable file"
-                        : !strchr(command[0], '/') && is_regular_file(command[0]) ? "put ./ before a program in this folder" : "check its name and PATH");
+                        : !strchr(command[0], '/') && is_regular_file(command[0])
+                            ? "put ./ before a program in this folder"
+                            : "check its name and PATH");
 }
 
 void child_wait(struct child *child, int64_t timeout)
 {
     sigset_t watched = watched_signals();
     siginfo_t info;
-    int number = sigtimedwait(&watched, &info, &(struct timespec){timeout / SECOND, timeout % SECOND});
+    int number =
+        sigtimedwait(&watched, &info, &(struct timespec){timeout / SECOND, timeout % SECOND});
     bool is_request = number > 0 && number != SIGCHLD && number != SIGXFSZ;
     child->interrupted |= is_request && !child->running;
     /* A signal from the terminal has reached the program too. */
-    if (is_request && child->running && (info.si_code != SI_KERNEL || number == SIGHUP) && info.si_pid != child->pid)
+    if (is_request && child->running && (info.si_code != SI_KERNEL || number == SIGHUP) &&
+        info.si_pid != child->pid)
         kill(child->pid, number);
     int ending;
     if (child->running && waitpid(child->pid, &ending, WNOHANG) == child->pid) {

@@ -15,8 +15,10 @@ struct child {
     sigset_t saved_mask;
 };
 
-/* `settings` are "NAME=value". With `output` not -1, the program's stdout goes to that descriptor. */
-MUST_CHECK struct error *child_start(char *const *command, const struct path_list *settings, int output, struct child *child);
+/* `settings` are "NAME=value". With `output` not -1, the program's stdout goes to that descriptor.
+ */
+MUST_CHECK struct error *child_start(char *const *command, const struct path_list *settings,
+                                     int output, struct child *child);
 
 /* Returns after at most that long, or when the program ends. */
 void child_wait(struct child *child, int64_t timeout);

@@ -4,7 +4,8 @@
 
 struct error *write_comparison(const struct comparison *comparison, enum comparison_format format,
                                void (*describe)(struct document *, const struct comparison *),
-                               void (*write_json)(const struct comparison *, FILE *), struct output *output)
+                               void (*write_json)(const struct comparison *, FILE *),
+                               struct output *output)
 {
     terminal_progress(NULL);
     if (format == COMPARISON_JSON) {

@@ -8,8 +8,9 @@
 #define COMPARISON_FORMATS "text|json|markdown"
 enum comparison_format { COMPARISON_TEXT, COMPARISON_JSON, COMPARISON_MARKDOWN };
 
-MUST_CHECK struct error *write_comparison(const struct comparison *comparison, enum comparison_format format,
-                                          void (*describe)(struct document *, const struct comparison *),
-                                          void (*write_json)(const struct comparison *, FILE *), struct output *output);
+MUST_CHECK struct error *
+write_comparison(const struct comparison *comparison, enum comparison_format format,
+                 void (*describe)(struct document *, const struct comparison *),
+                 void (*write_json)(const struct comparison *, FILE *), struct output *output);
 
 #endif

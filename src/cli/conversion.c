@@ -7,7 +7,8 @@
 
 #include "src/base/progress.h"
 
-/* A short recording is left alone until it ends, so that converting it cannot disturb the program. */
+/* A short recording is left alone until it ends, so that converting it cannot disturb the program.
+ */
 #define BACKLOG (INT64_C(96) << 20)
 #define BATCH (INT64_C(8) << 20)
 
@@ -30,14 +31,16 @@ void conversion_deinit(struct conversion *conversion)
 
 static void survey(struct conversion *conversion)
 {
-    struct error *error = spool_folder_survey(&conversion->folder, &conversion->total, &conversion->unread);
+    struct error *error =
+        spool_folder_survey(&conversion->folder, &conversion->total, &conversion->unread);
     if (conversion->error)
         error_destroy(error);
     else
         conversion->error = error;
 }
 
-/* The spools are deleted next, so the store must be on disk. Starting early keeps the last wait short. */
+/* The spools are deleted next, so the store must be on disk. Starting early keeps the last wait
+ * short. */
 static void write_back(const struct conversion *conversion, bool wait)
 {
     int descriptor = open(conversion->file, O_RDONLY | O_CLOEXEC);
@@ -76,7 +79,8 @@ bool conversion_keep_up(struct conversion *conversion)
     return true;
 }
 
-/* A pid alone could be a zombie, another host's, or a program that it has since been replaced by. */
+/* A pid alone could be a zombie, another host's, or a program that it has since been replaced by.
+ */
 static bool has_collector(int64_t pid)
 {
     OWNED char *path = format_string("/proc/%" PRId64 "/maps", pid);

@@ -12,10 +12,12 @@
 #include "verb.h"
 
 /* The options under which nsys records what gpugap does, and no more. */
-static struct error *record_with_nsys(const char *nsys, char *const *command, const char *folder, const char *report, int *exit_status)
+static struct error *record_with_nsys(const char *nsys, char *const *command, const char *folder,
+                                      const char *report, int *exit_status)
 {
     CLEANUP(array_deinit) ARRAY(char *) arguments = {0};
-    const char *const start[] = {nsys, "profile", "-t", "cuda,nvtx", "-s", "none", "--cpuctxsw=none", "-o", report};
+    const char *const start[] = {nsys,   "profile",         "-t", "cuda,nvtx", "-s",
+                                 "none", "--cpuctxsw=none", "-o", report};
     for (size_t i = 0; i < COUNT_OF(start); i++)
         *ARRAY_PUSH(&arguments) = (char *)start[i];
     for (char *const *word = command; *word; word++)
@@ -33,7 +35,8 @@ static struct error *record_both(struct loader *loader, char *const *command, st
 {
     OWNED char *nsys = nsys_tool_find(loader->nsys);
     if (!nsys)
-        return error_create("no nsys was found; install Nsight Systems or Nsight Compute, or pass --nsys PATH");
+        return error_create(
+            "no nsys was found; install Nsight Systems or Nsight Compute, or pass --nsys PATH");
     CLEANUP(scratch_folder_destroy) char *folder = NULL;
     TRY(scratch_folder_create(&folder));
     OWNED char *ours = format_string("%s/ours.gpugap", folder);
@@ -69,9 +72,11 @@ static struct error *run(struct command_line *line, int *status)
     const char *path = NULL;
     int format = -1;
     const struct option options[] = {
-        {OPTION_CHOICE, "format", &format, COMPARISON_FORMATS, "by default text, or what FILE's suffix says"},
+        {OPTION_CHOICE, "format", &format, COMPARISON_FORMATS,
+         "by default text, or what FILE's suffix says"},
         {OPTION_TEXT, "output", &path, "FILE", "write here and not to stdout"},
-        LOADER_OPTIONS(&loader), {0}};
+        LOADER_OPTIONS(&loader),
+        {0}};
     PARSE_OPTIONS(line, options);
     bool records = line->command && line->command[0];
     if (line->operands.list.count != (records ? 0 : 2))
@@ -82,20 +87,29 @@ static struct error *run(struct command_line *line, int *status)
     CLEANUP(pair_deinit) struct trace traces[2];
     trace_init(&traces[0]);
     trace_init(&traces[1]);
-    const char *const *names = records ? (const char *const[]){"gpugap", "nsys"} : line->operands.list.items;
+    const char *const *names =
+        records ? (const char *const[]){"gpugap", "nsys"} : line->operands.list.items;
     if (records)
         TRY(record_both(&loader, line->command, traces));
     for (size_t side = 0; side < 2 && !records; side++)
         TRY(load_trace(&loader, names[side], &traces[side]));
     CLEANUP(comparison_deinit) struct comparison comparison = {0};
-    TRY(crosscheck_traces((const struct trace *const[]){&traces[0], &traces[1]}, names, &loader.analysis.window, &comparison));
-    TRY(write_comparison(&comparison, format < 0 ? output_format_for(path, COMPARISON_FORMATS) : format, describe_crosscheck, json_write_crosscheck, &output));
+    TRY(crosscheck_traces((const struct trace *const[]){&traces[0], &traces[1]}, names,
+                          &loader.analysis.window, &comparison));
+    TRY(write_comparison(&comparison,
+                         format < 0 ? output_format_for(path, COMPARISON_FORMATS) : format,
+                         describe_crosscheck, json_write_crosscheck, &output));
     *status = (int)comparison.outcome;
     return NULL;
 }
 
 const struct verb crosscheck_verb = {
-    "crosscheck", "compare with nsys's trace of the same program", "[OPTIONS] A B\n[OPTIONS] -- COMMAND...",
+    "crosscheck",
+    "compare with nsys's trace of the same program",
+    "[OPTIONS] A B\n[OPTIONS] -- COMMAND...",
     "Sets two traces side by side, or records COMMAND under gpugap and then under\n"
-    "nsys. Kernel names, counts and bytes must be equal; times are only shown.\nExit status: 0 equal, 1 different, 3 cannot decide.",
-    "gpugap crosscheck -- ./app\ngpugap crosscheck app.gpugap app.nsys-rep --range measure", STATUS_USAGE, run};
+    "nsys. Kernel names, counts and bytes must be equal; times are only shown.\nExit status: 0 "
+    "equal, 1 different, 3 cannot decide.",
+    "gpugap crosscheck -- ./app\ngpugap crosscheck app.gpugap app.nsys-rep --range measure",
+    STATUS_USAGE,
+    run};

@@ -46,10 +46,12 @@ static struct error *record_variant(const struct demo *demo, const char *variant
     int status = 0;
     terminal_progress(variant);
     progress_update(0, 0);
-    struct error *error = recorder_run(&recorder, (char *[]){demo->program, (char *)variant, size, NULL}, &status);
+    struct error *error =
+        recorder_run(&recorder, (char *[]){demo->program, (char *)variant, size, NULL}, &status);
     close(recorder.program_output);
     if (!error && status != 0)
-        return error_create("%s %s failed with status %d; run 'gpugap doctor', or pass --recorded", demo->workload->name, variant, status);
+        return error_create("%s %s failed with status %d; run 'gpugap doctor', or pass --recorded",
+                            demo->workload->name, variant, status);
     return error;
 }
 
@@ -67,7 +69,9 @@ static struct error *add_specimen(struct demo *demo, const char *variant)
     loader.analysis.window.range = "measure";
     TRY(load_trace(&loader, path, &specimen->trace));
     TRY(loader_analyze(&loader, &specimen->trace, &specimen->result));
-    return specimen->result.devices.count ? NULL : error_create("nothing was recorded; run 'gpugap doctor', or pass --recorded");
+    return specimen->result.devices.count
+               ? NULL
+               : error_create("nothing was recorded; run 'gpugap doctor', or pass --recorded");
 }
 
 /* Returns why the bundled recordings are used, or NULL if the workload is to run. */
@@ -94,10 +98,12 @@ static struct error *choose_folder(struct demo *demo, const char *keep)
         return NULL;
     }
     if (keep || demo->size > 0)
-        return error_create("--keep and --size need a live run, which is not possible here; see 'gpugap doctor'");
+        return error_create(
+            "--keep and --size need a live run, which is not possible here; see 'gpugap doctor'");
     OWNED char *name = format_string("recordings/%s", demo->workload->name);
     demo->folder = demo->bundled = installation_find(name);
-    return demo->bundled ? NULL : error_create("the bundled %s are missing; reinstall gpugap", name);
+    return demo->bundled ? NULL
+                         : error_create("the bundled %s are missing; reinstall gpugap", name);
 }
 
 static struct error *find_workload(const char *name, const struct workload **found)
@@ -114,7 +120,8 @@ static struct error *find_workload(const char *name, const struct workload **fou
     return error_create("no workload '%s'; there are %s", name, known.data);
 }
 
-static struct error *show(struct demo *demo, bool recorded, const char *keep, struct document *document)
+static struct error *show(struct demo *demo, bool recorded, const char *keep,
+                          struct document *document)
 {
     const char *excuse = choose_source(demo, recorded);
     TRY(choose_folder(demo, keep));
@@ -123,9 +130,12 @@ static struct error *show(struct demo *demo, bool recorded, const char *keep, st
         TRY(add_specimen(demo, strsep(&rest, " ")));
     const char *gpu = demo->specimens.items[0].result.devices.items[0].name;
     if (excuse)
-        document_add(document, BLOCK_PARAGRAPH, "%s, so this is the bundled recording of %s, from an %s.", excuse, demo->workload->name, gpu);
+        document_add(document, BLOCK_PARAGRAPH,
+                     "%s, so this is the bundled recording of %s, from an %s.", excuse,
+                     demo->workload->name, gpu);
     else
-        document_add(document, BLOCK_PARAGRAPH, "This is a live run of %s, on this machine's %s.", demo->workload->name, gpu);
+        document_add(document, BLOCK_PARAGRAPH, "This is a live run of %s, on this machine's %s.",
+                     demo->workload->name, gpu);
     TRY(demo->workload->teach(document, demo->specimens.items, demo->specimens.count));
     document_add(document, BLOCK_HEADING, "Next");
     document_add(document, BLOCK_COMMAND, "gpugap demo --list");
@@ -143,7 +153,8 @@ static struct error *run(struct command_line *line, int *status)
         {OPTION_FLAG, "list", &list, NULL, "list the workloads"},
         {OPTION_FLAG, "recorded", &recorded, NULL, "use the bundled recordings, even with a GPU"},
         {OPTION_COUNT, "size", &demo.size, "N", "the workload's size: elements, or steps"},
-        {OPTION_TEXT, "keep", &keep, "FOLDER", "keep the new traces in this folder"}, {0}};
+        {OPTION_TEXT, "keep", &keep, "FOLDER", "keep the new traces in this folder"},
+        {0}};
     PARSE_OPTIONS(line, options);
     if (line->operands.list.count > 1 || line->command)
         return usage_error(line, "demo takes one workload");
@@ -153,7 +164,9 @@ static struct error *run(struct command_line *line, int *status)
         for (size_t i = 0; i < workload_count; i++)
             document_row(&document, workloads[i].name, workloads[i].about);
     } else {
-        TRY(find_workload(line->operands.list.count ? line->operands.list.items[0] : workloads[0].name, &demo.workload));
+        TRY(find_workload(line->operands.list.count ? line->operands.list.items[0]
+                                                    : workloads[0].name,
+                          &demo.workload));
         TRY(show(&demo, recorded, keep, &document));
     }
     CLEANUP(output_close) struct output output = {.file = stdout};
@@ -162,7 +175,11 @@ static struct error *run(struct command_line *line, int *status)
 }
 
 const struct verb demo_verb = {
-    "demo", "run a bundled workload before and after its fix", "[OPTIONS] [WORKLOAD]",
+    "demo",
+    "run a bundled workload before and after its fix",
+    "[OPTIONS] [WORKLOAD]",
     "Records the variants of a bundled workload, and shows them side by side. With no\n"
     "GPU it uses real recordings that come with gpugap, and says so.",
-    "gpugap demo\ngpugap demo --list\ngpugap demo struct-sort --size 1000000 --keep .", STATUS_USAGE, run};
+    "gpugap demo\ngpugap demo --list\ngpugap demo struct-sort --size 1000000 --keep .",
+    STATUS_USAGE,
+    run};

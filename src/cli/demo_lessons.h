@@ -1,4 +1,5 @@
-/* The bundled workloads, and the lesson that each one's recordings teach. Every figure is measured. */
+/* The bundled workloads, and the lesson that each one's recordings teach. Every figure is measured.
+ */
 #ifndef GPUGAP_CLI_DEMO_LESSONS_H
 #define GPUGAP_CLI_DEMO_LESSONS_H
 
@@ -16,7 +17,8 @@ struct workload {
     const char *name, *about;
     const char *variants; /* parted by spaces */
     /* `specimens` are in that order, and each has a device. */
-    struct error *(*teach)(struct document *document, const struct specimen *specimens, size_t count);
+    struct error *(*teach)(struct document *document, const struct specimen *specimens,
+                           size_t count);
 };
 
 extern const struct workload workloads[];

@@ -18,9 +18,11 @@ static struct error *run(struct command_line *line, int *status)
     const struct option options[] = {
         {OPTION_LIST, "before", &before, "TRACE...", "runs before the change"},
         {OPTION_LIST, "after", &after, "TRACE...", "runs after it"},
-        {OPTION_CHOICE, "format", &format, COMPARISON_FORMATS, "by default text, or what FILE's suffix says"},
+        {OPTION_CHOICE, "format", &format, COMPARISON_FORMATS,
+         "by default text, or what FILE's suffix says"},
         {OPTION_TEXT, "output", &path, "FILE", "write here and not to stdout"},
-        LOADER_OPTIONS(&loader), {0}};
+        LOADER_OPTIONS(&loader),
+        {0}};
     PARSE_OPTIONS(line, options);
     options_command_as_operands(line);
     if (line->operands.list.count == 2 && !before.list.count && !after.list.count) {
@@ -40,11 +42,18 @@ static struct error *run(struct command_line *line, int *status)
     TRY(load_runs(&loader, &before, &earlier));
     TRY(load_runs(&loader, &after, &later));
     diff_runs(&earlier, &later, &comparison);
-    return write_comparison(&comparison, format < 0 ? output_format_for(path, COMPARISON_FORMATS) : format, describe_diff, json_write_diff, &output);
+    return write_comparison(&comparison,
+                            format < 0 ? output_format_for(path, COMPARISON_FORMATS) : format,
+                            describe_diff, json_write_diff, &output);
 }
 
 const struct verb diff_verb = {
-    "diff", "show what changed between runs", "[OPTIONS] BEFORE AFTER\n[OPTIONS] --before TRACE... --after TRACE...",
+    "diff",
+    "show what changed between runs",
+    "[OPTIONS] BEFORE AFTER\n[OPTIONS] --before TRACE... --after TRACE...",
     "Shows what changed by cause, call, site and kernel, the largest change first.\n"
     "With three or more runs a side, their spread decides what is only noise.",
-    "gpugap diff old.gpugap new.gpugap --steady\ngpugap diff --before old-*.gpugap --after new-*.gpugap", STATUS_USAGE, run};
+    "gpugap diff old.gpugap new.gpugap --steady\ngpugap diff --before old-*.gpugap --after "
+    "new-*.gpugap",
+    STATUS_USAGE,
+    run};

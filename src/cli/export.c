@@ -15,7 +15,8 @@ static struct error *write_store(const struct trace *trace, const struct output 
     return store_writer_commit(&store, trace);
 }
 
-static struct error *write_perfetto(struct loader *loader, const struct trace *trace, const struct output *output)
+static struct error *write_perfetto(struct loader *loader, const struct trace *trace,
+                                    const struct output *output)
 {
     CLEANUP(result_deinit) struct result result;
     result_init(&result);
@@ -36,10 +37,12 @@ static struct error *run(struct command_line *line, int *status)
     int format = -1;
     bool force = false;
     const struct option options[] = {
-        {OPTION_CHOICE, "format", &format, "sqlite|perfetto", "by default perfetto for a .json FILE, else sqlite"},
+        {OPTION_CHOICE, "format", &format, "sqlite|perfetto",
+         "by default perfetto for a .json FILE, else sqlite"},
         {OPTION_TEXT, "output", &path, "FILE", "the new file"},
         {OPTION_FLAG, "force", &force, NULL, "replace FILE if it exists"},
-        LOADER_OPTIONS(&loader), {0}};
+        LOADER_OPTIONS(&loader),
+        {0}};
     PARSE_OPTIONS(line, options);
     options_command_as_operands(line);
     if (line->operands.list.count != 1 || !path)
@@ -47,22 +50,31 @@ static struct error *run(struct command_line *line, int *status)
     if (format < 0)
         format = ends_with(path, ".json") ? AS_PERFETTO : AS_SQLITE;
     if (format == AS_SQLITE && window_options_given(&loader.analysis.window))
-        return error_create("an SQLite export holds the whole trace; give the window options to 'gpugap report'");
+        return error_create(
+            "an SQLite export holds the whole trace; give the window options to 'gpugap report'");
     CLEANUP(output_close) struct output output = {0};
     TRY(output_check_apart(path, &line->operands));
     TRY(output_open(path, force, &output));
     if (format == AS_SQLITE && !output.temporary)
-        return error_create("a database cannot be written to a pipe or a device; give -o a file's name");
+        return error_create(
+            "a database cannot be written to a pipe or a device; give -o a file's name");
 
     CLEANUP(trace_deinit) struct trace trace;
     trace_init(&trace);
     TRY(load_trace(&loader, line->operands.list.items[0], &trace));
-    TRY(format == AS_SQLITE ? write_store(&trace, &output) : write_perfetto(&loader, &trace, &output));
+    TRY(format == AS_SQLITE ? write_store(&trace, &output)
+                            : write_perfetto(&loader, &trace, &output));
     return output_commit(&output);
 }
 
 const struct verb export_verb = {
-    "export", "convert a trace to gpugap's SQLite store, or for Perfetto", "[OPTIONS] TRACE -o FILE",
+    "export",
+    "convert a trace to gpugap's SQLite store, or for Perfetto",
+    "[OPTIONS] TRACE -o FILE",
     "Converts any trace that gpugap reads. The SQLite store gives the same report, and\n"
-    "has views for queries. The Perfetto file has a track of explained gaps, for the\nwindow chosen, and an arrow from each launch to its work.",
-    "gpugap export profile.nsys-rep --format sqlite -o app.gpugap\ngpugap export app.gpugap --format perfetto -o app.json", STATUS_USAGE, run};
+    "has views for queries. The Perfetto file has a track of explained gaps, for the\nwindow "
+    "chosen, and an arrow from each launch to its work.",
+    "gpugap export profile.nsys-rep --format sqlite -o app.gpugap\ngpugap export app.gpugap "
+    "--format perfetto -o app.json",
+    STATUS_USAGE,
+    run};

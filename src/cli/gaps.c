@@ -18,11 +18,13 @@ static struct error *run(struct command_line *line, int *status)
     int format = -1;
     int64_t top = -1, shortest = -1;
     const struct option options[] = {
-        {OPTION_COUNT, "top", &top, "N", "the N longest; 0 for all (default 20, or all with --min)"},
+        {OPTION_COUNT, "top", &top, "N",
+         "the N longest; 0 for all (default 20, or all with --min)"},
         {OPTION_TIME, "min", &shortest, "TIME", "only gaps at least this long, such as 50us"},
         {OPTION_CHOICE, "format", &format, FORMATS, "by default text, or what FILE's suffix says"},
         {OPTION_TEXT, "output", &path, "FILE", "write here and not to stdout"},
-        LOADER_OPTIONS(&loader), {0}};
+        LOADER_OPTIONS(&loader),
+        {0}};
     PARSE_OPTIONS(line, options);
     options_command_as_operands(line);
     if (line->operands.list.count != 1)
@@ -59,6 +61,11 @@ static struct error *run(struct command_line *line, int *status)
 }
 
 const struct verb gaps_verb = {
-    "gaps", "list single gaps, each with its cause", "[OPTIONS] TRACE",
-    "Lists the longest gaps, each with the operations around it, its causes, and the\ncalls inside it.",
-    "gpugap gaps app.gpugap --top 5\ngpugap gaps app.gpugap --min 50us --format csv", STATUS_USAGE, run};
+    "gaps",
+    "list single gaps, each with its cause",
+    "[OPTIONS] TRACE",
+    "Lists the longest gaps, each with the operations around it, its causes, and the\ncalls inside "
+    "it.",
+    "gpugap gaps app.gpugap --top 5\ngpugap gaps app.gpugap --min 50us --format csv",
+    STATUS_USAGE,
+    run};

@@ -16,7 +16,8 @@ char *installation_find(const char *name)
         return NULL;
     *strrchr(folder, '/') = '\0';
     /* From an installed bin, and from a build folder inside the source tree. */
-    static const char *const places[] = {GPUGAP_PRIVATE_FROM_BIN, "../../collectors/cupti", "../..", "../../../workloads"};
+    static const char *const places[] = {GPUGAP_PRIVATE_FROM_BIN, "../../collectors/cupti", "../..",
+                                         "../../../workloads"};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         OWNED char *candidate = format_string("%s/%s/%s", folder, places[i], name);
         char *found = realpath(candidate, NULL);
@@ -29,7 +30,11 @@ char *installation_find(const char *name)
 struct error *installation_find_collector(char **path)
 {
     *path = installation_find(COLLECTOR);
-    return *path ? NULL : error_create(COLLECTOR " is missing from " GPUGAP_PRIVATE_FROM_BIN " beside the program; reinstall gpugap, and move its tree only as a whole");
+    return *path ? NULL
+                 : error_create(
+                       COLLECTOR
+                       " is missing from " GPUGAP_PRIVATE_FROM_BIN
+                       " beside the program; reinstall gpugap, and move its tree only as a whole");
 }
 
 bool driver_is_installed(void)
@@ -46,13 +51,17 @@ static bool find_function(void *library, const char *name, void *function)
 
 static void probe_here(struct gpu_probe *probe)
 {
-    int (*get_version)(int *), (*init)(unsigned), (*get_count)(int *), (*get_name)(char *, int, int);
+    int (*get_version)(int *), (*init)(unsigned), (*get_count)(int *),
+        (*get_name)(char *, int, int);
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
-    if (find_function(driver, "cuDriverGetVersion", &get_version) && find_function(driver, "cuInit", &init) &&
-        find_function(driver, "cuDeviceGetCount", &get_count) && find_function(driver, "cuDeviceGetName", &get_name)) {
+    if (find_function(driver, "cuDriverGetVersion", &get_version) &&
+        find_function(driver, "cuInit", &init) &&
+        find_function(driver, "cuDeviceGetCount", &get_count) &&
+        find_function(driver, "cuDeviceGetName", &get_name)) {
         get_version(&probe->driver_version);
         probe->start_error = init(0);
-        if (probe->start_error == 0 && get_count(&probe->device_count) == 0 && probe->device_count > 0)
+        if (probe->start_error == 0 && get_count(&probe->device_count) == 0 &&
+            probe->device_count > 0)
             get_name(probe->name, sizeof probe->name - 1, 0);
     }
     OWNED char *collector = installation_find(COLLECTOR);

@@ -14,30 +14,37 @@ void loader_init(struct loader *loader)
     *loader = (struct loader){
         .analysis = ANALYSIS_DEFAULTS,
         .options = {
-            {OPTION_TEXT, "range", &window->range, "NAME", "only inside this NVTX range or annotation; a glob will do"},
+            {OPTION_TEXT, "range", &window->range, "NAME",
+             "only inside this NVTX range or annotation; a glob will do"},
             {OPTION_FLAG, "steady", &window->steady, NULL, "only the iterations, without start-up"},
-            {OPTION_TIME, "from", &window->from, "TIME", "from this long after the trace's start, such as 1.5s"},
+            {OPTION_TIME, "from", &window->from, "TIME",
+             "from this long after the trace's start, such as 1.5s"},
             {OPTION_TIME, "to", &window->to, "TIME", "until this long after the trace's start"},
             {OPTION_COUNT, "device", &window->device, "N", "only this GPU"},
-            {OPTION_TIME, "ignore-gaps-over", &window->ignore_gaps_over, "TIME", "leave out longer gaps, as when a server awaits requests"},
-            {OPTION_TEXT, "nsys", &loader->nsys, "PATH", "the nsys to use, if not the one that is found"},
+            {OPTION_TIME, "ignore-gaps-over", &window->ignore_gaps_over, "TIME",
+             "leave out longer gaps, as when a server awaits requests"},
+            {OPTION_TEXT, "nsys", &loader->nsys, "PATH",
+             "the nsys to use, if not the one that is found"},
         }};
 }
 
 /* With `saved` NULL, a saved report is an error. `*is_saved` says which of the two was filled. */
-static struct error *load_file(const struct loader *loader, const char *path, struct trace *trace, struct result *saved, bool *is_saved)
+static struct error *load_file(const struct loader *loader, const char *path, struct trace *trace,
+                               struct result *saved, bool *is_saved)
 {
     terminal_progress("reading");
     *is_saved = false;
     if (is_folder(path))
-        return spool_folder_recognises(path) ? import_spool_folder(path, trace)
-                                             : error_create("it is a folder, and this command takes one trace");
+        return spool_folder_recognises(path)
+                   ? import_spool_folder(path, trace)
+                   : error_create("it is a folder, and this command takes one trace");
     CLEANUP(input_close) struct input input;
     TRY(input_open(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &input));
     *is_saved = saved_report_recognises(&input);
     if (!*is_saved)
         return import_input(&input, path, loader->nsys, trace);
-    return saved ? saved_report_read(&input, saved) : error_create("it is a saved report, and this command needs the trace itself");
+    return saved ? saved_report_read(&input, saved)
+                 : error_create("it is a saved report, and this command needs the trace itself");
 }
 
 struct error *load_trace(const struct loader *loader, const char *path, struct trace *trace)
@@ -46,7 +53,8 @@ struct error *load_trace(const struct loader *loader, const char *path, struct t
     return error_prefix(load_file(loader, path, trace, NULL, &is_saved), "%s", path);
 }
 
-struct error *loader_analyze(const struct loader *loader, const struct trace *trace, struct result *result)
+struct error *loader_analyze(const struct loader *loader, const struct trace *trace,
+                             struct result *result)
 {
     struct analysis_options options = loader->analysis;
     if (options.window.to >= 0 && options.window.from >= options.window.to)
@@ -54,7 +62,8 @@ struct error *loader_analyze(const struct loader *loader, const struct trace *tr
     if (loader->for_page) {
         size_t devices = 1;
         for (size_t i = 1; i < trace->operations.count; i++)
-            devices += operation_stream(trace, &trace->operations.items[i])->device != operation_stream(trace, &trace->operations.items[i - 1])->device;
+            devices += operation_stream(trace, &trace->operations.items[i])->device !=
+                       operation_stream(trace, &trace->operations.items[i - 1])->device;
         options.gap_count = HTML_GAPS / devices + 1;
         options.slice_count = HTML_SLICES / devices + 1;
     }
@@ -71,11 +80,15 @@ static struct error *check_saved_window(const struct loader *loader, const struc
     bool fits = ends_with(saved->trace.window, text_string(&wanted));
     ARRAY_EACH (device, &saved->devices)
         fits = fits && (window->device < 0 || device->id == window->device);
-    return fits ? NULL : error_create("this report was saved with the window '%s', which cannot be changed; save it again from "
-                                      "the trace with these window options", saved->trace.window);
+    return fits ? NULL
+                : error_create("this report was saved with the window '%s', which cannot be "
+                               "changed; save it again from "
+                               "the trace with these window options",
+                               saved->trace.window);
 }
 
-static struct error *load_source(const struct loader *loader, const struct source *source, struct trace *trace, struct result *result)
+static struct error *load_source(const struct loader *loader, const struct source *source,
+                                 struct trace *trace, struct result *result)
 {
     bool is_saved = false;
     if (source->paths.count == 1)
@@ -94,7 +107,8 @@ static struct error *load_source(const struct loader *loader, const struct sourc
     return loader_analyze(loader, trace, result);
 }
 
-struct error *load_result(const struct loader *loader, const struct words *paths, struct result *result, struct trace *kept)
+struct error *load_result(const struct loader *loader, const struct words *paths,
+                          struct result *result, struct trace *kept)
 {
     CLEANUP(sources_deinit) struct sources sources = {0};
     TRY(sources_find(paths, &sources));
@@ -106,7 +120,9 @@ struct error *load_result(const struct loader *loader, const struct words *paths
         trace_init(&own);
         result_init(&part);
         bool alone = sources.all.count == 1;
-        TRY(error_prefix(load_source(&plain, source, kept && alone ? kept : &own, alone ? result : &part), "%s", source->paths.items[0]));
+        TRY(error_prefix(
+            load_source(&plain, source, kept && alone ? kept : &own, alone ? result : &part), "%s",
+            source->paths.items[0]));
         if (!alone)
             result_merge(result, &part);
     }

@@ -6,7 +6,8 @@
 #include "analyzers/runs.h"
 #include "options.h"
 
-/* The options of every verb that analyses a trace. It points into itself, so it must not be moved. */
+/* The options of every verb that analyses a trace. It points into itself, so it must not be moved.
+ */
 struct loader {
     struct analysis_options analysis;
     const char *nsys;
@@ -15,20 +16,27 @@ struct loader {
 };
 
 void loader_init(struct loader *loader);
-#define LOADER_OPTIONS(loader) {OPTION_MORE, NULL, (loader)->options, NULL, NULL}
+#define LOADER_OPTIONS(loader)                           \
+    {                                                    \
+        OPTION_MORE, NULL, (loader)->options, NULL, NULL \
+    }
 
 /* Into a new trace, from a file or a folder of spools. */
-MUST_CHECK struct error *load_trace(const struct loader *loader, const char *path, struct trace *trace);
+MUST_CHECK struct error *load_trace(const struct loader *loader, const char *path,
+                                    struct trace *trace);
 
-MUST_CHECK struct error *loader_analyze(const struct loader *loader, const struct trace *trace, struct result *result);
+MUST_CHECK struct error *loader_analyze(const struct loader *loader, const struct trace *trace,
+                                        struct result *result);
 
 /*
- * Into a new result, from traces, saved reports and folders of either. If they come to one trace and
- * `kept` is not NULL, that new trace receives it.
+ * Into a new result, from traces, saved reports and folders of either. If they come to one trace
+ * and `kept` is not NULL, that new trace receives it.
  */
-MUST_CHECK struct error *load_result(const struct loader *loader, const struct words *paths, struct result *result, struct trace *kept);
+MUST_CHECK struct error *load_result(const struct loader *loader, const struct words *paths,
+                                     struct result *result, struct trace *kept);
 
 /* Each path is one run. */
-MUST_CHECK struct error *load_runs(const struct loader *loader, const struct words *paths, struct runs *runs);
+MUST_CHECK struct error *load_runs(const struct loader *loader, const struct words *paths,
+                                   struct runs *runs);
 
 #endif

@@ -3,26 +3,33 @@
 #include "terminal.h"
 #include "verb.h"
 
-static const struct verb *const verbs[] = {&run_verb, &record_verb, &report_verb, &gaps_verb, &demo_verb, &diff_verb,
-                                           &check_verb, &crosscheck_verb, &export_verb, &doctor_verb};
+static const struct verb *const verbs[] = {
+    &run_verb,  &record_verb, &report_verb,     &gaps_verb,   &demo_verb,
+    &diff_verb, &check_verb,  &crosscheck_verb, &export_verb, &doctor_verb};
 
 static void print_overview(FILE *out)
 {
     fputs("Usage:\n  gpugap COMMAND [OPTIONS]\n\n"
-          "gpugap tells you why the GPU sat idle, at which line, and what a fix would save.\n\nCommands:\n", out);
+          "gpugap tells you why the GPU sat idle, at which line, and what a fix would "
+          "save.\n\nCommands:\n",
+          out);
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
         fprintf(out, "  %-24s %s\n", verbs[i]->name, verbs[i]->summary);
     fputs("\nOptions:\n  --help                   this; after a command, its options and examples\n"
-          "  --version                the version\n\nExamples:\n  gpugap run -- ./app\n  gpugap report profile.nsys-rep\n  gpugap demo\n\n"
-          "Exit status:\n  0 done or passed; 1 a check failed; 2 bad usage or input; 3 cannot decide.\n"
-          "  run and record return the program's status, or 125 to 127 for their own.\n", out);
+          "  --version                the version\n\nExamples:\n  gpugap run -- ./app\n  gpugap "
+          "report profile.nsys-rep\n  gpugap demo\n\n"
+          "Exit status:\n  0 done or passed; 1 a check failed; 2 bad usage or input; 3 cannot "
+          "decide.\n"
+          "  run and record return the program's status, or 125 to 127 for their own.\n",
+          out);
 }
 
 static struct error *dispatch(char **arguments, int *status)
 {
     static char *help[] = {"--help", NULL};
     const char *name = arguments[0];
-    bool wants_help = strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0;
+    bool wants_help =
+        strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0;
     if (wants_help && !arguments[1]) {
         print_overview(stdout);
         return NULL;
@@ -36,7 +43,8 @@ static struct error *dispatch(char **arguments, int *status)
         nearest_word_offer(&nearest, verbs[i]->name);
         if (strcmp(nearest.word, verbs[i]->name) != 0)
             continue;
-        struct command_line line = {.verb = verbs[i], .arguments = wants_help ? help : arguments + 1};
+        struct command_line line = {.verb = verbs[i],
+                                    .arguments = wants_help ? help : arguments + 1};
         struct error *error = verbs[i]->run(&line, status);
         words_deinit(&line.operands);
         if (error && *status == 0)
@@ -46,7 +54,9 @@ static struct error *dispatch(char **arguments, int *status)
     *status = STATUS_USAGE;
     if (nearest.distance <= 3)
         return error_create("no command '%s'; did you mean '%s'?", nearest.word, nearest.best);
-    return error_create("no command '%s'; to record a program use 'gpugap run -- PROGRAM', and see 'gpugap --help'", nearest.word);
+    return error_create(
+        "no command '%s'; to record a program use 'gpugap run -- PROGRAM', and see 'gpugap --help'",
+        nearest.word);
 }
 
 int main(int argc, char **argv)

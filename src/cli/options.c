@@ -22,7 +22,9 @@ static void print_options(const struct option *options)
             print_options(option->value);
             continue;
         }
-        OWNED char *form = format_string("%s--%s %s", strcmp(option->name, "output") == 0 ? "-o, " : "", option->name, option->argument ? option->argument : "");
+        OWNED char *form =
+            format_string("%s--%s %s", strcmp(option->name, "output") == 0 ? "-o, " : "",
+                          option->name, option->argument ? option->argument : "");
         if (strlen(form) > 24)
             printf("  %s\n%27s%s\n", form, "", option->help);
         else
@@ -51,7 +53,8 @@ static const struct option *find_option(const struct option *options, struct nea
 {
     for (const struct option *option = options; option->type; option++) {
         const struct option *found = option->type == OPTION_MORE ? find_option(option->value, name)
-                                     : strcmp(option->name, name->word) == 0 ? option : NULL;
+                                     : strcmp(option->name, name->word) == 0 ? option
+                                                                             : NULL;
         if (found)
             return found;
         if (option->name)
@@ -78,7 +81,9 @@ static struct error *set_value(const struct option *option, const char *value)
         return value[0] ? NULL : error_create("its value is empty");
     case OPTION_CHOICE:
         *(int *)option->value = choice_index(option->argument, value);
-        return *(int *)option->value >= 0 ? NULL : error_create("'%s' is not one of %s", value, option->argument);
+        return *(int *)option->value >= 0
+                   ? NULL
+                   : error_create("'%s' is not one of %s", value, option->argument);
     case OPTION_TIME:
         return parse_time(value, option->value);
     case OPTION_BYTES:
@@ -92,20 +97,25 @@ static struct error *set_value(const struct option *option, const char *value)
 }
 
 /* Moves `*at` to the last argument that the option takes. `*operands` is where operands now go. */
-static struct error *parse_option(struct command_line *line, const struct option *options, char ***at, struct words **operands)
+static struct error *parse_option(struct command_line *line, const struct option *options,
+                                  char ***at, struct words **operands)
 {
     const char *argument = **at, *value = NULL;
-    bool is_long = argument[1] == '-', is_output = !is_long && argument[1] == 'o' && !starts_with(argument, "-output");
+    bool is_long = argument[1] == '-',
+         is_output = !is_long && argument[1] == 'o' && !starts_with(argument, "-output");
     const char *start = argument + 1 + is_long;
-    OWNED char *name = is_output ? copy_string("output") : format_string("%.*s", (int)strcspn(start, "="), start);
+    OWNED char *name =
+        is_output ? copy_string("output") : format_string("%.*s", (int)strcspn(start, "="), start);
     if (is_output ? argument[2] : start[strlen(name)])
         value = is_output ? argument + 2 : start + strlen(name) + 1;
     struct nearest_word nearest = {.word = name};
     const struct option *option = find_option(options, &nearest);
     if (!option && nearest.best && nearest.distance <= 3)
-        return error_create("%s has no option %s; did you mean --%s?", line->verb->name, argument, nearest.best);
+        return error_create("%s has no option %s; did you mean --%s?", line->verb->name, argument,
+                            nearest.best);
     if (!option)
-        return error_create("%s has no option %s; see 'gpugap %s --help'", line->verb->name, argument, line->verb->name);
+        return error_create("%s has no option %s; see 'gpugap %s --help'", line->verb->name,
+                            argument, line->verb->name);
     *operands = option->type == OPTION_LIST ? option->value : &line->operands;
     if (option->type == OPTION_FLAG) {
         *(bool *)option->value = true;

@@ -11,7 +11,8 @@
 
 static struct error *cannot_write(const char *path)
 {
-    return error_create("cannot write %s: %s; choose another place with -o", path ? path : "the output", strerror(errno));
+    return error_create("cannot write %s: %s; choose another place with -o",
+                        path ? path : "the output", strerror(errno));
 }
 
 static bool holds_trace(const char *path)
@@ -20,7 +21,8 @@ static bool holds_trace(const char *path)
     error_destroy(input_open(path, &input));
     enum trace_format format = import_format(&input);
     const char *head = text_string(&input.pending);
-    return format == FORMAT_JSON ? strstr(head, "\"schemaVersion\"") != NULL : format != FORMAT_UNKNOWN;
+    return format == FORMAT_JSON ? strstr(head, "\"schemaVersion\"") != NULL
+                                 : format != FORMAT_UNKNOWN;
 }
 
 struct error *output_open(const char *path, bool replace, struct output *output)
@@ -39,13 +41,16 @@ struct error *output_open(const char *path, bool replace, struct output *output)
         return error_create("%s exists; choose another name, or pass --force to replace it", path);
     if (exists && access(path, W_OK) != 0)
         return cannot_write(path);
-    output->temporary = format_string("%.*s.gpugap-%d.tmp", (int)(base_name(output->path) - output->path), output->path, (int)getpid());
+    output->temporary =
+        format_string("%.*s.gpugap-%d.tmp", (int)(base_name(output->path) - output->path),
+                      output->path, (int)getpid());
     return (output->file = fopen(output->temporary, "we")) ? NULL : cannot_write(path);
 }
 
 struct error *output_commit(struct output *output)
 {
-    if (fflush(output->file) != 0 || ferror(output->file) || (output->temporary && rename(output->temporary, output->path) != 0))
+    if (fflush(output->file) != 0 || ferror(output->file) ||
+        (output->temporary && rename(output->temporary, output->path) != 0))
         return cannot_write(output->path);
     free(output->temporary);
     output->temporary = NULL;
@@ -68,17 +73,20 @@ struct error *output_check_apart(const char *path, const struct words *inputs)
     if (!path || stat(path, &target) != 0 || !S_ISREG(target.st_mode))
         return NULL;
     ARRAY_EACH (input, &inputs->list)
-        if (stat(*input, &source) == 0 && source.st_dev == target.st_dev && source.st_ino == target.st_ino)
+        if (stat(*input, &source) == 0 && source.st_dev == target.st_dev &&
+            source.st_ino == target.st_ino)
             return error_create("%s is also an input; choose another name with -o", path);
     return NULL;
 }
 
-struct error *output_open_report(const char *path, const struct words *inputs, struct output *output)
+struct error *output_open_report(const char *path, const struct words *inputs,
+                                 struct output *output)
 {
     *output = (struct output){0};
     TRY(output_check_apart(path, inputs));
     if (path && is_regular_file(path) && holds_trace(path))
-        return error_create("%s holds a trace, which a report never replaces; choose another name", path);
+        return error_create("%s holds a trace, which a report never replaces; choose another name",
+                            path);
     return output_open(path, true, output);
 }
 
@@ -97,6 +105,8 @@ int output_format_for(const char *path, const char *choices)
     const char *suffix = path ? strrchr(base_name(path), '.') : NULL;
     if (!suffix)
         return 0;
-    suffix = strcasecmp(suffix, ".md") == 0 ? "markdown" : strcasecmp(suffix, ".xml") == 0 ? "junit" : suffix + 1;
+    suffix = strcasecmp(suffix, ".md") == 0    ? "markdown"
+             : strcasecmp(suffix, ".xml") == 0 ? "junit"
+                                               : suffix + 1;
     return choice_index(choices, suffix) > 0 ? choice_index(choices, suffix) : 0;
 }

@@ -17,7 +17,8 @@ struct output {
 MUST_CHECK struct error *output_open(const char *path, bool replace, struct output *output);
 
 /* A report can be made again, so it replaces an older one; but never an input, nor a trace. */
-MUST_CHECK struct error *output_open_report(const char *path, const struct words *inputs, struct output *output);
+MUST_CHECK struct error *output_open_report(const char *path, const struct words *inputs,
+                                            struct output *output);
 
 MUST_CHECK struct error *output_commit(struct output *output);
 

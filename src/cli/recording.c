@@ -21,16 +21,27 @@
 void recorder_init(struct recorder *recorder)
 {
     *recorder = (struct recorder){
-        .delay = -1, .duration = -1, .max_size = -1, .device_buffers = -1, .program_output = -1,
+        .delay = -1,
+        .duration = -1,
+        .max_size = -1,
+        .device_buffers = -1,
+        .program_output = -1,
         .options = {
-            {OPTION_TEXT, "output", &recorder->output, "FILE", "the trace; %p is the pid, %h the host, %q{VAR} a variable"},
+            {OPTION_TEXT, "output", &recorder->output, "FILE",
+             "the trace; %p is the pid, %h the host, %q{VAR} a variable"},
             {OPTION_FLAG, "force", &recorder->force, NULL, "replace FILE if it exists"},
-            {OPTION_TIME, "delay", &recorder->delay, "TIME", "start recording this long after the program, such as 30s"},
-            {OPTION_TIME, "duration", &recorder->duration, "TIME", "record for this long; the program goes on"},
-            {OPTION_BYTES, "max-size", &recorder->max_size, "SIZE", "record about this much, such as 500MB; the program goes on"},
-            {OPTION_FLAG, "graph-nodes", &recorder->graph_nodes, NULL, "record each node of a CUDA graph, at a higher cost"},
-            {OPTION_FLAG, "no-call-sites", &recorder->no_call_sites, NULL, "do not record where calls came from"},
-            {OPTION_COUNT, "device-buffers", &recorder->device_buffers, "N", "limit CUPTI's own buffers, 3.2 MB each (default 250)"},
+            {OPTION_TIME, "delay", &recorder->delay, "TIME",
+             "start recording this long after the program, such as 30s"},
+            {OPTION_TIME, "duration", &recorder->duration, "TIME",
+             "record for this long; the program goes on"},
+            {OPTION_BYTES, "max-size", &recorder->max_size, "SIZE",
+             "record about this much, such as 500MB; the program goes on"},
+            {OPTION_FLAG, "graph-nodes", &recorder->graph_nodes, NULL,
+             "record each node of a CUDA graph, at a higher cost"},
+            {OPTION_FLAG, "no-call-sites", &recorder->no_call_sites, NULL,
+             "do not record where calls came from"},
+            {OPTION_COUNT, "device-buffers", &recorder->device_buffers, "N",
+             "limit CUPTI's own buffers, 3.2 MB each (default 250)"},
         }};
 }
 
@@ -53,7 +64,9 @@ static int64_t real_time(void)
 static void add_number(struct path_list *settings, const char *name, int64_t value)
 {
     /* An empty value overrides one that was inherited. */
-    *ARRAY_PUSH(&settings->paths) = value > 0 && value < INT64_MAX ? format_string("%s=%" PRId64, name, value) : format_string("%s=", name);
+    *ARRAY_PUSH(&settings->paths) = value > 0 && value < INT64_MAX
+                                        ? format_string("%s=%" PRId64, name, value)
+                                        : format_string("%s=", name);
 }
 
 static struct error *choose_settings(struct session *session, struct path_list *settings)
@@ -64,8 +77,10 @@ static struct error *choose_settings(struct session *session, struct path_list *
     const char *other = getenv("CUDA_INJECTION64_PATH");
     session->stepped_aside = other && other[0] && strcmp(other, "none") != 0;
     if (session->stepped_aside) {
-        trace_note(&session->conversion.trace, "other-profiler", "another profiler (%s) is attached, so gpugap stepped aside; run "
-                   "without it, or unset CUDA_INJECTION64_PATH", base_name(other));
+        trace_note(&session->conversion.trace, "other-profiler",
+                   "another profiler (%s) is attached, so gpugap stepped aside; run "
+                   "without it, or unset CUDA_INJECTION64_PATH",
+                   base_name(other));
         session->conversion.trace.facts.complete = false;
         return NULL;
     }
@@ -100,7 +115,8 @@ static void follow(struct session *session)
     for (int quiet_ticks = 0;;) {
         child_wait(child, conversion_keep_up(&session->conversion) ? 0 : TICK);
         int64_t now = real_time();
-        bool full = max_size > 0 && (session->conversion.total >= max_size || conversion_reached_limit(&session->conversion));
+        bool full = max_size > 0 && (session->conversion.total >= max_size ||
+                                     conversion_reached_limit(&session->conversion));
         if (now < session->until && (full || child->interrupted))
             stop_collectors(session);
         if (child->running && now < session->until)
@@ -109,14 +125,17 @@ static void follow(struct session *session)
         if (!writer || (now > session->until && now - session->until > LIMIT_PATIENCE))
             return;
         if (!child->running && !child->interrupted && ++quiet_ticks == 20)
-            terminal_say("the command has ended, but its process %" PRId64 " still uses CUDA; waiting for it (Ctrl-C ends the recording)", writer);
+            terminal_say("the command has ended, but its process %" PRId64
+                         " still uses CUDA; waiting for it (Ctrl-C ends the recording)",
+                         writer);
     }
 }
 
 static const char *first_problem(const struct trace *trace)
 {
     ARRAY_EACH (note, &trace->notes)
-        if (strcmp(trace_name(trace, note->code), "cupti") != 0 && strcmp(trace_name(trace, note->code), "limited") != 0)
+        if (strcmp(trace_name(trace, note->code), "cupti") != 0 &&
+            strcmp(trace_name(trace, note->code), "limited") != 0)
             return trace_name(trace, note->message);
     return NULL;
 }
@@ -126,14 +145,20 @@ static void announce(const struct session *session)
     const struct trace *trace = &session->conversion.trace;
     const char *file = session->path.file, *problem = first_problem(trace);
     if (session->conversion.operations == 0)
-        terminal_say("no GPU work was recorded in %s: %s", file, problem ? problem
-                     : session->recorder->delay > 0 || session->recorder->duration > 0 ? "none fell in the time to record; check --delay and --duration"
-                     : session->conversion.total ? "the program started CUDA but launched nothing; check its input and its errors"
-                                                 : "the program never used CUDA; check the command, or run 'gpugap doctor'");
+        terminal_say(
+            "no GPU work was recorded in %s: %s", file,
+            problem ? problem
+            : session->recorder->delay > 0 || session->recorder->duration > 0
+                ? "none fell in the time to record; check --delay and --duration"
+            : session->conversion.total
+                ? "the program started CUDA but launched nothing; check its input and its errors"
+                : "the program never used CUDA; check the command, or run 'gpugap doctor'");
     else if (!trace->facts.complete)
-        terminal_say("wrote %s, which is incomplete: %s", file, problem ? problem : "records were lost");
+        terminal_say("wrote %s, which is incomplete: %s", file,
+                     problem ? problem : "records were lost");
     else if (!session->recorder->quiet)
-        terminal_say("wrote %s (%s GPU operations)%s", file, format_count(session->conversion.operations).text,
+        terminal_say("wrote %s (%s GPU operations)%s", file,
+                     format_count(session->conversion.operations).text,
                      session->child.running ? "; the program goes on" : "");
 }
 
@@ -145,29 +170,37 @@ static struct error *save(struct session *session, char *const *command)
         text_add(&line, word == command ? "" : " ");
         escape_shell(&line, *word);
     }
-    trace->facts.command = names_intern(&trace->names, line.data, utf8_prefix(line.data, SPOOL_MAX_STRING));
+    trace->facts.command =
+        names_intern(&trace->names, line.data, utf8_prefix(line.data, SPOOL_MAX_STRING));
     trace->facts.exit_status = session->child.running ? -1 : session->child.status;
     trace->facts.exit_signal = session->child.signal;
     if (session->child.signal && !session->conversion.total)
         trace->facts.complete = false;
     if (!session->conversion.total && !session->stepped_aside && !driver_is_installed())
-        trace_note(trace, "no-driver", "this machine has no NVIDIA driver (libcuda.so.1); record on one with a GPU, and in a container pass --gpus all");
+        trace_note(trace, "no-driver",
+                   "this machine has no NVIDIA driver (libcuda.so.1); record on one with a GPU, "
+                   "and in a container pass --gpus all");
     terminal_progress(session->child.running ? NULL : "writing the trace");
     struct error *error = conversion_finish(&session->conversion);
     error = error ? error : trace_path_publish(&session->path, session->conversion.file);
     if (error)
-        return error_prefix(error, "the recording is kept in %s, which 'gpugap report' reads", session->path.spools);
+        return error_prefix(error, "the recording is kept in %s, which 'gpugap report' reads",
+                            session->path.spools);
     remove_tree(session->path.spools);
     announce(session);
     const struct recorder *recorder = session->recorder;
-    return recorder->on_trace ? recorder->on_trace(session->path.file, session->conversion.operations > 0, recorder->context) : NULL;
+    return recorder->on_trace
+               ? recorder->on_trace(session->path.file, session->conversion.operations > 0,
+                                    recorder->context)
+               : NULL;
 }
 
 static struct error *record(struct session *session, char *const *command, int *status)
 {
     CLEANUP(path_list_deinit) struct path_list settings = {0};
     struct error *error = choose_settings(session, &settings);
-    if (!error && (error = child_start(command, &settings, session->recorder->program_output, &session->child))) {
+    if (!error && (error = child_start(command, &settings, session->recorder->program_output,
+                                       &session->child))) {
         *status = session->child.status;
         child_release(&session->child);
     }
@@ -188,9 +221,11 @@ static struct error *record(struct session *session, char *const *command, int *
 struct error *recorder_run(const struct recorder *recorder, char *const *command, int *status)
 {
     if (recorder->duration == 0 || (recorder->max_size >= 0 && recorder->max_size < LEAST_MAX_SIZE))
-        return error_create("that would record nothing; give --duration more than 0, and --max-size at least 64KiB");
+        return error_create("that would record nothing; give --duration more than 0, and "
+                            "--max-size at least 64KiB");
     struct session session = {.recorder = recorder, .until = INT64_MAX};
-    struct error *error = trace_path_reserve(recorder->output, command[0], recorder->force, &session.path);
+    struct error *error =
+        trace_path_reserve(recorder->output, command[0], recorder->force, &session.path);
     if (!error) {
         conversion_init(&session.conversion, session.path.spools);
         error = record(&session, command, status);

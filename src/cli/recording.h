@@ -18,9 +18,13 @@ struct recorder {
 };
 
 void recorder_init(struct recorder *recorder);
-#define RECORDER_OPTIONS(recorder) {OPTION_MORE, NULL, (recorder)->options, NULL, NULL}
+#define RECORDER_OPTIONS(recorder)                         \
+    {                                                      \
+        OPTION_MORE, NULL, (recorder)->options, NULL, NULL \
+    }
 
 /* Returns when the program has ended. `*status` is its status, or 125 to 127 with an error. */
-MUST_CHECK struct error *recorder_run(const struct recorder *recorder, char *const *command, int *status);
+MUST_CHECK struct error *recorder_run(const struct recorder *recorder, char *const *command,
+                                      int *status);
 
 #endif

@@ -9,23 +9,29 @@ static struct error *run(struct command_line *line, int *status)
     const char *path = NULL;
     int format = -1;
     const struct option options[] = {
-        {OPTION_CHOICE, "format", &format, REPORT_FORMATS, "by default text, or what FILE's suffix says"},
+        {OPTION_CHOICE, "format", &format, REPORT_FORMATS,
+         "by default text, or what FILE's suffix says"},
         {OPTION_TEXT, "output", &path, "FILE", "write here and not to stdout"},
-        LOADER_OPTIONS(&loader), {0}};
+        LOADER_OPTIONS(&loader),
+        {0}};
     PARSE_OPTIONS(line, options);
     options_command_as_operands(line);
     if (line->operands.list.count == 0)
         return usage_error(line, "report needs a trace");
     CLEANUP(output_close) struct output output;
     TRY(output_open_report(path, &line->operands, &output));
-    return write_report(&loader, &line->operands, format < 0 ? output_format_for(path, REPORT_FORMATS) : format, &output);
+    return write_report(&loader, &line->operands,
+                        format < 0 ? output_format_for(path, REPORT_FORMATS) : format, &output);
 }
 
 const struct verb report_verb = {
-    "report", "explain a trace from gpugap, nsys, PyTorch or nvprof", "[OPTIONS] TRACE...",
+    "report",
+    "explain a trace from gpugap, nsys, PyTorch or nvprof",
+    "[OPTIONS] TRACE...",
     "Says why the GPU was idle and what to fix. A TRACE is a gpugap trace or spool,\n"
     "an nsys report or SQLite export, a PyTorch profiler trace, an nvprof database,\n"
     "a saved JSON report, or a folder of those. Several are taken as ranks of a job.",
     "gpugap report app.gpugap --steady\ngpugap report profile.nsys-rep --range 'ProfilerStep*'\n"
     "gpugap report trace.json.gz -o report.html\ngpugap report ranks/",
-    STATUS_USAGE, run};
+    STATUS_USAGE,
+    run};

@@ -5,7 +5,8 @@
 #include "reports/report_words.h"
 #include "terminal.h"
 
-struct error *write_report(const struct loader *loader, const struct words *paths, enum report_format format, struct output *output)
+struct error *write_report(const struct loader *loader, const struct words *paths,
+                           enum report_format format, struct output *output)
 {
     CLEANUP(result_deinit) struct result result;
     CLEANUP(trace_deinit) struct trace trace;

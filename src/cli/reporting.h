@@ -9,6 +9,7 @@
 enum report_format { REPORT_TEXT, REPORT_JSON, REPORT_MARKDOWN, REPORT_HTML };
 
 /* Writes the report, and commits the output. */
-MUST_CHECK struct error *write_report(const struct loader *loader, const struct words *paths, enum report_format format, struct output *output);
+MUST_CHECK struct error *write_report(const struct loader *loader, const struct words *paths,
+                                      enum report_format format, struct output *output);
 
 #endif

@@ -15,7 +15,8 @@ static struct error *report_on(const char *path, bool has_work, void *context)
     /* The one line that says why nothing was recorded is report enough for a terminal. */
     if (!has_work && !report->path && report->format == REPORT_TEXT)
         return NULL;
-    return write_report(&report->loader, &(struct words){.list.raw = {&path, 1, 1}}, report->format, &report->output);
+    return write_report(&report->loader, &(struct words){.list.raw = {&path, 1, 1}}, report->format,
+                        &report->output);
 }
 
 static void pending_report_deinit(struct pending_report *report)
@@ -31,8 +32,11 @@ static struct error *run(struct command_line *line, int *status)
     loader_init(&report.loader);
     const struct option options[] = {
         {OPTION_TEXT, "report", &report.path, "FILE", "write the report here and not to stdout"},
-        {OPTION_CHOICE, "format", &report.format, REPORT_FORMATS, "by default text, or what the report's suffix says"},
-        RECORDER_OPTIONS(&recorder), LOADER_OPTIONS(&report.loader), {0}};
+        {OPTION_CHOICE, "format", &report.format, REPORT_FORMATS,
+         "by default text, or what the report's suffix says"},
+        RECORDER_OPTIONS(&recorder),
+        LOADER_OPTIONS(&report.loader),
+        {0}};
     line->takes_command = true;
     PARSE_OPTIONS(line, options);
     if (!line->command || !line->command[0])
@@ -48,9 +52,13 @@ static struct error *run(struct command_line *line, int *status)
 }
 
 const struct verb run_verb = {
-    "run", "record a program, then report on it", "[OPTIONS] -- COMMAND...",
+    "run",
+    "record a program, then report on it",
+    "[OPTIONS] -- COMMAND...",
     "Runs COMMAND unchanged, records it and its children into PROGRAM.gpugap, and\n"
     "reports why the GPU was idle. Ctrl-C still gives the trace. The exit status is\n"
     "COMMAND's, or 125 to 127 if gpugap itself fails.",
-    "gpugap run -- ./app --size 1000\ngpugap run --steady -- python train.py\ngpugap run --report report.html -- ./app",
-    STATUS_OWN_FAILURE, run};
+    "gpugap run -- ./app --size 1000\ngpugap run --steady -- python train.py\ngpugap run --report "
+    "report.html -- ./app",
+    STATUS_OWN_FAILURE,
+    run};

@@ -22,7 +22,8 @@ static void add_source(struct sources *sources, const char *path)
 
 enum entry_kind { ENTRY_OTHER, ENTRY_TRACE, ENTRY_REPORT };
 
-/* A file that is named like a trace counts as one, so that a rank's broken file is not passed over. */
+/* A file that is named like a trace counts as one, so that a rank's broken file is not passed over.
+ */
 static enum entry_kind classify(const char *path)
 {
     if (!is_regular_file(path))
@@ -33,7 +34,13 @@ static enum entry_kind classify(const char *path)
         return ENTRY_REPORT;
     enum trace_format format = import_format(&input);
     if (format == FORMAT_JSON) {
-        static const char *const marks[] = {"\"traceEvents\"", "\"schemaVersion\"", "\"deviceProperties\"", "\"ph\"", "\"baseTimeNanoseconds\"", "\"args\"", NULL};
+        static const char *const marks[] = {"\"traceEvents\"",
+                                            "\"schemaVersion\"",
+                                            "\"deviceProperties\"",
+                                            "\"ph\"",
+                                            "\"baseTimeNanoseconds\"",
+                                            "\"args\"",
+                                            NULL};
         return contains_any(text_string(&input.pending), marks) ? ENTRY_TRACE : ENTRY_OTHER;
     }
     static const char *const suffixes[] = {".gpugap", ".json", ".json.gz", ".sqlite", ".nsys-rep"};
@@ -45,7 +52,8 @@ static enum entry_kind classify(const char *path)
 
 static bool has_export(const char *path)
 {
-    OWNED char *export = format_string("%.*s.sqlite", (int)(strlen(path) - strlen("nsys-rep") - 1), path);
+    OWNED char *export =
+        format_string("%.*s.sqlite", (int)(strlen(path) - strlen("nsys-rep") - 1), path);
     return is_regular_file(export);
 }
 
@@ -57,13 +65,17 @@ static struct error *add_folder(const char *folder, struct sources *sources)
     size_t counts[3] = {0};
     for (size_t i = 0; i < list.paths.count; i++) {
         const char *path = list.paths.items[i];
-        counts[kinds[i] = ends_with(path, ".nsys-rep") && has_export(path) ? ENTRY_OTHER : classify(path)]++;
+        counts[kinds[i] = ends_with(path, ".nsys-rep") && has_export(path) ? ENTRY_OTHER
+                                                                           : classify(path)]++;
     }
-    enum entry_kind wanted = counts[ENTRY_TRACE] >= counts[ENTRY_REPORT] ? ENTRY_TRACE : ENTRY_REPORT;
+    enum entry_kind wanted =
+        counts[ENTRY_TRACE] >= counts[ENTRY_REPORT] ? ENTRY_TRACE : ENTRY_REPORT;
     if (counts[wanted] == 0)
-        return error_create("%s: the folder holds no trace or saved report; check the path", folder);
+        return error_create("%s: the folder holds no trace or saved report; check the path",
+                            folder);
     if (counts[ENTRY_TRACE] && counts[ENTRY_REPORT])
-        terminal_say("%s holds both traces and saved reports; using the %s", folder, wanted == ENTRY_TRACE ? "traces" : "reports");
+        terminal_say("%s holds both traces and saved reports; using the %s", folder,
+                     wanted == ENTRY_TRACE ? "traces" : "reports");
     for (size_t i = 0; i < list.paths.count; i++)
         if (kinds[i] == wanted) {
             *ARRAY_PUSH(&sources->found.paths) = copy_string(list.paths.items[i]);
@@ -93,12 +105,15 @@ static void note_uses(const char *path, size_t source, struct uses *uses)
         return;
     struct error *error = database_open(path, &database);
     int64_t start, end;
-    if (!error && store_recognises(&database) && !(error = store_read(&database, false, &trace)) && store_extent(&database, &start, &end))
+    if (!error && store_recognises(&database) && !(error = store_read(&database, false, &trace)) &&
+        store_extent(&database, &start, &end))
         ARRAY_EACH (stream, &trace.streams) {
             const struct device *device = &trace.devices.items[stream->device];
-            OWNED char *gpu = format_string("%s %s", trace_name(&trace, device->host), trace_name(&trace, device->uuid));
+            OWNED char *gpu = format_string("%s %s", trace_name(&trace, device->host),
+                                            trace_name(&trace, device->uuid));
             struct use use = {source, names_add(&uses->gpus, gpu), start, end};
-            if (device->uuid && !(uses->all.count && ARRAY_LAST(&uses->all)->source == source && ARRAY_LAST(&uses->all)->gpu == use.gpu))
+            if (device->uuid && !(uses->all.count && ARRAY_LAST(&uses->all)->source == source &&
+                                  ARRAY_LAST(&uses->all)->gpu == use.gpu))
                 *ARRAY_PUSH(&uses->all) = use;
         }
     /* Loading it will say what is wrong. */
@@ -114,7 +129,8 @@ static void join_shared_gpus(struct sources *sources)
         for (const struct use *earlier = uses.all.items; earlier < later; earlier++) {
             size_t into = earlier->source, from = later->source;
             /* The same times are the same recording, given twice. */
-            if (into == from || earlier->gpu != later->gpu || earlier->start >= later->end || later->start >= earlier->end || earlier->start == later->start)
+            if (into == from || earlier->gpu != later->gpu || earlier->start >= later->end ||
+                later->start >= earlier->end || earlier->start == later->start)
                 continue;
             ARRAY_EACH (path, &sources->all.items[from].paths)
                 *ARRAY_PUSH(&sources->all.items[into].paths) = *path;

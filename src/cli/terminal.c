@@ -34,7 +34,8 @@ static void show_progress(int64_t done, int64_t total)
         return;
     progress.next_time = now() + 100 * MILLISECOND;
     progress.shown = true;
-    fprintf(stderr, "\r\033[Kgpugap: %s... %s", progress.activity, total > 0 ? format_share(min64(done, total), total).text : "");
+    fprintf(stderr, "\r\033[Kgpugap: %s... %s", progress.activity,
+            total > 0 ? format_share(min64(done, total), total).text : "");
 }
 
 static bool is_capable_terminal(int descriptor)

@@ -20,7 +20,9 @@ static struct error *expand(const char *pattern, struct text *out)
             OWNED char *name = format_string("%.*s", (int)(close - at - 3), at + 3);
             const char *value = getenv(name);
             if (!value)
-                return error_create("-o names %%q{%s}, but that variable is not set; check what your launcher calls it", name);
+                return error_create("-o names %%q{%s}, but that variable is not set; check what "
+                                    "your launcher calls it",
+                                    name);
             text_add(out, value);
             at = close;
         } else if (*++at == 'p') {
@@ -53,14 +55,18 @@ static int claim(struct trace_path *path, const char *file, const char *ending)
 
 static struct error *cannot_write(const char *file, int cause)
 {
-    return error_create("cannot write %s: %s; choose a folder that exists and is yours, with -o", file, strerror(cause));
+    return error_create("cannot write %s: %s; choose a folder that exists and is yours, with -o",
+                        file, strerror(cause));
 }
 
-struct error *trace_path_reserve(const char *pattern, const char *program, bool replace, struct trace_path *path)
+struct error *trace_path_reserve(const char *pattern, const char *program, bool replace,
+                                 struct trace_path *path)
 {
     *path = (struct trace_path){.replace = replace && pattern};
     for (int number = 1; !pattern; number++) {
-        OWNED char *file = format_string(number > 1 ? "%.100s-%d.gpugap" : "%.100s.gpugap", base_name(program) + (base_name(program)[0] == '-'), number);
+        OWNED char *file =
+            format_string(number > 1 ? "%.100s-%d.gpugap" : "%.100s.gpugap",
+                          base_name(program) + (base_name(program)[0] == '-'), number);
         int cause = exists(file) ? EEXIST : claim(path, file, "");
         if (cause != EEXIST)
             return cause ? cannot_write(file, cause) : NULL;
@@ -70,13 +76,17 @@ struct error *trace_path_reserve(const char *pattern, const char *program, bool 
     const char *file = text_string(&name);
     struct stat status;
     if (stat(file, &status) == 0 && !S_ISREG(status.st_mode))
-        return error_create("%s is not a regular file; name the trace itself, as in -o run.gpugap", file);
+        return error_create("%s is not a regular file; name the trace itself, as in -o run.gpugap",
+                            file);
     if (exists(file) && !replace)
         return error_create("%s exists; choose another name, or pass --force to replace it", file);
     int cause = claim(path, file, "");
     if (cause == EEXIST && !replace)
-        return error_create("%s" SPOOL_SUFFIX " exists, from a recording that still runs or was killed; 'gpugap report' reads it. "
-                            "Give each rank its own name with %%q{VAR}, or pass --force", file);
+        return error_create(
+            "%s" SPOOL_SUFFIX
+            " exists, from a recording that still runs or was killed; 'gpugap report' reads it. "
+            "Give each rank its own name with %%q{VAR}, or pass --force",
+            file);
     if (cause == EEXIST) {
         OWNED char *ending = format_string("-%d", (int)getpid());
         cause = claim(path, file, ending);

@@ -11,10 +11,12 @@ struct trace_path {
 };
 
 /* `pattern` may hold %p, %h, %q{VAR} and %%; with NULL, the name is a free one after `program`. */
-MUST_CHECK struct error *trace_path_reserve(const char *pattern, const char *program, bool replace, struct trace_path *path);
+MUST_CHECK struct error *trace_path_reserve(const char *pattern, const char *program, bool replace,
+                                            struct trace_path *path);
 void trace_path_deinit(struct trace_path *path);
 
-/* Gives the finished file its name. If another has taken that meanwhile, `file` becomes a free one. */
+/* Gives the finished file its name. If another has taken that meanwhile, `file` becomes a free one.
+ */
 MUST_CHECK struct error *trace_path_publish(struct trace_path *path, const char *finished);
 
 #endif

@@ -4,7 +4,12 @@
 
 #include "options.h"
 
-enum { STATUS_USAGE = 2, STATUS_OWN_FAILURE = 125, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
+enum {
+    STATUS_USAGE = 2,
+    STATUS_OWN_FAILURE = 125,
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127
+};
 
 struct verb {
     const char *name, *summary;
@@ -16,6 +21,7 @@ struct verb {
     struct error *(*run)(struct command_line *line, int *status);
 };
 
-extern const struct verb run_verb, record_verb, report_verb, gaps_verb, demo_verb, diff_verb, check_verb, crosscheck_verb, export_verb, doctor_verb;
+extern const struct verb run_verb, record_verb, report_verb, gaps_verb, demo_verb, diff_verb,
+    check_verb, crosscheck_verb, export_verb, doctor_verb;
 
 #endif

@@ -4,7 +4,15 @@
 
 #include "verdict.h"
 
-enum section { SECTION_TOTALS, SECTION_CAUSES, SECTION_CALLS, SECTION_SITES, SECTION_KERNELS, SECTION_TRANSFERS, SECTION_COUNT };
+enum section {
+    SECTION_TOTALS,
+    SECTION_CAUSES,
+    SECTION_CALLS,
+    SECTION_SITES,
+    SECTION_KERNELS,
+    SECTION_TRANSFERS,
+    SECTION_COUNT
+};
 
 /* "totals", "causes" and so on. */
 extern const char *const section_names[SECTION_COUNT];
@@ -15,7 +23,7 @@ struct compared {
     bool counted;
     double count[2];
     int64_t time[2], bytes[2];
-    bool within_noise; /* diff */
+    bool within_noise;        /* diff */
     bool must_match, differs; /* crosscheck */
 };
 
@@ -25,8 +33,8 @@ struct comparison {
     const char *sides[2];
     size_t runs[2];
     bool per_iteration;
-    enum outcome outcome; /* crosscheck */
-    ARRAY(struct compared) rows; /* by section, the largest change first */
+    enum outcome outcome;            /* crosscheck */
+    ARRAY(struct compared) rows;     /* by section, the largest change first */
     ARRAY(const char *) differences; /* crosscheck: each one that fails it, in words */
     ARRAY(const char *) notes;
 };

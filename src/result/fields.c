@@ -1,17 +1,37 @@
 #include "fields.h"
 
 /* Each table defines OF as its struct. */
-#define PLAIN(kind, member) {.name = #member, .type = FIELD_##kind, .offset = offsetof(OF, member)}
+#define PLAIN(kind, member)                                                   \
+    {                                                                         \
+        .name = #member, .type = FIELD_##kind, .offset = offsetof(OF, member) \
+    }
 #define INTEGER(member) PLAIN(INTEGER, member)
 #define STRING(member) PLAIN(STRING, member)
-#define LABEL(member, names) {#member, FIELD_LABEL, offsetof(OF, member), NULL, names, COUNT_OF(names)}
-#define OBJECT(member, fields) {#member, FIELD_OBJECT, offsetof(OF, member), fields, NULL, 0}
-#define LIST(member, fields) {#member, FIELD_ARRAY, offsetof(OF, member), fields, NULL, sizeof *((OF *)0)->member.items}
-#define IN_PLACE(kind, member, at) {.name = #member, .type = FIELD_##kind, .offset = (at) + offsetof(struct place, member)}
-#define PLACE_AT(at) IN_PLACE(STRING, file, at), IN_PLACE(INTEGER, line, at), IN_PLACE(STRING, function, at), IN_PLACE(STRING, module, at), IN_PLACE(STRING, via, at), IN_PLACE(STRING, range, at)
+#define LABEL(member, names)                                                     \
+    {                                                                            \
+#member, FIELD_LABEL, offsetof(OF, member), NULL, names, COUNT_OF(names) \
+    }
+#define OBJECT(member, fields)                                       \
+    {                                                                \
+#member, FIELD_OBJECT, offsetof(OF, member), fields, NULL, 0 \
+    }
+#define LIST(member, fields)                                                                      \
+    {                                                                                             \
+#member, FIELD_ARRAY, offsetof(OF, member), fields, NULL, sizeof *((OF *)0)->member.items \
+    }
+#define IN_PLACE(kind, member, at)                                                             \
+    {                                                                                          \
+        .name = #member, .type = FIELD_##kind, .offset = (at) + offsetof(struct place, member) \
+    }
+#define PLACE_AT(at)                                                                         \
+    IN_PLACE(STRING, file, at), IN_PLACE(INTEGER, line, at), IN_PLACE(STRING, function, at), \
+        IN_PLACE(STRING, module, at), IN_PLACE(STRING, via, at), IN_PLACE(STRING, range, at)
 #define PLACE PLACE_AT(offsetof(OF, place))
 #define DEVICE PLAIN(DEVICE, device)
-#define END {.type = FIELD_END}
+#define END               \
+    {                     \
+        .type = FIELD_END \
+    }
 
 /* clang-format off */
 const struct field place_fields[] = {PLACE_AT(0), END};
@@ -150,7 +170,8 @@ static void detach_array(const struct field *field, struct array *array, struct 
     struct array shared = *array;
     *array = (struct array){0};
     for (size_t i = 0; i < shared.count; i++) {
-        void *item = memcpy(array_push(array, field->size), item_at(field, &shared, i), field->size);
+        void *item =
+            memcpy(array_push(array, field->size), item_at(field, &shared, i), field->size);
         if (field->members)
             fields_detach(field->members, item, names);
         else
@@ -162,14 +183,16 @@ void fields_detach(const struct field *fields, void *object, struct names *names
 {
     for (const struct field *field = fields; field->type; field++)
         if (is_string(field))
-            *FIELD_AT(const char *, object, field) = names_keep(names, *FIELD_AT(const char *, object, field));
+            *FIELD_AT(const char *, object, field) =
+                names_keep(names, *FIELD_AT(const char *, object, field));
         else if (field->type == FIELD_OBJECT)
             fields_detach(field->members, FIELD_AT(void, object, field), names);
         else if (field->type == FIELD_ARRAY)
             detach_array(field, FIELD_AT(struct array, object, field), names);
 }
 
-void fields_each_device(const struct field *fields, void *object, void (*visit)(int64_t *device, void *context), void *context)
+void fields_each_device(const struct field *fields, void *object,
+                        void (*visit)(int64_t *device, void *context), void *context)
 {
     for (const struct field *field = fields; field->type; field++) {
         if (field->type == FIELD_DEVICE) {

@@ -43,6 +43,7 @@ void fields_deinit(const struct field *fields, void *object);
 void fields_detach(const struct field *fields, void *object, struct names *names);
 
 /* Calls `visit` on each device index, however deep. */
-void fields_each_device(const struct field *fields, void *object, void (*visit)(int64_t *device, void *context), void *context);
+void fields_each_device(const struct field *fields, void *object,
+                        void (*visit)(int64_t *device, void *context), void *context);
 
 #endif

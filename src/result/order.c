@@ -17,7 +17,8 @@ int place_compare(const struct place *a, const struct place *b)
 static int compare_devices(const void *left, const void *right, const void *context)
 {
     const struct device_result *devices = context;
-    const struct device_result *a = &devices[*(const size_t *)left], *b = &devices[*(const size_t *)right];
+    const struct device_result *a = &devices[*(const size_t *)left],
+                               *b = &devices[*(const size_t *)right];
     ORDER_BY(a->rank, b->rank);
     ORDER_BY(strverscmp(a->host, b->host), 0);
     ORDER_BY(a->id, b->id);

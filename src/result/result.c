@@ -26,7 +26,8 @@ void result_warn(struct result *result, const char *code, const char *format, ..
     va_start(arguments, format);
     text_vformat(&message, format, arguments);
     va_end(arguments);
-    struct warning warning = {names_keep(&result->names, code), names_keep(&result->names, message.data)};
+    struct warning warning = {names_keep(&result->names, code),
+                              names_keep(&result->names, message.data)};
     ARRAY_EACH (known, &result->warnings)
         if (known->code == warning.code && known->message == warning.message)
             return;
@@ -110,9 +111,11 @@ void place_describe(struct text *out, const struct place *place)
         text_format(out, "%sin \"%s\"", out->length > start ? ", " : "", place->range);
 }
 
-void device_describe(struct text *out, const struct result *result, const struct device_result *device)
+void device_describe(struct text *out, const struct result *result,
+                     const struct device_result *device)
 {
-    const struct device_result *first = &result->devices.items[0], *last = ARRAY_LAST(&result->devices);
+    const struct device_result *first = &result->devices.items[0],
+                               *last = ARRAY_LAST(&result->devices);
     if (device->rank >= 0)
         text_format(out, "rank %" PRId64 " ", device->rank);
     if (strcmp(first->host, last->host) != 0 && device->host[0])

@@ -23,8 +23,8 @@ struct trace_summary {
 };
 
 struct iteration_summary {
-    int64_t count; /* 0: none were found */
-    const char *range; /* the range that marks them, or "" for a repeating sequence */
+    int64_t count;      /* 0: none were found */
+    const char *range;  /* the range that marks them, or "" for a repeating sequence */
     int64_t operations; /* in one */
     int64_t span_ns, idle_ns, startup_ns;
     int64_t median_ns, p99_ns, worst_ns;
@@ -32,7 +32,7 @@ struct iteration_summary {
 };
 
 struct device_result {
-    int64_t id, rank; /* rank -1: none */
+    int64_t id, rank;  /* rank -1: none */
     uint32_t in_trace; /* its row in the trace's devices; not saved */
     const char *name, *host, *program;
     int64_t multiprocessors, operations;
@@ -49,8 +49,9 @@ struct call_result {
     int64_t device;
     const char *api;
     int64_t count, idle_ns, total_ns;
-    int64_t busy_ns;             /* its time under a busy GPU, which is harmless */
-    int64_t drains, exposed_ns; /* how often it emptied the queue, and the idle time that followed */
+    int64_t busy_ns; /* its time under a busy GPU, which is harmless */
+    int64_t drains,
+        exposed_ns; /* how often it emptied the queue, and the idle time that followed */
     double per_iteration;
 };
 
@@ -183,6 +184,7 @@ int place_compare(const struct place *a, const struct place *b);
 void place_describe(struct text *out, const struct place *place);
 
 /* Adds "rank 3 on node7, GPU 1", with only the parts that tell the result's devices apart. */
-void device_describe(struct text *out, const struct result *result, const struct device_result *device);
+void device_describe(struct text *out, const struct result *result,
+                     const struct device_result *device);
 
 #endif

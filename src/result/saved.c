@@ -14,7 +14,8 @@ struct reader {
 static const struct field *find_field(const struct field *fields, const char *name, size_t length)
 {
     for (const struct field *field = fields; field->type; field++)
-        if (field->name[0] == name[0] && strlen(field->name) == length && memcmp(field->name, name, length) == 0)
+        if (field->name[0] == name[0] && strlen(field->name) == length &&
+            memcmp(field->name, name, length) == 0)
             return field;
     return NULL;
 }
@@ -37,7 +38,8 @@ static int find_label(const struct json_lexer *lexer, const char *const *labels,
 
 static const char *keep_text(struct reader *reader)
 {
-    return names_get(reader->names, names_intern(reader->names, reader->lexer.text, reader->lexer.length));
+    return names_get(reader->names,
+                     names_intern(reader->names, reader->lexer.text, reader->lexer.length));
 }
 
 static void read_object(struct reader *reader, const struct field *fields, void *object);
@@ -155,13 +157,17 @@ struct error *saved_report_read(struct input *input, struct result *result)
         read_object(&reader, result_fields, result);
     TRY(json_take_error(&reader.lexer));
     if (result->schema > RESULT_SCHEMA)
-        return error_create("the report has schema %" PRId64 ", and this gpugap reads schema %d; upgrade gpugap", result->schema, RESULT_SCHEMA);
+        return error_create("the report has schema %" PRId64
+                            ", and this gpugap reads schema %d; upgrade gpugap",
+                            result->schema, RESULT_SCHEMA);
     if (reader.lexer.depth > 0 && json_next(&reader.lexer) == JSON_END)
-        return error_create("the saved report is cut off; save it again with 'gpugap report --format json'");
+        return error_create(
+            "the saved report is cut off; save it again with 'gpugap report --format json'");
     if (result->schema != RESULT_SCHEMA || (!reader.bad_field && !result->trace.source[0]))
         return error_create("it is JSON, but neither a PyTorch profiler trace nor a gpugap report");
     if (reader.bad_field || !devices_are_known(result))
-        return error_create("the saved report has a bad \"%s\"; save it again with 'gpugap report --format json'",
-                            reader.bad_field ? reader.bad_field : "device");
+        return error_create(
+            "the saved report has a bad \"%s\"; save it again with 'gpugap report --format json'",
+            reader.bad_field ? reader.bad_field : "device");
     return NULL;
 }

@@ -11,7 +11,9 @@ void verdict_deinit(struct verdict *verdict)
 
 const char *outcome_name(enum outcome outcome)
 {
-    return outcome == OUTCOME_PASSED ? "passed" : outcome == OUTCOME_FAILED ? "failed" : "undecided";
+    return outcome == OUTCOME_PASSED   ? "passed"
+           : outcome == OUTCOME_FAILED ? "failed"
+                                       : "undecided";
 }
 
 void culprit_describe(struct text *out, const struct culprit *culprit)

@@ -234,8 +234,8 @@ static inline bool call_is_sync(enum call_class class)
 /* The calls that a CI gate counts: allocations, blocking calls, copies and loads. */
 static inline bool call_is_watched(struct call_kind kind)
 {
-    return (kind.flags & CALL_MAY_BLOCK) || kind.class == CALL_ALLOCATE || kind.class == CALL_FREE ||
-           kind.class == CALL_COPY || kind.class == CALL_LOAD;
+    return (kind.flags & CALL_MAY_BLOCK) || kind.class == CALL_ALLOCATE ||
+           kind.class == CALL_FREE || kind.class == CALL_COPY || kind.class == CALL_LOAD;
 }
 
 #endif

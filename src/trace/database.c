@@ -68,10 +68,10 @@ struct error *database_open(const char *path, struct database *database)
     sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, 16 * NAME_LIMIT);
-    if (sqlite3_create_function(handle, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database, NULL,
-                                on_row, on_last_row) != SQLITE_OK ||
-        sqlite3_exec(handle, "PRAGMA cell_size_check = ON; SELECT count(*) FROM sqlite_master", NULL,
-                     NULL, NULL) != SQLITE_OK)
+    if (sqlite3_create_function(handle, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database,
+                                NULL, on_row, on_last_row) != SQLITE_OK ||
+        sqlite3_exec(handle, "PRAGMA cell_size_check = ON; SELECT count(*) FROM sqlite_master",
+                     NULL, NULL, NULL) != SQLITE_OK)
         return failure(database);
     return NULL;
 }
@@ -100,18 +100,21 @@ int64_t database_number(const struct database *database, const char *format, ...
 
 bool database_has_table(const struct database *database, const char *table)
 {
-    return database_number(database, "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage > 0 "
-                        "AND name = %Q COLLATE NOCASE", table);
+    return database_number(database,
+                           "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage > 0 "
+                           "AND name = %Q COLLATE NOCASE",
+                           table);
 }
 
 bool database_has_column(const struct database *database, const char *table, const char *column)
 {
-    return database_number(database, "SELECT 1 FROM pragma_table_info(%Q) WHERE name = %Q COLLATE NOCASE",
-                        table, column);
+    return database_number(database,
+                           "SELECT 1 FROM pragma_table_info(%Q) WHERE name = %Q COLLATE NOCASE",
+                           table, column);
 }
 
-static struct error *add_column(struct text *sql, const struct database *database, const char *table,
-                                char *choices)
+static struct error *add_column(struct text *sql, const struct database *database,
+                                const char *table, char *choices)
 {
     char *optional = strchr(choices, '?'), *rest;
     if (optional)
@@ -122,8 +125,9 @@ static struct error *add_column(struct text *sql, const struct database *databas
             return NULL;
         }
     text_add(sql, "NULL");
-    return optional ? NULL
-                    : error_create("table %s has no column %s; export the trace again", table, choices);
+    return optional
+               ? NULL
+               : error_create("table %s has no column %s; export the trace again", table, choices);
 }
 
 struct error *database_scan(struct database *database, const char *table, const char *columns,
@@ -140,7 +144,9 @@ struct error *database_scan(struct database *database, const char *table, const 
     }
     text_format(&sql, ") FROM [%s] NOT INDEXED", table);
 
-    struct scan scan = {visit, context, .expected_rows = database_number(database, "SELECT max(rowid) FROM [%s]", table)};
+    struct scan scan = {visit, context,
+                        .expected_rows =
+                            database_number(database, "SELECT max(rowid) FROM [%s]", table)};
     database->scan = &scan;
     int code = sqlite3_exec(database->handle, sql.data, NULL, NULL, NULL);
     database->scan = NULL;

@@ -27,9 +27,9 @@ int64_t database_number(const struct database *database, const char *format, ...
 typedef struct error *row_fn(void *context, sqlite3_value **values);
 
 /*
- * Calls `visit` for each row, with the values of `columns`: names parted by spaces. A name that ends
- * in '?' may be missing, and is then NULL; "a|b" takes the first that exists. A table that does not
- * exist has no rows.
+ * Calls `visit` for each row, with the values of `columns`: names parted by spaces. A name that
+ * ends in '?' may be missing, and is then NULL; "a|b" takes the first that exists. A table that
+ * does not exist has no rows.
  */
 MUST_CHECK struct error *database_scan(struct database *database, const char *table,
                                        const char *columns, row_fn *visit, void *context);

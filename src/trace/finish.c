@@ -1,4 +1,5 @@
-/* trace_finish: puts rows in order, sets the unusable ones aside, and joins records to their calls. */
+/* trace_finish: puts rows in order, sets the unusable ones aside, and joins records to their calls.
+ */
 #include "src/base/sort.h"
 #include "trace.h"
 
@@ -21,10 +22,13 @@ static int compare_operations(const void *left, const void *right, const void *c
     ORDER_BY(a->start, b->start);
     ORDER_BY(a->end, b->end);
     ORDER_BY(a->correlation, b->correlation);
-    const struct stream *stream_a = operation_stream(trace, a), *stream_b = operation_stream(trace, b);
-    ORDER_BY(trace->processes.items[stream_a->process].pid, trace->processes.items[stream_b->process].pid);
+    const struct stream *stream_a = operation_stream(trace, a),
+                        *stream_b = operation_stream(trace, b);
+    ORDER_BY(trace->processes.items[stream_a->process].pid,
+             trace->processes.items[stream_b->process].pid);
     ORDER_BY(stream_a->id, stream_b->id);
-    const struct operation_type *type_a = operation_type(trace, a), *type_b = operation_type(trace, b);
+    const struct operation_type *type_a = operation_type(trace, a),
+                                *type_b = operation_type(trace, b);
     ORDER_BY(type_a->kind, type_b->kind);
     ORDER_BY(type_a->direction, type_b->direction);
     ORDER_BY(a->amount, b->amount);
@@ -94,8 +98,9 @@ static uint32_t thread_of_range(const void *row, const struct trace *trace)
 }
 
 /*
- * Gathers each group's rows, then sorts each group, which arrives nearly in order. The largest group
- * stays in the array, so the usual trace, with one busy thread, needs next to no spare memory.
+ * Gathers each group's rows, then sorts each group, which arrives nearly in order. The largest
+ * group stays in the array, so the usual trace, with one busy thread, needs next to no spare
+ * memory.
  */
 static void sort_in_groups(struct array *rows, size_t size, size_t group_count, group_fn *group_of,
                            compare_fn *compare, const struct trace *trace)
@@ -130,7 +135,8 @@ static void sort_in_groups(struct array *rows, size_t size, size_t group_count, 
                (rows->count - starts[largest + 1]) * size);
     }
     for (size_t group = 0; group < group_count && items; group++)
-        sort_items(items + starts[group] * size, starts[group + 1] - starts[group], size, compare, trace);
+        sort_items(items + starts[group] * size, starts[group + 1] - starts[group], size, compare,
+                   trace);
 }
 
 static void order_operations(struct trace *trace)
@@ -216,8 +222,9 @@ static void order_ranges(struct trace *trace)
 }
 
 /*
- * All calls by process, correlation id and time. Ids wrap, and repeat between processes, so a record
- * belongs to the call with its id that is nearest in time. Numbers past `calls` mean nested calls.
+ * All calls by process, correlation id and time. Ids wrap, and repeat between processes, so a
+ * record belongs to the call with its id that is nearest in time. Numbers past `calls` mean nested
+ * calls.
  */
 struct call_index {
     const struct trace *trace;
@@ -252,11 +259,15 @@ static int compare_indexed(const void *left, const void *right, const void *cont
 static size_t position_after(struct call_index *index, const struct call_reference *reference)
 {
     size_t low = index->finger, high = low;
-    for (size_t step = 1; low > 0 && compare_to_reference(index->trace, index->order[low - 1], reference) > 0; step *= 2) {
+    for (size_t step = 1;
+         low > 0 && compare_to_reference(index->trace, index->order[low - 1], reference) > 0;
+         step *= 2) {
         high = low - 1;
         low = low > step ? low - step : 0;
     }
-    for (size_t step = 1; high < index->count && compare_to_reference(index->trace, index->order[high], reference) <= 0; step *= 2) {
+    for (size_t step = 1; high < index->count &&
+                          compare_to_reference(index->trace, index->order[high], reference) <= 0;
+         step *= 2) {
         low = high + 1;
         high = high + step < index->count ? high + step : index->count;
     }
@@ -295,13 +306,17 @@ static uint32_t find_call(struct call_index *index, struct call_reference refere
 
 static void join_to_calls(struct trace *trace)
 {
-    struct call_index index = {.trace = trace, .count = trace->calls.count + trace->nested_calls.count};
+    struct call_index index = {.trace = trace,
+                               .count = trace->calls.count + trace->nested_calls.count};
     index.order = reallocate(NULL, index.count, sizeof *index.order);
     for (uint32_t i = 0; i < index.count; i++)
         index.order[i] = i;
     sort_items(index.order, index.count, sizeof *index.order, compare_indexed, trace);
     ARRAY_EACH (operation, &trace->operations)
-        operation->launch = find_call(&index, (struct call_reference){operation->start, operation_stream(trace, operation)->process, operation->correlation});
+        operation->launch =
+            find_call(&index, (struct call_reference){operation->start,
+                                                      operation_stream(trace, operation)->process,
+                                                      operation->correlation});
     ARRAY_EACH (link, &trace->links) {
         clamp_times(&link->of.time, &link->of.time);
         link->call = find_call(&index, link->of);
@@ -310,7 +325,8 @@ static void join_to_calls(struct trace *trace)
     ARRAY_SORT(&trace->links, compare_links, NULL);
 }
 
-/* Some tools do not say which thread an overhead was on. It is that of the tightest call around it. */
+/* Some tools do not say which thread an overhead was on. It is that of the tightest call around it.
+ */
 static void place_overhead(const struct trace *trace, struct overhead *overhead)
 {
     uint32_t process = trace->threads.items[overhead->thread].process;
@@ -320,7 +336,8 @@ static void place_overhead(const struct trace *trace, struct overhead *overhead)
         if (found == NONE || trace->threads.items[thread].process != process)
             continue;
         const struct call *call = &trace->calls.items[found];
-        if (call->end >= overhead->end && (!best || call->end - call->start < best->end - best->start))
+        if (call->end >= overhead->end &&
+            (!best || call->end - call->start < best->end - best->start))
             best = call;
     }
     if (best)

@@ -5,18 +5,20 @@ struct renumbering {
     uint32_t *of[REFERENT_COUNT];
 };
 
-static void merge_rows(struct trace *into, const struct schema_table *table, const struct array *rows,
-                       const struct renumbering *numbers)
+static void merge_rows(struct trace *into, const struct schema_table *table,
+                       const struct array *rows, const struct renumbering *numbers)
 {
     size_t column_count = schema_column_count(table);
     OWNED void *row = allocate(1, table->row_size);
     for (size_t i = 0; i < rows->count; i++) {
         memcpy(row, (const char *)rows->items + i * table->row_size, table->row_size);
-        for (const struct column *column = table->columns; column < table->columns + column_count; column++)
+        for (const struct column *column = table->columns; column < table->columns + column_count;
+             column++)
             if (column->refers_to)
                 column_set(column, row, numbers->of[column->refers_to][column_get(column, row)]);
         if (!table->intern)
-            memcpy(array_push(schema_rows(into, table->array_offset), table->row_size), row, table->row_size);
+            memcpy(array_push(schema_rows(into, table->array_offset), table->row_size), row,
+                   table->row_size);
         else if (table->referent)
             numbers->of[table->referent][i] = table->intern(into, row);
         else
@@ -43,12 +45,14 @@ static void merge_facts(struct trace_facts *into, struct trace_facts from, const
 void trace_merge(struct trace *into, const struct trace *from)
 {
     struct renumbering numbers = {0};
-    uint32_t *names = numbers.of[REFERS_TO_NAME] = allocate(names_count(&from->names), sizeof *names);
+    uint32_t *names = numbers.of[REFERS_TO_NAME] =
+        allocate(names_count(&from->names), sizeof *names);
     for (uint32_t name = 0; name < names_count(&from->names); name++)
         names[name] = names_add(&into->names, trace_name(from, name));
     merge_facts(&into->facts, from->facts, names);
 
-    for (const struct schema_table *table = schema_tables; table < schema_tables + schema_table_count; table++) {
+    for (const struct schema_table *table = schema_tables;
+         table < schema_tables + schema_table_count; table++) {
         const struct array *rows = schema_rows(from, table->array_offset);
         if (table->referent)
             numbers.of[table->referent] = allocate(rows->count, sizeof(uint32_t));

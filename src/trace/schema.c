@@ -5,7 +5,8 @@ static uint32_t intern_process(struct trace *trace, const void *row)
     const struct process *process = row;
     uint32_t index = trace_new_process(trace, process->pid);
     struct process *added = &trace->processes.items[index];
-    *added = (struct process){added->pid, added->instance, process->host, process->program, process->rank};
+    *added = (struct process){added->pid, added->instance, process->host, process->program,
+                              process->rank};
     return index;
 }
 
@@ -23,7 +24,8 @@ static uint32_t intern_device(struct trace *trace, const void *row)
 static uint32_t intern_stream(struct trace *trace, const void *row)
 {
     const struct stream *stream = row;
-    uint32_t index = table_intern(&trace->streams.table, sizeof *stream, stream, offsetof(struct stream, device));
+    uint32_t index = table_intern(&trace->streams.table, sizeof *stream, stream,
+                                  offsetof(struct stream, device));
     trace->streams.items[index] = *stream;
     return index;
 }
@@ -49,14 +51,30 @@ static uint32_t intern_note(struct trace *trace, const void *row)
 }
 
 /* Each table defines ROW as its struct. */
-#define FIELD(column, field) .name = (column), .offset = offsetof(ROW, field), .size = sizeof(((ROW *)0)->field)
-#define NUMBER(column, field) {FIELD(column, field)}
-#define SIGNED(column, field) {FIELD(column, field), .is_signed = true}
-#define REFERENCE(column, field, what) {FIELD(column, field), .refers_to = REFERS_TO_##what}
-#define LABEL(column, field, names) {FIELD(column, field), .labels = (names), .label_count = COUNT_OF(names)}
-#define ROWS(table, array) .name = (table), .array_offset = offsetof(struct trace, array), .row_size = sizeof(ROW)
+#define FIELD(column, field) \
+    .name = (column), .offset = offsetof(ROW, field), .size = sizeof(((ROW *)0)->field)
+#define NUMBER(column, field) \
+    {                         \
+        FIELD(column, field)  \
+    }
+#define SIGNED(column, field)                   \
+    {                                           \
+        FIELD(column, field), .is_signed = true \
+    }
+#define REFERENCE(column, field, what)                      \
+    {                                                       \
+        FIELD(column, field), .refers_to = REFERS_TO_##what \
+    }
+#define LABEL(column, field, names)                                             \
+    {                                                                           \
+        FIELD(column, field), .labels = (names), .label_count = COUNT_OF(names) \
+    }
+#define ROWS(table, array) \
+    .name = (table), .array_offset = offsetof(struct trace, array), .row_size = sizeof(ROW)
 #define SPAN NUMBER("start_ns", start), NUMBER("end_ns", end)
-#define OF_CALL NUMBER("time_ns", of.time), REFERENCE("process", of.process, PROCESS), NUMBER("correlation", of.correlation)
+#define OF_CALL                                                            \
+    NUMBER("time_ns", of.time), REFERENCE("process", of.process, PROCESS), \
+        NUMBER("correlation", of.correlation)
 
 /* clang-format off */
 const struct schema_table schema_tables[] = {

@@ -10,7 +10,8 @@
 #define STORE_APPLICATION_ID 0x47474150 /* "GGAP" */
 #define STORE_VERSION 1
 
-/* What a column's number means. Tables that others refer to come first, each after those it needs. */
+/* What a column's number means. Tables that others refer to come first, each after those it needs.
+ */
 enum referent {
     REFERS_TO_NOTHING,
     REFERS_TO_NAME,
@@ -37,7 +38,8 @@ enum { MAX_COLUMNS = 12 };
 
 struct schema_table {
     const char *name;
-    size_t array_offset, spare_offset; /* in struct trace; `spare` holds the rows set aside, or is 0 */
+    size_t array_offset,
+        spare_offset; /* in struct trace; `spare` holds the rows set aside, or is 0 */
     size_t row_size;
     enum referent referent; /* if other tables refer to this one, by its `id` column */
     /* Adds a row unless the trace has it, and returns its index. NULL for tables of events. */
@@ -69,7 +71,8 @@ static inline int64_t column_get(const struct column *column, const void *row)
     case 2:
         return *(const uint16_t *)field;
     case 4:
-        return column->is_signed ? (int64_t) * (const int32_t *)field : (int64_t) * (const uint32_t *)field;
+        return column->is_signed ? (int64_t) * (const int32_t *)field
+                                 : (int64_t) * (const uint32_t *)field;
     default:
         return *(const int64_t *)field;
     }

@@ -17,7 +17,8 @@ void store_writer_close(struct store_writer *writer);
 MUST_CHECK struct error *store_writer_drain(struct store_writer *writer, struct trace *trace);
 
 /* Writes all that the trace holds. */
-MUST_CHECK struct error *store_writer_commit(struct store_writer *writer, const struct trace *trace);
+MUST_CHECK struct error *store_writer_commit(struct store_writer *writer,
+                                             const struct trace *trace);
 
 bool store_recognises(const struct database *database);
 

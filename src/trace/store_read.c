@@ -19,7 +19,8 @@ struct table_reader {
 
 static struct error *damaged(const char *table, const char *column)
 {
-    return error_create("the trace is corrupt: table %s has a bad %s; record it again", table, column);
+    return error_create("the trace is corrupt: table %s has a bad %s; record it again", table,
+                        column);
 }
 
 static struct error *read_name(void *context, sqlite3_value **values)
@@ -47,8 +48,9 @@ static struct error *read_row(void *context, sqlite3_value **values)
     const struct table_reader *reader = context;
     const struct schema_table *table = reader->table;
     struct store_reader *store = reader->store;
-    void *row = reader->scratch ? reader->scratch
-                                : array_push(schema_rows(store->trace, table->array_offset), table->row_size);
+    void *row = reader->scratch
+                    ? reader->scratch
+                    : array_push(schema_rows(store->trace, table->array_offset), table->row_size);
     for (size_t i = 0; i < reader->column_count; i++) {
         const struct column *column = &table->columns[i];
         int64_t value = column->labels ? label_number(column, values[i]) : value_int(values[i]);
@@ -65,7 +67,8 @@ static struct error *read_row(void *context, sqlite3_value **values)
         return NULL;
     uint32_t number = table->intern(store->trace, row);
     if (table->referent) {
-        if (value_int(values[reader->column_count]) != (int64_t)store->numbers[table->referent].count)
+        if (value_int(values[reader->column_count]) !=
+            (int64_t)store->numbers[table->referent].count)
             return damaged(table->name, "id");
         *ARRAY_PUSH(&store->numbers[table->referent]) = number;
     }
@@ -76,7 +79,8 @@ static struct error *read_table(struct database *database, struct store_reader *
                                 const struct schema_table *table)
 {
     if (!database_has_table(database, table->name))
-        return error_create("the trace is corrupt: it has no table %s; record it again", table->name);
+        return error_create("the trace is corrupt: it has no table %s; record it again",
+                            table->name);
     OWNED void *scratch = table->intern ? allocate(1, table->row_size) : NULL;
     struct table_reader reader = {store, table, schema_column_count(table),
                                   table == &schema_facts ? &store->trace->facts : scratch};
@@ -90,7 +94,8 @@ static struct error *read_table(struct database *database, struct store_reader *
 /* Calls are about half of a trace's events, so they get one of the two threads. */
 static struct error *read_events(struct database *database, struct store_reader *store, bool calls)
 {
-    for (const struct schema_table *table = schema_tables; table < schema_tables + schema_table_count; table++)
+    for (const struct schema_table *table = schema_tables;
+         table < schema_tables + schema_table_count; table++)
         if (!table->intern && (table->array_offset == offsetof(struct trace, calls)) == calls)
             TRY(read_table(database, store, table));
     return NULL;
@@ -121,12 +126,15 @@ struct error *store_read(struct database *database, bool events, struct trace *t
 {
     int64_t version = database_number(database, "PRAGMA user_version");
     if (version != STORE_VERSION)
-        return error_create("the trace has format version %" PRId64 ", and this gpugap reads version %d; "
-                            "upgrade gpugap", version, STORE_VERSION);
+        return error_create("the trace has format version %" PRId64
+                            ", and this gpugap reads version %d; "
+                            "upgrade gpugap",
+                            version, STORE_VERSION);
     CLEANUP(store_reader_deinit) struct store_reader store = {.trace = trace};
     TRY(database_scan(database, "name", "id text", read_name, &store));
     TRY(read_table(database, &store, &schema_facts));
-    for (const struct schema_table *table = schema_tables; table < schema_tables + schema_table_count; table++)
+    for (const struct schema_table *table = schema_tables;
+         table < schema_tables + schema_table_count; table++)
         if (table->intern)
             TRY(read_table(database, &store, table));
     return events ? database_run_both(database, read_calls, read_other_events, &store) : NULL;

@@ -10,12 +10,14 @@ static struct error *failure(const struct store_writer *writer)
 {
     int system_error = sqlite3_system_errno(writer->handle);
     bool io = sqlite3_errcode(writer->handle) == SQLITE_IOERR && system_error;
-    return error_create("cannot write the trace: %s", io ? strerror(system_error) : sqlite3_errmsg(writer->handle));
+    return error_create("cannot write the trace: %s",
+                        io ? strerror(system_error) : sqlite3_errmsg(writer->handle));
 }
 
 static struct error *execute(struct store_writer *writer, const char *sql)
 {
-    return sqlite3_exec(writer->handle, sql, NULL, NULL, NULL) == SQLITE_OK ? NULL : failure(writer);
+    return sqlite3_exec(writer->handle, sql, NULL, NULL, NULL) == SQLITE_OK ? NULL
+                                                                            : failure(writer);
 }
 
 static const char *referent_table(enum referent referent)
@@ -28,10 +30,12 @@ static const char *referent_table(enum referent referent)
 
 static void add_definition(struct text *sql, const struct schema_table *table)
 {
-    text_format(sql, "CREATE TABLE %s (%s", table->name, table->referent ? "id INTEGER PRIMARY KEY, " : "");
+    text_format(sql, "CREATE TABLE %s (%s", table->name,
+                table->referent ? "id INTEGER PRIMARY KEY, " : "");
     for (size_t i = 0; i < schema_column_count(table); i++) {
         const struct column *column = &table->columns[i];
-        text_format(sql, "%s%s %s", i ? ", " : "", column->name, column->labels ? "TEXT" : "INTEGER");
+        text_format(sql, "%s%s %s", i ? ", " : "", column->name,
+                    column->labels ? "TEXT" : "INTEGER");
         if (column->refers_to)
             text_format(sql, " REFERENCES %s", referent_table(column->refers_to));
     }
@@ -92,10 +96,12 @@ static struct error *insert_batches(struct store_writer *writer, const struct sc
             const char *row = (const char *)rows->items + *at * table->row_size;
             if (table->referent)
                 sqlite3_bind_int64(insert, parameter++, (int64_t)*at);
-            for (const struct column *column = table->columns; column < table->columns + column_count; column++) {
+            for (const struct column *column = table->columns;
+                 column < table->columns + column_count; column++) {
                 int64_t value = column_get(column, row);
                 if (column->labels)
-                    sqlite3_bind_text(insert, parameter++, column->labels[value], -1, SQLITE_STATIC);
+                    sqlite3_bind_text(insert, parameter++, column->labels[value], -1,
+                                      SQLITE_STATIC);
                 else
                     sqlite3_bind_int64(insert, parameter++, value);
             }
@@ -120,7 +126,8 @@ static struct error *insert_rows(struct store_writer *writer, const struct schem
 static struct error *insert_names(struct store_writer *writer, const struct names *names)
 {
     CLEANUP(finalize) sqlite3_stmt *insert = NULL;
-    if (sqlite3_prepare_v2(writer->handle, "INSERT INTO name VALUES (?, ?)", -1, &insert, NULL) != SQLITE_OK)
+    if (sqlite3_prepare_v2(writer->handle, "INSERT INTO name VALUES (?, ?)", -1, &insert, NULL) !=
+        SQLITE_OK)
         return failure(writer);
     for (uint32_t name = 0; name < names_count(names); name++) {
         sqlite3_bind_int64(insert, 1, name);
@@ -134,7 +141,8 @@ static struct error *insert_names(struct store_writer *writer, const struct name
 
 struct error *store_writer_drain(struct store_writer *writer, struct trace *trace)
 {
-    for (const struct schema_table *table = schema_tables; table < schema_tables + schema_table_count; table++)
+    for (const struct schema_table *table = schema_tables;
+         table < schema_tables + schema_table_count; table++)
         if (!table->intern) {
             struct array *rows = schema_rows(trace, table->array_offset);
             TRY(insert_rows(writer, table, rows));
@@ -145,7 +153,8 @@ struct error *store_writer_drain(struct store_writer *writer, struct trace *trac
 
 struct error *store_writer_commit(struct store_writer *writer, const struct trace *trace)
 {
-    for (const struct schema_table *table = schema_tables; table < schema_tables + schema_table_count; table++) {
+    for (const struct schema_table *table = schema_tables;
+         table < schema_tables + schema_table_count; table++) {
         TRY(insert_rows(writer, table, schema_rows(trace, table->array_offset)));
         if (table->spare_offset)
             TRY(insert_rows(writer, table, schema_rows(trace, table->spare_offset)));

@@ -21,9 +21,9 @@ void trace_deinit(struct trace *trace)
                       &trace->types,     &trace->sites,   &trace->notes};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_deinit(tables[i]);
-    void *arrays[] = {&trace->devices,   &trace->operations,  &trace->calls,
-                      &trace->ranges,    &trace->overheads,   &trace->links,
-                      &trace->losses,    &trace->allocations, &trace->untimed_operations,
+    void *arrays[] = {&trace->devices,     &trace->operations,  &trace->calls,
+                      &trace->ranges,      &trace->overheads,   &trace->links,
+                      &trace->losses,      &trace->allocations, &trace->untimed_operations,
                       &trace->nested_calls};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         array_deinit(arrays[i]);
@@ -48,7 +48,8 @@ uint32_t trace_process(struct trace *trace, int64_t pid)
 uint32_t trace_thread(struct trace *trace, uint32_t process, int64_t tid)
 {
     struct thread key = {.tid = tid, .process = process};
-    return table_intern(&trace->threads.table, sizeof key, &key, offsetof(struct thread, first_call));
+    return table_intern(&trace->threads.table, sizeof key, &key,
+                        offsetof(struct thread, first_call));
 }
 
 uint32_t trace_device(struct trace *trace, struct device device)
@@ -71,7 +72,8 @@ uint32_t trace_stream(struct trace *trace, uint32_t process, int64_t ordinal, in
     uint32_t stream =
         table_intern(&trace->streams.table, sizeof key, &key, offsetof(struct stream, device));
     if (stream == known)
-        trace->streams.items[stream].device = trace_device(trace, (struct device){.id = key.ordinal});
+        trace->streams.items[stream].device =
+            trace_device(trace, (struct device){.id = key.ordinal});
     return stream;
 }
 
@@ -134,7 +136,9 @@ const struct link *trace_link_of(const struct trace *trace, uint32_t call)
         else
             high = middle;
     }
-    return low < trace->links.count && trace->links.items[low].call == call ? &trace->links.items[low] : NULL;
+    return low < trace->links.count && trace->links.items[low].call == call
+               ? &trace->links.items[low]
+               : NULL;
 }
 
 void operation_type_describe(struct text *out, const struct trace *trace, uint32_t type)

@@ -48,8 +48,23 @@ struct api {
 };
 
 enum operation_kind { OP_KERNEL, OP_COPY, OP_MEMSET, OP_GRAPH, OP_KIND_COUNT };
-enum direction { COPY_UNKNOWN, COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE, COPY_ON_HOST, COPY_PEER, DIRECTION_COUNT };
-enum memory { MEMORY_UNKNOWN, MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_COUNT };
+enum direction {
+    COPY_UNKNOWN,
+    COPY_TO_DEVICE,
+    COPY_TO_HOST,
+    COPY_ON_DEVICE,
+    COPY_ON_HOST,
+    COPY_PEER,
+    DIRECTION_COUNT
+};
+enum memory {
+    MEMORY_UNKNOWN,
+    MEMORY_PAGEABLE,
+    MEMORY_PINNED,
+    MEMORY_DEVICE,
+    MEMORY_MANAGED,
+    MEMORY_COUNT
+};
 
 /* What many operations have in common. All of it is the key. */
 struct operation_type {
@@ -60,7 +75,7 @@ struct operation_type {
 
 struct operation {
     int64_t start, end;
-    int64_t amount; /* bytes, or a kernel's blocks */
+    int64_t amount;       /* bytes, or a kernel's blocks */
     uint32_t correlation; /* 0: none */
     uint32_t stream, type;
     uint32_t launch; /* after trace_finish: a call, or NONE */
@@ -85,7 +100,13 @@ struct range {
     uint32_t thread, name, domain;
 };
 
-enum overhead_kind { OVERHEAD_OTHER, OVERHEAD_LOADING, OVERHEAD_TRACER, OVERHEAD_QUEUE_FULL, OVERHEAD_KIND_COUNT };
+enum overhead_kind {
+    OVERHEAD_OTHER,
+    OVERHEAD_LOADING,
+    OVERHEAD_TRACER,
+    OVERHEAD_QUEUE_FULL,
+    OVERHEAD_KIND_COUNT
+};
 
 struct overhead {
     int64_t start, end;
@@ -127,7 +148,7 @@ struct note {
 enum trace_feature {
     TRACE_LOADING_RECORDS = 1, /* lazy loading would show as overhead records */
     TRACE_FOREIGN_NAMES = 2,   /* kernel names come from a demangler that spells them differently */
-    TRACE_NO_STATUS = 4, /* calls have no return codes */
+    TRACE_NO_STATUS = 4,       /* calls have no return codes */
 };
 
 struct trace_facts {
@@ -136,7 +157,7 @@ struct trace_facts {
     int32_t exit_status, exit_signal; /* -1 and 0 where unknown */
     uint32_t features;
     uint8_t complete;
-    int64_t origin; /* what --from and --to count from; TIME_LIMIT: the first event */
+    int64_t origin;     /* what --from and --to count from; TIME_LIMIT: the first event */
     int64_t resolution; /* of the times */
     int64_t operation_cost, call_cost; /* host time that recording one adds; 0 where unknown */
 };
@@ -242,11 +263,13 @@ static inline bool is_pageable_copy(const struct operation_type *type)
 #define SMALL_COPY_BYTES (64 << 10)
 
 /* Whether `call` returned only when its copy `operation` had run, or nearly. */
-static inline bool copy_blocks(const struct trace *trace, const struct call *call, const struct operation *operation)
+static inline bool copy_blocks(const struct trace *trace, const struct call *call,
+                               const struct operation *operation)
 {
     const struct operation_type *type = operation_type(trace, operation);
     struct call_kind kind = call_kind_of(trace, call);
-    if (kind.class != CALL_COPY || (type->direction != COPY_TO_HOST && type->direction != COPY_TO_DEVICE))
+    if (kind.class != CALL_COPY ||
+        (type->direction != COPY_TO_HOST && type->direction != COPY_TO_DEVICE))
         return false;
     if (type->source == MEMORY_PAGEABLE)
         return operation->amount > SMALL_COPY_BYTES && operation->start < call->end;

@@ -32,17 +32,25 @@ def repeat_export(path: Path, events: int) -> int:
     ((start, end),) = database.execute("SELECT start, end FROM NVTX_EVENTS WHERE text = 'measure'")
     for table in TABLES:
         database.execute(f"DELETE FROM {table} WHERE start > {end}")
-        database.execute(f"CREATE TEMP TABLE one_{table} AS SELECT * FROM {table} WHERE start >= {start}")
+        database.execute(
+            f"CREATE TEMP TABLE one_{table} AS SELECT * FROM {table} WHERE start >= {start}"
+        )
 
     def count(prefix: str) -> int:
-        return sum(database.execute(f"SELECT count(*) FROM {prefix}{t}").fetchone()[0] for t in TABLES)
+        return sum(
+            database.execute(f"SELECT count(*) FROM {prefix}{t}").fetchone()[0] for t in TABLES
+        )
 
     steps = {"start": end - start + 1000, "end": end - start + 1000, "correlationId": 10_000}
-    copies = f"WITH c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c LIMIT {events // count('one_')})"
+    copies = (
+        f"WITH c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c LIMIT {events // count('one_')})"
+    )
     for table in TABLES:
         names = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
         columns = ", ".join(f"[{n}] + n * {steps[n]}" if n in steps else f"[{n}]" for n in names)
-        database.execute(f"INSERT INTO {table} {copies} SELECT {columns} FROM c CROSS JOIN one_{table}")
+        database.execute(
+            f"INSERT INTO {table} {copies} SELECT {columns} FROM c CROSS JOIN one_{table}"
+        )
     database.commit()
     return count("")
 
@@ -93,7 +101,9 @@ def main() -> None:
         (folder / "ranks").mkdir()
         for rank in range(1024):
             shutil.copyfile(FIXTURES / "formats/report-1.json", folder / f"ranks/{rank}.json")
-        print(f"1,024 saved reports: {measure(3, [GPUGAP, 'report', folder / 'ranks'])[0][0]:.2f} s")
+        print(
+            f"1,024 saved reports: {measure(3, [GPUGAP, 'report', folder / 'ranks'])[0][0]:.2f} s"
+        )
 
 
 if __name__ == "__main__":

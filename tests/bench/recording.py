@@ -20,7 +20,9 @@ CASES = {
 def main() -> None:
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 7
     print(run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").stdout.strip())
-    print("| case | untraced, ms | gpugap | no call sites | nsys | added / nsys's | no call sites |")
+    print(
+        "| case | untraced, ms | gpugap | no call sites | nsys | added / nsys's | no call sites |"
+    )
     with tempfile.TemporaryDirectory() as folder:
         record = [GPUGAP, "record", "--force", "-o", f"{folder}/t"]
         nsys = [find_nsys(), *NSYS_OPTIONS, f"{folder}/n"]

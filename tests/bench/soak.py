@@ -24,7 +24,16 @@ def main() -> None:
         plain = resident_mb(run(gpu_program("launches"), mode, 10000).stdout.splitlines()[1])[-1]
         with tempfile.TemporaryDirectory() as folder:
             trace = f"{folder}/t"
-            command = [GPUGAP, "record", "-o", trace, *options, gpu_program("launches"), mode, count]
+            command = [
+                GPUGAP,
+                "record",
+                "-o",
+                trace,
+                *options,
+                gpu_program("launches"),
+                mode,
+                count,
+            ]
             with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as recorder:
                 took, memory = recorder.stdout.readline(), recorder.stdout.readline()
                 ended = time.monotonic()
@@ -34,7 +43,9 @@ def main() -> None:
             )
             ((lost,),) = query(trace, "SELECT total(records) FROM loss")
             added = " ".join(f"{size - plain:.0f}" for size in resident_mb(memory))
-            print(f"{name}: {took.strip()}, {operations} operations, {untimed} untimed, {lost} lost")
+            print(
+                f"{name}: {took.strip()}, {operations} operations, {untimed} untimed, {lost} lost"
+            )
             print(f"  trace ready after {wait:.1f} s; MB added at each tenth: {added}", flush=True)
 
 

@@ -25,9 +25,12 @@ typedef CUpti_ActivityGraphTrace graph_t;
 #endif
 
 /* Each group defines OURS and THEIRS. */
-#define AT(ours, theirs) _Static_assert(offsetof(struct OURS, ours) == offsetof(THEIRS, theirs), #ours);
+#define AT(ours, theirs) \
+    _Static_assert(offsetof(struct OURS, ours) == offsetof(THEIRS, theirs), #ours);
 #define IS(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #ours);
-#define WORK AT(start, start) AT(end, end) AT(device, deviceId) AT(stream, streamId) AT(correlation, correlationId)
+#define WORK         \
+    AT(start, start) \
+    AT(end, end) AT(device, deviceId) AT(stream, streamId) AT(correlation, correlationId)
 #define KIND(name) IS(ABI_##name, CUPTI_ACTIVITY_KIND_##name)
 
 /* clang-format off */

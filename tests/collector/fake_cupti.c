@@ -11,7 +11,8 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-static const char *const apis[] = {NULL, "cudaLaunchKernel_v7000", "cudaMalloc_v3020", "cudaStreamSynchronize_v3020", "cudaGetDevice_v3020"};
+static const char *const apis[] = {NULL, "cudaLaunchKernel_v7000", "cudaMalloc_v3020",
+                                   "cudaStreamSynchronize_v3020", "cudaGetDevice_v3020"};
 enum { API_COUNT = sizeof apis / sizeof apis[0], RECORD_SIZE = 256, MOST_HELD = 8192 };
 
 static struct {
@@ -71,12 +72,15 @@ static void emit(const void *record, size_t size)
 void fake_init(void)
 {
     const char *path = getenv("CUDA_INJECTION64_PATH");
-    void *library = path ? dlopen(path, RTLD_NOW) : NULL, *address = library ? dlsym(library, "InitializeInjection") : NULL;
+    void *library = path ? dlopen(path, RTLD_NOW) : NULL,
+         *address = library ? dlsym(library, "InitializeInjection") : NULL;
     int (*initialize)(void);
     memcpy(&initialize, &address, sizeof address);
     if (address)
         initialize();
-    emit(&(struct abi_device){ABI_DEVICE, .multiprocessors = 8, .uuid = {1}, .name = "Fake GPU", .is_visible = 1}, sizeof(struct abi_device));
+    emit(&(struct abi_device){ABI_DEVICE, .multiprocessors = 8, .uuid = {1}, .name = "Fake GPU",
+                              .is_visible = 1},
+         sizeof(struct abi_device));
 }
 
 void fake_call(const char *api, const char *kernel)
@@ -87,13 +91,18 @@ void fake_call(const char *api, const char *kernel)
     uint64_t start = clock_ns(CLOCK_REALTIME);
     void *parameters[2] = {0};
     if (fake.called_back[id])
-        fake.callback(NULL, ABI_DOMAIN_RUNTIME, id, &(struct abi_api_callback){ABI_API_ENTER, apis[id], parameters, .context = &fake, .correlation = correlation});
+        fake.callback(NULL, ABI_DOMAIN_RUNTIME, id,
+                      &(struct abi_api_callback){ABI_API_ENTER, apis[id], parameters,
+                                                 .context = &fake, .correlation = correlation});
     uint64_t end = clock_ns(CLOCK_REALTIME) + 1;
     if (kernel)
-        emit(&(struct abi_kernel){ABI_CONCURRENT_KERNEL, .start = end, .end = end + 20, .stream = 7, .grid = {2, 3, 4}, .correlation = correlation, .name = kernel},
+        emit(&(struct abi_kernel){ABI_CONCURRENT_KERNEL, .start = end, .end = end + 20, .stream = 7,
+                                  .grid = {2, 3, 4}, .correlation = correlation, .name = kernel},
              sizeof(struct abi_kernel));
     if (!fake.untraced[id])
-        emit(&(struct abi_api){ABI_RUNTIME, id, start, end, (uint32_t)getpid(), (uint32_t)gettid(), correlation, 0}, sizeof(struct abi_api));
+        emit(&(struct abi_api){ABI_RUNTIME, id, start, end, (uint32_t)getpid(), (uint32_t)gettid(),
+                               correlation, 0},
+             sizeof(struct abi_api));
 }
 
 void fake_withhold(int withhold)
@@ -105,7 +114,8 @@ void fake_withhold(int withhold)
 
 void fake_fail(void)
 {
-    fake.callback(NULL, ABI_DOMAIN_STATE, ABI_STATE_FATAL_ERROR, &(struct abi_state_callback){1, "a made-up failure"});
+    fake.callback(NULL, ABI_DOMAIN_STATE, ABI_STATE_FATAL_ERROR,
+                  &(struct abi_state_callback){1, "a made-up failure"});
 }
 
 void fake_take_over(void)

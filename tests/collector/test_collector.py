@@ -191,7 +191,9 @@ thread.join()
 """
 
 
-@pytest.mark.skipif("GPUGAP_SANITIZED" in os.environ, reason="Python cannot load a sanitized library")
+@pytest.mark.skipif(
+    "GPUGAP_SANITIZED" in os.environ, reason="Python cannot load a sanitized library"
+)
 @pytest.mark.parametrize("python", [sys.executable, *os.environ.get("GPUGAP_PYTHONS", "").split()])
 def test_a_site_is_the_python_line_or_else_a_native_frame(trace, tmp_path, python):
     script = tmp_path / "träin.py"

@@ -20,7 +20,8 @@ static inline void read_and_report(const uint8_t *data, size_t size, enum trace_
     if (import_format(&input) != format)
         return;
     struct error *error = import_input(&input, "", NULL, &trace);
-    error_destroy(error ? error : analyze(&trace, &(struct analysis_options)ANALYSIS_DEFAULTS, &result));
+    error_destroy(error ? error
+                        : analyze(&trace, &(struct analysis_options)ANALYSIS_DEFAULTS, &result));
     ARRAY_EACH (device, &result.devices) {
         int64_t total = device->busy_ns;
         for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)

@@ -13,7 +13,14 @@ LOOP, FRAMEWORKS = PROGRAMS / "torch_loop.py", PROGRAMS / "frameworks.py"
 COMMANDS = {
     **{mode: [LOOP, mode] for mode in ("item", "graph", "compile", "loader", "profiler")},
     **{name: [FRAMEWORKS, name] for name in ("jax", "cupy", "triton", "numba")},
-    "torchrun": ["-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2", LOOP, "ranks"],
+    "torchrun": [
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--nproc-per-node=2",
+        LOOP,
+        "ranks",
+    ],
 }
 
 
@@ -25,7 +32,9 @@ def runs(tmp_path_factory):
         return {
             name: (
                 pool.submit(run, sys.executable, *command, **options),
-                pool.submit(gpugap, "record", "-o", folder / name, sys.executable, *command, **options),
+                pool.submit(
+                    gpugap, "record", "-o", folder / name, sys.executable, *command, **options
+                ),
                 folder / name,
             )
             for name, command in COMMANDS.items()
@@ -53,12 +62,16 @@ def test_it_records_whole_and_changes_nothing(runs, name):
 )
 def test_a_site_is_the_users_python_line(runs, name, script, mark):
     sites = [site for site in report(runs[name][2])["sites"] if site["count"] >= 19]
-    assert (script.name, line_of(script, mark)) in {(Path(s["file"]).name, s["line"]) for s in sites}
+    assert (script.name, line_of(script, mark)) in {
+        (Path(s["file"]).name, s["line"]) for s in sites
+    }
     assert name != "item" or "aten::item" in {site["via"] for site in sites}
 
 
 def test_graph_replays_are_operations(runs):
-    assert query(runs["graph"][2], "SELECT count(*) FROM operations WHERE kind = 'graph'") == [(20,)]
+    assert query(runs["graph"][2], "SELECT count(*) FROM operations WHERE kind = 'graph'") == [
+        (20,)
+    ]
 
 
 def test_torchruns_ranks_share_one_timeline(runs):
@@ -76,7 +89,9 @@ def test_mpiruns_ranks_share_one_timeline(tmp_path):
 
 
 def test_crosscheck_passes_for_pytorch(runs):
-    done = gpugap("crosscheck", "--format", "json", "--", sys.executable, LOOP, "item", "20", "2048")
+    done = gpugap(
+        "crosscheck", "--format", "json", "--", sys.executable, LOOP, "item", "20", "2048"
+    )
     long = [row for row in json.loads(done.stdout)["kernels"] if row["a"]["time_ns"] > 20_000]
     print(long)
     assert long

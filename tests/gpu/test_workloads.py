@@ -139,7 +139,9 @@ def test_crosscheck_passes(command):
 def test_crosscheck_fails_for_two_programs(trace, tmp_path):
     gpugap("record", "-o", trace, "--", WORKLOADS / "sort-reduce", "default")
     run(find_nsys(), *NSYS_OPTIONS, tmp_path / "other", WORKLOADS / "sort-reduce", "cached")
-    assert "cudaMalloc:" in gpugap("crosscheck", trace, tmp_path / "other.nsys-rep", status=1).stdout
+    assert (
+        "cudaMalloc:" in gpugap("crosscheck", trace, tmp_path / "other.nsys-rep", status=1).stdout
+    )
 
 
 def test_under_nsys_it_steps_aside_or_works(trace, tmp_path):

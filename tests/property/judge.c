@@ -19,7 +19,11 @@ static bool is_busy(const struct scenario *scenario, int64_t time)
 /* Of operations that tie, by start, end, correlation id, process and stream. */
 static bool is_earlier(const struct event *a, const struct event *b)
 {
-    const int64_t keys[][2] = {{a->start, b->start}, {a->end, b->end}, {a->correlation, b->correlation}, {a->thread / 2, b->thread / 2}, {a->stream, b->stream}};
+    const int64_t keys[][2] = {{a->start, b->start},
+                               {a->end, b->end},
+                               {a->correlation, b->correlation},
+                               {a->thread / 2, b->thread / 2},
+                               {a->stream, b->stream}};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (keys[i][0] != keys[i][1])
             return keys[i][0] < keys[i][1];
@@ -36,10 +40,12 @@ static struct hole hole_at(const struct scenario *scenario, int64_t time)
 {
     struct hole hole = {0};
     ARRAY_EACH (event, &scenario->events) {
-        if (event->kind == EVENT_OPERATION && event->start > time && (!hole.after || is_earlier(event, hole.after)))
+        if (event->kind == EVENT_OPERATION && event->start > time &&
+            (!hole.after || is_earlier(event, hole.after)))
             hole.after = event;
         if (event->kind == EVENT_OPERATION && event->end <= time &&
-            (!hole.before || event->end > hole.before->end || (event->end == hole.before->end && is_earlier(hole.before, event))))
+            (!hole.before || event->end > hole.before->end ||
+             (event->end == hole.before->end && is_earlier(hole.before, event))))
             hole.before = event;
     }
     if (hole.before && hole.after && hole.after->launch >= 0) {
@@ -57,8 +63,10 @@ static int64_t usual_delay(const struct hole *holes, size_t count, const struct 
     for (int64_t usual = 0;; usual += TICK) {
         int64_t samples = 0, within = 0;
         for (const struct hole *hole = holes; hole < holes + count; hole++) {
-            if (!hole->launch || hole->after->held || hole->late != like->late || hole->after->operation != like->after->operation ||
-                (!hole->late && (hole->in_one_launch || hole->before->operation != like->before->operation)))
+            if (!hole->launch || hole->after->held || hole->late != like->late ||
+                hole->after->operation != like->after->operation ||
+                (!hole->late &&
+                 (hole->in_one_launch || hole->before->operation != like->before->operation)))
                 continue;
             samples += hole->after->start - hole->queued_from <= CAP;
             within += hole->after->start - hole->queued_from <= usual;
@@ -83,10 +91,12 @@ static enum cause cause_on_host(const struct scenario *scenario, int thread, int
     return tracer ? CAUSE_TRACER : loading ? CAUSE_LOADING : cause;
 }
 
-static enum cause cause_at(const struct scenario *scenario, const struct hole *hole, int64_t usual, int64_t time)
+static enum cause cause_at(const struct scenario *scenario, const struct hole *hole, int64_t usual,
+                           int64_t time)
 {
     ARRAY_EACH (event, &scenario->events)
-        if (event->kind == EVENT_LOSS && event->start < hole->after->start && event->end > hole->before->end)
+        if (event->kind == EVENT_LOSS && event->start < hole->after->start &&
+            event->end > hole->before->end)
             return CAUSE_UNKNOWN;
     if (!hole->launch)
         return CAUSE_UNKNOWN;

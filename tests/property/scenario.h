@@ -18,8 +18,8 @@ struct event {
     const char *api;
     enum cause cause; /* of a call or an inset; CAUSE_UNKNOWN for an overhead of no known kind */
     enum operation_kind operation;
-    int launch;  /* of an operation: an index into the events, or -1 */
-    bool held;   /* of an operation: a host function stands before it in its stream */
+    int launch; /* of an operation: an index into the events, or -1 */
+    bool held;  /* of an operation: a host function stands before it in its stream */
 };
 
 struct scenario {

@@ -6,7 +6,8 @@
 enum { SEEDS = 1000 };
 
 /* False if the window holds nothing. */
-static bool analyze_seed(uint64_t seed, uint64_t shuffle, struct analysis_options options, struct result *result)
+static bool analyze_seed(uint64_t seed, uint64_t shuffle, struct analysis_options options,
+                         struct result *result)
 {
     CLEANUP(array_deinit) struct scenario scenario = {0};
     CLEANUP(trace_deinit) struct trace trace;

@@ -24,8 +24,11 @@ TEST(sorting_is_stable_and_percentiles_agree_with_it)
             pairs[i] = (struct pair){values[i] = draw(&seed, 20) + i * (int64_t)(round % 2), i};
         sort_items(pairs, (size_t)count, sizeof *pairs, by_key, NULL);
         for (int64_t i = 1; i < count; i++)
-            assert_true(pairs[i - 1].key < pairs[i].key || (pairs[i - 1].key == pairs[i].key && pairs[i - 1].arrival < pairs[i].arrival));
-        assert_int_equal(select_percentile(values, (size_t)count, 50), pairs[(count + 1) / 2 - 1].key);
+            assert_true(
+                pairs[i - 1].key < pairs[i].key ||
+                (pairs[i - 1].key == pairs[i].key && pairs[i - 1].arrival < pairs[i].arrival));
+        assert_int_equal(select_percentile(values, (size_t)count, 50),
+                         pairs[(count + 1) / 2 - 1].key);
         assert_int_equal(select_percentile(values, (size_t)count, 100), pairs[count - 1].key);
     }
 }
@@ -41,7 +44,8 @@ TEST(figures_keep_three_digits_and_never_round_to_all_or_nothing)
 
 TEST(times_are_read_as_people_type_them)
 {
-    static const char *const same[] = {"1500us", "1.5ms", "1,5 MS", "1500 \u00b5s", "1.5e6ns", "0,0015s"};
+    static const char *const same[] = {"1500us",       "1.5ms",   "1,5 MS",
+                                       "1500 \u00b5s", "1.5e6ns", "0,0015s"};
     static const char *const refused[] = {"1500", "1,500us", "-1ms", "1.5 mss", "ms", "1e30s"};
     for (size_t i = 0; i < COUNT_OF(same); i++) {
         int64_t time = 0;
@@ -58,7 +62,8 @@ TEST(cpp_names_are_shortened_and_other_names_are_left_alone)
     static const char *const cases[][2] = {
         {"void thrust::THRUST_300001_SM_900_NS::sort<a<b>, c>(a<b>, c)", "thrust::sort"},
         {"(anonymous namespace)::run(unsigned long)::{lambda()#1}::operator()() const", "run"},
-        {"void (anonymous namespace)::fill<((anonymous namespace)::Write)0>(unsigned int*)", "fill"},
+        {"void (anonymous namespace)::fill<((anonymous namespace)::Write)0>(unsigned int*)",
+         "fill"},
         {"ampere_sgemm_128x64_nn", "ampere_sgemm_128x64_nn"},
         {"a<script>alert(1)</script>", "a<script>alert(1)</script>"},
     };
@@ -103,7 +108,8 @@ TEST(epoch_microseconds_keep_every_nanosecond)
 
 TEST(a_loop_is_found_after_start_up_and_across_a_hiccup)
 {
-    static const uint32_t tokens[] = {8, 9, 9, 1, 2, 2, 3, 1, 2, 2, 3, 1, 2, 2, 3, 7, 1, 2, 2, 3, 1, 2, 2, 3, 6};
+    static const uint32_t tokens[] = {8, 9, 9, 1, 2, 2, 3, 1, 2, 2, 3, 1, 2,
+                                      2, 3, 7, 1, 2, 2, 3, 1, 2, 2, 3, 6};
     static const uint32_t expected[] = {3, 7, 11, 16, 20, 24};
     CLEANUP(array_deinit) struct repeats repeats = {0};
     period_find(tokens, COUNT_OF(tokens), 10, &repeats);

@@ -1,0 +1,18 @@
+#!/bin/sh
+# Every linter, with warnings as errors: scripts/lint.sh BUILD
+set -eu
+cd "$(dirname "$0")/.."
+git ls-files -z '*.c' '*.h' '*.cu' '*.cuh' '*.cpp' | xargs -0 clang-format --dry-run --Werror
+# The ABI check is compiled against NVIDIA's headers by its test, and the build does not know it.
+git ls-files -z '*.c' ':!tests/collector/abi_check.c' |
+    xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$1" --extra-arg=-Wno-unknown-warning-option
+scripts/check-layers.sh
+ruff check .
+ruff format --check .
+MYPYPATH=tests mypy --strict --follow-imports=skip --ignore-missing-imports --allow-subclassing-any \
+    --allow-untyped-decorators tests/bench
+git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --shell=bash
+for script in reports/page/*.js; do node --check "$script"; done
+check-jsonschema --builtin-schema vendor.github-workflows docs/ci/github.yml
+check-jsonschema --builtin-schema vendor.gitlab-ci docs/ci/gitlab.yml
+check-jsonschema --check-metaschema docs/report.schema.json

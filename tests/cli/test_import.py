@@ -1,0 +1,164 @@
+"""Other tools' traces, whole, untidy and broken."""
+
+import csv
+import gzip
+import json
+import shutil
+import sqlite3
+
+import pytest
+
+from harness import FIXTURES, PUBLIC_TRACES, codes, gpugap, query, report
+from timelines import loop
+
+EXPECTED = PUBLIC_TRACES / "EXPECTED.tsv"
+ROWS = list(csv.DictReader(EXPECTED.open(), delimiter="\t")) if EXPECTED.exists() else [{}]
+EXPORT = FIXTURES / "nsys/sort-reduce-default-1.sqlite"
+PYTORCH = FIXTURES / "pytorch/torch-slow-loader.json.gz"
+CLEAN = gzip.decompress(PYTORCH.read_bytes())
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.get("file"))
+def test_a_public_trace_has_its_expected_figures_and_exports_to_the_same_report(
+    public, row, tmp_path
+):
+    result = report(public / row["file"])
+    assert len(result["devices"]) == int(row["devices"])
+    for key in ("operations", "window_ns", "busy_ns"):
+        assert sum(device[key] for device in result["devices"]) == int(row[key])
+    for device in result["devices"]:
+        assert device["busy_ns"] + sum(device["causes"].values()) == device["window_ns"]
+    gpugap("export", public / row["file"], "--format", "sqlite", "-o", tmp_path / "store")
+    assert report(tmp_path / "store") == result
+    text = gpugap("report", public / row["file"]).stdout
+    assert max(map(len, text.splitlines())) <= 100
+
+
+def test_nvprofs_numeric_ids_get_their_names(public):
+    result = report(public / "nvprof/v12-pytorch-nvtx.sql")
+    assert "cudaLaunchKernel" in {call["api"] for call in result["calls"]}
+    assert result["devices"][0]["causes"]["unknown"] == 0 and "numeric-calls" in codes(result)
+
+
+def test_failed_launches_are_listed(public):
+    (first, *_) = report(public / "nsys/2023.4-failed-launches.sqlite")["failures"]
+    assert (first["api"], first["status"]) == ("cudaLaunchKernel", 222)
+
+
+def test_eight_ranks_are_the_same_from_traces_and_from_saved_reports(public, tmp_path):
+    folder = public / "kineto/dlrm-8ranks"
+    for trace in folder.iterdir():
+        gpugap("report", trace, "-o", tmp_path / f"{trace.name}.json")
+    result = report(folder)
+    assert [device["rank"] for device in result["devices"]] == list(range(8))
+    assert report(tmp_path) == result
+    waiter = result["devices"][1]
+    assert round(100 * waiter["comm_only_ns"] / waiter["window_ns"]) == 59
+    assert result["straggler"]["device"] not in (None, 1)
+    assert "Likely straggler" in gpugap("report", folder).stdout
+
+
+UNTIDY = {
+    "byte-order mark": b"\xef\xbb\xbf" + CLEAN,
+    "CRLF": CLEAN.replace(b"\n", b"\r\n"),
+    "UTF-16": CLEAN.decode().encode("utf-16"),
+    "sorted keys": json.dumps(json.loads(CLEAN), sort_keys=True).encode(),
+    "two gzip members": gzip.compress(CLEAN[:999]) + gzip.compress(CLEAN[999:]),
+}
+
+
+@pytest.mark.parametrize("form", UNTIDY)
+def test_json_as_people_save_it_gives_the_same_report(tmp_path, form):
+    (tmp_path / "a träce").write_bytes(UNTIDY[form])
+    assert report(tmp_path / "a träce") == report(PYTORCH)
+
+
+def test_a_bare_event_array_and_a_pipe_will_do():
+    piped = report("-", input=json.dumps(json.loads(CLEAN)["traceEvents"]))
+    assert piped["devices"][0]["causes"] == report(PYTORCH)["devices"][0]["causes"]
+
+
+def test_a_database_with_an_odd_name_is_read_and_left_as_it_was(tmp_path):
+    copy = shutil.copy(EXPORT, tmp_path / "é ?#%20.json")
+    tmp_path.chmod(0o555)
+    assert report(copy) == report(EXPORT)
+    assert list(tmp_path.iterdir()) == [copy] and copy.read_bytes() == EXPORT.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("raw", "name"),
+    [
+        (b"a\xff\x01b", "a\ufffd\x01b"),
+        (rb"C:\x\q", r"C:\x\q"),
+        (b'say "hi", "you" k', 'say "hi", "you" k'),
+    ],
+)
+def test_bad_bytes_and_escapes_in_a_name_change_only_the_name(tmp_path, raw, name):
+    (tmp_path / "t").write_bytes(loop(name="NAME").text().encode().replace(b"NAME", raw))
+    assert [(w["name"], w["count"]) for w in report(tmp_path / "t")["work"]] == [(name, 10)]
+
+
+@pytest.mark.parametrize("data", [CLEAN, PYTORCH.read_bytes()], ids=["plain", "gzip"])
+def test_a_cut_off_file_gives_what_is_there_with_a_warning(tmp_path, data):
+    (tmp_path / "t").write_bytes(data[: len(data) * 4 // 5])
+    result = report(tmp_path / "t")
+    assert 0 < result["devices"][0]["operations"] < 510
+    assert "incomplete" in codes(result) and not result["trace"]["complete"]
+
+
+BROKEN = {
+    "empty": b"",
+    "not a trace": b"hello\n",
+    "neither a PyTorch": b'{"name": "package"}',
+    "corrupt at byte": CLEAN[:50_000] + b"}]}]?" + CLEAN[50_000:],
+    "corrupt or cut off": EXPORT.read_bytes()[:100_000],
+    "256 levels": b'{"traceEvents": ' + b"[" * 100_000,
+    "1 MiB": b'{"traceEvents": [{"name": "' + b"x" * 3_000_000,
+    "gunzip": gzip.compress(EXPORT.read_bytes()),
+    "git lfs pull": b"version https://git-lfs.github.com/spec/v1\n",
+    "upgrade gpugap": b"GPUGAPSP" + bytes([99, 0, 0, 0, 1, 0, 0, 0]),
+}
+
+
+@pytest.mark.parametrize("cause", BROKEN)
+def test_an_unusable_file_gives_status_2_and_one_line_that_names_the_cause(tmp_path, cause):
+    (tmp_path / "t").write_bytes(BROKEN[cause])
+    done = gpugap("report", tmp_path / "t", status=2)
+    assert done.stdout == "" and cause in done.stderr and len(done.stderr.splitlines()) == 1
+
+
+def test_a_view_in_a_foreign_database_is_never_run(tmp_path):
+    with sqlite3.connect(tmp_path / "t") as database:
+        database.executescript(
+            "CREATE TABLE StringIds (id, value); CREATE VIEW CUPTI_ACTIVITY_KIND_KERNEL AS "
+            "WITH RECURSIVE c(start) AS (SELECT 1 UNION ALL SELECT start FROM c) SELECT * FROM c"
+        )
+    assert report(tmp_path / "t", timeout=20)["devices"] == []
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [("UPDATE call SET thread = 999", "corrupt"), ("PRAGMA user_version = 99", "upgrade gpugap")],
+)
+def test_a_damaged_or_newer_store_is_refused(tmp_path, change, words):
+    with sqlite3.connect(shutil.copy(FIXTURES / "formats/trace-1.gpugap", tmp_path / "t")) as store:
+        store.execute(change)
+    assert words in gpugap("report", tmp_path / "t", status=2).stderr
+
+
+def test_an_nsys_report_goes_through_the_users_nsys(tmp_path):
+    (tmp_path / "rep").write_text("NVIDIA Tegra Profiler Report 1.")
+    (tmp_path / "nsys").write_text(f'#!/bin/sh\ncp "{EXPORT}" "$5"\n')
+    (tmp_path / "nsys").chmod(0o755)
+    assert report(tmp_path / "rep", "--nsys", tmp_path / "nsys") == report(EXPORT)
+    assert "--nsys" in gpugap("report", tmp_path / "rep", "--nsys", "/bin/false", status=2).stderr
+
+
+def test_every_released_format_still_opens():
+    formats = FIXTURES / "formats"
+    assert report(formats / "trace-1.gpugap")["devices"][0]["operations"] == 720
+    assert query(formats / "trace-1.gpugap", "PRAGMA user_version") == [(1,)]
+    assert report(formats / "spool-1")["devices"][0]["operations"] == 510
+    saved = json.loads((formats / "report-1.json").read_text())
+    assert report(formats / "report-1.json")["findings"] == saved["findings"]
+    gpugap("check", formats / "trace-1.gpugap", "--budget", formats / "rules-1.budget")

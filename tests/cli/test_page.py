@@ -1,0 +1,85 @@
+"""The HTML report, in a real headless Chromium."""
+
+import shutil
+
+import pytest
+
+from harness import RECORDINGS, gpugap
+from timelines import HOSTILE, Timeline, hostile_loop
+
+webdriver = pytest.importorskip("selenium.webdriver", reason="selenium is not installed")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromedriver"):
+        pytest.skip("chromium-driver is not installed")
+    options = webdriver.ChromeOptions()
+    for flag in (
+        "--headless=new",
+        "--no-sandbox",
+        "--disable-dev-shm-usage",
+        "--window-size=1300,1400",
+    ):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    service = webdriver.ChromeService(shutil.which("chromedriver"))
+    with webdriver.Chrome(options, service) as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    def open_page(*traces):
+        gpugap("report", *traces, "-o", tmp_path / "page.html")
+        browser.get((tmp_path / "page.html").as_uri())
+        return lambda selector: browser.find_element("css selector", selector)
+
+    yield open_page
+    assert browser.get_log("browser") == []
+
+
+def view_of(canvas):
+    return [float(canvas.get_attribute(f"data-{end}")) for end in ("from", "to")]
+
+
+def test_it_zooms_pans_and_explains(browser, show):
+    find = show(RECORDINGS / "sort-reduce/default.gpugap")
+    canvas = find("#timeline")
+    start, end = view_of(canvas)
+    webdriver.ActionChains(browser).scroll_from_origin(
+        webdriver.common.actions.wheel_input.ScrollOrigin.from_element(canvas), 0, -300
+    ).pause(0.3).perform()
+    zoomed = view_of(canvas)
+    assert zoomed[1] - zoomed[0] < (end - start) / 2
+    webdriver.ActionChains(browser).drag_and_drop_by_offset(canvas, -100, 0).perform()
+    assert view_of(canvas)[0] > zoomed[0]
+
+    find("#findings li").click()
+    explanation = find("#explanation").text
+    assert "allocation" in explanation and "sort_reduce.cu:" in explanation
+    browser.execute_script("explain()")
+    assert find("#explanation").text != explanation
+    gap_row = 40 - canvas.size["height"] // 2
+    webdriver.ActionChains(browser).move_to_element_with_offset(
+        canvas, 75, gap_row
+    ).click().perform()
+    assert find("#explanation").text == explanation
+
+
+def test_names_stay_text(browser, show, tmp_path):
+    find = show(hostile_loop().save(tmp_path / "t"))
+    assert HOSTILE in find("#work").get_attribute("textContent")
+    assert len(browser.find_elements("tag name", "script")) == 2
+
+
+def test_a_large_trace_says_what_was_summarised(show, tmp_path):
+    timeline = Timeline()
+    for step in range(90_000):
+        timeline.launch(20 * step, 20 * step + 8, 3)
+    assert "are merged" in show(timeline.save(tmp_path / "t"))("#summary").text
+    assert (tmp_path / "page.html").stat().st_size < 10e6
+
+
+def test_several_traces_get_a_choice_of_device(show):
+    assert len(show(RECORDINGS / "sort-reduce")("#device").find_elements("tag name", "option")) == 3
