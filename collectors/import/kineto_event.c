@@ -146,7 +146,11 @@ bool kineto_event_read(struct json_lexer *lexer, struct kineto_event *event)
     }
     while (ignored && json_next_key(lexer))
         json_skip(lexer, json_value(lexer));
-    if (ignored || numbers->start == absent || numbers->duration == absent)
+    bool timed = numbers->start != absent && numbers->duration != absent;
+    /* GPU work without times is kept, so that the report can say that it is missing. */
+    if (ignored || (!timed && event->category > KINETO_MEMSET))
         event->category = KINETO_IGNORED;
+    else if (!timed)
+        numbers->start = numbers->duration = 0;
     return lexer->depth == outside;
 }

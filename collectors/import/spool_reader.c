@@ -8,7 +8,7 @@
 #include "src/trace/call_names.h"
 
 /* Host time that recording adds, from tests/bench/recording.py; see docs/performance.md. */
-enum { OPERATION_COST = 1000, CALL_COST = 300 };
+enum { OPERATION_COST = 850, CALL_COST = 250 };
 
 union record {
     struct spool_record head;

@@ -1,8 +1,11 @@
 """How well savings are predicted, on a GPU: each slow case of gap-zoo against its fixed variant.
 
-PYTHONPATH=tests python3 tests/bench/accuracy.py [gpugap|nsys [RUNS]]
+PYTHONPATH=tests python3 tests/bench/accuracy.py [gpugap|nsys [RUNS [FOLDER]]]
+
+FOLDER receives the last trace of each variant.
 """
 
+import shutil
 import statistics
 import sys
 import tempfile
@@ -18,6 +21,8 @@ def record(tracer: str, variant: str) -> Any:
         trace = f"{folder}/t.nsys-rep"
         start = [find_nsys(), *NSYS_OPTIONS] if tracer == "nsys" else [GPUGAP, "record", "-o"]
         run(*start, trace, ZOO, variant)
+        if len(sys.argv) > 3:
+            shutil.copy(trace, f"{sys.argv[3]}/{variant}")
         return report(trace, "--range", "measure")
 
 

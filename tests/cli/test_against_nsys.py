@@ -43,12 +43,5 @@ def test_calls_and_kernels_have_nsyss_totals(export):
 def test_gaps_are_nsyss_gaps(export):
     ours = json.loads(gpugap("gaps", export, "--min", "1ms", "--format", "json").stdout)["gaps"]
     theirs = nsys_rows("analyze", "gpu_gaps:gap=1:rows=-1", export)
-    pieces = [(int(row["Start (ns)"]), int(row["Duration (ns)"])) for row in theirs]
-    # nsys cuts its own overhead out of a gap, where gpugap keeps it in and names it.
-    untouched = {(g["start_ns"], g["duration_ns"]) for g in ours if g["causes"]["tracer"] == 0}
-    assert untouched and untouched <= set(pieces)
-    for start, length in pieces:
-        assert any(
-            g["start_ns"] <= start and start + length <= g["start_ns"] + g["duration_ns"]
-            for g in ours
-        )
+    listed = {(int(row["Start (ns)"]), int(row["Duration (ns)"])) for row in theirs}
+    assert listed and listed == {(gap["start_ns"], gap["duration_ns"]) for gap in ours}

@@ -113,11 +113,8 @@ def test_a_mistyped_rule_gives_its_line_and_the_nearest_word(tmp_path, rule, wor
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
 def test_an_untidy_budget_means_the_same(tmp_path, encoding):
-    (tmp_path / "b").write_bytes(
-        "IDLE <= 20,5 %\r\nSync\t<=\xa01,5 µs Per Iteration\r\ncount CUDASTREAMSYNCHRONIZE<=3".encode(
-            encoding
-        )
-    )
+    rules = ["IDLE <= 20,5 %", "Sync\t<=\xa01,5 µs Per Iteration", "count CUDASTREAMSYNCHRONIZE<=3"]
+    (tmp_path / "b").write_bytes("\r\n".join(rules).encode(encoding))
     failed = failures(loop().save(tmp_path / "t"), "--budget", tmp_path / "b")
     assert [check["limit"] for check in failed] == [20.5, 1500, 3]
 

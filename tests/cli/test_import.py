@@ -162,3 +162,10 @@ def test_every_released_format_still_opens():
     saved = json.loads((formats / "report-1.json").read_text())
     assert report(formats / "report-1.json")["findings"] == saved["findings"]
     gpugap("check", formats / "trace-1.gpugap", "--budget", formats / "rules-1.budget")
+
+
+def test_work_without_times_is_left_out_with_a_warning(tmp_path):
+    timeline = loop()
+    next(event for event in timeline.events if event["cat"] == "kernel")["dur"] = float("nan")
+    result = report(timeline.save(tmp_path / "t"))
+    assert result["devices"][0]["operations"] == 9 and "untimed-work" in codes(result)

@@ -73,7 +73,10 @@ def test_a_program_without_gpu_work_keeps_its_output_and_status(tmp_path):
 
 
 def test_without_cupti_the_program_runs_and_the_remedy_is_given(tmp_path):
-    script = "import ctypes, os; ctypes.CDLL(os.environ['CUDA_INJECTION64_PATH']).InitializeInjection(); print('ran')"
+    script = (
+        "import ctypes, os; collector = ctypes.CDLL(os.environ['CUDA_INJECTION64_PATH']); "
+        "collector.InitializeInjection(); print('ran')"
+    )
     if "GPUGAP_SANITIZED" in os.environ:
         pytest.skip("Python cannot load a sanitized library")
     done = gpugap("record", "python3", "-c", script, env={"GPUGAP_CUPTI": "/missing"}, cwd=tmp_path)

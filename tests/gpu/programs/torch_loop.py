@@ -1,4 +1,4 @@
-"""A small training loop, in the mode named: eager, item, graph, compile, loader, profiler or ranks."""
+"""A small training loop, in a mode: eager, item, graph, compile, loader, profiler or ranks."""
 
 import os
 import sys
