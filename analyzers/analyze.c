@@ -195,14 +195,9 @@ static void analyze_device(struct timeline *timeline, const struct analysis_opti
 static size_t device_end(const struct trace *trace, size_t first)
 {
     uint32_t device = operation_stream(trace, &trace->operations.items[first])->device;
-    size_t low = first, high = trace->operations.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (operation_stream(trace, &trace->operations.items[middle])->device == device)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = first;
+    SKIP_WHILE(low, trace->operations.count,
+               operation_stream(trace, &trace->operations.items[at])->device == device);
     return low;
 }
 

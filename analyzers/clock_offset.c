@@ -61,13 +61,7 @@ void clock_offsets_deinit(struct clock_offsets *offsets)
 
 int64_t clock_offset_at(const struct clock_offsets *offsets, int64_t time)
 {
-    size_t low = 0, high = offsets->stretches.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (offsets->stretches.items[middle].start <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = 0;
+    SKIP_WHILE(low, offsets->stretches.count, offsets->stretches.items[at].start <= time);
     return low ? offsets->stretches.items[low - 1].offset : 0;
 }

@@ -26,7 +26,7 @@ struct judge {
     struct lane lanes[MAX_LANES];
     size_t lane_count;
     double copy_share;
-    int64_t graph_builds, graph_runs, repeated_loads;
+    int64_t graph_builds, graph_runs, repeated_loads, repeated_allocations;
     int64_t overlap_room; /* the busy time that could overlap with other streams' */
     bool faithful;
 };
@@ -58,6 +58,8 @@ static void count_repeats(struct judge *judge)
         const struct api *api = &trace->apis.items[usage->key.api];
         if (usage->key.marks & MARK_GRAPH_HEAD)
             judge->graph_runs += usage->count;
+        if (api->kind.class == CALL_ALLOCATE)
+            judge->repeated_allocations += usage->measured_count;
         if (api->kind.class == CALL_LOAD)
             judge->repeated_loads += usage->measured_count;
         if (strstr(trace_name(trace, api->name), "GraphInstantiate") ||
@@ -107,7 +109,7 @@ static bool recurs(const struct judge *judge, enum fix fix, enum scope scope)
     switch (fix) {
     case FIX_REUSE_ALLOCATION:
         return churn[1] + (scope == SCOPE_WINDOW ? churn[0] : 0) >= 2 ||
-               (iterations && spread && trial->count >= iterations &&
+               (iterations && spread && judge->repeated_allocations * 2 >= iterations &&
                 (scope == SCOPE_STEADY || judge->scope_count == 1));
     case FIX_PIN_MEMORY:
     case FIX_OVERLAP_COPIES:
@@ -181,6 +183,8 @@ static int64_t ceiling(const struct judge *judge, enum fix fix, enum scope scope
     case FIX_MOVE_CALLBACK:
         return judge->trials[fix][scope].cost.total ? device->idle_ns : 0;
     default:
+        if (fix == FIX_REMOVE_SYNC && judge->trials[fix][scope].cost.total == 0)
+            return 0; /* no wait ever drained the queue */
         /* Without a wait, streams may also overlap more, but only on a device that has room. */
         return is_worthwhile(judge, device->idle_ns, scope) ? device->idle_ns + judge->overlap_room
                                                             : 0;

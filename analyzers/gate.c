@@ -177,13 +177,14 @@ static struct worst most_calls(const struct gate *gate, const struct runs *runs,
 static bool has_grown(const struct gate *gate, const char *api, struct worst now,
                       struct worst before, bool per_iteration)
 {
-    if (!per_iteration)
+    if (!per_iteration || !now.device || !before.device)
         return now.measured > before.measured + 1e-6;
     /* A call made every tenth step falls in or out of the measured steps, so one event is let pass.
      */
     const struct iteration_summary *a = &now.device->iterations, *b = &before.device->iterations;
-    double slack = 1.001 / (double)max64(2, min64(a->count, b->count) - 2) /
-                   (double)now.run->result.devices.count;
+    double events = 1.001 / (double)max64(2, a->count - 2) +
+                    (before.measured > 0 ? 1.001 / (double)max64(2, b->count - 2) : 0);
+    double slack = fmin(0.5, events) / (double)now.run->result.devices.count;
     /* Unmarked iterations of another length are another unit; then the totals must agree too. */
     bool same_unit =
         (a->range[0] && strcmp(a->range, b->range) == 0) || a->operations == b->operations;

@@ -2,7 +2,7 @@
 #ifndef GPUGAP_ANALYZERS_INTERVALS_H
 #define GPUGAP_ANALYZERS_INTERVALS_H
 
-#include "src/base/memory.h"
+#include "src/base/sort.h"
 
 struct interval {
     int64_t start, end;
@@ -23,14 +23,8 @@ void intervals_subtract(struct intervals *set, const struct intervals *holes);
 /* The first interval that ends at or after `time`; the count if there is none. */
 static inline size_t intervals_find(const struct intervals *set, int64_t time)
 {
-    size_t low = 0, high = set->list.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (set->list.items[middle].end < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = 0;
+    SKIP_WHILE(low, set->list.count, set->list.items[at].end < time);
     return low;
 }
 

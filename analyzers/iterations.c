@@ -12,6 +12,7 @@ struct candidate {
     ARRAY(struct bound) bounds;
     uint32_t range;
     size_t operations;
+    bool launches, computes; /* a sequence has calls behind it; it has more than copies */
 };
 
 static void candidate_deinit(struct candidate *candidate)
@@ -29,13 +30,7 @@ static size_t launched_from(const struct timeline *timeline, size_t low, int64_t
         low = high + 1;
         high = high + step < timeline->count ? high + step : timeline->count;
     }
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (timeline_launch_time(timeline, timeline_launched(timeline, middle)) < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, high, timeline_launch_time(timeline, timeline_launched(timeline, at)) < time);
     return low;
 }
 
@@ -166,6 +161,8 @@ static void from_sequence(const struct timeline *timeline, struct candidate *can
                 (struct bound){launch, max64(earlier, operation->start)};
         }
         work_end = max64(work_end, operation->end);
+        candidate->launches |= next && operation->launch != NONE;
+        candidate->computes |= next && operation_type(timeline->trace, operation)->kind != OP_COPY;
     }
     if (repeats.bounds.count) {
         *ARRAY_PUSH(&candidate->bounds) = (struct bound){launch, work_end};
@@ -207,7 +204,10 @@ static bool covers_enough(const struct timeline *timeline, const struct candidat
     if (candidate->bounds.count < 3)
         return false;
     int64_t start = candidate->bounds.items[0].device, end = ARRAY_LAST(&candidate->bounds)->device;
-    if (chosen && !candidate->range)
+    if (!candidate->range && !candidate->launches)
+        return false;
+    /* A run of copies alone is most often a model or a table being uploaded at start-up. */
+    if (!candidate->range && (chosen || !candidate->computes))
         return intervals_overlap(&timeline->window, start, end) * 2 >=
                intervals_length(&timeline->window);
     struct busy_totals all = timeline_totals(timeline, &timeline->window);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "src/base/sort.h"
 #include "src/base/text.h"
 
 /* The length of the name without a trailing number and the mark before it. */
@@ -129,13 +130,7 @@ static uint32_t first_after(struct range_index *index, uint32_t thread, int64_t 
         if (low + 4 < high && ranges[low + 4].start > time)
             high = low + 4;
     }
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (ranges[middle].start <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, high, ranges[at].start <= time);
     return index->cursors[thread] = low;
 }
 

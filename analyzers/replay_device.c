@@ -168,9 +168,7 @@ void replay_operations(struct replay *replay, struct replayed_call *call)
         wait_for_other_stream(replay, stream, operation))
         lags = find_lags(replay, stream, operation, submitted->recorded, blocks);
 
-    struct moment end;
-    end.known = true;
-    end.recorded = operation->end;
+    struct moment end = {.known = true, .recorded = operation->end};
     bool special = lags.unexplained || stream->held_by_callback;
     for (size_t i = 0; i < replay->count; i++) {
         unsigned fixes = call->fixes[i];

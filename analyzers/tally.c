@@ -100,8 +100,10 @@ static void charge(struct tally *tally, struct usage *usage, unsigned fixes, int
         struct fix_cost *cost = &tally->fixes[fix][steady];
         usage->cost[fix] += time;
         cost->total += time;
-        if (time > cost->worst) {
-            cost->worst = time;
+        /* Ranges cut a stretch of host code into parts, but it is one event. */
+        int64_t size = fix == FIX_OVERLAP_HOST_WORK ? gap->stretch.end - gap->stretch.start : time;
+        if (size > cost->worst) {
+            cost->worst = size;
             cost->worst_gap = gap->stretch;
         }
         if (waited_on != NONE) {
@@ -165,7 +167,7 @@ static void add_host_work(struct tally *tally, const struct gap *gap, const stru
     struct usage_key key = {NONE, site, range.own, range.library,
                             FIX_BIT(FIX_OVERLAP_HOST_WORK) | (steady ? MARK_STEADY : 0)};
     struct usage *usage = TABLE_ROW(&tally->usages, &key);
-    usage->count += end - start >= (piece->end - piece->start) / 2;
+    usage->count += start == piece->start;
     usage->total += end - start;
     charge(tally, usage, FIX_BIT(FIX_OVERLAP_HOST_WORK), end - start, gap, piece->waited_on);
 }

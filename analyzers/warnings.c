@@ -98,14 +98,15 @@ static const char *why_no_work(const struct trace *trace, const struct result *r
         return "its CUDA calls failed";
     if (trace->untimed_operations.count)
         return "the program ended before any of it finished";
+    if (!trace->facts.complete)
+        return "the recording is incomplete";
     if (trace->calls.count)
         return "the program called CUDA but launched nothing while it was recorded";
     if (trace->facts.features & TRACE_NO_STATUS)
         return "the profiler recorded only the CPU, or the program ran there; add "
                "ProfilerActivity.CUDA";
-    return trace->facts.complete ? "the program never used CUDA, or CUDA was not traced; check the "
-                                   "command, and 'gpugap doctor'"
-                                 : "the recording is incomplete";
+    return "the program never used CUDA, or CUDA was not traced; check the "
+           "command, and 'gpugap doctor'";
 }
 
 void warn_about_trace(struct host_index *host, const int64_t *device_of, struct result *result)

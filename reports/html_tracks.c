@@ -41,14 +41,8 @@ struct builder {
 
 static bool is_detailed(const struct builder *builder, int64_t start, int64_t end)
 {
-    size_t low = 0, high = builder->detailed.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (builder->detailed.items[middle].start <= end)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = 0;
+    SKIP_WHILE(low, builder->detailed.count, builder->detailed.items[at].start <= end);
     return low > 0 && builder->detailed.items[low - 1].end >= start;
 }
 

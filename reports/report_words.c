@@ -113,7 +113,12 @@ static void describe_health(const struct subject *subject)
                         plural(work->blocks), format_count(device->multiprocessors).text,
                         work->blocks < device->multiprocessors ? ", so it cannot fill the GPU"
                                                                : "");
-        document_add(document, BLOCK_PARAGRAPH, "%s. To look inside it:", text.data);
+        bool rocm =
+            subject->result->calls.count && starts_with(subject->result->calls.items[0].api, "hip");
+        document_add(document, BLOCK_PARAGRAPH, "%s. %s", text.data,
+                     rocm ? "ROCm Compute Profiler looks inside it." : "To look inside it:");
+        if (rocm)
+            return;
         OWNED char *function = format_string("%.*s", (int)strcspn(work->name, "<"), work->name);
         text_clear(&text);
         escape_shell(&text, function);
@@ -213,6 +218,15 @@ static void describe_window(const struct subject *subject)
                  format_share(iterations->idle_ns, iterations->span_ns).text);
 }
 
+static bool is_blamed(const struct subject *subject, const char *api)
+{
+    ARRAY_EACH (finding, &subject->result->findings)
+        ARRAY_EACH (named, &finding->apis)
+            if (finding->device == subject->index && strcmp(*named, api) == 0)
+                return true;
+    return false;
+}
+
 static void describe_calls(const struct subject *subject)
 {
     const struct call_result *harmless = NULL;
@@ -222,7 +236,7 @@ static void describe_calls(const struct subject *subject)
             continue;
         if (call->busy_ns * 10 >= subject->device->window_ns &&
             call->busy_ns > 4 * (call->idle_ns + call->exposed_ns) &&
-            (!harmless || call->busy_ns > harmless->busy_ns))
+            !is_blamed(subject, call->api) && (!harmless || call->busy_ns > harmless->busy_ns))
             harmless = call;
         if (count >= CALLS ||
             (call->total_ns + call->exposed_ns) * 1000 < subject->device->window_ns)
@@ -331,6 +345,14 @@ static void describe_top(const struct subject *subject)
     if (!subject->result->trace.complete && subject->result->devices.count == 1)
         document_add(subject->document, BLOCK_PARAGRAPH,
                      "The trace is incomplete; see the warnings.");
+    ARRAY_EACH (failure, &subject->result->failures)
+        if (failure->device == subject->index && strstr(failure->api, "Launch")) {
+            document_add(subject->document, BLOCK_PARAGRAPH,
+                         "First: %s failed %s time%s with %s, so that work never ran.",
+                         failure->api, format_count(failure->count).text, plural(failure->count),
+                         failure->error);
+            break;
+        }
     if (has_long_start(device))
         document_add(subject->document, BLOCK_PARAGRAPH,
                      "The iterations take %s, after %s of start-up, and are %s idle. --steady "
@@ -382,7 +404,8 @@ static void describe_problems(struct document *document, const struct result *re
 static int64_t most_idle_device(const struct result *result)
 {
     const struct device_result *most = result->devices.items;
-    ARRAY_EACH (device, &result->devices)
+    for (const struct device_result *device = most;
+         device < result->devices.items + result->devices.count; device++)
         if (share_of(device->idle_ns, device->window_ns) > share_of(most->idle_ns, most->window_ns))
             most = device;
     return most - result->devices.items;

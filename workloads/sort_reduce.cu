@@ -108,8 +108,8 @@ bool run_cub(size_t size)
         {
             Range range("sort");
             for (auto *values : {&data.a, &data.b}) {
-                CHECK(cub::DeviceRadixSort::SortKeys(storage.get(), sort_bytes, values->data().get(),
-                                                     spare.data().get(), count));
+                CHECK(cub::DeviceRadixSort::SortKeys(
+                    storage.get(), sort_bytes, values->data().get(), spare.data().get(), count));
                 values->swap(spare);
             }
         }
@@ -128,8 +128,9 @@ bool run_cub(size_t size)
 
 int main(int argc, char **argv)
 {
-    return run_workload(
-        argc, argv,
-        {{"default", run_default, 1000000}, {"cached", run_cached, 1000000}, {"cub", run_cub, 1000000}},
-        "the number of floats; WORKLOAD_ROUNDS sets the rounds");
+    return run_workload(argc, argv,
+                        {{"default", run_default, 1000000},
+                         {"cached", run_cached, 1000000},
+                         {"cub", run_cub, 1000000}},
+                        "the number of floats; WORKLOAD_ROUNDS sets the rounds");
 }

@@ -1,5 +1,5 @@
 // Sorts 1,000 integers, then ten times more and so on, on the host and on the device with its
-// transfers. The device has a fixed cost of calls and copies, so small sorts are faster on the host.
+// transfers. The device has a fixed cost of calls and copies, so small sorts favour the host.
 #include <algorithm>
 
 #include <thrust/device_vector.h>

@@ -60,10 +60,10 @@ template <typename P> std::vector<P> make_particles(size_t count)
     return particles;
 }
 
-template <typename P> bool equals(const thrust::device_vector<P> &device, const std::vector<P> &host)
+template <typename P> bool equals(const thrust::device_vector<P> &gpu, const std::vector<P> &host)
 {
-    std::vector<P> got(device.size());
-    thrust::copy(device.begin(), device.end(), got.begin());
+    std::vector<P> got(gpu.size());
+    thrust::copy(gpu.begin(), gpu.end(), got.begin());
     return std::memcmp(got.data(), host.data(), got.size() * sizeof(P)) == 0;
 }
 

@@ -73,14 +73,8 @@ void elf_symbols_deinit(struct elf_symbols *symbols)
 
 const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address)
 {
-    size_t low = 0, high = symbols->functions.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (symbols->functions.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = 0;
+    SKIP_WHILE(low, symbols->functions.count, symbols->functions.items[at].start <= address);
     const struct elf_symbol *symbol = low ? &symbols->functions.items[low - 1] : NULL;
     return symbol && address - symbol->start < symbol->size ? symbol->name : NULL;
 }

@@ -14,8 +14,7 @@ static void write_string(const struct json_writer *writer, const char *string)
     for (size_t at = 0; at < length;) {
         uint32_t point;
         size_t size = utf8_decode(string + at, length - at, &point);
-        bool control =
-            is_invisible(point);
+        bool control = is_invisible(point);
         bool markup =
             (point == '<' && writer->in_html) || (point == '#' && starts_with(string + at, "#["));
         if (size && !control && !markup && point != '"' && point != '\\') {

@@ -31,6 +31,20 @@ void sort_items(void *items, size_t count, size_t size, compare_fn *compare, con
             return (a) < (b) ? -1 : 1; \
     } while (0)
 
+/*
+ * Binary search: raises `low`, a variable, to the first index below `high` at which `is_before` is
+ * false. That expression sees the index as `at`.
+ */
+#define SKIP_WHILE(low, high, is_before)                 \
+    for (__typeof__(low) end_ = (high); (low) < end_;) { \
+        __typeof__(low) at = (low) + (end_ - (low)) / 2; \
+        if (is_before)                                   \
+            (low) = at + 1;                              \
+        else                                             \
+            end_ = at;                                   \
+    }                                                    \
+    (void)0
+
 /* Of the items from `first` on, keeps only the `most` that sort first. */
 void keep_first(struct array *array, size_t size, size_t first, size_t most, compare_fn *compare);
 

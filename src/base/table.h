@@ -34,8 +34,7 @@ static inline uint64_t hash_bytes(const void *data, size_t size)
         if (step == sizeof word)
             memcpy(&word, bytes, sizeof word);
         else
-            for (size_t i = 0; i < step; i++)
-                word = word << 8 | bytes[i];
+            memcpy(&word, bytes, step);
         hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
         hash ^= hash >> 32;
         bytes += step;

@@ -165,7 +165,7 @@ static struct error *multiply(const char *text, double number, int64_t factor, i
 struct error *parse_time(const char *text, int64_t *nanoseconds)
 {
     const char *unit = text;
-    double number;
+    double number = 0;
     int64_t factor = 1;
     TRY(parse_number(&unit, &number));
     unit += strspn(unit, " ");
@@ -183,7 +183,7 @@ struct error *parse_bytes(const char *text, int64_t *bytes)
         {"MiB", 1 << 20}, {"GiB", 1 << 30},   {"K", 1 << 10}, {"M", 1 << 20}, {"G", 1 << 30},
     };
     const char *unit = text;
-    double number;
+    double number = 0;
     int64_t factor = 1;
     TRY(parse_number(&unit, &number));
     unit += strspn(unit, " ");

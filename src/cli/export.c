@@ -62,6 +62,8 @@ static struct error *run(struct command_line *line, int *status)
     CLEANUP(trace_deinit) struct trace trace;
     trace_init(&trace);
     TRY(load_trace(&loader, line->operands.list.items[0], &trace));
+    if (!trace.facts.complete)
+        terminal_say("warning: the trace is incomplete; 'gpugap report' says why");
     TRY(format == AS_SQLITE ? write_store(&trace, &output)
                             : write_perfetto(&loader, &trace, &output));
     return output_commit(&output);

@@ -123,8 +123,11 @@ struct error *load_result(const struct loader *loader, const struct words *paths
         TRY(error_prefix(
             load_source(&plain, source, kept && alone ? kept : &own, alone ? result : &part), "%s",
             source->paths.items[0]));
-        if (!alone)
-            result_merge(result, &part);
+        if (alone)
+            break;
+        ARRAY_EACH (device, &part.devices)
+            device->file = names_keep(&result->names, base_name(source->paths.items[0]));
+        result_merge(result, &part);
     }
     result_order(result);
     ranks_find_straggler(result);

@@ -5,24 +5,32 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analyzers/budget.h"
 #include "collectors/import/import.h"
 #include "src/base/files.h"
 #include "terminal.h"
 
 static struct error *cannot_write(const char *path)
 {
-    return error_create("cannot write %s: %s; choose another place with -o",
+    return error_create("cannot write %s: %s; choose a folder that exists and is yours",
                         path ? path : "the output", strerror(errno));
 }
 
-static bool holds_trace(const char *path)
+static bool starts_as_budget(const char *head)
+{
+    CLEANUP(budget_deinit) struct budget budget = {0};
+    error_destroy(budget_parse(&budget, head, false));
+    return budget.rules.count > 0;
+}
+
+static bool holds_trace_or_budget(const char *path)
 {
     CLEANUP(input_close) struct input input;
     error_destroy(input_open(path, &input));
     enum trace_format format = import_format(&input);
     const char *head = text_string(&input.pending);
     return format == FORMAT_JSON ? strstr(head, "\"schemaVersion\"") != NULL
-                                 : format != FORMAT_UNKNOWN;
+                                 : format != FORMAT_UNKNOWN || starts_as_budget(head);
 }
 
 struct error *output_open(const char *path, bool replace, struct output *output)
@@ -84,9 +92,10 @@ struct error *output_open_report(const char *path, const struct words *inputs,
 {
     *output = (struct output){0};
     TRY(output_check_apart(path, inputs));
-    if (path && is_regular_file(path) && holds_trace(path))
-        return error_create("%s holds a trace, which a report never replaces; choose another name",
-                            path);
+    if (path && is_regular_file(path) && holds_trace_or_budget(path))
+        return error_create(
+            "%s holds a trace or a budget, which a report never replaces; choose another name",
+            path);
     return output_open(path, true, output);
 }
 

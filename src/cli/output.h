@@ -16,7 +16,8 @@ struct output {
 /* A NULL or "-" path is stdout. An existing file is replaced only with `replace`. */
 MUST_CHECK struct error *output_open(const char *path, bool replace, struct output *output);
 
-/* A report can be made again, so it replaces an older one; but never an input, nor a trace. */
+/* A report can be made again, so it replaces an older one; but never an input, a trace or a budget.
+ */
 MUST_CHECK struct error *output_open_report(const char *path, const struct words *inputs,
                                             struct output *output);
 

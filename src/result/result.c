@@ -118,6 +118,8 @@ void device_describe(struct text *out, const struct result *result,
                                *last = ARRAY_LAST(&result->devices);
     if (device->rank >= 0)
         text_format(out, "rank %" PRId64 " ", device->rank);
+    else if (device->file)
+        text_format(out, "%s ", device->file);
     if (strcmp(first->host, last->host) != 0 && device->host[0])
         text_format(out, "%s ", device->host);
     text_format(out, "GPU %" PRId64, device->id);

@@ -34,6 +34,7 @@ struct iteration_summary {
 struct device_result {
     int64_t id, rank;  /* rank -1: none */
     uint32_t in_trace; /* its row in the trace's devices; not saved */
+    const char *file;  /* where several were merged, the one it came from, else NULL; not saved */
     const char *name, *host, *program;
     int64_t multiprocessors, operations;
     int64_t start_ns, window_ns, busy_ns, idle_ns, copy_only_ns, comm_only_ns;

@@ -271,13 +271,7 @@ static size_t position_after(struct call_index *index, const struct call_referen
         low = high + 1;
         high = high + step < index->count ? high + step : index->count;
     }
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_to_reference(index->trace, index->order[middle], reference) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, high, compare_to_reference(index->trace, index->order[at], reference) <= 0);
     return index->finger = low;
 }
 

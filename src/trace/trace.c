@@ -1,6 +1,7 @@
 #include "trace.h"
 
 #include "src/base/cpp_name.h"
+#include "src/base/sort.h"
 
 const char *const operation_kind_names[] = {"kernel", "copy", "memset", "graph"};
 const char *const direction_names[] = {"unknown", "HtoD", "DtoH", "DtoD", "HtoH", "peer"};
@@ -115,27 +116,15 @@ void trace_note(struct trace *trace, const char *code, const char *format, ...)
 uint32_t trace_call_begun_by(const struct trace *trace, uint32_t thread, int64_t time)
 {
     uint32_t first = trace->threads.items[thread].first_call;
-    uint32_t low = first, high = trace->threads.items[thread].end_call;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (trace->calls.items[middle].start <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t low = first;
+    SKIP_WHILE(low, trace->threads.items[thread].end_call, trace->calls.items[at].start <= time);
     return low > first ? low - 1 : NONE;
 }
 
 const struct link *trace_link_of(const struct trace *trace, uint32_t call)
 {
-    size_t low = 0, high = trace->links.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (trace->links.items[middle].call < call)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = 0;
+    SKIP_WHILE(low, trace->links.count, trace->links.items[at].call < call);
     return low < trace->links.count && trace->links.items[low].call == call
                ? &trace->links.items[low]
                : NULL;

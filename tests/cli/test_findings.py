@@ -164,3 +164,35 @@ def test_work_that_seems_to_start_before_its_launch_is_corrected_and_said(tmp_pa
         event["ts"] -= 20 * (event["cat"] == "kernel")
     result = report(timeline.save(tmp_path / "t"))
     assert "clock-offset" in codes(result) and result["devices"][0]["window_ns"] == 9_300_000
+
+
+def test_an_allocation_in_every_step_is_a_finding_even_without_frees(tmp_path):
+    timeline = Timeline()
+    for step in range(20):
+        timeline.call("cudaMalloc", 500 * step, 200)
+        timeline.launch(500 * step + 201, 500 * step + 208, 280)
+        timeline.call("cudaDeviceSynchronize", 500 * step + 210, 283)
+    top = report(timeline.save(tmp_path / "t"))["findings"][0]
+    assert (top["fix"], top["saving_ns"]) == ("reuse-allocation", 19 * 200_000)
+
+
+def test_uploads_and_migrations_are_no_loop_and_a_sync_that_drains_nothing_is_no_fix(public):
+    migrations = report(public / "nsys/2023.4-unified-memory.sqlite")
+    assert migrations["devices"][0]["iterations"]["count"] == 0 and fixes(migrations) == []
+    uploads = report(public / "kineto/2023-09-alexnet-sync.json.gz")
+    assert uploads["devices"][0]["iterations"]["count"] == 0
+
+
+def test_a_failed_launch_leads_the_report():
+    text = gpugap("report", RECORDINGS / "kernel-timing/failed-launch.gpugap").stdout
+    assert text.splitlines()[1].startswith("First: cudaLaunchKernel failed")
+
+
+def test_host_work_is_found_however_many_ranges_it_spans(tmp_path):
+    timeline = Timeline()
+    for step in range(10):
+        for part, name in enumerate(["read", "decode", "augment"]):
+            timeline.span("user_annotation", name, 1000 * step + 300 * part, 300)
+        timeline.launch(1000 * step + 900, 1000 * step + 908, 80)
+    top = report(timeline.save(tmp_path / "t"))["findings"][0]
+    assert (top["fix"], top["recurring"]) == ("overlap-host-work", True)

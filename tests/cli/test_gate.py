@@ -169,3 +169,19 @@ def test_crosscheck_passes_siblings_and_names_each_difference():
     assert "cudaMalloc: 128 against" in gpugap("crosscheck", DEFAULT[0], CACHED[0], status=1).stdout
     other = gpugap("crosscheck", RECORDINGS / "sort-reduce/cub.gpugap", GOOD, status=1).stdout
     assert "kernel relax: 0 against 50 times" in other
+
+
+def test_a_rare_new_call_fails_even_against_a_short_baseline(tmp_path):
+    leaky = loop(500)
+    for step in range(0, 500, 25):
+        leaky.call("cudaMalloc", 1000 * step + 500, 20)
+    (failed,) = failures(
+        leaky.save(tmp_path / "new"), "--baseline", loop(20).save(tmp_path / "old")
+    )
+    assert failed["rule"] == "count cudaMalloc <= baseline"
+
+
+def test_a_report_never_replaces_a_budget(tmp_path):
+    gpugap("check", GOOD, "--init", "-o", tmp_path / "b")
+    gpugap("report", GOOD, "-o", tmp_path / "b", status=2)
+    gpugap("check", GOOD, "--budget", tmp_path / "b")

@@ -42,7 +42,7 @@ def test_help_has_examples_and_the_manual_has_each_option(verb):
         (["report", TRACE, "--from", "5"], 2, "unit"),
         (["report", TRACE, "--from", "1h"], 2, "first operation starts"),
         (["report", "missing"], 2, "check the path"),
-        (["report", TRACE, "-o", "/no/folder/x"], 2, "with -o"),
+        (["report", TRACE, "-o", "/no/folder/x"], 2, "choose a folder"),
         (["report", TRACE, "-o", "/dev/full"], 2, "No space"),
         (["demo", "nothing"], 2, "sort-reduce"),
         (["record"], 125, "needs a command"),

@@ -85,9 +85,9 @@ template <int stage> __global__ void apply_stage(uint32_t *sum)
     *sum += scramble(stage + 1, 8);
 }
 
-template <int... stages> void launch_stage(int stage, uint32_t *sum, std::integer_sequence<int, stages...>)
+template <int... all> void run_stage(int stage, uint32_t *sum, std::integer_sequence<int, all...>)
 {
-    void (*kernels[])(uint32_t *) = {apply_stage<stages>...};
+    void (*kernels[])(uint32_t *) = {apply_stage<all>...};
     kernels[stage]<<<1, 1>>>(sum);
 }
 
@@ -99,7 +99,7 @@ template <bool fixed> bool cold_start(size_t steps)
     uint32_t expected = 0;
     auto request = [&](size_t) {
         for (int stage = 0; stage < STAGES; stage++) {
-            launch_stage(stage, sum.get(), std::make_integer_sequence<int, STAGES>());
+            run_stage(stage, sum.get(), std::make_integer_sequence<int, STAGES>());
             expected += scramble(static_cast<uint32_t>(stage) + 1, 8);
             simulation.advance(10);
         }

@@ -73,7 +73,7 @@ template <bool fixed> bool memory_pool(size_t steps)
     return simulation.is_right();
 }
 
-// A two-stage pipeline tied by an event. Each cudaFree waits for both stages, and so unpipelines it.
+// A two-stage pipeline tied by an event. Each cudaFree waits for both stages, and so serialises it.
 template <bool fixed> bool pipeline(size_t steps)
 {
     Simulation first, second;

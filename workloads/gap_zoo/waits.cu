@@ -38,7 +38,7 @@ template <bool fixed> bool read_back(size_t steps)
     return simulation.is_right() && log[steps - 1] == simulation.expected(0);
 }
 
-// Forward on the main thread and backward on another, as autograd does, with a sync after each step.
+// Forward on the main thread and backward on another, as autograd does, with a sync each step.
 template <bool fixed> bool hand_over(size_t steps)
 {
     Simulation simulation;

@@ -1,4 +1,4 @@
-// gap-zoo: a slow and a fixed program for every fix that gpugap proposes, and decoys that need none.
+// gap-zoo: a slow and a fixed program for each fix gpugap proposes, and decoys that need none.
 #include <algorithm>
 
 #include "zoo.cuh"

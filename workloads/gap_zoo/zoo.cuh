@@ -48,7 +48,7 @@ template <typename Step> void measure_steps(size_t steps, Step step)
 }
 
 // A case is named after the fix that it needs; "NAME.fixed" is the same program with that fix.
-#define SLOW_AND_FIXED(name, function, steps)                                                      \
-    {name, function<false>, steps}, {name ".fixed", function<true>, steps}
+#define SLOW_AND_FIXED(name, function, steps) \
+    Variant{name, function<false>, steps}, (Variant{name ".fixed", function<true>, steps})
 
 std::vector<Variant> memory_cases(), copy_cases(), wait_cases(), launch_cases(), decoys();

@@ -2,7 +2,7 @@
 //
 //     launches empty|trivial|graph COUNT
 //
-// "trivial" makes nine cheap calls for each launch, as frameworks do; "graph" launches graphs of 100.
+// "trivial" makes nine cheap calls for each launch, as frameworks do; "graph" launches 100 at once.
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>

@@ -2,8 +2,8 @@
 //
 //     mortal ENDING SECONDS [ahead]
 //
-// It waits for each kernel; with "ahead" it keeps one more queued, so the GPU is never without work.
-// It starts with a burst of launches, as a real program's warm-up does.
+// It waits for each kernel; with "ahead" it keeps one more queued, so the GPU is never without
+// work. It starts with a burst of launches, as a real program's warm-up does.
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
