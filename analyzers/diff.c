@@ -48,23 +48,33 @@ static struct series *add(struct differ *differ, enum section section, const cha
     return series;
 }
 
+/* Lines shift, so a site is known by how many like it come before it. A result's names are
+ * interned. */
+static size_t count_earlier_twins(const struct result *result, const struct site_result *site)
+{
+    size_t count = 0;
+    ARRAY_EACH (other, &result->sites)
+        count += other->device == site->device && other->api == site->api &&
+                 other->place.line < site->place.line && other->place.file == site->place.file &&
+                 other->place.function == site->place.function &&
+                 other->place.via == site->place.via && other->place.range == site->place.range;
+    return count;
+}
+
 static void add_site(struct differ *differ, const struct site_result *site)
 {
-    if (place_compare(&site->place, &nowhere) == 0)
+    const struct place *place = &site->place;
+    if (place_compare(place, &nowhere) == 0)
         return;
-    /* Lines shift, so sites are matched without theirs. */
     TEXT(name);
-    text_format(&name, "%s %s %s %s %s", site->api, base_name(site->place.file),
-                site->place.function[0] == '+' ? "" : site->place.function, site->place.via,
-                site->place.range);
-    size_t known = differ->all.count;
+    text_format(&name, "%s %s %s %s %s %zu", site->api, base_name(place->file),
+                place->function[0] == '+' ? "" : place->function, place->via, place->range,
+                count_earlier_twins(differ->result, site));
     struct series *series =
         add(differ, SECTION_SITES, name.data, site->device, site->idle_ns, site->count);
-    if (differ->all.count > known || series->counts[differ->run] <= site->count * 1000) {
-        text_clear(&name);
-        culprit_describe(&name, &(struct culprit){site->api, site->place, false});
-        series->label = names_keep(&differ->comparison->names, name.data);
-    }
+    text_clear(&name);
+    culprit_describe(&name, &(struct culprit){site->api, *place, false});
+    series->label = names_keep(&differ->comparison->names, name.data);
 }
 
 static void add_run(struct differ *differ, const struct result *result)

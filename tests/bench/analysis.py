@@ -84,7 +84,7 @@ def main() -> None:
     nsys = find_nsys()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for millions in map(int, sys.argv[1:] or [2, 20]):
+        for millions in map(int, sys.argv[1:] or ["2", "20"]):
             export = folder / "export.sqlite"
             events = repeat_export(export, millions * 1_000_000)
             theirs = [[nsys, "analyze", "-r", "gpu_gaps", export]] if nsys and millions <= 2 else []

@@ -35,6 +35,7 @@ def main() -> None:
                 count,
             ]
             with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as recorder:
+                assert recorder.stdout
                 took, memory = recorder.stdout.readline(), recorder.stdout.readline()
                 ended = time.monotonic()
             wait = time.monotonic() - ended

@@ -40,13 +40,15 @@ def captured(work: Callable[[], None]) -> Callable[[], None]:
     torch.cuda.synchronize()
     with torch.cuda.graph(graph):
         work()
-    return graph.replay
+    replay: Callable[[], None] = graph.replay
+    return replay
 
 
 def training_step(model: Model) -> Callable[[], None]:
     optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
     text = torch.randint(VOCABULARY, (64, CONTEXT + 1), device="cuda")
-    history, norms = [], []
+    history = []
+    norms: list[torch.Tensor] = []
 
     def backward() -> None:
         logits = model(text[:, :-1])
