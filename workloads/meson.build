@@ -18,7 +18,11 @@ workload_sources = {
   'gap-zoo': files('gap_zoo/zoo.cu', 'gap_zoo/memory.cu', 'gap_zoo/waits.cu', 'gap_zoo/copies.cu',
                    'gap_zoo/launches.cu', 'gap_zoo/decoys.cu'),
 }
-if nvcc.found()
+# An nvcc that rejects this machine's compiler, or lacks NVTX, must not stop the rest from building.
+can_build = nvcc.found() and (get_option('cuda').enabled() or run_command(
+  nvcc, '-std=c++17', '-arch=sm_' + archs[-1], '-E', '-x', 'cu', files('workload.cuh'), '-o', '/dev/null',
+  check: false).returncode() == 0)
+if can_build
   foreach name, sources : workload_sources
     custom_target(name, input: sources, output: name,
                   command: [nvcc, nvcc_flags, '@INPUT@', '-o', '@OUTPUT@', '-ldl', '-lpthread',
@@ -27,6 +31,8 @@ if nvcc.found()
                   build_by_default: true, install: true, install_mode: 'rwxr-xr-x',
                   install_dir: private_dir / 'workloads')
   endforeach
+elif nvcc.found()
+  warning('nvcc does not work here, so the demos will use their recordings; -Dcuda=enabled shows why')
 endif
 
 install_subdir('recordings', install_dir: private_dir)

@@ -72,11 +72,7 @@ static struct error *run(struct command_line *line, int *status)
     const char *path = NULL;
     int format = -1;
     const struct option options[] = {
-        {OPTION_CHOICE, "format", &format, COMPARISON_FORMATS,
-         "by default text, or what FILE's suffix says"},
-        {OPTION_TEXT, "output", &path, "FILE", "write here and not to stdout"},
-        LOADER_OPTIONS(&loader),
-        {0}};
+        OUTPUT_OPTIONS(&format, COMPARISON_FORMATS, &path), LOADER_OPTIONS(&loader), {0}};
     PARSE_OPTIONS(line, options);
     bool records = line->command && line->command[0];
     if (line->operands.list.count != (records ? 0 : 2))

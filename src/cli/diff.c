@@ -18,9 +18,7 @@ static struct error *run(struct command_line *line, int *status)
     const struct option options[] = {
         {OPTION_LIST, "before", &before, "TRACE...", "runs before the change"},
         {OPTION_LIST, "after", &after, "TRACE...", "runs after it"},
-        {OPTION_CHOICE, "format", &format, COMPARISON_FORMATS,
-         "by default text, or what FILE's suffix says"},
-        {OPTION_TEXT, "output", &path, "FILE", "write here and not to stdout"},
+        OUTPUT_OPTIONS(&format, COMPARISON_FORMATS, &path),
         LOADER_OPTIONS(&loader),
         {0}};
     PARSE_OPTIONS(line, options);

@@ -21,8 +21,7 @@ static struct error *run(struct command_line *line, int *status)
         {OPTION_COUNT, "top", &top, "N",
          "the N longest; 0 for all (default 20, or all with --min)"},
         {OPTION_TIME, "min", &shortest, "TIME", "only gaps at least this long, such as 50us"},
-        {OPTION_CHOICE, "format", &format, FORMATS, "by default text, or what FILE's suffix says"},
-        {OPTION_TEXT, "output", &path, "FILE", "write here and not to stdout"},
+        OUTPUT_OPTIONS(&format, FORMATS, &path),
         LOADER_OPTIONS(&loader),
         {0}};
     PARSE_OPTIONS(line, options);

@@ -8,6 +8,12 @@
 #include "options.h"
 #include "reports/document.h"
 
+/* clang-format off */
+#define OUTPUT_OPTIONS(format, choices, path) \
+    {OPTION_CHOICE, "format", format, choices, "by default text, or what FILE's suffix says"}, \
+    {OPTION_TEXT, "output", path, "FILE", "write here and not to stdout"}
+/* clang-format on */
+
 struct output {
     FILE *file;
     char *path, *temporary; /* `temporary` is NULL for stdout, a pipe or a device */

@@ -45,7 +45,7 @@ void recorder_init(struct recorder *recorder)
         }};
 }
 
-struct session {
+struct job {
     const struct recorder *recorder;
     struct trace_path path;
     struct conversion conversion;
@@ -69,28 +69,28 @@ static void add_number(struct path_list *settings, const char *name, int64_t val
                                         : format_string("%s=", name);
 }
 
-static struct error *choose_settings(struct session *session, struct path_list *settings)
+static struct error *choose_settings(struct job *job, struct path_list *settings)
 {
-    const struct recorder *recorder = session->recorder;
+    const struct recorder *recorder = job->recorder;
     OWNED char *collector = NULL;
     TRY(installation_find_collector(&collector));
     const char *other = getenv("CUDA_INJECTION64_PATH");
-    session->stepped_aside = other && other[0] && strcmp(other, "none") != 0;
-    if (session->stepped_aside) {
-        trace_note(&session->conversion.trace, "other-profiler",
+    job->stepped_aside = other && other[0] && strcmp(other, "none") != 0;
+    if (job->stepped_aside) {
+        trace_note(&job->conversion.trace, "other-profiler",
                    "another profiler (%s) is attached, so gpugap stepped aside; run "
                    "without it, or unset CUDA_INJECTION64_PATH",
                    base_name(other));
-        session->conversion.trace.facts.complete = false;
+        job->conversion.trace.facts.complete = false;
         return NULL;
     }
     int64_t from = real_time() + max64(recorder->delay, 0);
-    session->until = recorder->duration > 0 ? from + recorder->duration : INT64_MAX;
+    job->until = recorder->duration > 0 ? from + recorder->duration : INT64_MAX;
     *ARRAY_PUSH(&settings->paths) = format_string("CUDA_INJECTION64_PATH=%s", collector);
     *ARRAY_PUSH(&settings->paths) = format_string("NVTX_INJECTION64_PATH=%s", collector);
-    *ARRAY_PUSH(&settings->paths) = format_string(SPOOL_ENV_FOLDER "=%s", session->path.spools);
+    *ARRAY_PUSH(&settings->paths) = format_string(SPOOL_ENV_FOLDER "=%s", job->path.spools);
     add_number(settings, SPOOL_ENV_FROM, recorder->delay > 0 ? from : 0);
-    add_number(settings, SPOOL_ENV_UNTIL, session->until);
+    add_number(settings, SPOOL_ENV_UNTIL, job->until);
     add_number(settings, SPOOL_ENV_MAX_BYTES, recorder->max_size);
     add_number(settings, SPOOL_ENV_GRAPH_NODES, recorder->graph_nodes);
     add_number(settings, SPOOL_ENV_NO_SITES, recorder->no_call_sites);
@@ -98,31 +98,31 @@ static struct error *choose_settings(struct session *session, struct path_list *
     return NULL;
 }
 
-static void stop_collectors(struct session *session)
+static void stop_collectors(struct job *job)
 {
-    OWNED char *stop_file = format_string("%s/" SPOOL_STOP_FILE, session->path.spools);
+    OWNED char *stop_file = format_string("%s/" SPOOL_STOP_FILE, job->path.spools);
     int descriptor = open(stop_file, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (descriptor >= 0)
         close(descriptor);
-    session->until = min64(session->until, real_time());
+    job->until = min64(job->until, real_time());
 }
 
 /* Until every collector is done: because its process has ended, or because a limit was reached. */
-static void follow(struct session *session)
+static void follow(struct job *job)
 {
-    struct child *child = &session->child;
-    int64_t max_size = session->recorder->max_size;
+    struct child *child = &job->child;
+    int64_t max_size = job->recorder->max_size;
     for (int quiet_ticks = 0;;) {
-        child_wait(child, conversion_keep_up(&session->conversion) ? 0 : TICK);
+        child_wait(child, conversion_keep_up(&job->conversion) ? 0 : TICK);
         int64_t now = real_time();
-        bool full = max_size > 0 && (session->conversion.total >= max_size ||
-                                     conversion_reached_limit(&session->conversion));
-        if (now < session->until && (full || child->interrupted))
-            stop_collectors(session);
-        if (child->running && now < session->until)
+        bool full = max_size > 0 && (job->conversion.total >= max_size ||
+                                     conversion_reached_limit(&job->conversion));
+        if (now < job->until && (full || child->interrupted))
+            stop_collectors(job);
+        if (child->running && now < job->until)
             continue;
-        int64_t writer = conversion_find_writer(&session->conversion);
-        if (!writer || (now > session->until && now - session->until > LIMIT_PATIENCE))
+        int64_t writer = conversion_find_writer(&job->conversion);
+        if (!writer || (now > job->until && now - job->until > LIMIT_PATIENCE))
             return;
         if (!child->running && !child->interrupted && ++quiet_ticks == 20)
             terminal_say("the command has ended, but its process %" PRId64
@@ -140,31 +140,31 @@ static const char *first_problem(const struct trace *trace)
     return NULL;
 }
 
-static void announce(const struct session *session)
+static void announce(const struct job *job)
 {
-    const struct trace *trace = &session->conversion.trace;
-    const char *file = session->path.file, *problem = first_problem(trace);
-    if (session->conversion.operations == 0)
+    const struct trace *trace = &job->conversion.trace;
+    const char *file = job->path.file, *problem = first_problem(trace);
+    if (job->conversion.operations == 0)
         terminal_say(
             "no GPU work was recorded in %s: %s", file,
             problem ? problem
-            : session->recorder->delay > 0 || session->recorder->duration > 0
+            : job->recorder->delay > 0 || job->recorder->duration > 0
                 ? "none fell in the time to record; check --delay and --duration"
-            : session->conversion.total
+            : job->conversion.total
                 ? "the program started CUDA but launched nothing; check its input and its errors"
                 : "the program never used CUDA; check the command, or run 'gpugap doctor'");
     else if (!trace->facts.complete)
         terminal_say("wrote %s, which is incomplete: %s", file,
                      problem ? problem : "records were lost");
-    else if (!session->recorder->quiet)
+    else if (!job->recorder->quiet)
         terminal_say("wrote %s (%s GPU operations)%s", file,
-                     format_count(session->conversion.operations).text,
-                     session->child.running ? "; the program goes on" : "");
+                     format_count(job->conversion.operations).text,
+                     job->child.running ? "; the program goes on" : "");
 }
 
-static struct error *save(struct session *session, char *const *command)
+static struct error *save(struct job *job, char *const *command)
 {
-    struct trace *trace = &session->conversion.trace;
+    struct trace *trace = &job->conversion.trace;
     TEXT(line);
     for (char *const *word = command; *word; word++) {
         text_add(&line, word == command ? "" : " ");
@@ -172,49 +172,48 @@ static struct error *save(struct session *session, char *const *command)
     }
     trace->facts.command =
         names_intern(&trace->names, line.data, utf8_prefix(line.data, SPOOL_MAX_STRING));
-    trace->facts.exit_status = session->child.running ? -1 : session->child.status;
-    trace->facts.exit_signal = session->child.signal;
-    if (session->child.signal && !session->conversion.total)
+    trace->facts.exit_status = job->child.running ? -1 : job->child.status;
+    trace->facts.exit_signal = job->child.signal;
+    if (job->child.signal && !job->conversion.total)
         trace->facts.complete = false;
-    if (!session->conversion.total && !session->stepped_aside && !driver_is_installed())
+    if (!job->conversion.total && !job->stepped_aside && !driver_is_installed())
         trace_note(trace, "no-driver",
                    "this machine has no NVIDIA driver (libcuda.so.1); record on one with a GPU, "
                    "and in a container pass --gpus all");
-    terminal_progress(session->child.running ? NULL : "writing the trace");
-    struct error *error = conversion_finish(&session->conversion);
-    error = error ? error : trace_path_publish(&session->path, session->conversion.file);
+    terminal_progress(job->child.running ? NULL : "writing the trace");
+    struct error *error = conversion_finish(&job->conversion);
+    error = error ? error : trace_path_publish(&job->path, job->conversion.file);
     if (error)
         return error_prefix(error, "the recording is kept in %s, which 'gpugap report' reads",
-                            session->path.spools);
-    remove_tree(session->path.spools);
-    announce(session);
-    const struct recorder *recorder = session->recorder;
-    return recorder->on_trace
-               ? recorder->on_trace(session->path.file, session->conversion.operations > 0,
-                                    recorder->context)
-               : NULL;
+                            job->path.spools);
+    remove_tree(job->path.spools);
+    announce(job);
+    const struct recorder *recorder = job->recorder;
+    return recorder->on_trace ? recorder->on_trace(job->path.file, job->conversion.operations > 0,
+                                                   recorder->context)
+                              : NULL;
 }
 
-static struct error *record(struct session *session, char *const *command, int *status)
+static struct error *record(struct job *job, char *const *command, int *status)
 {
     CLEANUP(path_list_deinit) struct path_list settings = {0};
-    struct error *error = choose_settings(session, &settings);
-    if (!error && (error = child_start(command, &settings, session->recorder->program_output,
-                                       &session->child))) {
-        *status = session->child.status;
-        child_release(&session->child);
+    struct error *error = choose_settings(job, &settings);
+    if (!error &&
+        (error = child_start(command, &settings, job->recorder->program_output, &job->child))) {
+        *status = job->child.status;
+        child_release(&job->child);
     }
     if (error) {
-        remove_tree(session->path.spools);
+        remove_tree(job->path.spools);
         return error;
     }
-    follow(session);
-    error = save(session, command);
+    follow(job);
+    error = save(job, command);
     terminal_progress(NULL);
-    while (session->child.running)
-        child_wait(&session->child, SECOND);
-    child_release(&session->child);
-    *status = error && session->child.status == 0 ? STATUS_OWN_FAILURE : session->child.status;
+    while (job->child.running)
+        child_wait(&job->child, SECOND);
+    child_release(&job->child);
+    *status = error && job->child.status == 0 ? STATUS_OWN_FAILURE : job->child.status;
     return error;
 }
 
@@ -223,14 +222,14 @@ struct error *recorder_run(const struct recorder *recorder, char *const *command
     if (recorder->duration == 0 || (recorder->max_size >= 0 && recorder->max_size < LEAST_MAX_SIZE))
         return error_create("that would record nothing; give --duration more than 0, and "
                             "--max-size at least 64KiB");
-    struct session session = {.recorder = recorder, .until = INT64_MAX};
+    struct job job = {.recorder = recorder, .until = INT64_MAX};
     struct error *error =
-        trace_path_reserve(recorder->output, command[0], recorder->force, &session.path);
+        trace_path_reserve(recorder->output, command[0], recorder->force, &job.path);
     if (!error) {
-        conversion_init(&session.conversion, session.path.spools);
-        error = record(&session, command, status);
-        conversion_deinit(&session.conversion);
+        conversion_init(&job.conversion, job.path.spools);
+        error = record(&job, command, status);
+        conversion_deinit(&job.conversion);
     }
-    trace_path_deinit(&session.path);
+    trace_path_deinit(&job.path);
     return error;
 }

@@ -9,11 +9,7 @@ static struct error *run(struct command_line *line, int *status)
     const char *path = NULL;
     int format = -1;
     const struct option options[] = {
-        {OPTION_CHOICE, "format", &format, REPORT_FORMATS,
-         "by default text, or what FILE's suffix says"},
-        {OPTION_TEXT, "output", &path, "FILE", "write here and not to stdout"},
-        LOADER_OPTIONS(&loader),
-        {0}};
+        OUTPUT_OPTIONS(&format, REPORT_FORMATS, &path), LOADER_OPTIONS(&loader), {0}};
     PARSE_OPTIONS(line, options);
     options_command_as_operands(line);
     if (line->operands.list.count == 0)

@@ -1,6 +1,6 @@
 """How fast traces are analysed: real ones, repeated to millions of events. Needs no GPU.
 
-PYTHONPATH=tests python3 tests/bench/analysis.py [MILLIONS...]
+PYTHONPATH=tests python3 tests/bench/analysis.py
 """
 
 import gzip
@@ -10,7 +10,6 @@ import shutil
 import sqlite3
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -84,17 +83,19 @@ def main() -> None:
     nsys = find_nsys()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for millions in map(int, sys.argv[1:] or ["2", "20"]):
-            export = folder / "export.sqlite"
-            events = repeat_export(export, millions * 1_000_000)
-            theirs = [[nsys, "analyze", "-r", "gpu_gaps", export]] if nsys and millions <= 2 else []
-            (took, peak), *others = measure(5, [GPUGAP, "report", export], *theirs)
-            print(f"{events:,} events: {took:.2f} s, {peak / events:.0f} bytes an event", end="")
-            print("".join(f"; nsys gpu_gaps {seconds:.2f} s" for seconds, _ in others), flush=True)
-            if millions <= 2:
-                ((took, _),) = measure(1, [GPUGAP, "report", export, "-o", folder / "page.html"])
-                print(f"  HTML: {took:.2f} s, {(folder / 'page.html').stat().st_size / 1e6:.1f} MB")
+        small, large = folder / "small.sqlite", folder / "large.sqlite"
+        counts = [repeat_export(small, 2_000_000), repeat_export(large, 20_000_000)]
+        os.sync()
+        theirs: list[list[object]] = [[nsys, "analyze", "-r", "gpu_gaps", small]] if nsys else []
+        results = measure(5, [GPUGAP, "report", small], [GPUGAP, "report", large], *theirs)
+        for events, (took, peak) in zip(counts, results):
+            print(f"{events:,} events: {took:.2f} s, {peak / events:.0f} bytes an event")
+        for took, _ in results[2:]:
+            print(f"nsys gpu_gaps on the smaller: {took:.2f} s")
+        ((took, _),) = measure(1, [GPUGAP, "report", small, "-o", folder / "page.html"])
+        print(f"HTML: {took:.2f} s, {(folder / 'page.html').stat().st_size / 1e6:.1f} MB")
         repeat_json(folder / "trace.json", 200)
+        os.sync()
         size = (folder / "trace.json").stat().st_size / 1e6
         ((took, peak),) = measure(5, [GPUGAP, "report", folder / "trace.json"])
         print(f"PyTorch JSON: {size:.0f} MB at {size / took:.0f} MB/s, in {peak / 1e6:.0f} MB")
