@@ -254,6 +254,18 @@ static const char *advice_for(const struct context *context)
     }
 }
 
+static const char *caveat_for(const struct trace *trace, const struct finding *finding)
+{
+    if (finding->fix == FIX_REMOVE_SYNC)
+        return " The saving holds only if the host can do without the result at that point.";
+    ARRAY_EACH (note, &trace->notes)
+        if (finding->fix == FIX_OVERLAP_HOST_WORK && finding->recurring &&
+            strcmp(trace_name(trace, note->code), "omitted-calls") == 0)
+            return " It may also be a call that this trace leaves out, such as "
+                   "cudaGetDeviceProperties.";
+    return "";
+}
+
 void advice_write(const struct advice_input *input, struct finding *finding, struct names *names)
 {
     const struct trace *trace = input->tally->timeline->trace;
@@ -268,9 +280,5 @@ void advice_write(const struct advice_input *input, struct finding *finding, str
     TEXT(evidence);
     write_evidence(&evidence, &context);
     finding->evidence = names_keep(names, evidence.data);
-    finding->advice = names_format(
-        names, "%s%s", advice_for(&context),
-        finding->fix == FIX_REMOVE_SYNC
-            ? " The saving holds only if the host can do without the result at that point."
-            : "");
+    finding->advice = names_format(names, "%s%s", advice_for(&context), caveat_for(trace, finding));
 }

@@ -109,6 +109,16 @@ static void add_inset(struct host_index *index, int64_t start, int64_t end, uint
         *ARRAY_PUSH(&index->insets) = (struct inset){start, end, thread, cause};
 }
 
+/* The runtime looks a kernel up just before the launch that loads it. */
+static bool follows_look_up(const struct trace *trace, uint32_t launch)
+{
+    uint32_t first = trace->threads.items[trace->calls.items[launch].thread].first_call;
+    for (uint32_t back = 1; back <= 2 && launch >= first + back; back++)
+        if (strcmp(call_name(trace, &trace->calls.items[launch - back]), "cuLibraryGetKernel") == 0)
+            return true;
+    return false;
+}
+
 /* Without loading records, a kernel's first launch that stalls, unexplained, has probably loaded
  * it. */
 static void guess_loading(struct host_index *index)
@@ -127,7 +137,8 @@ static void guess_loading(struct host_index *index)
             continue;
         const struct call *call = &trace->calls.items[operation->launch];
         bool far_longer = call->end - call->start >= max64(NOTICEABLE / 2, 5 * index->quick_launch);
-        if (far_longer && !(call_kind_of(trace, call).flags & CALL_GRAPH) &&
+        if ((far_longer || follows_look_up(trace, operation->launch)) &&
+            !(call_kind_of(trace, call).flags & CALL_GRAPH) &&
             host_covering_call(index, call->thread, call->start, call->end) == NONE) {
             add_inset(index, call->start, call->end - index->quick_launch, call->thread,
                       CAUSE_LOADING);

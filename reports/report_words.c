@@ -32,8 +32,14 @@ static struct subject subject_of(struct document *document, const struct result 
 void add_headline(struct text *out, const struct result *result, const struct device_result *device)
 {
     const char *program = device->program[0] ? device->program : base_name(result->trace.command);
+    const char *command = result->trace.command, *script_end = strstr(command, ".py"),
+               *script = script_end;
+    while (script && script > command && !strchr(" /'", script[-1]))
+        script--;
     if (result->devices.count > 1)
         device_describe(out, result, device);
+    else if (script && starts_with(program, "python"))
+        text_format(out, "%.*s.py", (int)(script_end - script), script);
     else if (program[0])
         text_add(out, program);
     else
@@ -102,6 +108,14 @@ static void describe_health(const struct subject *subject)
     document_add(document, BLOCK_HEADING, "Healthy: the GPU is busy %s of the time",
                  format_share(device->busy_ns, device->window_ns).text);
     ARRAY_EACH (work, &subject->result->work) {
+        if (work->device == subject->index && strcmp(work->kind, "graph") == 0) {
+            document_add(
+                document, BLOCK_PARAGRAPH,
+                "Busy is not the same as efficient. Graphs are %s of that time; record with "
+                "--graph-nodes to see their kernels.",
+                format_share(min64(work->total_ns, device->busy_ns), device->busy_ns).text);
+            return;
+        }
         if (work->device != subject->index || strcmp(work->kind, "kernel") != 0)
             continue;
         TEXT(text);

@@ -1,5 +1,7 @@
 #include "activity.h"
 
+#include <stdlib.h>
+
 #include "common.h"
 #include "journal.h"
 #include "library.h"
@@ -227,6 +229,12 @@ static void write_record(const void *record)
 void activity_write(const struct buffer *buffer)
 {
     void *record = NULL;
-    while (buffer->used > 0 && cupti.next_record(buffer->data, buffer->used, &record) == ABI_OK)
-        write_record(record);
+    while (buffer->used > 0 && cupti.next_record(buffer->data, buffer->used, &record) == ABI_OK) {
+        if (spool_file_is_open())
+            write_record(record);
+        /* Each launch that finds the queue full brings some, so a long run would grow without end.
+         */
+        if (*(const uint32_t *)record == ABI_OVERHEAD && cupti.version >= ABI_VERSION_12_4)
+            free(((struct abi_overhead *)record)->details);
+    }
 }

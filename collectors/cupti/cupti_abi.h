@@ -14,7 +14,12 @@
 
 enum { ABI_OK = 0, ABI_NOT_INITIALIZED = 15, ABI_SUBSCRIBER_TAKEN = 39 };
 
-enum { ABI_VERSION_12_8 = 26, ABI_VERSION_12_9 = 27, ABI_VERSION_13 = 130000 };
+enum {
+    ABI_VERSION_12_4 = 22,
+    ABI_VERSION_12_8 = 26,
+    ABI_VERSION_12_9 = 27,
+    ABI_VERSION_13 = 130000
+};
 
 enum abi_kind {
     ABI_MEMCPY = 1,
@@ -90,6 +95,8 @@ struct abi_memory {
 struct abi_overhead {
     uint32_t kind, overhead, object, process, thread, skip0;
     uint64_t start, end;
+    uint64_t skip1;
+    void *details; /* from 12.4; ours to free */
 };
 
 struct abi_device {

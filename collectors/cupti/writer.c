@@ -63,7 +63,7 @@ static void drain(void)
 {
     for (struct buffer *buffer = buffers_take(), *next; buffer; buffer = next) {
         next = buffer->next;
-        if (spool_file_is_open() && !writer.cupti_failed)
+        if (!writer.cupti_failed)
             activity_write(buffer);
         buffers_release(buffer);
         writer.last_delivery = clock_ns(CLOCK_MONOTONIC);

@@ -12,6 +12,7 @@ from torch import nn
 
 VOCABULARY, WIDTH, CONTEXT, STEPS = 8192, 512, 256, 60
 LOG_LATER, GRAPH = "--log-later" in sys.argv, "--graph" in sys.argv
+KEPT: list[object] = []
 
 
 class Model(nn.Module):
@@ -40,6 +41,7 @@ def captured(work: Callable[[], None]) -> Callable[[], None]:
     torch.cuda.synchronize()
     with torch.cuda.graph(graph):
         work()
+    KEPT.append(work)  # the graph uses its tensors, so they must not be freed
     replay: Callable[[], None] = graph.replay
     return replay
 

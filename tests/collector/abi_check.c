@@ -77,6 +77,9 @@ AT(release_threshold, memoryPoolConfig.releaseThreshold)
 #define THEIRS overhead_t
 AT(overhead, overheadKind) AT(object, objectKind) AT(thread, objectId.pt.threadId)
 AT(start, start) AT(end, end)
+#if CUPTI_API_VERSION >= 26
+AT(details, overheadData)
+#endif
 #undef OURS
 #undef THEIRS
 #define OURS abi_device

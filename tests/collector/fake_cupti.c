@@ -105,6 +105,14 @@ void fake_call(const char *api, const char *kernel)
              sizeof(struct abi_api));
 }
 
+void fake_full_queue(void)
+{
+    uint64_t now = clock_ns(CLOCK_REALTIME);
+    emit(&(struct abi_overhead){ABI_OVERHEAD, 6 << 16, .start = now, .end = now + 1,
+                                .details = malloc(16)},
+         sizeof(struct abi_overhead));
+}
+
 void fake_withhold(int withhold)
 {
     pthread_mutex_lock(&fake.lock);

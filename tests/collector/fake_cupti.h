@@ -13,6 +13,9 @@ void fake_init(void);
 /* Makes a call. With `kernel`, it launches one of that name. */
 void fake_call(const char *api, const char *kernel);
 
+/* Reports a full command buffer, with details that the collector must free. */
+void fake_full_queue(void);
+
 /* Stops, or resumes, handing buffers back. */
 void fake_withhold(int withhold);
 

@@ -73,6 +73,8 @@ static void act(const char *action, const char *text, long number)
         usleep((useconds_t)number * 1000);
     } else if (strcmp(action, "withhold") == 0) {
         fake_withhold((int)number);
+    } else if (strcmp(action, "full-queue") == 0) {
+        fake_full_queue();
     } else if (strcmp(action, "fail") == 0) {
         fake_fail();
     } else if (strcmp(action, "take-over") == 0) {

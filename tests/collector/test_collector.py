@@ -139,6 +139,11 @@ def test_a_spool_that_cannot_grow_ends_the_recording_and_not_the_program(tmp_pat
     assert result["devices"][0]["operations"] > 500 and not result["trace"]["complete"]
 
 
+def test_an_overhead_is_recorded_and_under_the_leak_checker_its_details_are_freed(trace):
+    record(trace, "init full-queue full-queue launch:1")
+    assert query(trace, "SELECT kind FROM overhead") == [("queue-full",)] * 2
+
+
 def test_a_program_may_close_every_descriptor(trace):
     record(trace, "init launch:2 sleep:300 close-all launch:2")
     assert kernels(trace) == 4
