@@ -97,6 +97,7 @@ def test_advice_follows_the_trace(case, words):
 
 def test_a_healthy_program_is_told_to_look_inside_its_kernel():
     text = gpugap("report", RECORDINGS / "kernel-timing/full.gpugap", "--range", "measure").stdout
+    text = " ".join(text.split())
     assert "1 block for 132 SMs" in text and "ncu " in text and "harmless" in text
 
 
