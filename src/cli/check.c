@@ -141,7 +141,7 @@ static struct error *run(struct command_line *line, int *status)
     TRY(load_runs(&loader, &line->operands, &runs));
     TRY(load_runs(&loader, &baseline_paths, &baselines));
     gate_check(&runs, &baselines, &budget, &verdict);
-    write_verdict(&verdict, format < 0 ? output_format_for(path, FORMATS) : format, &output);
+    write_verdict(&verdict, output_format_for(format, path, FORMATS), &output);
     TRY(output_commit(&output));
     *status = (int)verdict.outcome;
     return NULL;

@@ -92,8 +92,7 @@ static struct error *run(struct command_line *line, int *status)
     CLEANUP(comparison_deinit) struct comparison comparison = {0};
     TRY(crosscheck_traces((const struct trace *const[]){&traces[0], &traces[1]}, names,
                           &loader.analysis.window, &comparison));
-    TRY(write_comparison(&comparison,
-                         format < 0 ? output_format_for(path, COMPARISON_FORMATS) : format,
+    TRY(write_comparison(&comparison, output_format_for(format, path, COMPARISON_FORMATS),
                          describe_crosscheck, json_write_crosscheck, &output));
     *status = (int)comparison.outcome;
     return NULL;

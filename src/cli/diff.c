@@ -40,8 +40,7 @@ static struct error *run(struct command_line *line, int *status)
     TRY(load_runs(&loader, &before, &earlier));
     TRY(load_runs(&loader, &after, &later));
     diff_runs(&earlier, &later, &comparison);
-    return write_comparison(&comparison,
-                            format < 0 ? output_format_for(path, COMPARISON_FORMATS) : format,
+    return write_comparison(&comparison, output_format_for(format, path, COMPARISON_FORMATS),
                             describe_diff, json_write_diff, &output);
 }
 

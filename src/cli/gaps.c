@@ -47,7 +47,7 @@ static struct error *run(struct command_line *line, int *status)
         terminal_say("warning: %s", result_doubt(&result));
 
     struct document document = {0};
-    format = format < 0 ? output_format_for(path, FORMATS) : format;
+    format = output_format_for(format, path, FORMATS);
     if (format == AS_CSV) {
         csv_write_gaps(&result, output.file);
     } else if (format == AS_JSON) {

@@ -109,8 +109,10 @@ void output_document(struct output *output, struct document *document, bool mark
     document_deinit(document);
 }
 
-int output_format_for(const char *path, const char *choices)
+int output_format_for(int chosen, const char *path, const char *choices)
 {
+    if (chosen >= 0)
+        return chosen;
     const char *suffix = path ? strrchr(base_name(path), '.') : NULL;
     if (!suffix)
         return 0;

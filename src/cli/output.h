@@ -38,7 +38,7 @@ MUST_CHECK struct error *output_check_apart(const char *path, const struct words
 /* Writes the document, and releases it. */
 void output_document(struct output *output, struct document *document, bool markdown);
 
-/* The format that a file's suffix asks for, as an index into `choices`; 0 if it asks for none. */
-int output_format_for(const char *path, const char *choices);
+/* The format `chosen`; if that is -1, the choice that the path's suffix names, or the first. */
+int output_format_for(int chosen, const char *path, const char *choices);
 
 #endif

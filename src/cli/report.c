@@ -16,8 +16,8 @@ static struct error *run(struct command_line *line, int *status)
         return usage_error(line, "report needs a trace");
     CLEANUP(output_close) struct output output;
     TRY(output_open_report(path, &line->operands, &output));
-    return write_report(&loader, &line->operands,
-                        format < 0 ? output_format_for(path, REPORT_FORMATS) : format, &output);
+    return write_report(&loader, &line->operands, output_format_for(format, path, REPORT_FORMATS),
+                        &output);
 }
 
 const struct verb report_verb = {

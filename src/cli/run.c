@@ -43,8 +43,7 @@ static struct error *run(struct command_line *line, int *status)
         return usage_error(line, "run needs a command, as in 'gpugap run -- ./app'");
     if (report.path && recorder.output && strcmp(report.path, recorder.output) == 0)
         return error_create("--report and -o name the same file; -o is for the trace");
-    if (report.format < 0)
-        report.format = output_format_for(report.path, REPORT_FORMATS);
+    report.format = output_format_for(report.format, report.path, REPORT_FORMATS);
     TRY(output_open_report(report.path, &line->operands, &report.output));
     recorder.on_trace = report_on;
     recorder.context = &report;
