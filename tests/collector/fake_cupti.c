@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <search.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,7 +27,7 @@ static struct {
         size_t size, used;
     } held[MOST_HELD];
     size_t held_count, dropped;
-    uint32_t correlation;
+    _Atomic uint32_t correlation;
 } fake = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void hand_back(bool forced)
@@ -69,6 +70,24 @@ static void emit(const void *record, size_t size)
     pthread_mutex_unlock(&fake.lock);
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* As in CUPTI, a record's name is one shared copy that outlives the caller's text. */
+static const char *shared_name(const char *name)
+{
+    static void *names;
+    pthread_mutex_lock(&fake.lock);
+    const char *const *known = tfind(name, &names, compare_names);
+    if (!known)
+        known = tsearch(strdup(name), &names, compare_names);
+    const char *shared = *known;
+    pthread_mutex_unlock(&fake.lock);
+    return shared;
+}
+
 void fake_init(void)
 {
     const char *path = getenv("CUDA_INJECTION64_PATH");
@@ -97,7 +116,8 @@ void fake_call(const char *api, const char *kernel)
     uint64_t end = clock_ns(CLOCK_REALTIME) + 1;
     if (kernel)
         emit(&(struct abi_kernel){ABI_CONCURRENT_KERNEL, .start = end, .end = end + 20, .stream = 7,
-                                  .grid = {2, 3, 4}, .correlation = correlation, .name = kernel},
+                                  .grid = {2, 3, 4}, .correlation = correlation,
+                                  .name = shared_name(kernel)},
              sizeof(struct abi_kernel));
     if (!fake.untraced[id])
         emit(&(struct abi_api){ABI_RUNTIME, id, start, end, (uint32_t)getpid(), (uint32_t)gettid(),

@@ -184,15 +184,17 @@ def test_recordings_that_overlap_on_one_gpu_form_one_timeline(tmp_path):
 SCRIPT = """import ctypes, sys, threading
 fake = ctypes.CDLL(sys.argv[1])
 def größe():
-    fake.fake_call(b"cudaLaunchKernel", b"kernel")
+    fake.fake_call(b"cudaLaunchKernel", name)
     fake.fake_call(b"cudaMalloc", None)
 fake.fake_init()
+name = ctypes.create_string_buffer(b"kernel")
 for _ in range(100):
     größe()
     fake.fake_call(b"cudaStreamSynchronize", None)
 thread = threading.Thread(target=größe)
 thread.start()
 thread.join()
+name.value = b"freed"
 """
 
 
@@ -206,10 +208,11 @@ def test_a_site_is_the_python_line_or_else_a_native_frame(trace, tmp_path, pytho
     gpugap("record", "-o", trace, python, script, FAKE)
     sites = query(trace, "SELECT file, function, line, count(*) FROM calls WHERE line GROUP BY 3")
     minor = int(run(python, "-c", "import sys; print(sys.version_info[1])").stdout)
+    assert query(trace, "SELECT count, name FROM kernels_by_time") == [(101, "kernel")]
     if 10 <= minor <= 13:
-        assert sites == [(str(script), "größe", 5, 101), (str(script), "<module>", 9, 100)]
+        assert sites == [(str(script), "größe", 5, 101), (str(script), "<module>", 10, 100)]
     else:
-        assert kernels(trace) == 101 and str(script) not in {site[0] for site in sites}
+        assert str(script) not in {site[0] for site in sites}
 
 
 @pytest.mark.parametrize("older", ["", *os.environ.get("GPUGAP_CUPTI_INCLUDES", "").split()])
