@@ -23,6 +23,6 @@ static const struct python_layout {
 };
 
 /* The same in all of them. */
-enum { PYTHON_OBJECT_TYPE = 8, PYTHON_STRING_LENGTH = 16, PYTHON_STRING_STATE = 32 };
+enum { PYTHON_OBJECT_TYPE = 8, PYTHON_STRING_STATE = 32 };
 
 #endif

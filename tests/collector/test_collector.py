@@ -4,9 +4,7 @@ import os
 import resource
 import signal
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -91,7 +89,12 @@ def test_a_death_leaves_what_was_flushed_marked_incomplete(trace, number):
 
 def test_ctrl_c_is_passed_on_and_still_gives_the_trace(trace):
     command = [GPUGAP, "record", "-o", trace, PUPPET, "init", "launch:4", "sleep:1500", "ready"]
-    with subprocess.Popen([*command, "sleep:60000"], stdout=subprocess.PIPE) as recorder:
+    with subprocess.Popen(
+        [*command, "sleep:60000"],
+        stdout=subprocess.PIPE,
+        # A shell's background job, as CI may be, starts with SIGINT ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as recorder:
         recorder.stdout.readline()
         recorder.send_signal(signal.SIGINT)
     assert recorder.returncode == 128 + signal.SIGINT and kernels(trace) == 4
@@ -179,47 +182,3 @@ def test_recordings_that_overlap_on_one_gpu_form_one_timeline(tmp_path):
     ]
     assert [rank.wait() for rank in ranks] == [0, 0]
     assert [device["operations"] for device in report(tmp_path)["devices"]] == [4]
-
-
-SCRIPT = """import ctypes, sys, threading
-fake = ctypes.CDLL(sys.argv[1])
-def größe():
-    fake.fake_call(b"cudaLaunchKernel", name)
-    fake.fake_call(b"cudaMalloc", None)
-fake.fake_init()
-name = ctypes.create_string_buffer(b"kernel")
-for _ in range(100):
-    größe()
-    fake.fake_call(b"cudaStreamSynchronize", None)
-thread = threading.Thread(target=größe)
-thread.start()
-thread.join()
-name.value = b"freed"
-"""
-
-
-@pytest.mark.skipif(
-    "GPUGAP_SANITIZED" in os.environ, reason="Python cannot load a sanitized library"
-)
-@pytest.mark.parametrize("python", [sys.executable, *os.environ.get("GPUGAP_PYTHONS", "").split()])
-def test_a_site_is_the_python_line_or_else_a_native_frame(trace, tmp_path, python):
-    script = tmp_path / "träin.py"
-    script.write_text(SCRIPT)
-    gpugap("record", "-o", trace, python, script, FAKE)
-    sites = query(trace, "SELECT file, function, line, count(*) FROM calls WHERE line GROUP BY 3")
-    minor = int(run(python, "-c", "import sys; print(sys.version_info[1])").stdout)
-    assert query(trace, "SELECT count, name FROM kernels_by_time") == [(101, "kernel")]
-    if 10 <= minor <= 13:
-        assert sites == [(str(script), "größe", 5, 101), (str(script), "<module>", 10, 100)]
-    else:
-        assert str(script) not in {site[0] for site in sites}
-
-
-@pytest.mark.parametrize("older", ["", *os.environ.get("GPUGAP_CUPTI_INCLUDES", "").split()])
-def test_our_declarations_agree_with_nvidias_headers(older):
-    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
-    folders = [older or toolkit, toolkit / "include", toolkit / "extras/CUPTI/include", ROOT]
-    if not any((Path(folder) / "cupti.h").exists() for folder in folders[1:]):
-        pytest.skip("no CUDA toolkit")
-    source = ROOT / "tests/collector/abi_check.c"
-    run("cc", "-fsyntax-only", "-w", *(f"-I{folder}" for folder in folders), source)

@@ -1,0 +1,42 @@
+"""Python lines as sites, in each interpreter that GPUGAP_PYTHONS names, on the CUPTI test double."""
+
+import os
+import sys
+
+import pytest
+
+from harness import BUILD, gpugap, query, run
+
+FAKE = BUILD / "tests/libcupti.so.13"
+SCRIPT = """import ctypes, sys, threading
+fake = ctypes.CDLL(sys.argv[1])
+def größe():
+    fake.fake_call(b"cudaLaunchKernel", name)
+    fake.fake_call(b"cudaMalloc", None)
+fake.fake_init()
+name = ctypes.create_string_buffer(b"kernel")
+for _ in range(100):
+    größe()
+    fake.fake_call(b"cudaStreamSynchronize", None)
+thread = threading.Thread(target=größe)
+thread.start()
+thread.join()
+name.value = b"freed"
+"""
+
+
+@pytest.mark.skipif(
+    "GPUGAP_SANITIZED" in os.environ, reason="Python cannot load a sanitized library"
+)
+@pytest.mark.parametrize("python", [sys.executable, *os.environ.get("GPUGAP_PYTHONS", "").split()])
+def test_a_site_is_the_python_line_or_else_a_native_frame(tmp_path, python):
+    script, trace = tmp_path / "träin.py", tmp_path / "run.gpugap"
+    script.write_text(SCRIPT)
+    gpugap("record", "-o", trace, python, script, FAKE)
+    sites = query(trace, "SELECT file, function, line, count(*) FROM calls WHERE line GROUP BY 3")
+    minor = int(run(python, "-c", "import sys; print(sys.version_info[1])").stdout)
+    assert query(trace, "SELECT count, name FROM kernels_by_time") == [(101, "kernel")]
+    if 10 <= minor <= 13:
+        assert sites == [(str(script), "größe", 5, 101), (str(script), "<module>", 10, 100)]
+    else:
+        assert str(script) not in {site[0] for site in sites}
