@@ -23,6 +23,13 @@ enum trace_format import_format(const struct input *input)
     return head[blank] == '{' || head[blank] == '[' || all_blank ? FORMAT_JSON : FORMAT_UNKNOWN;
 }
 
+bool import_recognises(const struct input *input)
+{
+    enum trace_format format = import_format(input);
+    return format == FORMAT_JSON ? kineto_recognises(text_string(&input->pending))
+                                 : format != FORMAT_UNKNOWN;
+}
+
 static struct error *read_database(const char *path, struct trace *trace)
 {
     CLEANUP(database_close) struct database database = {0};

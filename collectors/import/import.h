@@ -11,6 +11,9 @@ enum trace_format { FORMAT_UNKNOWN, FORMAT_SQLITE, FORMAT_NSYS_REPORT, FORMAT_SP
 /* Of an input that was just opened. */
 enum trace_format import_format(const struct input *input);
 
+/* Whether it starts as a trace does. Unlike the format, this tells a trace from other JSON. */
+bool import_recognises(const struct input *input);
+
 /*
  * Each fills a new trace and finishes it. `nsys` is the user's choice of that program, or NULL.
  * The messages do not name the file.

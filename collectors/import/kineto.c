@@ -299,6 +299,18 @@ static void describe(struct kineto *kineto)
     }
 }
 
+bool kineto_recognises(const char *head)
+{
+    static const char *const keys[] = {"\"traceEvents\"",
+                                       "\"schemaVersion\"",
+                                       "\"deviceProperties\"",
+                                       "\"baseTimeNanoseconds\"",
+                                       "\"ph\"",
+                                       "\"args\"",
+                                       NULL};
+    return contains_any(head, keys);
+}
+
 struct error *kineto_read(struct input *input, struct trace *trace)
 {
     CLEANUP(kineto_deinit)

@@ -5,6 +5,9 @@
 #include "src/base/input.h"
 #include "src/trace/trace.h"
 
+/* Whether JSON that starts so has a trace's keys. Reading it may still show it to be none. */
+bool kineto_recognises(const char *head);
+
 /* Unlike the other readers it also finishes the trace, since its sites need the calls in order. */
 MUST_CHECK struct error *kineto_read(struct input *input, struct trace *trace);
 

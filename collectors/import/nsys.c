@@ -8,6 +8,7 @@
 
 #include "cupti_codes.h"
 #include "demangle.h"
+#include "nsys_devices.h"
 #include "nsys_facts.h"
 #include "src/base/text.h"
 
@@ -311,5 +312,6 @@ struct error *nsys_read(struct database *database, struct trace *trace)
     TRY(database_run_both(database, read_calls, read_other_events, &nsys));
     if (database_has_table(database, ACTIVITY "OVERHEAD"))
         trace->facts.features |= TRACE_LOADING_RECORDS;
+    TRY(nsys_read_devices(database, trace));
     return nsys_read_facts(database, trace);
 }

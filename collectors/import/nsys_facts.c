@@ -2,20 +2,6 @@
 
 #include "src/base/text.h"
 
-static struct error *read_device(void *context, sqlite3_value **values)
-{
-    struct trace *trace = context;
-    const char *name;
-    TRY(value_text(values[1], &name));
-    ARRAY_EACH (device, &trace->devices)
-        if (device->id == value_int(values[0])) {
-            device->name = name[0] ? names_add(&trace->names, name) : device->name;
-            device->multiprocessors = (int32_t)max64(device->multiprocessors, value_int(values[2]));
-            device->compute_major = (int32_t)max64(device->compute_major, value_int(values[3]));
-        }
-    return NULL;
-}
-
 static struct process *find_process(struct trace *trace, sqlite3_value *global)
 {
     const int64_t key[] = {value_int(global) >> 24 & 0xffffff, 0};
@@ -76,10 +62,6 @@ static struct error *read_diagnostic(void *context, sqlite3_value **values)
 
 struct error *nsys_read_facts(struct database *database, struct trace *trace)
 {
-    const char *device_columns =
-        "id|deviceId? name? smCount|numMultiprocessors? computeMajor|smMajor?";
-    TRY(database_scan(database, "TARGET_INFO_CUDA_GPU", device_columns, read_device, trace));
-    TRY(database_scan(database, "TARGET_INFO_GPU", device_columns, read_device, trace));
     TRY(database_scan(database, "PROCESSES", "globalPid? name?", read_process, trace));
     TRY(database_scan(database, "MPI_RANKS", "globalTid? rank?", read_rank, trace));
     TRY(database_scan(database, "TARGET_INFO_SYSTEM_ENV", "name? value?", read_setting, trace));

@@ -5,7 +5,7 @@
 #include "src/trace/database.h"
 #include "src/trace/trace.h"
 
-/* Describes the devices and processes that the events have already added. */
+/* Describes the host and the processes, once the events and the devices have been read. */
 MUST_CHECK struct error *nsys_read_facts(struct database *database, struct trace *trace);
 
 #endif

@@ -13,6 +13,7 @@ void path_list_deinit(struct path_list *list);
 
 bool is_folder(const char *path);
 bool is_regular_file(const char *path);
+bool is_same_file(const char *path, const char *other);
 
 /* Adds "FOLDER/NAME" for each entry that is not hidden, with numbers in their natural order. */
 MUST_CHECK struct error *list_folder(const char *folder, struct path_list *list);

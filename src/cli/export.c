@@ -47,8 +47,7 @@ static struct error *run(struct command_line *line, int *status)
     options_command_as_operands(line);
     if (line->operands.list.count != 1 || !path)
         return usage_error(line, "export needs one trace, and -o FILE");
-    if (format < 0)
-        format = ends_with(path, ".json") ? AS_PERFETTO : AS_SQLITE;
+    format = output_format_for(format, path, "sqlite|json");
     if (format == AS_SQLITE && window_options_given(&loader.analysis.window))
         return error_create(
             "an SQLite export holds the whole trace; give the window options to 'gpugap report'");

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "src/base/units.h"
 #include "verb.h"
 
 void words_deinit(struct words *words)

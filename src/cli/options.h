@@ -3,7 +3,7 @@
 #ifndef GPUGAP_CLI_OPTIONS_H
 #define GPUGAP_CLI_OPTIONS_H
 
-#include "analyzers/window.h"
+#include "src/base/text.h"
 
 struct words {
     ARRAY(const char *) list;

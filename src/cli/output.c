@@ -7,7 +7,9 @@
 
 #include "analyzers/budget.h"
 #include "collectors/import/import.h"
+#include "sources.h"
 #include "src/base/files.h"
+#include "src/result/saved.h"
 #include "terminal.h"
 
 static struct error *cannot_write(const char *path)
@@ -27,10 +29,8 @@ static bool holds_trace_or_budget(const char *path)
 {
     CLEANUP(input_close) struct input input;
     error_destroy(input_open(path, &input));
-    enum trace_format format = import_format(&input);
-    const char *head = text_string(&input.pending);
-    return format == FORMAT_JSON ? strstr(head, "\"schemaVersion\"") != NULL
-                                 : format != FORMAT_UNKNOWN || starts_as_budget(head);
+    return !saved_report_recognises(&input) &&
+           (import_recognises(&input) || starts_as_budget(text_string(&input.pending)));
 }
 
 struct error *output_open(const char *path, bool replace, struct output *output)
@@ -77,12 +77,10 @@ void output_close(struct output *output)
 
 struct error *output_check_apart(const char *path, const struct words *inputs)
 {
-    struct stat target, source;
-    if (!path || stat(path, &target) != 0 || !S_ISREG(target.st_mode))
+    if (!path || !is_regular_file(path))
         return NULL;
     ARRAY_EACH (input, &inputs->list)
-        if (stat(*input, &source) == 0 && source.st_dev == target.st_dev &&
-            source.st_ino == target.st_ino)
+        if (source_includes(*input, path))
             return error_create("%s is also an input; choose another name with -o", path);
     return NULL;
 }

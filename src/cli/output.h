@@ -32,7 +32,8 @@ MUST_CHECK struct error *output_commit(struct output *output);
 /* Discards what was not committed. */
 void output_close(struct output *output);
 
-/* Refuses to write over any of the inputs. */
+/* Refuses to write over any of the inputs, or over a file that is read from one that is a folder.
+ */
 MUST_CHECK struct error *output_check_apart(const char *path, const struct words *inputs);
 
 /* Writes the document, and releases it. */

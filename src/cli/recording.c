@@ -9,6 +9,7 @@
 #include "conversion.h"
 #include "installation.h"
 #include "reports/escape.h"
+#include "src/base/units.h"
 #include "terminal.h"
 #include "trace_path.h"
 #include "verb.h"

@@ -32,22 +32,13 @@ static enum entry_kind classify(const char *path)
     error_destroy(input_open(path, &input));
     if (saved_report_recognises(&input))
         return ENTRY_REPORT;
-    enum trace_format format = import_format(&input);
-    if (format == FORMAT_JSON) {
-        static const char *const marks[] = {"\"traceEvents\"",
-                                            "\"schemaVersion\"",
-                                            "\"deviceProperties\"",
-                                            "\"ph\"",
-                                            "\"baseTimeNanoseconds\"",
-                                            "\"args\"",
-                                            NULL};
-        return contains_any(text_string(&input.pending), marks) ? ENTRY_TRACE : ENTRY_OTHER;
-    }
+    if (import_format(&input) != FORMAT_UNKNOWN)
+        return import_recognises(&input) ? ENTRY_TRACE : ENTRY_OTHER;
     static const char *const suffixes[] = {".gpugap", ".json", ".json.gz", ".sqlite", ".nsys-rep"};
     for (size_t i = 0; i < COUNT_OF(suffixes); i++)
         if (ends_with(path, suffixes[i]))
             return ENTRY_TRACE;
-    return format == FORMAT_UNKNOWN ? ENTRY_OTHER : ENTRY_TRACE;
+    return ENTRY_OTHER;
 }
 
 static bool has_export(const char *path)
@@ -57,7 +48,19 @@ static bool has_export(const char *path)
     return is_regular_file(export);
 }
 
-static struct error *add_folder(const char *folder, struct sources *sources)
+/* A folder's traces, or its saved reports where those are more. */
+struct folder_choice {
+    struct path_list chosen;
+    enum entry_kind kind;
+    bool mixed;
+};
+
+static void folder_choice_deinit(struct folder_choice *choice)
+{
+    path_list_deinit(&choice->chosen);
+}
+
+static struct error *choose_in_folder(const char *folder, struct folder_choice *choice)
 {
     CLEANUP(path_list_deinit) struct path_list list = {0};
     TRY(list_folder(folder, &list));
@@ -65,23 +68,44 @@ static struct error *add_folder(const char *folder, struct sources *sources)
     size_t counts[3] = {0};
     for (size_t i = 0; i < list.paths.count; i++) {
         const char *path = list.paths.items[i];
-        counts[kinds[i] = ends_with(path, ".nsys-rep") && has_export(path) ? ENTRY_OTHER
-                                                                           : classify(path)]++;
+        kinds[i] = ends_with(path, ".nsys-rep") && has_export(path) ? ENTRY_OTHER : classify(path);
+        counts[kinds[i]]++;
     }
-    enum entry_kind wanted =
-        counts[ENTRY_TRACE] >= counts[ENTRY_REPORT] ? ENTRY_TRACE : ENTRY_REPORT;
-    if (counts[wanted] == 0)
+    choice->kind = counts[ENTRY_TRACE] >= counts[ENTRY_REPORT] ? ENTRY_TRACE : ENTRY_REPORT;
+    choice->mixed = counts[ENTRY_TRACE] && counts[ENTRY_REPORT];
+    for (size_t i = 0; i < list.paths.count; i++)
+        if (kinds[i] == choice->kind)
+            *ARRAY_PUSH(&choice->chosen.paths) = copy_string(list.paths.items[i]);
+    return NULL;
+}
+
+static struct error *add_folder(const char *folder, struct sources *sources)
+{
+    CLEANUP(folder_choice_deinit) struct folder_choice choice = {0};
+    TRY(choose_in_folder(folder, &choice));
+    if (choice.chosen.paths.count == 0)
         return error_create("%s: the folder holds no trace or saved report; check the path",
                             folder);
-    if (counts[ENTRY_TRACE] && counts[ENTRY_REPORT])
+    if (choice.mixed)
         terminal_say("%s holds both traces and saved reports; using the %s", folder,
-                     wanted == ENTRY_TRACE ? "traces" : "reports");
-    for (size_t i = 0; i < list.paths.count; i++)
-        if (kinds[i] == wanted) {
-            *ARRAY_PUSH(&sources->found.paths) = copy_string(list.paths.items[i]);
-            add_source(sources, *ARRAY_LAST(&sources->found.paths));
-        }
+                     choice.kind == ENTRY_TRACE ? "traces" : "reports");
+    ARRAY_EACH (path, &choice.chosen.paths) {
+        *ARRAY_PUSH(&sources->found.paths) = copy_string(*path);
+        add_source(sources, *ARRAY_LAST(&sources->found.paths));
+    }
     return NULL;
+}
+
+bool source_includes(const char *path, const char *file)
+{
+    if (!is_folder(path))
+        return is_same_file(path, file);
+    CLEANUP(folder_choice_deinit) struct folder_choice choice = {0};
+    error_destroy(choose_in_folder(path, &choice));
+    ARRAY_EACH (entry, &choice.chosen.paths)
+        if (is_same_file(*entry, file))
+            return true;
+    return false;
 }
 
 /* A GPU that one of our own recordings used, and when. */

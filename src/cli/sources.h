@@ -17,7 +17,10 @@ struct sources {
 
 void sources_deinit(struct sources *sources);
 
-/* Opens out folders into the traces in them, or, where they hold none, the saved reports. */
+/* Opens out each folder into its traces, or into its saved reports where those are more. */
 MUST_CHECK struct error *sources_find(const struct words *paths, struct sources *sources);
+
+/* Whether reading `path`, a file or a folder, would read `file`. */
+bool source_includes(const char *path, const char *file);
 
 #endif

@@ -45,6 +45,44 @@ def test_failed_launches_are_listed(public):
     assert (first["api"], first["status"]) == ("cudaLaunchKernel", 222)
 
 
+def two_processes_on(tmp_path, gpus, ordinals):
+    """The export's process and a twin, each on one of `gpus`, which it knows by its ordinal."""
+    with sqlite3.connect(shutil.copy(EXPORT, tmp_path / "t")) as export:
+        ((pid,),) = export.execute("SELECT pid FROM TARGET_INFO_CUDA_DEVICE")
+        export.executescript(
+            "DELETE FROM TARGET_INFO_CUDA_DEVICE; DELETE FROM TARGET_INFO_GPU;"
+            "DELETE FROM CUPTI_ACTIVITY_KIND_MEMCPY; DELETE FROM CUPTI_ACTIVITY_KIND_MEMSET;"
+            "INSERT INTO TARGET_INFO_GPU (vmId, id, cuDevice, name)"
+            " VALUES (0, 0, 1, 'small'), (0, 1, 0, 'large');"
+            f"UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET deviceId = {ordinals[0]};"
+            f"UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET deviceId = {ordinals[1]},"
+            " globalPid = globalPid + (1 << 24) WHERE rowid % 2"
+        )
+        rows = zip(gpus, ordinals, (pid, pid + 1))
+        export.executemany("INSERT INTO TARGET_INFO_CUDA_DEVICE VALUES (?, ?, ?)", rows)
+    return tmp_path / "t"
+
+
+@pytest.mark.parametrize(
+    ("gpus", "ordinals", "devices"),
+    [
+        pytest.param([1, 0], [0, 1], [(0, "large"), (1, "small")], id="the same numbers in both"),
+        pytest.param([0, 0], [0, 0], [(0, "small")], id="one visible GPU, shared"),
+        pytest.param([0, 1], [0, 0], [(0, "small"), (1, "large")], id="one visible GPU each"),
+        pytest.param([1, 1], [0, 1], [(1, "large")], id="one GPU under two numbers"),
+        pytest.param([], [0, 1], [(0, "large"), (1, "small")], id="an export without the map"),
+    ],
+)
+def test_each_process_in_an_nsys_export_numbers_the_gpus_its_own_way(
+    tmp_path, gpus, ordinals, devices
+):
+    export = two_processes_on(tmp_path, gpus, ordinals)
+    result = report(export, "--from", "0")
+    assert [(device["id"], device["name"]) for device in result["devices"]] == devices
+    gpugap("export", export, "-o", tmp_path / "store")
+    assert report(tmp_path / "store", "--from", "0") == result
+
+
 def test_eight_ranks_are_the_same_from_traces_and_from_saved_reports(public, tmp_path):
     folder = public / "kineto/dlrm-8ranks"
     for trace in folder.iterdir():

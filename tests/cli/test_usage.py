@@ -1,5 +1,6 @@
 """The command line, bad input, and installing."""
 
+import json
 import os
 import re
 import shutil
@@ -7,6 +8,7 @@ import shutil
 import pytest
 
 from harness import BUILD, GPUGAP, RECORDINGS, ROOT, codes, gpugap, report, run
+from timelines import loop
 
 VERBS = [
     "run",
@@ -92,6 +94,39 @@ def test_a_trace_is_never_overwritten_unasked(tmp_path):
     assert trace.read_bytes() == TRACE.read_bytes()
     gpugap("record", "--force", "-o", trace, "true")
     assert report(trace)["devices"] == []
+
+
+def test_a_report_never_replaces_a_bare_event_array(tmp_path):
+    text = json.dumps(loop().events)
+    (tmp_path / "t.json").write_text(text)
+    gpugap("report", TRACE, "-o", tmp_path / "t.json", status=2)
+    assert (tmp_path / "t.json").read_text() == text
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["report"], ["diff", TRACE], ["check", TRACE, "--baseline"], ["check", "--init", "--force"]],
+    ids=["report", "diff", "check", "init"],
+)
+def test_a_saved_report_in_an_input_folder_is_an_input(tmp_path, command):
+    saved = [tmp_path / f"{rank}.json" for rank in range(2)]
+    for path in saved:
+        gpugap("report", TRACE, "-o", path)
+    assert "also an input" in gpugap(*command, tmp_path, "-o", saved[1], status=2).stderr
+    assert sorted(tmp_path.iterdir()) == saved and saved[0].read_text() == saved[1].read_text()
+
+
+def test_a_report_beside_its_traces_is_replaced(tmp_path):
+    shutil.copy(TRACE, tmp_path)
+    for _ in range(2):
+        gpugap("report", tmp_path, "-o", tmp_path / "report.json")
+    assert len(report(tmp_path / "report.json")["devices"]) == 1
+
+
+def test_a_suffix_chooses_the_format_in_any_letter_case(tmp_path):
+    for verb, member in (("report", "devices"), ("export", "traceEvents")):
+        gpugap(verb, TRACE, "-o", tmp_path / f"{verb}.JSON")
+        assert member in json.loads((tmp_path / f"{verb}.JSON").read_text())
 
 
 def test_an_installed_tree_can_be_moved(tmp_path):

@@ -1,4 +1,4 @@
-"""Python lines as sites, in each interpreter that GPUGAP_PYTHONS names, on the CUPTI test double."""
+"""Python lines as sites, on the CUPTI test double, in each interpreter in GPUGAP_PYTHONS."""
 
 import os
 import sys
