@@ -1,31 +1,11 @@
 """The HTML report, in a real headless Chromium."""
 
-import shutil
-
 import pytest
 
 from harness import RECORDINGS, gpugap
 from timelines import HOSTILE, Timeline, hostile_loop
 
 webdriver = pytest.importorskip("selenium.webdriver", reason="selenium is not installed")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not shutil.which("chromedriver"):
-        pytest.skip("chromium-driver is not installed")
-    options = webdriver.ChromeOptions()
-    for flag in (
-        "--headless=new",
-        "--no-sandbox",
-        "--disable-dev-shm-usage",
-        "--window-size=1300,1400",
-    ):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    service = webdriver.ChromeService(shutil.which("chromedriver"))
-    with webdriver.Chrome(options, service) as chromium:
-        yield chromium
 
 
 @pytest.fixture
