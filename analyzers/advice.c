@@ -136,8 +136,7 @@ static const char *allocation_advice(const struct context *context)
                                   "buffer once, and reuse it.";
     if (context->pooled && context->input->tally->plan->pool_releases)
         return "With a release threshold of 0, the default, a pool hands its memory back at every "
-               "sync. "
-               "Raise cudaMemPoolAttrReleaseThreshold with cudaMemPoolSetAttribute.";
+               "sync. Raise cudaMemPoolAttrReleaseThreshold with cudaMemPoolSetAttribute.";
     if (context->pooled)
         return "Even a pool's calls add up here: allocate once, before the loop.";
     if (any_site_mentions(context->finding, "empty_cache"))
@@ -151,8 +150,8 @@ static const char *allocation_advice(const struct context *context)
                "with storage allocated once.";
     if (context->pytorch)
         return "PyTorch's cache is being emptied or outgrown: remove empty_cache() from the loop, "
-               "keep tensor "
-               "shapes steady, or set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.";
+               "keep tensor shapes steady, or set "
+               "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.";
     return "Allocate once before the loop, or use cudaMallocAsync with a pool that keeps its "
            "memory.";
 }
@@ -171,8 +170,7 @@ static const char *sync_advice(const struct context *context)
                "torch.where, or a fixed size.";
     if (strstr(context->via, "aten::to") || strstr(context->via, "aten::copy_"))
         return "A copy between host and GPU waits for the queue. Pass non_blocking=True with "
-               "pinned memory, or "
-               "make the tensor on the GPU.";
+               "pinned memory, or make the tensor on the GPU.";
     if (context->thrust)
         return "Thrust waits after each algorithm. Use thrust::cuda::par_nosync, or CUB where the "
                "result can stay on the device.";
@@ -199,11 +197,9 @@ static const char *host_advice(const struct context *context)
                "torch.compile or a CUDA graph shortens it.";
     if (context->pytorch)
         return "If it loads data, give the DataLoader num_workers > 0, pin_memory=True and "
-               "persistent_workers=True. "
-               "Else move it to another thread, or off the step.";
+               "persistent_workers=True. Else move it to another thread, or off the step.";
     return "Prepare the next step's input on other threads while the GPU works. An NVTX range "
-           "around "
-           "each part shows which is slow.";
+           "around each part shows which is slow.";
 }
 
 static const char *advice_for(const struct context *context)

@@ -43,7 +43,8 @@ static void add_times(struct checker *checker, size_t side, const struct result 
     }
 }
 
-/* Tools choose differently which other calls to record, and the runtime makes driver calls unasked.
+/*
+ * Tools choose differently which other calls to record, and the runtime makes driver calls unasked.
  */
 static bool every_tool_records(const char *api)
 {

@@ -1,5 +1,7 @@
-/* Whether two traces are of the same work. Counts, kernel names and bytes must match; times are
- * shown. */
+/*
+ * Whether two traces are of the same work. Counts, kernel names and bytes must match; times are
+ * shown.
+ */
 #ifndef GPUGAP_ANALYZERS_CROSSCHECK_H
 #define GPUGAP_ANALYZERS_CROSSCHECK_H
 

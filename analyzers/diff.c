@@ -48,8 +48,10 @@ static struct series *add(struct differ *differ, enum section section, const cha
     return series;
 }
 
-/* Lines shift, so a site is known by how many like it come before it. A result's names are
- * interned. */
+/*
+ * Lines shift, so a site is known by how many like it come before it. A result's names are
+ * interned.
+ */
 static size_t count_earlier_twins(const struct result *result, const struct site_result *site)
 {
     size_t count = 0;

@@ -33,8 +33,10 @@ static int64_t assumed_gap(enum operation_kind before, enum operation_kind after
 void dispatch_learn(struct dispatch *dispatch, const struct timeline *timeline,
                     const struct stream_holds *holds, const struct clock_offsets *offsets)
 {
-    /* A launch that returned just before the gap still shows its latency, so `settled` leaves it
-     * out. */
+    /*
+     * A launch that returned just before the gap still shows its latency, so `settled` leaves it
+     * out.
+     */
     struct histogram queued[OP_KIND_COUNT][OP_KIND_COUNT] = {{{0}}},
                      settled[OP_KIND_COUNT][OP_KIND_COUNT] = {{{0}}};
     struct histogram late[OP_KIND_COUNT] = {{0}};

@@ -4,8 +4,10 @@
 
 enum { LEAST_PERCENT = 2, MOST_SITES = 10 };
 
-/* A fix is tried on the iterations alone, so that start-up cannot inflate it, and on the whole
- * window. */
+/*
+ * A fix is tried on the iterations alone, so that start-up cannot inflate it, and on the whole
+ * window.
+ */
 enum scope { SCOPE_WINDOW, SCOPE_STEADY, SCOPE_COUNT };
 
 struct trial {
@@ -222,7 +224,8 @@ static enum fix costliest_waste(const struct judge *judge, enum scope scope)
     return found;
 }
 
-/* Dropping a sync may only hide needless calls. Those are then to blame, and the sync for the rest.
+/*
+ * Dropping a sync may only hide needless calls. Those are then to blame, and the sync for the rest.
  */
 static void discount_sync(struct judge *judge, enum scope scope, size_t both_lane)
 {
@@ -382,7 +385,8 @@ void findings_add(const struct replay_input *input, const struct tally *tally, i
                           .device = &result->devices.items[device]};
     judge.spans[SCOPE_WINDOW] = judge.device->window_ns;
     judge.spans[SCOPE_STEADY] = intervals_length(&input->iterations->steady);
-    /* Iterations that nearly fill the window are the window: its ends are parts of iterations too.
+    /*
+     * Iterations that nearly fill the window are the window: its ends are parts of iterations too.
      */
     judge.scope_count =
         input->iterations->count && judge.spans[SCOPE_STEADY] < judge.spans[SCOPE_WINDOW] / 100 * 85

@@ -85,7 +85,8 @@ static void add_call(struct gap_result *row, const char *api, int64_t time, bool
     found->idle_ns += time;
 }
 
-/* A gap is placed at its longest piece; failing a site there, at the call that drained the queue.
+/*
+ * A gap is placed at its longest piece; failing a site there, at the call that drained the queue.
  */
 static struct place place_gap(const struct describer *describer, const struct gap *gap,
                               const struct piece *longest)

@@ -179,7 +179,8 @@ static bool has_grown(const struct gate *gate, const char *api, struct worst now
 {
     if (!per_iteration || !now.device || !before.device)
         return now.measured > before.measured + 1e-6;
-    /* A call made every tenth step falls in or out of the measured steps, so one event is let pass.
+    /*
+     * A call made every tenth step falls in or out of the measured steps, so one event is let pass.
      */
     const struct iteration_summary *a = &now.device->iterations, *b = &before.device->iterations;
     double events = 1.001 / (double)max64(2, a->count - 2) +
@@ -315,7 +316,8 @@ void gate_propose_budget(const struct runs *runs, struct text *out)
                             .limit = INFINITY,
                             .per_iteration = per_iteration};
         double most = find_worst(&gate, &rule).measured;
-        /* A call that only some iterations make gets room to fall in or out of the measured ones.
+        /*
+         * A call that only some iterations make gets room to fall in or out of the measured ones.
          */
         text_format(out, "count %s <= %.15g%s\n", cause_names[counted[i]],
                     most == floor(most) ? most : ceil(most * 10 + 2) / 10,
@@ -326,8 +328,10 @@ void gate_propose_budget(const struct runs *runs, struct text *out)
                    &(struct rule){
                        .kind = RULE_IDLE, .passes_below = true, .limit = INFINITY, .percent = true})
             .measured;
-    text_format(out,
-                "\n# Times vary with the runner's load. This run was %.0f%% idle; on a quiet "
-                "runner, try:\n# idle <= %.0f%%\n",
-                idle, ceil(idle + fmin(15, (100 - idle) / 2)));
+    text_format(
+        out,
+        "\n"
+        "# Times vary with the runner's load. This run was %.0f%% idle; on a quiet runner, try:\n"
+        "# idle <= %.0f%%\n",
+        idle, ceil(idle + fmin(15, (100 - idle) / 2)));
 }

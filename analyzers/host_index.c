@@ -119,8 +119,10 @@ static bool follows_look_up(const struct trace *trace, uint32_t launch)
     return false;
 }
 
-/* Without loading records, a kernel's first launch that stalls, unexplained, has probably loaded
- * it. */
+/*
+ * Without loading records, a kernel's first launch that stalls, unexplained, has probably loaded
+ * it.
+ */
 static void guess_loading(struct host_index *index)
 {
     const struct trace *trace = index->trace;

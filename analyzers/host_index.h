@@ -54,8 +54,10 @@ bool host_is_stalled(const struct host_index *index, const struct call *call);
 uint32_t host_covering_call(const struct host_index *index, uint32_t thread, int64_t start,
                             int64_t end);
 
-/* That call, if it also returns just as the stretch ends: then the thread was surely waiting for
- * it. */
+/*
+ * That call, if it also returns just as the stretch ends: then the thread was surely waiting for
+ * it.
+ */
 uint32_t host_holding_call(const struct host_index *index, uint32_t thread, int64_t start,
                            int64_t end);
 

@@ -28,7 +28,8 @@ static inline size_t intervals_find(const struct intervals *set, int64_t time)
     return low;
 }
 
-/* Whether the stretch shares some time with the set; an empty stretch, whether it lies in the set.
+/*
+ * Whether the stretch shares some time with the set; an empty stretch, whether it lies in the set.
  */
 static inline bool intervals_touch(const struct intervals *set, int64_t start, int64_t end)
 {

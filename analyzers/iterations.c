@@ -64,7 +64,8 @@ static bool is_loop(const struct series *series, const struct timeline *timeline
            series->operations * 10 >= spanned * (processes > 1 ? 5 : 9);
 }
 
-/* Steps are preferred to the epochs that hold them, but not to layers that miss some of their work.
+/*
+ * Steps are preferred to the epochs that hold them, but not to layers that miss some of their work.
  */
 static bool is_better(const struct series *a, const struct series *b,
                       const struct range_index *ranges)

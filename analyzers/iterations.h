@@ -13,7 +13,8 @@ struct iterations {
     int64_t median, p99, worst;
     struct intervals steady; /* the part of the window that they span, on the GPU */
     int64_t host_start;
-    /* Averages are taken over `measured` whole cycles, and leave out a first one that may warm up.
+    /*
+     * Averages are taken over `measured` whole cycles, and leave out a first one that may warm up.
      */
     size_t measured;
     struct interval measured_on_host, measured_on_device;

@@ -29,12 +29,11 @@ void ranks_find_straggler(struct result *result)
     if (typical - own < 30000)
         return;
     result->straggler.device = slowest - result->devices.items;
-    result->straggler.reason =
-        names_format(&result->names,
-                     "it spends %s of its window in communication alone, against %s for the "
-                     "typical rank, so the others "
-                     "probably wait for it; it is idle %s, mostly in %s",
-                     format_share(own, 1000000).text, format_share(typical, 1000000).text,
-                     format_share(slowest->idle_ns, slowest->window_ns).text,
-                     cause_names[largest_cause(slowest->causes)]);
+    result->straggler.reason = names_format(
+        &result->names,
+        "it spends %s of its window in communication alone, against %s for the typical rank, so "
+        "the others probably wait for it; it is idle %s, mostly in %s",
+        format_share(own, 1000000).text, format_share(typical, 1000000).text,
+        format_share(slowest->idle_ns, slowest->window_ns).text,
+        cause_names[largest_cause(slowest->causes)]);
 }

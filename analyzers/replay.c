@@ -26,7 +26,8 @@ static int64_t without_host_work(const struct replay *replay, const struct lane 
            (from < until ? intervals_overlap(&replay->timeline->window, from, until) : 0);
 }
 
-/* If the stretch ends as a slow call on another thread returns, it goes when a fix drops that call.
+/*
+ * If the stretch ends as a slow call on another thread returns, it goes when a fix drops that call.
  */
 static void shorten_with_other_thread(const struct replay *replay, const struct call *call,
                                       int64_t start, int64_t end, struct moment *moment,
@@ -83,7 +84,8 @@ static void start_call(struct replay *replay, struct actor_state *actor, struct 
                               last->lanes);
 }
 
-/* A launch that blocked on a full queue was waiting for the GPU, which the replay does by itself.
+/*
+ * A launch that blocked on a full queue was waiting for the GPU, which the replay does by itself.
  */
 static int64_t own_duration(const struct replay *replay, const struct replayed_call *call)
 {

@@ -24,8 +24,10 @@ static struct stream_state *state_of(struct replay *replay, uint32_t stream)
     return &replay->streams.items[replay->stream_states[stream] - 1];
 }
 
-/* The constraint that came last keeps its recorded lag. The other's is unseen, so it gets the
- * usual. */
+/*
+ * The constraint that came last keeps its recorded lag. The other's is unseen, so it gets the
+ * usual.
+ */
 static struct lags find_lags(const struct replay *replay, const struct stream_state *stream,
                              const struct operation *operation, int64_t submitted, bool blocks)
 {

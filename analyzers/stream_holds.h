@@ -1,4 +1,5 @@
-/* What can hold a stream up between two of its operations: a host function, or a wait for an event.
+/*
+ * What can hold a stream up between two of its operations: a host function, or a wait for an event.
  */
 #ifndef GPUGAP_ANALYZERS_STREAM_HOLDS_H
 #define GPUGAP_ANALYZERS_STREAM_HOLDS_H

@@ -53,7 +53,8 @@ void tally_init(struct tally *tally, const struct timeline *timeline, const stru
         .usage_of = allocate(trace->calls.count, sizeof(uint32_t)),
         .range_thread = NONE};
     struct busy_cursor cursor = {0};
-    /* The last iteration's last calls may come after the last GPU operation, and still are its own.
+    /*
+     * The last iteration's last calls may come after the last GPU operation, and still are its own.
      */
     struct interval tail = {ARRAY_LAST(&timeline->window.list)->end,
                             iterations->measured_on_host.end};

@@ -59,7 +59,8 @@ static inline bool timeline_in_window(const struct timeline *timeline,
 /* Orders calls by start, whatever their threads. */
 int compare_call_times(const struct trace *trace, uint32_t a, uint32_t b);
 
-/* All busy time before `time`. Cheap when a cursor, all zeros at first, is asked in order of time.
+/*
+ * All busy time before `time`. Cheap when a cursor, all zeros at first, is asked in order of time.
  */
 int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor *cursor,
                              int64_t time);

@@ -26,21 +26,19 @@ void warn_about_device(const struct attribution *attribution, const struct devic
                     "for attribution; gaps of that length may have the wrong cause",
                     format_time(offsets->largest).text);
     if (device->tracing_ns * 10 > device->window_ns)
-        result_warn(
-            result, "tracing-cost",
-            "tracing added about %s of the window, mostly to launch time, so untraced the gaps "
-            "and the savings are smaller",
-            format_share(device->tracing_ns, device->window_ns).text);
+        result_warn(result, "tracing-cost",
+                    "tracing added about %s of the window, mostly to launch time, so untraced the "
+                    "gaps and the savings are smaller",
+                    format_share(device->tracing_ns, device->window_ns).text);
     if (device->causes[CAUSE_UNKNOWN] * 10 > device->idle_ns)
         result_warn(
             result, "unknown-time",
-            "some idle time is unknown, because the trace lacks the calls that launched the "
-            "work; that is usual where a recording starts in mid-run, and --from leaves it out");
+            "some idle time is unknown, because the trace lacks the calls that launched the work; "
+            "that is usual where a recording starts in mid-run, and --from leaves it out");
     if (device->causes[CAUSE_QUEUED] * 10 > device->window_ns)
-        result_warn(
-            result, "queued-time",
-            "work sat queued on an idle GPU; it may have waited for another device, or a process "
-            "that was not traced may be using this one (see nvidia-smi)");
+        result_warn(result, "queued-time",
+                    "work sat queued on an idle GPU; it may have waited for another device, or a "
+                    "process that was not traced may be using this one (see nvidia-smi)");
     if (device->causes[CAUSE_LOADING] * 10 > device->idle_ns &&
         attribution->timeline->host->guessed_loading)
         result_warn(result, "guessed-loading",
@@ -58,7 +56,8 @@ struct failure_row {
     int64_t count;
 };
 
-/* Over the whole trace: a launch that failed before the window explains what is missing inside it.
+/*
+ * Over the whole trace: a launch that failed before the window explains what is missing inside it.
  */
 static void list_failures(struct host_index *host, const int64_t *device_of, struct result *result)
 {
@@ -105,8 +104,8 @@ static const char *why_no_work(const struct trace *trace, const struct result *r
     if (trace->facts.features & TRACE_NO_STATUS)
         return "the profiler recorded only the CPU, or the program ran there; add "
                "ProfilerActivity.CUDA";
-    return "the program never used CUDA, or CUDA was not traced; check the "
-           "command, and 'gpugap doctor'";
+    return "the program never used CUDA, or CUDA was not traced; check the command, and 'gpugap "
+           "doctor'";
 }
 
 void warn_about_trace(struct host_index *host, const int64_t *device_of, struct result *result)
@@ -128,8 +127,7 @@ void warn_about_trace(struct host_index *host, const int64_t *device_of, struct 
     if (trace->untimed_operations.count)
         result_warn(result, "untimed-work",
                     "%s GPU operation%s had no valid times and %s left out: unfinished at exit, or "
-                    "CUPTI ran out of "
-                    "device buffers (see --device-buffers)",
+                    "CUPTI ran out of device buffers (see --device-buffers)",
                     format_count((int64_t)trace->untimed_operations.count).text,
                     plural((int64_t)trace->untimed_operations.count),
                     trace->untimed_operations.count == 1 ? "is" : "are");

@@ -8,7 +8,8 @@
 void warn_about_device(const struct attribution *attribution, const struct device_result *device,
                        struct result *result);
 
-/* Call it after all devices. `device_of`, by process, gives its first device in the result, or -1.
+/*
+ * Call it after all devices. `device_of`, by process, gives its first device in the result, or -1.
  */
 void warn_about_trace(struct host_index *host, const int64_t *device_of, struct result *result);
 

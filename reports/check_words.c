@@ -51,7 +51,8 @@ static void describe_notes(struct document *document, const struct comparison *c
         document_add(document, BLOCK_BULLET, "%s", *note);
 }
 
-/* Whether the row is among its section's first, which are shown; `*first` if it is the very first.
+/*
+ * Whether the row is among its section's first, which are shown; `*first` if it is the very first.
  */
 static bool is_shown(const struct comparison *comparison, const struct compared *row, bool *first)
 {

@@ -4,7 +4,8 @@
 
 #include "src/base/text.h"
 
-/* Spells out control and direction characters, as "\n" and "\x1b". The others all start from this.
+/*
+ * Spells out control and direction characters, as "\n" and "\x1b". The others all start from this.
  */
 void escape_terminal(struct text *out, const char *string);
 

@@ -49,15 +49,19 @@ void html_write(const struct result *result, const struct trace *trace, FILE *ou
     escape_xml(&title, result->devices.count && result->devices.items[0].program[0]
                            ? result->devices.items[0].program
                            : "report");
-    fprintf(
-        out,
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
-        "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
-        "<link rel=\"icon\" href=\"data:,\">\n<title>gpugap: %s</title>\n<style>\n%s</style>\n%s"
-        "<script type=\"application/json\" id=\"data\">",
-        title.data, page_css, page_html);
+    fprintf(out,
+            "<!doctype html>\n"
+            "<html lang=\"en\">\n"
+            "<meta charset=\"utf-8\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src "
+            "data:; script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
+            "<link rel=\"icon\" href=\"data:,\">\n"
+            "<title>gpugap: %s</title>\n"
+            "<style>\n"
+            "%s</style>\n"
+            "%s<script type=\"application/json\" id=\"data\">",
+            title.data, page_css, page_html);
     struct json_writer json = {.out = out, .in_html = true};
     json_open_object(&json, NULL);
     json_open_object(&json, "report");

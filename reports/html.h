@@ -1,4 +1,5 @@
-/* One self-contained page: the findings, and below them a timeline. reports/page holds its script.
+/*
+ * One self-contained page: the findings, and below them a timeline. reports/page holds its script.
  */
 #ifndef GPUGAP_REPORTS_HTML_H
 #define GPUGAP_REPORTS_HTML_H

@@ -188,8 +188,10 @@ static void put_track(struct json_writer *json, const struct track *track,
     ARRAY_EACH (device, &result->devices)
         if (stream && device->in_trace == trace->streams.items[track->key.owner].device)
             json_put_integer(json, "device", device - result->devices.items);
-    /* Three numbers an item: its start after the last one's, its length, and its name or minus its
-     * count. */
+    /*
+     * Three numbers an item: its start after the last one's, its length, and its name or minus its
+     * count.
+     */
     json_open_array(json, "items");
     int64_t last = trace->facts.origin;
     ARRAY_EACH (item, &track->items) {
@@ -209,8 +211,10 @@ void html_put_tracks(struct json_writer *json, const struct trace *trace,
 {
     struct builder builder = {.trace = trace};
     choose_detail(&builder, result);
-    /* Each try's count of items tells how much coarser the next must be. It ends, as the grain
-     * doubles. */
+    /*
+     * Each try's count of items tells how much coarser the next must be. It ends, as the grain
+     * doubles.
+     */
     for (add_events(&builder); builder.item_count > MOST_ITEMS && builder.grain < TIME_LIMIT / 64;
          add_events(&builder)) {
         int64_t excess = min64(32, (int64_t)(builder.item_count / MOST_ITEMS));

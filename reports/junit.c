@@ -43,8 +43,10 @@ void junit_write_verdict(const struct verdict *verdict, FILE *out)
         add_case(&cases, check);
     }
     fprintf(out,
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-            "  <testsuite name=\"gpugap check\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n%s "
-            " </testsuite>\n</testsuites>\n",
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+            "<testsuites>\n"
+            "  <testsuite name=\"gpugap check\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n"
+            "%s  </testsuite>\n"
+            "</testsuites>\n",
             verdict->checks.count, failures, errors, text_string(&cases));
 }

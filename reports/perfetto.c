@@ -36,7 +36,8 @@ static void put_metadata(struct exporter *exporter, const char *what, int64_t pi
     json_close_object(json);
 }
 
-/* Devices and processes are numbered as Perfetto's processes, and lanes as its threads, all apart.
+/*
+ * Devices and processes are numbered as Perfetto's processes, and lanes as its threads, all apart.
  */
 static int64_t pid_of_process(const struct trace *trace, uint32_t process)
 {

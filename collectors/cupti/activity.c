@@ -232,7 +232,8 @@ void activity_write(const struct buffer *buffer)
     while (buffer->used > 0 && cupti.next_record(buffer->data, buffer->used, &record) == ABI_OK) {
         if (spool_file_is_open())
             write_record(record);
-        /* Each launch that finds the queue full brings some, so a long run would grow without end.
+        /*
+         * Each launch that finds the queue full brings some, so a long run would grow without end.
          */
         if (*(const uint32_t *)record == ABI_OVERHEAD && cupti.version >= ABI_VERSION_12_4)
             free(((struct abi_overhead *)record)->details);

@@ -95,7 +95,8 @@ void buffers_request(uint8_t **data, size_t *size, size_t *max_records)
     pthread_mutex_unlock(&pool.lock);
 }
 
-/* A buffer that is neither the pool's nor a throwaway belongs to another tool, and is left alone.
+/*
+ * A buffer that is neither the pool's nor a throwaway belongs to another tool, and is left alone.
  */
 static void discard(uint8_t *data, size_t used)
 {

@@ -128,7 +128,8 @@ static struct action action_for(const char *name)
     struct action action = {.site = settings.call_sites && needs_site(name, kind),
                             .flush = kind.class == CALL_TEARDOWN,
                             .per_thread_stream = strstr(name, "_ptsz") != NULL};
-    /* Stream syncs are frequent, and the replay can guess their stream: the one last launched into.
+    /*
+     * Stream syncs are frequent, and the replay can guess their stream: the one last launched into.
      */
     if ((kind.class == CALL_SYNC_STREAM && settings.call_sites) ||
         kind.class == CALL_HOST_FUNCTION) {

@@ -50,8 +50,8 @@ static bool start_tracing(void)
 {
     if (!library_load()) {
         journal_note("no-cupti",
-                     "libcupti.so.12 or .13 was not found; install the CUDA toolkit or "
-                     "'pip install nvidia-cuda-cupti', and if need be set " SPOOL_ENV_CUPTI
+                     "libcupti.so.12 or .13 was not found; install the CUDA toolkit or 'pip "
+                     "install nvidia-cuda-cupti', and if need be set " SPOOL_ENV_CUPTI
                      " to the library");
         return false;
     }

@@ -1,4 +1,5 @@
-/* Domain and string handles are opaque to the program, so they are simply the spool's string ids.
+/*
+ * Domain and string handles are opaque to the program, so they are simply the spool's string ids.
  */
 #include "nvtx.h"
 

@@ -24,8 +24,8 @@ static void give_up(int cause)
 {
     file.open = false;
     dprintf(STDERR_FILENO,
-            "gpugap: recording stopped, the program goes on: cannot write %s: %s; "
-            "choose a folder with room, with -o\n",
+            "gpugap: recording stopped, the program goes on: cannot write %s: %s; choose a folder "
+            "with room, with -o\n",
             file.path, strerror(cause));
 }
 

@@ -1,4 +1,5 @@
-/* C++ names, through libiberty where it was built in, else through the C++ runtime if there is one.
+/*
+ * C++ names, through libiberty where it was built in, else through the C++ runtime if there is one.
  */
 #ifndef GPUGAP_IMPORT_DEMANGLE_H
 #define GPUGAP_IMPORT_DEMANGLE_H

@@ -48,8 +48,8 @@ static struct error *read_nsys_report(const char *path, const char *chosen, stru
     OWNED char *nsys = nsys_tool_find(chosen);
     if (!nsys)
         return error_create(
-            "only nsys can read this report, and none was found; pass --nsys PATH, or run "
-            "'nsys export --type sqlite %s' where there is one and give gpugap the result",
+            "only nsys can read this report, and none was found; pass --nsys PATH, or run 'nsys "
+            "export --type sqlite %s' where there is one and give gpugap the result",
             path);
     CLEANUP(scratch_folder_destroy) char *folder = NULL;
     OWNED char *exported = NULL;
@@ -85,9 +85,8 @@ static struct error *unknown_format(const struct input *input)
         (input->pending.length > 262 && starts_with(head + 257, "ustar")))
         return error_create(
             "it is an archive; unpack it and give gpugap the trace or folder inside");
-    return error_create(
-        "it is not a trace that gpugap reads: those are its own, nsys reports and SQLite "
-        "exports, PyTorch profiler JSON and nvprof databases");
+    return error_create("it is not a trace that gpugap reads: those are its own, nsys reports and "
+                        "SQLite exports, PyTorch profiler JSON and nvprof databases");
 }
 
 struct error *import_input(struct input *input, const char *path, const char *nsys,

@@ -1,4 +1,5 @@
-/* Reads any supported trace. The format is told by content, never by name, and nothing is changed.
+/*
+ * Reads any supported trace. The format is told by content, never by name, and nothing is changed.
  */
 #ifndef GPUGAP_IMPORT_IMPORT_H
 #define GPUGAP_IMPORT_IMPORT_H

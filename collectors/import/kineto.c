@@ -294,8 +294,8 @@ static void describe(struct kineto *kineto)
     if (!kineto->has_fractions && trace->operations.count) {
         trace->facts.resolution = MICROSECOND;
         trace_note(trace, "coarse-times",
-                   "this trace has whole microseconds only, so the shares of launch "
-                   "and host in gaps of a few microseconds are rough");
+                   "this trace has whole microseconds only, so the shares of launch and host in "
+                   "gaps of a few microseconds are rough");
     }
 }
 
@@ -322,7 +322,8 @@ struct error *kineto_read(struct input *input, struct trace *trace)
     else if (first == JSON_ARRAY)
         read_events(&kineto);
     bool cut_off = kineto.lexer.depth > 0;
-    /* Reading on checks a gzip file's sum, and that nothing follows, as when two files were joined.
+    /*
+     * Reading on checks a gzip file's sum, and that nothing follows, as when two files were joined.
      */
     enum json_token after = json_next(&kineto.lexer);
     TRY(json_take_error(&kineto.lexer));
@@ -337,8 +338,8 @@ struct error *kineto_read(struct input *input, struct trace *trace)
     if (cut_off || input->cut_off) {
         trace->facts.complete = false;
         trace_note(trace, "incomplete",
-                   "the file is cut off, and the report covers what is there; missing GPU "
-                   "work looks like idle time, so copy or export the trace again if you can");
+                   "the file is cut off, and the report covers what is there; missing GPU work "
+                   "looks like idle time, so copy or export the trace again if you can");
     }
     describe(&kineto);
     trace_finish(trace);

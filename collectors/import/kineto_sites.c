@@ -54,7 +54,8 @@ static int compare_spans(const void *left, const void *right, const void *contex
                   names_get(&sites->names, place_b->operator_name));
 }
 
-/* A span that is open at the moment, with the innermost frame and the outermost operator under it.
+/*
+ * A span that is open at the moment, with the innermost frame and the outermost operator under it.
  */
 struct open_span {
     int64_t end;

@@ -55,8 +55,8 @@ static struct error *read_diagnostic(void *context, sqlite3_value **values)
     TRY(value_text(values[0], &text));
     if (strstr(text, "Not all CUDA events"))
         trace_note(context, "maybe-lost",
-                   "nsys warns that not all CUDA events may have been collected; "
-                   "missing work would look like idle time");
+                   "nsys warns that not all CUDA events may have been collected; missing work "
+                   "would look like idle time");
     return NULL;
 }
 

@@ -6,7 +6,8 @@
 
 bool nsys_tool_recognises(const char *head, size_t size);
 
-/* `chosen` if given, else from $PATH, the CUDA toolkit or Nsight Compute; or NULL. Caller owns it.
+/*
+ * `chosen` if given, else from $PATH, the CUDA toolkit or Nsight Compute; or NULL. Caller owns it.
  */
 char *nsys_tool_find(const char *chosen);
 

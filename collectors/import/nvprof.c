@@ -113,8 +113,10 @@ static struct error *read_kernel(void *context, sqlite3_value **values)
     return NULL;
 }
 
-/* Old versions give a transfer the id of the driver call inside the runtime's, and the runtime's
- * apart. */
+/*
+ * Old versions give a transfer the id of the driver call inside the runtime's, and the runtime's
+ * apart.
+ */
 static void prefer_runtime_id(struct operation *operation, sqlite3_value *value)
 {
     if (value_int(value))
@@ -201,8 +203,8 @@ static struct error *read_migration(void *context, sqlite3_value **values)
 {
     (void)values;
     trace_note(context, "unified-memory",
-               "nvprof's unified-memory migrations are not counted as GPU work; "
-               "time spent on them outside kernels shows as idle");
+               "nvprof's unified-memory migrations are not counted as GPU work; time spent on them "
+               "outside kernels shows as idle");
     return NULL;
 }
 
@@ -221,8 +223,8 @@ static struct error *read_operations(struct database *database, struct nvprof *n
     TRY(database_scan(database, ACTIVITY "KERNEL", kernel, read_kernel, nvprof));
     if (nvprof->trace->operations.count > concurrent)
         trace_note(nvprof->trace, "serialised",
-                   "nvprof ran the kernels one at a time, as it does to collect "
-                   "metrics, so the gaps are not the program's own; record without --metrics");
+                   "nvprof ran the kernels one at a time, as it does to collect metrics, so the "
+                   "gaps are not the program's own; record without --metrics");
     TRY(database_scan(database, ACTIVITY "MEMCPY", copy, read_copy, nvprof));
     TRY(database_scan(database, ACTIVITY "MEMCPY2", copy, read_copy, nvprof));
     return database_scan(database, ACTIVITY "MEMSET",
@@ -242,8 +244,8 @@ struct error *nvprof_read(struct database *database, struct trace *trace)
         nvprof.process = trace_process(trace, 0);
     else
         trace_note(trace, "numeric-calls",
-                   "nvprof stores only numeric call ids; the names come from CUPTI's "
-                   "list of them, and an id that is not on it counts as 'api'");
+                   "nvprof stores only numeric call ids; the names come from CUPTI's list of them, "
+                   "and an id that is not on it counts as 'api'");
     TRY(read_operations(database, &nvprof));
     const char *link = "start? correlationId streamId eventId|cudaEventId";
     TRY(database_scan(database, ACTIVITY "SYNCHRONIZATION", link, read_link, &nvprof));

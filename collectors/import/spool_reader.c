@@ -138,10 +138,9 @@ static void read_reset(struct spool_reader *reader, const struct spool_range_res
 {
     spool_ranges_reset(&reader->ranges, record->forked);
     if (record->dropped)
-        trace_note(
-            reader->trace, "lost-ranges",
-            "some NVTX ranges came faster than they could be saved, "
-            "or long before CUDA started, and are missing; GPU work and calls are unaffected");
+        trace_note(reader->trace, "lost-ranges",
+                   "some NVTX ranges came faster than they could be saved, or long before CUDA "
+                   "started, and are missing; GPU work and calls are unaffected");
 }
 
 static void read_clock(struct spool_reader *reader, const struct spool_clock *record)
@@ -152,8 +151,8 @@ static void read_clock(struct spool_reader *reader, const struct spool_clock *re
         (int64_t)(record->realtime - record->monotonic - (last->realtime - last->monotonic));
     if (last->realtime && (jump > 100 * MILLISECOND || jump < -100 * MILLISECOND))
         trace_note(reader->trace, "clock-jump",
-                   "the system clock was set during the recording, so one gap "
-                   "or overlap is not real; record again, or leave it out with --from or --to");
+                   "the system clock was set during the recording, so one gap or overlap is not "
+                   "real; record again, or leave it out with --from or --to");
     reader->last_clock = *record;
 }
 
@@ -275,8 +274,7 @@ static struct error *read_header(struct spool_reader *reader, const char *data)
         return error_create("it is not a gpugap spool");
     if (header.version != SPOOL_VERSION)
         return error_create("the spool has format version %" PRIu32
-                            ", and this gpugap reads version %d; "
-                            "upgrade gpugap",
+                            ", and this gpugap reads version %d; upgrade gpugap",
                             header.version, SPOOL_VERSION);
     reader->pid = header.pid;
     reader->process = trace_new_process(reader->trace, reader->pid);
@@ -337,8 +335,8 @@ void spool_reader_finish(struct spool_reader *reader)
         trace_note(trace, "incomplete", "the recording of process %" PRId64 " %s", reader->pid,
                    reader->corrupt
                        ? "is corrupt from some point on; what came before it is reported"
-                       : "stops short, as after a crash, a kill, _exit or a full disk; "
-                         "the report covers what was saved");
+                       : "stops short, as after a crash, a kill, _exit or a full disk; the report "
+                         "covers what was saved");
     }
     text_deinit(&reader->partial);
     spool_sites_deinit(&reader->sites);

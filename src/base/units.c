@@ -91,10 +91,10 @@ struct error *parse_number(const char **cursor, double *number)
     if (start[length] == '.' || (start[length] == ',' && isdigit((unsigned char)start[length + 1])))
         return error_create("write '%s' without thousands separators", *cursor);
     if (mark == ',' && fraction == 3 && whole >= 1 && whole <= 3 && start[0] != '0')
-        return error_create("the comma in '%.*s' may mark thousands or decimals; write %.*s%.3s or "
-                            "%.*s.%.3s",
-                            (int)length, start, (int)whole, start, start + whole + 1, (int)whole,
-                            start, start + whole + 1);
+        return error_create(
+            "the comma in '%.*s' may mark thousands or decimals; write %.*s%.3s or %.*s.%.3s",
+            (int)length, start, (int)whole, start, start + whole + 1, (int)whole, start,
+            start + whole + 1);
     if (tolower((unsigned char)start[length]) == 'e') {
         size_t sign = start[length + 1] == '-' || start[length + 1] == '+';
         size_t exponent = strspn(start + length + 1 + sign, digits);

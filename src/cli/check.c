@@ -44,8 +44,10 @@ static struct error *gather_rules(const char *budget_path, const struct words *r
                                        "--budget with rules; --init writes one");
 }
 
-/* The trace may come from another checkout, so a file is the longest end of its path that exists
- * here. */
+/*
+ * The trace may come from another checkout, so a file is the longest end of its path that exists
+ * here.
+ */
 static void relate_to_checkout(struct verdict *verdict)
 {
     const char *root = getenv("GITHUB_WORKSPACE");
@@ -154,12 +156,14 @@ const struct verb check_verb = {
     "Holds each TRACE to rules, and to a baseline's counts of allocations, blocking\n"
     "calls, copies and loads. Exit status: 0 passed, 1 failed, 2 a bad rule or file,\n"
     "3 cannot decide (a crashed program, lost records, no GPU work). Rules:\n\n"
-    "  idle <= 20%\n  allocation <= 500us per iteration\n  count cudaMalloc <= 0\n  count sync <= "
-    "2 per iteration\n"
+    "  idle <= 20%\n"
+    "  allocation <= 500us per iteration\n"
+    "  count cudaMalloc <= 0\n"
+    "  count sync <= 2 per iteration\n"
     "  allow cudaStreamSynchronize at solver.cu",
-    "gpugap check new.gpugap --baseline main.json\ngpugap check new.gpugap --rule 'count "
-    "allocation <= 0 per iteration'\n"
-    "gpugap check good.gpugap --init --budget gpu.budget\ngpugap check new.gpugap --budget "
-    "gpu.budget --format junit -o gpugap.xml",
+    "gpugap check new.gpugap --baseline main.json\n"
+    "gpugap check new.gpugap --rule 'count allocation <= 0 per iteration'\n"
+    "gpugap check good.gpugap --init --budget gpu.budget\n"
+    "gpugap check new.gpugap --budget gpu.budget --format junit -o gpugap.xml",
     STATUS_USAGE,
     run};

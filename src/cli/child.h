@@ -15,7 +15,8 @@ struct child {
     sigset_t saved_mask;
 };
 
-/* `settings` are "NAME=value". With `output` not -1, the program's stdout goes to that descriptor.
+/*
+ * `settings` are "NAME=value". With `output` not -1, the program's stdout goes to that descriptor.
  */
 MUST_CHECK struct error *child_start(char *const *command, const struct path_list *settings,
                                      int output, struct child *child);

@@ -7,7 +7,8 @@
 
 #include "src/base/progress.h"
 
-/* A short recording is left alone until it ends, so that converting it cannot disturb the program.
+/*
+ * A short recording is left alone until it ends, so that converting it cannot disturb the program.
  */
 #define BACKLOG (INT64_C(96) << 20)
 #define BATCH (INT64_C(8) << 20)
@@ -39,8 +40,10 @@ static void survey(struct conversion *conversion)
         conversion->error = error;
 }
 
-/* The spools are deleted next, so the store must be on disk. Starting early keeps the last wait
- * short. */
+/*
+ * The spools are deleted next, so the store must be on disk. Starting early keeps the last wait
+ * short.
+ */
 static void write_back(const struct conversion *conversion, bool wait)
 {
     int descriptor = open(conversion->file, O_RDONLY | O_CLOEXEC);
@@ -79,7 +82,8 @@ bool conversion_keep_up(struct conversion *conversion)
     return true;
 }
 
-/* A pid alone could be a zombie, another host's, or a program that it has since been replaced by.
+/*
+ * A pid alone could be a zombie, another host's, or a program that it has since been replaced by.
  */
 static bool has_collector(int64_t pid)
 {

@@ -103,8 +103,8 @@ const struct verb crosscheck_verb = {
     "compare with nsys's trace of the same program",
     "[OPTIONS] A B\n[OPTIONS] -- COMMAND...",
     "Sets two traces side by side, or records COMMAND under gpugap and then under\n"
-    "nsys. Kernel names, counts and bytes must be equal; times are only shown.\nExit status: 0 "
-    "equal, 1 different, 3 cannot decide.",
+    "nsys. Kernel names, counts and bytes must be equal; times are only shown.\n"
+    "Exit status: 0 equal, 1 different, 3 cannot decide.",
     "gpugap crosscheck -- ./app\ngpugap crosscheck app.gpugap app.nsys-rep --range measure",
     STATUS_USAGE,
     run};

@@ -59,13 +59,13 @@ static struct error *teach_sort_reduce(struct document *document, const struct s
     const struct device_result *slow = device_of(&specimens[0]);
     describe_answer(document, &specimens[0].result);
     add_side_by_side(document, specimens, count);
-    document_add(document, BLOCK_PARAGRAPH,
-                 "Lesson: Thrust's hidden cudaMalloc and cudaFree are %s of the idle time; a "
-                 "caching allocator takes the "
-                 "run from %s to %s, and CUB, which does not wait either, to %s.",
-                 format_share(slow->causes[CAUSE_ALLOCATION], slow->idle_ns).text,
-                 format_time(slow->window_ns).text, format_time(window_of(&specimens[1])).text,
-                 format_time(window_of(&specimens[2])).text);
+    document_add(
+        document, BLOCK_PARAGRAPH,
+        "Lesson: Thrust's hidden cudaMalloc and cudaFree are %s of the idle time; a caching "
+        "allocator takes the run from %s to %s, and CUB, which does not wait either, to %s.",
+        format_share(slow->causes[CAUSE_ALLOCATION], slow->idle_ns).text,
+        format_time(slow->window_ns).text, format_time(window_of(&specimens[1])).text,
+        format_time(window_of(&specimens[2])).text);
     return NULL;
 }
 
@@ -76,9 +76,8 @@ static struct error *teach_struct_sort(struct document *document, const struct s
     document_add(
         document, BLOCK_PARAGRAPH,
         "Lesson: sorting whole structs takes %s in kernels (%s with float4 fields), sorting keys "
-        "and gathering once %s, "
-        "and gathering only the top 1,000 %s; filling a device_vector element by element makes %s "
-        "tiny copies and takes %s, against %s for one.",
+        "and gathering once %s, and gathering only the top 1,000 %s; filling a device_vector "
+        "element by element makes %s tiny copies and takes %s, against %s for one.",
         format_time(kernel_time(&specimens[0])).text, format_time(kernel_time(&specimens[1])).text,
         format_time(kernel_time(&specimens[2])).text, format_time(kernel_time(&specimens[3])).text,
         format_count(device_of(&specimens[4])->operations).text,
@@ -104,9 +103,8 @@ static struct error *teach_write_coalescing(struct document *document,
     document_add(
         document, BLOCK_PARAGRAPH,
         "Lesson: with the write gone the kernel takes %s and not %s, but only because the compiler "
-        "deletes its loop: "
-        "a write that almost never happens takes %s, and a strided one %s; coalescing matters when "
-        "writing is all the work, at %.0f against %.0f GB/s.",
+        "deletes its loop: a write that almost never happens takes %s, and a strided one %s; "
+        "coalescing matters when writing is all the work, at %.0f against %.0f GB/s.",
         format_time(kernel_time(&specimens[2])).text, format_time(kernel_time(&specimens[0])).text,
         format_time(kernel_time(&specimens[4])).text, format_time(kernel_time(&specimens[1])).text,
         gigabytes_a_second(&specimens[5]), gigabytes_a_second(&specimens[6]));
@@ -133,8 +131,8 @@ static struct error *teach_kernel_timing(struct document *document,
            traced = (double)max64(1, kernel_time(&specimens[0])) / 1e6;
     document_add(document, BLOCK_PARAGRAPH,
                  "Lesson: CUDA events give milliseconds, here within %.2f%% of the trace, and the "
-                 "long wait costs only %s of idle time; "
-                 "a kernel that seems to take %.3f ms never ran, as its unchecked launch failed.",
+                 "long wait costs only %s of idle time; a kernel that seems to take %.3f ms never "
+                 "ran, as its unchecked launch failed.",
                  100 * fabs(events - traced) / traced,
                  format_time(device_of(&specimens[0])->causes[CAUSE_SYNC]).text,
                  figure_of(&specimens[2], "event_ms="));
@@ -175,11 +173,11 @@ static struct error *teach_sort_scaling(struct document *document, const struct 
         crossover = device->window_ns >= host ? 0 : crossover ? crossover : size;
     }
     if (crossover)
-        document_add(document, BLOCK_PARAGRAPH,
-                     "Lesson: with its transfers, the device wins from %s integers on; at smaller "
-                     "sizes its fixed cost of calls "
-                     "outweighs the sort, and the GPU is mostly idle.",
-                     format_count(crossover).text);
+        document_add(
+            document, BLOCK_PARAGRAPH,
+            "Lesson: with its transfers, the device wins from %s integers on; at smaller sizes its "
+            "fixed cost of calls outweighs the sort, and the GPU is mostly idle.",
+            format_count(crossover).text);
     else
         document_add(document, BLOCK_PARAGRAPH,
                      "Lesson: the host wins at the largest of these sizes, so the crossover lies "
@@ -213,13 +211,12 @@ static struct error *teach_gap_zoo(struct document *document, const struct speci
                          format_share(miss, window_of(slow)).text);
         }
     }
-    document_add(
-        document, BLOCK_PARAGRAPH,
-        "Lesson: the planted fix ranks first in %zu of %zu cases, the predicted time is within %s "
-        "of the window at the "
-        "median, and %zu of %zu decoys, whose slow calls lie under a busy GPU, get no finding.",
-        right, cases, format_share(select_percentile(errors, cases, 50), 1000000).text, clean,
-        decoys);
+    document_add(document, BLOCK_PARAGRAPH,
+                 "Lesson: the planted fix ranks first in %zu of %zu cases, the predicted time is "
+                 "within %s of the window at the median, and %zu of %zu decoys, whose slow calls "
+                 "lie under a busy GPU, get no finding.",
+                 right, cases, format_share(select_percentile(errors, cases, 50), 1000000).text,
+                 clean, decoys);
     return NULL;
 }
 

@@ -1,4 +1,5 @@
-/* The bundled workloads, and the lesson that each one's recordings teach. Every figure is measured.
+/*
+ * The bundled workloads, and the lesson that each one's recordings teach. Every figure is measured.
  */
 #ifndef GPUGAP_CLI_DEMO_LESSONS_H
 #define GPUGAP_CLI_DEMO_LESSONS_H

@@ -50,7 +50,7 @@ const struct verb diff_verb = {
     "[OPTIONS] BEFORE AFTER\n[OPTIONS] --before TRACE... --after TRACE...",
     "Shows what changed by cause, call, site and kernel, the largest change first.\n"
     "With three or more runs a side, their spread decides what is only noise.",
-    "gpugap diff old.gpugap new.gpugap --steady\ngpugap diff --before old-*.gpugap --after "
-    "new-*.gpugap",
+    "gpugap diff old.gpugap new.gpugap --steady\n"
+    "gpugap diff --before old-*.gpugap --after new-*.gpugap",
     STATUS_USAGE,
     run};

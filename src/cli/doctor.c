@@ -79,11 +79,12 @@ static struct error *run(struct command_line *line, int *status)
     return output_commit(&output);
 }
 
-const struct verb doctor_verb = {"doctor",
-                                 "say what this machine lacks for recording",
-                                 "[OPTIONS]",
-                                 "Checks the driver, the GPU, CUPTI, nsys and your rights, and "
-                                 "gives the remedy\nfor each that is missing.",
-                                 "gpugap doctor",
-                                 STATUS_USAGE,
-                                 run};
+const struct verb doctor_verb = {
+    "doctor",
+    "say what this machine lacks for recording",
+    "[OPTIONS]",
+    "Checks the driver, the GPU, CUPTI, nsys and your rights, and gives the remedy\n"
+    "for each that is missing.",
+    "gpugap doctor",
+    STATUS_USAGE,
+    run};

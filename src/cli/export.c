@@ -73,9 +73,9 @@ const struct verb export_verb = {
     "convert a trace to gpugap's SQLite store, or for Perfetto",
     "[OPTIONS] TRACE -o FILE",
     "Converts any trace that gpugap reads. The SQLite store gives the same report, and\n"
-    "has views for queries. The Perfetto file has a track of explained gaps, for the\nwindow "
-    "chosen, and an arrow from each launch to its work.",
-    "gpugap export profile.nsys-rep --format sqlite -o app.gpugap\ngpugap export app.gpugap "
-    "--format perfetto -o app.json",
+    "has views for queries. The Perfetto file has a track of explained gaps, for the\n"
+    "window chosen, and an arrow from each launch to its work.",
+    "gpugap export profile.nsys-rep --format sqlite -o app.gpugap\n"
+    "gpugap export app.gpugap --format perfetto -o app.json",
     STATUS_USAGE,
     run};

@@ -63,8 +63,8 @@ const struct verb gaps_verb = {
     "gaps",
     "list single gaps, each with its cause",
     "[OPTIONS] TRACE",
-    "Lists the longest gaps, each with the operations around it, its causes, and the\ncalls inside "
-    "it.",
+    "Lists the longest gaps, each with the operations around it, its causes, and the\n"
+    "calls inside it.",
     "gpugap gaps app.gpugap --top 5\ngpugap gaps app.gpugap --min 50us --format csv",
     STATUS_USAGE,
     run};

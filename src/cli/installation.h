@@ -4,7 +4,8 @@
 
 #include "src/base/memory.h"
 
-/* An installed file such as "workloads/sort-reduce", found from the program's own place; or NULL.
+/*
+ * An installed file such as "workloads/sort-reduce", found from the program's own place; or NULL.
  */
 char *installation_find(const char *name);
 

@@ -82,8 +82,7 @@ static struct error *check_saved_window(const struct loader *loader, const struc
         fits = fits && (window->device < 0 || device->id == window->device);
     return fits ? NULL
                 : error_create("this report was saved with the window '%s', which cannot be "
-                               "changed; save it again from "
-                               "the trace with these window options",
+                               "changed; save it again from the trace with these window options",
                                saved->trace.window);
 }
 

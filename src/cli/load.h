@@ -6,7 +6,8 @@
 #include "analyzers/runs.h"
 #include "options.h"
 
-/* The options of every verb that analyses a trace. It points into itself, so it must not be moved.
+/*
+ * The options of every verb that analyses a trace. It points into itself, so it must not be moved.
  */
 struct loader {
     struct analysis_options analysis;

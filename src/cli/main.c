@@ -9,17 +9,23 @@ static const struct verb *const verbs[] = {
 
 static void print_overview(FILE *out)
 {
-    fputs("Usage:\n  gpugap COMMAND [OPTIONS]\n\n"
-          "gpugap tells you why the GPU sat idle, at which line, and what a fix would "
-          "save.\n\nCommands:\n",
+    fputs("Usage:\n"
+          "  gpugap COMMAND [OPTIONS]\n\n"
+          "gpugap tells you why the GPU sat idle, at which line, and what a fix would save.\n\n"
+          "Commands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
         fprintf(out, "  %-24s %s\n", verbs[i]->name, verbs[i]->summary);
-    fputs("\nOptions:\n  --help                   this; after a command, its options and examples\n"
-          "  --version                the version\n\nExamples:\n  gpugap run -- ./app\n  gpugap "
-          "report profile.nsys-rep\n  gpugap demo\n\n"
-          "Exit status:\n  0 done or passed; 1 a check failed; 2 bad usage or input; 3 cannot "
-          "decide.\n"
+    fputs("\n"
+          "Options:\n"
+          "  --help                   this; after a command, its options and examples\n"
+          "  --version                the version\n\n"
+          "Examples:\n"
+          "  gpugap run -- ./app\n"
+          "  gpugap report profile.nsys-rep\n"
+          "  gpugap demo\n\n"
+          "Exit status:\n"
+          "  0 done or passed; 1 a check failed; 2 bad usage or input; 3 cannot decide.\n"
           "  run and record return the program's status, or 125 to 127 for their own.\n",
           out);
 }

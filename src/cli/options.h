@@ -1,4 +1,5 @@
-/* A verb's command line. Each verb lists its options, bound to its own variables; so does its help.
+/*
+ * A verb's command line. Each verb lists its options, bound to its own variables; so does its help.
  */
 #ifndef GPUGAP_CLI_OPTIONS_H
 #define GPUGAP_CLI_OPTIONS_H

@@ -22,7 +22,8 @@ struct output {
 /* A NULL or "-" path is stdout. An existing file is replaced only with `replace`. */
 MUST_CHECK struct error *output_open(const char *path, bool replace, struct output *output);
 
-/* A report can be made again, so it replaces an older one; but never an input, a trace or a budget.
+/*
+ * A report can be made again, so it replaces an older one; but never an input, a trace or a budget.
  */
 MUST_CHECK struct error *output_open_report(const char *path, const struct words *inputs,
                                             struct output *output);
@@ -32,7 +33,8 @@ MUST_CHECK struct error *output_commit(struct output *output);
 /* Discards what was not committed. */
 void output_close(struct output *output);
 
-/* Refuses to write over any of the inputs, or over a file that is read from one that is a folder.
+/*
+ * Refuses to write over any of the inputs, or over a file that is read from one that is a folder.
  */
 MUST_CHECK struct error *output_check_apart(const char *path, const struct words *inputs);
 

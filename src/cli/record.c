@@ -19,8 +19,9 @@ const struct verb record_verb = {
     "Runs COMMAND unchanged, and records it and its children into PROGRAM.gpugap, for\n"
     "'gpugap report' or sqlite3. Ctrl-C still gives the trace. The exit status is\n"
     "COMMAND's, or 125 to 127 if gpugap itself fails.",
-    "gpugap record -o app.gpugap -- ./app\ngpugap record --delay 30s --duration 5s -- ./server\n"
-    "gpugap record -- torchrun --nproc-per-node 8 train.py\nmpirun gpugap record -o "
-    "'ranks/%q{OMPI_COMM_WORLD_RANK}.gpugap' -- ./solver",
+    "gpugap record -o app.gpugap -- ./app\n"
+    "gpugap record --delay 30s --duration 5s -- ./server\n"
+    "gpugap record -- torchrun --nproc-per-node 8 train.py\n"
+    "mpirun gpugap record -o 'ranks/%q{OMPI_COMM_WORLD_RANK}.gpugap' -- ./solver",
     STATUS_OWN_FAILURE,
     run};

@@ -79,8 +79,8 @@ static struct error *choose_settings(struct job *job, struct path_list *settings
     job->stepped_aside = other && other[0] && strcmp(other, "none") != 0;
     if (job->stepped_aside) {
         trace_note(&job->conversion.trace, "other-profiler",
-                   "another profiler (%s) is attached, so gpugap stepped aside; run "
-                   "without it, or unset CUDA_INJECTION64_PATH",
+                   "another profiler (%s) is attached, so gpugap stepped aside; run without it, or "
+                   "unset CUDA_INJECTION64_PATH",
                    base_name(other));
         job->conversion.trace.facts.complete = false;
         return NULL;

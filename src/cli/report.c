@@ -27,7 +27,9 @@ const struct verb report_verb = {
     "Says why the GPU was idle and what to fix. A TRACE is a gpugap trace or spool,\n"
     "an nsys report or SQLite export, a PyTorch profiler trace, an nvprof database,\n"
     "a saved JSON report, or a folder of those. Several are taken as ranks of a job.",
-    "gpugap report app.gpugap --steady\ngpugap report profile.nsys-rep --range 'ProfilerStep*'\n"
-    "gpugap report trace.json.gz -o report.html\ngpugap report ranks/",
+    "gpugap report app.gpugap --steady\n"
+    "gpugap report profile.nsys-rep --range 'ProfilerStep*'\n"
+    "gpugap report trace.json.gz -o report.html\n"
+    "gpugap report ranks/",
     STATUS_USAGE,
     run};

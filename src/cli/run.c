@@ -57,7 +57,8 @@ const struct verb run_verb = {
     "Runs COMMAND unchanged, records it and its children into PROGRAM.gpugap, and\n"
     "reports why the GPU was idle. Ctrl-C still gives the trace. The exit status is\n"
     "COMMAND's, or 125 to 127 if gpugap itself fails.",
-    "gpugap run -- ./app --size 1000\ngpugap run --steady -- python train.py\ngpugap run --report "
-    "report.html -- ./app",
+    "gpugap run -- ./app --size 1000\n"
+    "gpugap run --steady -- python train.py\n"
+    "gpugap run --report report.html -- ./app",
     STATUS_OWN_FAILURE,
     run};

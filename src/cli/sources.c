@@ -22,7 +22,8 @@ static void add_source(struct sources *sources, const char *path)
 
 enum entry_kind { ENTRY_OTHER, ENTRY_TRACE, ENTRY_REPORT };
 
-/* A file that is named like a trace counts as one, so that a rank's broken file is not passed over.
+/*
+ * A file that is named like a trace counts as one, so that a rank's broken file is not passed over.
  */
 static enum entry_kind classify(const char *path)
 {

@@ -15,7 +15,8 @@ MUST_CHECK struct error *trace_path_reserve(const char *pattern, const char *pro
                                             struct trace_path *path);
 void trace_path_deinit(struct trace_path *path);
 
-/* Gives the finished file its name. If another has taken that meanwhile, `file` becomes a free one.
+/*
+ * Gives the finished file its name. If another has taken that meanwhile, `file` becomes a free one.
  */
 MUST_CHECK struct error *trace_path_publish(struct trace_path *path, const char *finished);
 

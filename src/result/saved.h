@@ -1,4 +1,5 @@
-/* Reads a saved JSON report back. Fields that it does not know are skipped; missing ones are empty.
+/*
+ * Reads a saved JSON report back. Fields that it does not know are skipped; missing ones are empty.
  */
 #ifndef GPUGAP_RESULT_SAVED_H
 #define GPUGAP_RESULT_SAVED_H

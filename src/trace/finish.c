@@ -1,4 +1,5 @@
-/* trace_finish: puts rows in order, sets the unusable ones aside, and joins records to their calls.
+/*
+ * trace_finish: puts rows in order, sets the unusable ones aside, and joins records to their calls.
  */
 #include "src/base/sort.h"
 #include "trace.h"
@@ -319,7 +320,8 @@ static void join_to_calls(struct trace *trace)
     ARRAY_SORT(&trace->links, compare_links, NULL);
 }
 
-/* Some tools do not say which thread an overhead was on. It is that of the tightest call around it.
+/*
+ * Some tools do not say which thread an overhead was on. It is that of the tightest call around it.
  */
 static void place_overhead(const struct trace *trace, struct overhead *overhead)
 {

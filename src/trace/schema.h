@@ -10,7 +10,8 @@
 #define STORE_APPLICATION_ID 0x47474150 /* "GGAP" */
 #define STORE_VERSION 1
 
-/* What a column's number means. Tables that others refer to come first, each after those it needs.
+/*
+ * What a column's number means. Tables that others refer to come first, each after those it needs.
  */
 enum referent {
     REFERS_TO_NOTHING,

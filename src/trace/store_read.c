@@ -127,8 +127,7 @@ struct error *store_read(struct database *database, bool events, struct trace *t
     int64_t version = database_number(database, "PRAGMA user_version");
     if (version != STORE_VERSION)
         return error_create("the trace has format version %" PRId64
-                            ", and this gpugap reads version %d; "
-                            "upgrade gpugap",
+                            ", and this gpugap reads version %d; upgrade gpugap",
                             version, STORE_VERSION);
     CLEANUP(store_reader_deinit) struct store_reader store = {.trace = trace};
     TRY(database_scan(database, "name", "id text", read_name, &store));
