@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "src/trace/call_names.h"
+
 struct context {
     const struct advice_input *input;
     const struct finding *finding;
@@ -51,8 +53,7 @@ static void count_events(struct context *context)
             if (finding->fix == FIX_USE_GRAPH || finding->fix == FIX_BATCH_COPIES)
                 counted = is_work;
             if (finding->fix == FIX_REUSE_GRAPH)
-                counted = strstr(trace_name(trace, api->name), "GraphInstantiate") ||
-                          strstr(trace_name(trace, api->name), "GraphExecUpdate");
+                counted = call_finishes_graph(trace_name(trace, api->name));
             context->pinned |= counted && (api->kind.flags & CALL_PINNED);
             context->pooled |= api->kind.class == CALL_FREE && (api->kind.flags & CALL_ASYNC);
         }

@@ -1,8 +1,10 @@
 #include "findings.h"
 
 #include "advice.h"
+#include "finding_sites.h"
+#include "src/trace/call_names.h"
 
-enum { LEAST_PERCENT = 2, MOST_SITES = 10 };
+enum { LEAST_PERCENT = 2 };
 
 /*
  * A fix is tried on the iterations alone, so that start-up cannot inflate it, and on the whole
@@ -64,8 +66,7 @@ static void count_repeats(struct judge *judge)
             judge->repeated_allocations += usage->measured_count;
         if (api->kind.class == CALL_LOAD)
             judge->repeated_loads += usage->measured_count;
-        if (strstr(trace_name(trace, api->name), "GraphInstantiate") ||
-            strstr(trace_name(trace, api->name), "GraphExecUpdate"))
+        if (call_finishes_graph(trace_name(trace, api->name)))
             judge->graph_builds += usage->count;
     }
 }
@@ -287,71 +288,6 @@ static void run_trials(struct judge *judge)
     }
 }
 
-struct api_cost {
-    const char *name;
-    int64_t cost, total;
-};
-
-COMPARE(compare_api_costs, struct api_cost)
-{
-    ORDER_BY(b->cost, a->cost);
-    ORDER_BY(b->total, a->total);
-    return strcmp(a->name, b->name);
-}
-
-static void list_sites(const struct judge *judge, struct finding *finding, enum scope scope,
-                       struct result *result)
-{
-    const struct trace *trace = judge->timeline->trace;
-    CLEANUP(table_deinit) TABLE(struct site_result) sites = {0};
-    CLEANUP(table_deinit) TABLE(struct api_cost) apis = {0};
-    ARRAY_EACH (usage, &judge->tally->usages) {
-        int64_t cost = usage->cost[finding->fix];
-        if ((!cost && !(usage->key.marks & FIX_BIT(finding->fix))) ||
-            !in_scope(usage->key.marks, scope))
-            continue;
-        struct enclosing ranges = {usage->key.range, usage->key.library_range, 0};
-        struct site_result key = {
-            .device = finding->device,
-            .api = "",
-            .place = place_of(judge->timeline->host, usage->key.site, ranges, &result->names)};
-        struct site_result *site =
-            table_row(&sites.table, sizeof key, &key, offsetof(struct site_result, count));
-        site->count += usage->count;
-        site->idle_ns += cost;
-        site->total_ns += usage->total;
-        if (usage->key.api != NONE) {
-            const char *name = names_keep(
-                &result->names, trace_name(trace, trace->apis.items[usage->key.api].name));
-            struct api_cost *api = TABLE_ROW(&apis, &name);
-            *api = (struct api_cost){name, api->cost + cost, api->total + usage->total};
-        }
-    }
-    ARRAY_SORT(&sites, compare_site_results, NULL);
-    ARRAY_EACH (site, &sites)
-        if (finding->sites.count < MOST_SITES && place_compare(&site->place, &nowhere) != 0 &&
-            (site->idle_ns || !sites.items[0].idle_ns))
-            *ARRAY_PUSH(&finding->sites) = *site;
-    ARRAY_SORT(&apis, compare_api_costs, NULL);
-    ARRAY_EACH (api, &apis)
-        if (api == apis.items || api->cost * 50 >= apis.items[0].cost)
-            *ARRAY_PUSH(&finding->apis) = api->name;
-}
-
-/* The call on another thread that at least half of the fix's idle time was spent waiting for. */
-static const char *find_waited_on(const struct judge *judge, enum fix fix, enum scope scope,
-                                  struct result *result)
-{
-    const struct trace *trace = judge->timeline->trace;
-    OWNED int64_t *by_api = allocate(trace->apis.count, sizeof *by_api);
-    ARRAY_EACH (waited, &judge->tally->waited)
-        if (waited->key.fix == fix && (scope == SCOPE_WINDOW || waited->key.steady) &&
-            (by_api[waited->key.api] += waited->idle) * 2 > judge->trials[fix][scope].cost.total)
-            return names_keep(&result->names,
-                              trace_name(trace, trace->apis.items[waited->key.api].name));
-    return "";
-}
-
 static void add_finding(const struct judge *judge, enum fix fix, enum scope scope, int64_t device,
                         struct result *result)
 {
@@ -366,11 +302,10 @@ static void add_finding(const struct judge *judge, enum fix fix, enum scope scop
         .basis = bound ? BASIS_BOUND : BASIS_REPLAY,
         .recurring =
             recurs(judge, fix, scope) && (scope == SCOPE_STEADY || judge->scope_count == 1),
-        .waited_on = find_waited_on(judge, fix, scope, result),
         .worst_gap_ns = trial->cost.worst ? max64(0, trial->cost.worst_gap.start -
                                                          judge->timeline->trace->facts.origin)
                                           : -1};
-    list_sites(judge, finding, scope, result);
+    finding_locate(judge->tally, scope == SCOPE_STEADY, trial->cost.total, finding, &result->names);
     advice_write(&(struct advice_input){judge->tally, judge->device, scope == SCOPE_STEADY,
                                         trial->cost.total},
                  finding, &result->names);

@@ -219,18 +219,12 @@ void host_index_deinit(struct host_index *index)
 
 const struct inset *host_next_inset(const struct host_index *index, uint32_t thread, int64_t time)
 {
-    size_t low = 0, high = index->insets.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct inset *inset = &index->insets.items[middle];
-        if (inset->thread < thread || (inset->thread == thread && inset->end <= time))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < index->insets.count && index->insets.items[low].thread == thread
-               ? &index->insets.items[low]
-               : NULL;
+    const struct inset *insets = index->insets.items;
+    size_t low = 0;
+    SKIP_WHILE(low, index->insets.count,
+               insets[at].thread < thread ||
+                   (insets[at].thread == thread && insets[at].end <= time));
+    return low < index->insets.count && insets[low].thread == thread ? &insets[low] : NULL;
 }
 
 int64_t host_inset_time(const struct host_index *index, uint32_t thread, int64_t start, int64_t end,

@@ -1,5 +1,7 @@
 #include "plan.h"
 
+#include "src/trace/call_names.h"
+
 enum {
     LEAST_GRAPH_OPERATIONS = 4,
     LEAST_TINY_COPIES = 4,
@@ -131,10 +133,10 @@ static unsigned copy_marks(const struct planner *planner, const struct step *ste
 static bool is_poll_after(const struct trace *trace, const struct call *poll,
                           const struct call *previous)
 {
-    enum { NOT_READY = 600 };
     return poll->api == previous->api && poll->thread == previous->thread &&
-           (previous->status == NOT_READY || (trace->facts.features & TRACE_NO_STATUS &&
-                                              poll->start - previous->end < 2 * MICROSECOND));
+           (previous->status == CALL_STATUS_NOT_READY ||
+            (trace->facts.features & TRACE_NO_STATUS &&
+             poll->start - previous->end < 2 * MICROSECOND));
 }
 
 /* Polling until the GPU is done is a sync by other means. */

@@ -76,15 +76,10 @@ int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor
     size_t far = cursor->next + CHECKPOINT_EVERY;
     if (cursor->next == 0 || operations[cursor->next - 1].start > time ||
         (far < timeline->count && operations[far].start < time)) {
-        size_t low = 0, high = timeline->checkpoints.count;
-        while (low + 1 < high) {
-            size_t middle = low + (high - low) / 2;
-            if (operations[middle * CHECKPOINT_EVERY].start < time)
-                low = middle;
-            else
-                high = middle;
-        }
-        *cursor = timeline->checkpoints.items[low];
+        size_t low = 1;
+        SKIP_WHILE(low, timeline->checkpoints.count,
+                   operations[at * CHECKPOINT_EVERY].start < time);
+        *cursor = timeline->checkpoints.items[low - 1];
     }
     while (cursor->next < timeline->count && operations[cursor->next].start < time)
         step(timeline, cursor);

@@ -140,5 +140,6 @@ void warn_about_trace(struct host_index *host, const int64_t *device_of, struct 
     if (has_whole_graphs(trace))
         result_warn(result, "whole-graphs",
                     "each graph launch counts as one operation, so gaps inside graphs are hidden; "
-                    "record with --graph-nodes to see them, at a higher cost");
+                    "to see them, at a higher cost, record with --graph-nodes (nsys: "
+                    "--cuda-graph-trace=node)");
 }

@@ -13,13 +13,7 @@ static size_t first_after(const struct sorter *sorter, const char *items, size_t
                           const char *item)
 {
     size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (sorter->compare(items + middle * sorter->size, item, sorter->context) <= 0)
-            low = middle + 1;
-        else
-            count = middle;
-    }
+    SKIP_WHILE(low, count, sorter->compare(items + at * sorter->size, item, sorter->context) <= 0);
     return low;
 }
 

@@ -11,7 +11,12 @@ const char *call_name_by_id(bool driver, int64_t id)
     return driver ? driver_names[id] : runtime_names[id];
 }
 
-enum { NOT_READY = 600, UNLOADING = 4 };
+bool call_finishes_graph(const char *name)
+{
+    return strstr(name, "GraphInstantiate") || strstr(name, "GraphExecUpdate");
+}
+
+enum { UNLOADING = 4 };
 
 /* The runtime and the driver give these the same numbers. */
 static const struct status {
@@ -68,7 +73,7 @@ const char *call_status_name(unsigned status)
 bool call_status_is_failure(unsigned status)
 {
     /* Calls from destructors at exit find the runtime already unloading. */
-    return status != 0 && status != NOT_READY && status != UNLOADING;
+    return status != 0 && status != CALL_STATUS_NOT_READY && status != UNLOADING;
 }
 
 bool call_status_is_fault(unsigned status)

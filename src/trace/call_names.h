@@ -8,6 +8,9 @@
 /* "" for an id that is not in use; NULL past the last. */
 const char *call_name_by_id(bool driver, int64_t id);
 
+/* A poll's answer while the work is unfinished. */
+enum { CALL_STATUS_NOT_READY = 600 };
+
 /* The meaning of a call's return code, such as "cudaErrorMemoryAllocation"; NULL if it is rare. */
 const char *call_status_name(unsigned status);
 
@@ -16,5 +19,8 @@ bool call_status_is_failure(unsigned status);
 
 /* Whether the code means that a kernel faulted, which ends all GPU work of its process. */
 bool call_status_is_fault(unsigned status);
+
+/* Of the many calls that build a graph, whether this is one that each build makes once. */
+bool call_finishes_graph(const char *name);
 
 #endif
