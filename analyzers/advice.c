@@ -42,7 +42,7 @@ static void count_events(struct context *context)
     const struct finding *finding = context->finding;
     ARRAY_EACH (usage, &tally->usages) {
         if (!(usage->key.marks & FIX_BIT(finding->fix)) ||
-            (context->input->steady_only && !(usage->key.marks & MARK_STEADY)))
+            !usage_in_scope(usage, context->input->steady_only))
             continue;
         bool counted = usage->key.api == NONE;
         if (!counted) {

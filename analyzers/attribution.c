@@ -15,8 +15,6 @@ void attribution_init(struct attribution *attribution, const struct timeline *ti
         if (timeline->uses_device[loss->process])
             intervals_add(&attribution->losses, loss->start, loss->end);
     intervals_normalise(&attribution->losses);
-    for (size_t i = 0; i < trace->processes.count; i++)
-        attribution->process_count += timeline->uses_device[i];
 }
 
 void attribution_deinit(struct attribution *attribution)
@@ -134,7 +132,7 @@ static const char *queued_reason(const struct attribution *attribution, struct s
         return attribution->timeline->count < trace->operations.count
                    ? "an event, probably on another device"
                    : "an event that its stream waited for";
-    return attribution->process_count > 1
+    return attribution->timeline->process_count > 1
                ? "a switch between processes on this GPU"
                : "the driver, or a process on this GPU that was not traced";
 }

@@ -35,8 +35,7 @@ struct attribution {
     struct stream_holds holds;
     struct dispatch dispatch;
     struct intervals losses;
-    size_t process_count; /* on this device */
-    uint32_t *cursors;    /* by thread: the call where its last walk began */
+    uint32_t *cursors; /* by thread: the call where its last walk began */
     struct gap gap;
 };
 

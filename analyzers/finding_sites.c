@@ -23,7 +23,7 @@ static void list_sites(const struct tally *tally, bool steady_only, struct findi
     ARRAY_EACH (usage, &tally->usages) {
         int64_t cost = usage->cost[finding->fix];
         if ((!cost && !(usage->key.marks & FIX_BIT(finding->fix))) ||
-            (steady_only && !(usage->key.marks & MARK_STEADY)))
+            !usage_in_scope(usage, steady_only))
             continue;
         struct enclosing ranges = {usage->key.range, usage->key.library_range, 0};
         struct site_result key = {
@@ -36,8 +36,7 @@ static void list_sites(const struct tally *tally, bool steady_only, struct findi
         site->idle_ns += cost;
         site->total_ns += usage->total;
         if (usage->key.api != NONE) {
-            const char *name =
-                names_keep(names, trace_name(trace, trace->apis.items[usage->key.api].name));
+            const char *name = names_keep(names, trace_api_name(trace, usage->key.api));
             struct api_cost *api = TABLE_ROW(&apis, &name);
             *api = (struct api_cost){name, api->cost + cost, api->total + usage->total};
         }
@@ -62,7 +61,7 @@ static const char *find_waited_on(const struct tally *tally, enum fix fix, bool 
     ARRAY_EACH (waited, &tally->waited)
         if (waited->key.fix == fix && (!steady_only || waited->key.steady) &&
             (by_api[waited->key.api] += waited->idle) * 2 > idle)
-            return names_keep(names, trace_name(trace, trace->apis.items[waited->key.api].name));
+            return names_keep(names, trace_api_name(trace, waited->key.api));
     return "";
 }
 

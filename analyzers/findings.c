@@ -37,16 +37,11 @@ struct judge {
 
 enum { LANE_UNCHANGED, LANE_EXPLAINED, FIRST_FREE_LANE };
 
-static bool in_scope(unsigned marks, enum scope scope)
-{
-    return scope == SCOPE_WINDOW || (marks & MARK_STEADY);
-}
-
 static void gather(struct judge *judge, enum fix fix, enum scope scope)
 {
     struct trial *trial = &judge->trials[fix][scope];
     ARRAY_EACH (usage, &judge->tally->usages)
-        if ((usage->key.marks & FIX_BIT(fix)) && in_scope(usage->key.marks, scope))
+        if ((usage->key.marks & FIX_BIT(fix)) && usage_in_scope(usage, scope == SCOPE_STEADY))
             trial->count += usage->count;
     const struct fix_cost *costs = judge->tally->fixes[fix];
     trial->cost = costs[scope == SCOPE_STEADY || costs[1].worst >= costs[0].worst];
@@ -323,10 +318,10 @@ void findings_add(const struct replay_input *input, const struct tally *tally, i
     /*
      * Iterations that nearly fill the window are the window: its ends are parts of iterations too.
      */
-    judge.scope_count =
-        input->iterations->count && judge.spans[SCOPE_STEADY] < judge.spans[SCOPE_WINDOW] / 100 * 85
-            ? 2
-            : 1;
+    judge.scope_count = input->iterations->count && start_up_is_long(judge.spans[SCOPE_STEADY],
+                                                                     judge.spans[SCOPE_WINDOW])
+                            ? 2
+                            : 1;
     judge.overlap_room = min64(find_overlap_room(judge.timeline), judge.device->busy_ns / 2);
     count_repeats(&judge);
     plan_copy_overlap(&judge);

@@ -55,13 +55,10 @@ static bool is_instance(const struct timeline *timeline, const struct range *ran
 static bool is_loop(const struct series *series, const struct timeline *timeline)
 {
     /* With several processes on the device, the others' work falls between this one's instances. */
-    size_t processes = 0;
-    for (size_t i = 0; i < timeline->trace->processes.count; i++)
-        processes += timeline->uses_device[i];
     size_t spanned = series->end_position - series->first_position;
     return series->instances >= (series->numbered ? 2u : 3u) &&
            series->operations >= series->instances &&
-           series->operations * 10 >= spanned * (processes > 1 ? 5 : 9);
+           series->operations * 10 >= spanned * (timeline->process_count > 1 ? 5 : 9);
 }
 
 /*

@@ -16,6 +16,11 @@ struct usage {
     int64_t cost[FIX_COUNT]; /* the idle time that each fix is about */
 };
 
+static inline bool usage_in_scope(const struct usage *usage, bool steady_only)
+{
+    return !steady_only || (usage->key.marks & MARK_STEADY);
+}
+
 struct host_usage {
     struct {
         uint32_t after, before, waited_on; /* apis, or NONE */

@@ -22,8 +22,7 @@ struct place place_of(const struct host_index *host, uint32_t site, struct enclo
 
 static const char *api_name(const struct trace *trace, uint32_t api, struct result *result)
 {
-    return api == NONE ? ""
-                       : names_keep(&result->names, trace_name(trace, trace->apis.items[api].name));
+    return api == NONE ? "" : names_keep(&result->names, trace_api_name(trace, api));
 }
 
 static double per_iteration(const struct tally *tally, double count)

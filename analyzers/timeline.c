@@ -47,6 +47,8 @@ void timeline_init(struct timeline *timeline, struct host_index *host,
                                   .is_communication = allocate(trace->types.count, sizeof(bool))};
     ARRAY_EACH (stream, &trace->streams)
         timeline->uses_device[stream->process] |= stream->device == timeline->device;
+    for (size_t i = 0; i < trace->processes.count; i++)
+        timeline->process_count += timeline->uses_device[i];
     static const char *const collectives[] = {"nccl", "rccl", "void nccl", "void rccl", NULL};
     for (size_t type = 0; type < trace->types.count; type++)
         timeline->is_communication[type] =

@@ -20,6 +20,7 @@ struct timeline {
     size_t count;
     uint32_t *launch_order; /* indexes into `operations` */
     bool *uses_device;      /* by process */
+    size_t process_count;   /* those that do */
     bool *is_communication; /* by operation type */
     ARRAY(struct busy_cursor) checkpoints;
     struct intervals window; /* empty until one is chosen */

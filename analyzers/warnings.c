@@ -74,7 +74,7 @@ static void list_failures(struct host_index *host, const int64_t *device_of, str
     }
     for (const struct failure_row *row = rows.items;
          row && row < rows.items + rows.count && row < rows.items + MOST; row++) {
-        const char *api = trace_name(trace, trace->apis.items[row->key.api].name),
+        const char *api = trace_api_name(trace, row->key.api),
                    *error = call_status_name(row->key.status);
         *ARRAY_PUSH(&result->failures) = (struct failure_result){
             row->key.device,

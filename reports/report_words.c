@@ -65,7 +65,8 @@ static const char *about(enum basis basis)
 /* Where start-up is much of the window, a share of it would hide what a recurring fix is worth. */
 static bool has_long_start(const struct device_result *device)
 {
-    return device->iterations.count && device->iterations.span_ns < device->window_ns / 100 * 85;
+    return device->iterations.count &&
+           start_up_is_long(device->iterations.span_ns, device->window_ns);
 }
 
 void add_finding_title(struct text *out, const struct result *result, const struct finding *finding)

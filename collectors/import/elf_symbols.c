@@ -34,10 +34,8 @@ static void add_table(struct elf_symbols *symbols, const Elf64_Shdr *table,
                                     symbols->image + strings->sh_offset + symbol.st_name};
 }
 
-static int compare_symbols(const void *left, const void *right, const void *context)
+COMPARE(compare_symbols, struct elf_symbol)
 {
-    (void)context;
-    const struct elf_symbol *a = left, *b = right;
     ORDER_BY(a->start, b->start);
     return 0;
 }

@@ -41,13 +41,12 @@ static bool examine_recording(struct document *document)
     bool writable = access(".", W_OK) == 0;
     add_line(document, writable, "rights", "this folder takes traces, and tracing needs no root",
              "this folder cannot be written; pass -o with another");
-    const char *other = getenv("CUDA_INJECTION64_PATH");
-    bool taken = other && other[0] && strcmp(other, "none") != 0;
-    if (taken)
+    const char *other = other_profiler();
+    if (other)
         document_add(document, BLOCK_BULLET,
                      "in the way: another profiler is attached (%s); unset CUDA_INJECTION64_PATH",
                      other);
-    return probe.device_count > 0 && probe.cupti_version > 0 && collector && !taken;
+    return probe.device_count > 0 && probe.cupti_version > 0 && collector && !other;
 }
 
 static struct error *run(struct command_line *line, int *status)

@@ -42,6 +42,12 @@ bool driver_is_installed(void)
     return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != NULL;
 }
 
+const char *other_profiler(void)
+{
+    const char *library = getenv("CUDA_INJECTION64_PATH");
+    return library && library[0] && strcmp(library, "none") != 0 ? library : NULL;
+}
+
 static bool find_function(void *library, const char *name, void *function)
 {
     void *address = library ? dlsym(library, name) : NULL;

@@ -13,6 +13,9 @@ MUST_CHECK struct error *installation_find_collector(char **path);
 
 bool driver_is_installed(void);
 
+/* The library of another profiler that a program started from here would get, or NULL. */
+const char *other_profiler(void);
+
 struct gpu_probe {
     int driver_version; /* 13000 for 13.0; 0 without a driver */
     int start_error;    /* from cuInit */

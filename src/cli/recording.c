@@ -75,8 +75,8 @@ static struct error *choose_settings(struct job *job, struct path_list *settings
     const struct recorder *recorder = job->recorder;
     OWNED char *collector = NULL;
     TRY(installation_find_collector(&collector));
-    const char *other = getenv("CUDA_INJECTION64_PATH");
-    job->stepped_aside = other && other[0] && strcmp(other, "none") != 0;
+    const char *other = other_profiler();
+    job->stepped_aside = other != NULL;
     if (job->stepped_aside) {
         trace_note(&job->conversion.trace, "other-profiler",
                    "another profiler (%s) is attached, so gpugap stepped aside; run without it, or "

@@ -84,6 +84,11 @@ void result_merge(struct result *into, const struct result *from)
         result_warn(into, warning->code, "%s", warning->message);
 }
 
+bool start_up_is_long(int64_t span, int64_t window)
+{
+    return span < window / 100 * 85;
+}
+
 enum cause largest_cause(const int64_t causes[CAUSE_COUNT])
 {
     enum cause largest = 0;

@@ -58,10 +58,8 @@ static int compare_ranges(const void *left, const void *right, const void *conte
     return compare_names(context, a->name, b->name);
 }
 
-static int compare_overheads(const void *left, const void *right, const void *context)
+COMPARE(compare_overheads, struct overhead)
 {
-    (void)context;
-    const struct overhead *a = left, *b = right;
     ORDER_BY(a->thread, b->thread);
     ORDER_BY(a->start, b->start);
     ORDER_BY(b->end, a->end);
@@ -69,10 +67,8 @@ static int compare_overheads(const void *left, const void *right, const void *co
     return 0;
 }
 
-static int compare_links(const void *left, const void *right, const void *context)
+COMPARE(compare_links, struct link)
 {
-    (void)context;
-    const struct link *a = left, *b = right;
     ORDER_BY(a->call, b->call);
     ORDER_BY(a->stream_id, b->stream_id);
     ORDER_BY(a->event_id, b->event_id);

@@ -227,9 +227,14 @@ static inline const char *trace_name(const struct trace *trace, uint32_t name)
     return names_get(&trace->names, name);
 }
 
+static inline const char *trace_api_name(const struct trace *trace, uint32_t api)
+{
+    return trace_name(trace, trace->apis.items[api].name);
+}
+
 static inline const char *call_name(const struct trace *trace, const struct call *call)
 {
-    return trace_name(trace, trace->apis.items[call->api].name);
+    return trace_api_name(trace, call->api);
 }
 
 static inline struct call_kind call_kind_of(const struct trace *trace, const struct call *call)
