@@ -1,5 +1,7 @@
 #include "warnings.h"
 
+#include <signal.h>
+
 #include "src/trace/call_names.h"
 #include "tally.h"
 
@@ -108,12 +110,82 @@ static const char *why_no_work(const struct trace *trace, const struct result *r
            "doctor'";
 }
 
+/* Whether a copy was asked for, outside a graph's capture, and the trace has no work for it. */
+static bool has_unrecorded_copy(const struct trace *trace)
+{
+    OWNED bool *has_work = allocate(trace->calls.count, sizeof *has_work);
+    ARRAY_EACH (operation, &trace->operations)
+        if (operation->launch != NONE)
+            has_work[operation->launch] = true;
+    ARRAY_EACH (thread, &trace->threads) {
+        int captures = 0;
+        for (uint32_t i = thread->first_call; i < thread->end_call; i++) {
+            const struct call *call = &trace->calls.items[i];
+            enum call_class class = call_kind_of(trace, call).class;
+            if (class == CALL_END_CAPTURE)
+                captures -= captures > 0;
+            else if (call->status == 0 && class == CALL_BEGIN_CAPTURE)
+                captures++;
+            else if (call->status == 0 && class == CALL_COPY && !captures && !has_work[i])
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_worth_a_warning(const struct trace *trace, const char *code)
+{
+    /* Most programs with graphs make no peer copies, and have lost nothing. */
+    if (strcmp(code, "peer-copies") == 0)
+        return has_unrecorded_copy(trace);
+    return strcmp(code, "cupti") != 0;
+}
+
+static bool uses_managed_memory(const struct trace *trace)
+{
+    ARRAY_EACH (allocation, &trace->allocations)
+        if (allocation->memory == MEMORY_MANAGED)
+            return true;
+    ARRAY_EACH (type, &trace->types)
+        if (type->source == MEMORY_MANAGED || type->destination == MEMORY_MANAGED)
+            return true;
+    ARRAY_EACH (api, &trace->apis)
+        if (strstr(trace_name(trace, api->name), "llocManaged"))
+            return true;
+    return false;
+}
+
+/* A migration is a copy of managed memory that no call asked for. A note may speak of them too. */
+static bool knows_migrations(const struct trace *trace)
+{
+    ARRAY_EACH (note, &trace->notes)
+        if (strcmp(trace_name(trace, note->code), "unified-memory") == 0)
+            return true;
+    ARRAY_EACH (operation, &trace->operations)
+        if (!operation->correlation && operation_type(trace, operation)->source == MEMORY_MANAGED)
+            return true;
+    return false;
+}
+
+static void warn_about_ending(const struct trace *trace, struct result *result)
+{
+    int signal = trace->facts.exit_signal;
+    bool crashed = signal == SIGABRT || signal == SIGSEGV || signal == SIGBUS || signal == SIGILL;
+    if (signal)
+        result_warn(result, "program-failed", "the program was ended by signal %d (%s)%s", signal,
+                    strsignal(signal),
+                    crashed ? "; if it never does that untraced, tracing is the cause" : "");
+    else if (trace->facts.exit_status > 0)
+        result_warn(result, "program-failed", "the program exited with status %d",
+                    trace->facts.exit_status);
+}
+
 void warn_about_trace(struct host_index *host, const int64_t *device_of, struct result *result)
 {
     const struct trace *trace = host->trace;
     list_failures(host, device_of, result);
     ARRAY_EACH (note, &trace->notes)
-        if (strcmp(trace_name(trace, note->code), "cupti") != 0)
+        if (is_worth_a_warning(trace, trace_name(trace, note->code)))
             result_warn(result, trace_name(trace, note->code), "%s",
                         trace_name(trace, note->message));
     if (trace->operations.count == 0)
@@ -131,12 +203,12 @@ void warn_about_trace(struct host_index *host, const int64_t *device_of, struct 
                     format_count((int64_t)trace->untimed_operations.count).text,
                     plural((int64_t)trace->untimed_operations.count),
                     trace->untimed_operations.count == 1 ? "is" : "are");
-    if (trace->facts.exit_signal)
-        result_warn(result, "program-failed", "the program was ended by signal %d (%s)",
-                    trace->facts.exit_signal, strsignal(trace->facts.exit_signal));
-    else if (trace->facts.exit_status > 0)
-        result_warn(result, "program-failed", "the program exited with status %d",
-                    trace->facts.exit_status);
+    warn_about_ending(trace, result);
+    if (uses_managed_memory(trace) && !knows_migrations(trace))
+        result_warn(
+            result, "unified-memory",
+            "the program uses managed memory, and this trace has no records of its pages' "
+            "migrations: their time lies unseen in kernels and host code; nsys records them");
     if (has_whole_graphs(trace))
         result_warn(result, "whole-graphs",
                     "each graph launch counts as one operation, so gaps inside graphs are hidden; "

@@ -63,6 +63,7 @@ enum spool_type {
     SPOOL_CLOCK,
     SPOOL_NOTE,
     SPOOL_END,
+    SPOOL_FAULT,
 };
 
 struct spool_record {
@@ -142,7 +143,7 @@ struct spool_overhead {
 
 enum spool_edge { SPOOL_PUSH, SPOOL_POP, SPOOL_START, SPOOL_STOP };
 
-/* Push and pop pair by thread and domain; start and stop by `id`. */
+/* Push and pop pair by thread and domain; start and stop by `id`. A later name wins. */
 struct spool_range_edge {
     struct spool_record head;
     uint64_t time, name, domain, id;
@@ -199,6 +200,12 @@ struct spool_note {
     uint64_t code, message;
 };
 
+/* A call has reported that a kernel faulted. The call's own record may never be saved. */
+struct spool_fault {
+    struct spool_record head;
+    uint32_t status, unused;
+};
+
 enum spool_ending { SPOOL_EXITED, SPOOL_LIMIT_REACHED, SPOOL_FAILED };
 
 /* The last record. A spool without one was cut short. */
@@ -229,6 +236,7 @@ SPOOL_SIZE_IS(site, 32);
 SPOOL_SIZE_IS(lost, 32);
 SPOOL_SIZE_IS(clock, 32);
 SPOOL_SIZE_IS(note, 24);
+SPOOL_SIZE_IS(fault, 16);
 SPOOL_SIZE_IS(end, 24);
 
 /* Initialises the `head` of a record of fixed size. */

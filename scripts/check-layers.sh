@@ -12,7 +12,7 @@ allow() {
 allow src/base 'nothing'
 allow src/trace 'src/base/'
 allow src/result 'src/base/'
-allow collectors/cupti 'collectors/spool_format.h|src/trace/call_table.h'
+allow collectors/cupti 'collectors/cupti_package.h|collectors/spool_format.h|src/trace/call_table.h'
 allow collectors/import 'collectors/spool_format.h|src/base/|src/trace/'
 allow analyzers 'src/base/|src/trace/|src/result/'
 allow reports 'src/base/|src/trace/|src/result/'

@@ -6,6 +6,11 @@ from harness import PUBLIC_TRACES
 
 
 @pytest.fixture
+def trace(tmp_path):
+    return tmp_path / "run.gpugap"
+
+
+@pytest.fixture
 def public():
     if not PUBLIC_TRACES.is_dir():
         pytest.skip("the public traces are absent; set GPUGAP_PUBLIC_TRACES")

@@ -9,6 +9,8 @@ endforeach
 
 fake_cupti = shared_library('cupti', 'collector/fake_cupti.c', soversion: '13',
                             include_directories: root, dependencies: [threads, dl])
+shared_library('cupti-old', 'collector/fake_cupti.c', c_args: '-DFAKE_BEFORE_12_5',
+               include_directories: root, dependencies: [threads, dl])
 executable('puppet', 'collector/puppet.c', include_directories: root, link_with: fake_cupti,
            dependencies: dl, override_options: ['debug=true'])
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common.h"
+#include "graphs.h"
 #include "journal.h"
 #include "library.h"
 #include "settings.h"
@@ -22,8 +23,13 @@ static int enable_calls(void)
     int result = cupti.enable(ABI_RUNTIME);
     if (result != ABI_OK)
         return result;
-    if (!cupti.enable_runtime_call || !cupti.enable_driver_call)
+    if (!cupti.enable_runtime_call || !cupti.enable_driver_call) {
+        journal_note("every-call",
+                     "CUPTI before 12.5 cannot leave out trivial calls, so recording slowed the "
+                     "program more than usual and widened its gaps; set " SPOOL_ENV_CUPTI
+                     " to a newer libcupti.so.12, from 'pip install nvidia-cuda-cupti-cu12'");
         return cupti.enable(ABI_DRIVER);
+    }
     for (uint32_t id = 1; id < ABI_MAX_CALLBACK_ID; id++) {
         const char *name = library_call_name(ABI_DOMAIN_RUNTIME, id);
         if (name && call_classify(name).class == CALL_TRIVIAL)
@@ -52,12 +58,10 @@ int activity_enable(void)
     if (result != ABI_OK)
         return result;
 
-    cupti.enable(ABI_MEMCPY2);
+    cupti.enable(ABI_MEMCPY2); /* until the first graph: see graphs.h */
     cupti.enable(ABI_DEVICE);
     cupti.enable(ABI_OVERHEAD);
     cupti.enable(ABI_MEMORY2);
-    if (!settings.graph_nodes)
-        cupti.enable(ABI_GRAPH_TRACE);
     return enable_calls();
 }
 
@@ -167,7 +171,12 @@ static void write_allocation(const struct abi_memory *memory)
                                       .memory = (uint8_t)memory->memory,
                                       .is_free = memory->operation == ABI_MEMORY_RELEASE,
                                       .is_pooled = pooled};
-    if (settings_wanted(memory->time, memory->time))
+    /* The report warns of managed memory, which may have been allocated before a delay ended. */
+    static bool has_managed;
+    bool first_managed = !has_managed && (memory->memory == ABI_MEMORY_MANAGED ||
+                                          memory->memory == ABI_MEMORY_MANAGED_STATIC);
+    has_managed |= first_managed;
+    if (first_managed || settings_wanted(memory->time, memory->time))
         spool_file_append(&record.head);
 }
 
@@ -182,6 +191,7 @@ static void write_overhead(const struct abi_overhead *overhead)
 
 static void write_device(const struct abi_device *device)
 {
+    graphs_count_device();
     if (!device->is_visible)
         return;
     struct spool_device record = {SPOOL_HEAD(device, SPOOL_DEVICE),

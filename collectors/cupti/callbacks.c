@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "common.h"
+#include "graphs.h"
 #include "journal.h"
 #include "library.h"
 #include "native_stack.h"
@@ -16,7 +17,7 @@ static atomic_bool silenced;
 
 /* What to do at a call, by 2 * id + is_driver as in the spool. */
 static struct action {
-    bool site, flush, per_thread_stream;
+    bool site, flush, graph, per_thread_stream;
     /* Which parameter is the stream, and which the event, counting from 1. */
     uint8_t stream, event;
 } actions[2 * ABI_MAX_CALLBACK_ID];
@@ -50,6 +51,10 @@ static void note_link(struct action action, const struct abi_api_callback *call,
 
 static void on_entry(uint32_t api, const struct abi_api_callback *call)
 {
+    struct action action = actions[api];
+    if (action.graph)
+        graphs_prepare();
+
     /* A driver call made by a runtime call has the same id, and no record of its own. */
     static _Thread_local uint32_t last_correlation;
     if (call->correlation == last_correlation)
@@ -60,13 +65,31 @@ static void on_entry(uint32_t api, const struct abi_api_callback *call)
     if (!settings_wanted(now, now))
         return;
     writer_expect_call(now);
-    struct action action = actions[api];
     if (action.flush)
         cupti.flush(0);
     if ((action.stream || action.event) && call->parameters)
         note_link(action, call, now);
     if (action.site)
         note_site(api, call->correlation);
+}
+
+/* A program often aborts as soon as it learns of a fault, so that is saved before it does. */
+static void note_fault(uint32_t status)
+{
+    static atomic_flag noted = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&noted))
+        return;
+    struct spool_fault fault = {SPOOL_HEAD(fault, SPOOL_FAULT), .status = status};
+    journal_append(&fault.head);
+    writer_save_journal();
+}
+
+static void on_return(const struct abi_api_callback *call)
+{
+    if (call->result && call_status_is_fault(*call->result))
+        note_fault(*call->result);
+    else if (writer_claim_overdue_flush())
+        cupti.flush(0); /* a wait has just returned: the best moment to find no work pending */
 }
 
 static void on_callback(void *user, uint32_t domain, uint32_t id, const void *data)
@@ -85,8 +108,8 @@ static void on_callback(void *user, uint32_t domain, uint32_t id, const void *da
         const struct abi_api_callback *call = data;
         if (call->site == ABI_API_ENTER)
             on_entry(2 * id + (domain == ABI_DOMAIN_DRIVER), call);
-        else if (writer_claim_overdue_flush())
-            cupti.flush(0); /* a wait has just returned: the best moment to find no work pending */
+        else
+            on_return(call);
     }
     errno = saved;
 }
@@ -104,12 +127,12 @@ bool callbacks_subscribe(void)
                      "another profiler (%s) already holds CUPTI, so gpugap stepped aside; run "
                      "without it, or give its trace to 'gpugap report'",
                      holder[0] ? holder : "nsys, torch.profiler or a debugger");
+    else if (result == ABI_NOT_INITIALIZED)
+        journal_note("cupti-failed", "%s did not start, and may be newer than the driver; %s",
+                     cupti.path, library_remedy());
     else if (result != ABI_OK)
-        journal_note(
-            "cupti-failed", "%s did not start (%s); %s", cupti.path, library_result_name(result),
-            result == ABI_NOT_INITIALIZED ? "it may be newer than the driver: set " SPOOL_ENV_CUPTI
-                                            " to an older one"
-                                          : "run 'gpugap doctor'");
+        journal_note("cupti-failed", "%s did not start (%s); run 'gpugap doctor'", cupti.path,
+                     library_result_name(result));
     return result == ABI_OK;
 }
 
@@ -125,8 +148,12 @@ static bool needs_site(const char *name, struct call_kind kind)
 static struct action action_for(const char *name)
 {
     struct call_kind kind = call_classify(name);
+    /* The first graph's first call is made outside any capture, which the swap might spoil. */
+    bool starts_graph = kind.class == CALL_BEGIN_CAPTURE || strstr(name, "GraphCreate") ||
+                        strstr(name, "GraphInstantiate");
     struct action action = {.site = settings.call_sites && needs_site(name, kind),
                             .flush = kind.class == CALL_TEARDOWN,
+                            .graph = starts_graph && !settings.graph_nodes,
                             .per_thread_stream = strstr(name, "_ptsz") != NULL};
     /*
      * Stream syncs are frequent, and the replay can guess their stream: the one last launched into.
@@ -157,7 +184,7 @@ void callbacks_enable(void)
         if (!name)
             continue;
         struct action action = actions[api] = action_for(name);
-        if (action.site || action.flush || action.stream || action.event)
+        if (action.site || action.flush || action.graph || action.stream || action.event)
             cupti.enable_callback(1, subscriber, domain, api / 2);
     }
 }

@@ -1,6 +1,7 @@
 /*
- * The CUPTI subscriber. It runs on the program's threads, at allocation, blocking, loading and
- * event calls and never at launches, to note where a call came from and what it waits for.
+ * The CUPTI subscriber. It runs on the program's threads, at allocation, blocking, loading, event
+ * and graph-building calls and never at launches, to note where a call came from, what it waits for
+ * and whether it reports a fault.
  */
 #ifndef GPUGAP_CUPTI_CALLBACKS_H
 #define GPUGAP_CUPTI_CALLBACKS_H

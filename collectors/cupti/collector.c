@@ -7,6 +7,7 @@
 
 #include "activity.h"
 #include "callbacks.h"
+#include "exit_hook.h"
 #include "journal.h"
 #include "library.h"
 #include "settings.h"
@@ -38,21 +39,33 @@ static bool is_wanted(void)
 }
 
 /* CUPTI stays on and loaded: finalizing it races with the program's other threads. */
-static void at_exit(void)
+static void finish(uint64_t patience)
 {
     if (getpid() != recording_process)
         return;
     callbacks_silence();
-    writer_finish();
+    writer_finish(patience);
+}
+
+static void at_exit(void)
+{
+    finish(10 * SECOND);
+}
+
+/* This may be a signal handler that interrupted CUPTI, and then the writer cannot finish. */
+static void at_sudden_exit(void)
+{
+    finish(SECOND);
 }
 
 static bool start_tracing(void)
 {
     if (!library_load()) {
-        journal_note("no-cupti",
-                     "libcupti.so.12 or .13 was not found; install the CUDA toolkit or 'pip "
-                     "install nvidia-cuda-cupti', and if need be set " SPOOL_ENV_CUPTI
-                     " to the library");
+        if (library_chosen())
+            journal_note("no-cupti", SPOOL_ENV_CUPTI " is not a libcupti that loads (%s); %s",
+                         library_chosen(), library_remedy());
+        else
+            journal_note("no-cupti", "no libcupti for this driver was found; %s", library_remedy());
         return false;
     }
     if (!buffers_init()) {
@@ -96,8 +109,11 @@ static void start(void)
     recording_process = getpid();
     bool tracing = start_tracing();
     describe_process();
-    if (writer_start(tracing))
-        atexit(at_exit);
+    if (!writer_start(tracing))
+        return;
+    atexit(at_exit);
+    at_quick_exit(at_sudden_exit);
+    exit_hook_install(at_sudden_exit);
 }
 
 int InitializeInjection(void)
@@ -113,6 +129,11 @@ int InitializeInjection(void)
 int InitializeInjectionNvtx2(nvtx_export_table_fn *get_export_table)
 {
     return is_wanted() && nvtx_attach(get_export_table);
+}
+
+int InitializeInjectionNvtxExtension(const struct abi_nvtx_extension *extension)
+{
+    return is_wanted() && nvtx_attach_extension(extension);
 }
 
 const char *gpugap_find_cupti(uint32_t *version)

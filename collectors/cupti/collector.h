@@ -10,6 +10,7 @@
 
 EXPORTED int InitializeInjection(void);
 EXPORTED int InitializeInjectionNvtx2(nvtx_export_table_fn *get_export_table);
+EXPORTED int InitializeInjectionNvtxExtension(const struct abi_nvtx_extension *extension);
 
 /* For 'gpugap doctor': the libcupti that a program without its own would get, or NULL. */
 EXPORTED const char *gpugap_find_cupti(uint32_t *version);

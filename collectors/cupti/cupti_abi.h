@@ -16,6 +16,7 @@ enum { ABI_OK = 0, ABI_NOT_INITIALIZED = 15, ABI_SUBSCRIBER_TAKEN = 39 };
 
 enum {
     ABI_VERSION_12_4 = 22,
+    ABI_VERSION_12_5 = 23,
     ABI_VERSION_12_8 = 26,
     ABI_VERSION_12_9 = 27,
     ABI_VERSION_13 = 130000
@@ -43,6 +44,8 @@ enum {
     ABI_THREAD_ID_SYSTEM = 1,
     ABI_OBJECT_THREAD = 2,
     ABI_MEMORY_RELEASE = 2,
+    ABI_MEMORY_MANAGED = 5,
+    ABI_MEMORY_MANAGED_STATIC = 7,
     ABI_ATTR_POOL_LIMIT = 2,
     ABI_ATTR_PER_THREAD_BUFFER = 9,
     ABI_MAX_CALLBACK_ID = 2048, /* ours: CUPTI 13 uses ids up to about 800 */
@@ -110,7 +113,7 @@ struct abi_api_callback {
     uint32_t site;
     const char *function;
     const void *parameters;
-    void *result;
+    const uint32_t *result; /* on return */
     const char *symbol;
     void *context;
     uint32_t context_id;

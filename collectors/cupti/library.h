@@ -1,5 +1,5 @@
 /*
- * Finding and binding libcupti. Two copies in one process collide, so the program's own copy is
+ * Loading and binding libcupti. Two copies in one process collide, so the program's own copy is
  * preferred, and the library is never unloaded.
  */
 #ifndef GPUGAP_CUPTI_LIBRARY_H
@@ -23,6 +23,7 @@ struct cupti {
     int (*register_buffers)(abi_request_fn *request, abi_complete_fn *complete);
     int (*set_attribute)(uint32_t attribute, size_t *size, void *value);
     int (*enable)(uint32_t kind);
+    int (*disable)(uint32_t kind);
     int (*flush)(uint32_t flags);
     int (*next_record)(uint8_t *buffer, size_t used, void **record);
     int (*dropped_records)(void *context, uint32_t stream, size_t *dropped);
@@ -37,6 +38,12 @@ struct cupti {
 extern struct cupti cupti;
 
 bool library_load(void);
+
+/* The library that the user asked for, or NULL. */
+const char *library_chosen(void);
+
+/* How to get a CUPTI that suits this driver. */
+const char *library_remedy(void);
 
 /* The name of a call, or NULL if `id` names none. */
 const char *library_call_name(enum abi_domain domain, uint32_t id);

@@ -8,7 +8,7 @@
 
 #include "common.h"
 #include "journal.h"
-#include "nvtx_abi.h"
+#include "nvtx_payload.h"
 #include "settings.h"
 #include "utf8.h"
 
@@ -151,6 +151,46 @@ static uint64_t register_wide(uint64_t domain, const wchar_t *text)
     return define_wide(text);
 }
 
+static uint64_t register_schema(uint64_t domain, const struct abi_nvtx_schema *schema)
+{
+    return silenced ? 0 : nvtx_payload_register(domain, schema);
+}
+
+static struct payload_names names_in(uint64_t domain, const struct abi_nvtx_payload *payloads,
+                                     size_t count)
+{
+    return silenced ? (struct payload_names){0} : nvtx_payload_names(domain, payloads, count);
+}
+
+static uint64_t opening_name(uint64_t domain, const struct abi_nvtx_payload *payloads, size_t count)
+{
+    struct payload_names names = names_in(domain, payloads, count);
+    return names.message ? names.message : names.schema ? names.schema : define_narrow("payload");
+}
+
+static int push_payload(uint64_t domain, const struct abi_nvtx_payload *payloads, size_t count)
+{
+    return push(domain, opening_name(domain, payloads, count));
+}
+
+static int pop_payload(uint64_t domain, const struct abi_nvtx_payload *payloads, size_t count)
+{
+    record_edge(SPOOL_POP, domain, names_in(domain, payloads, count).message, 0);
+    return ABI_NVTX_NO_DEPTH;
+}
+
+static uint64_t start_payload(uint64_t domain, const struct abi_nvtx_payload *payloads,
+                              size_t count)
+{
+    return start(domain, opening_name(domain, payloads, count));
+}
+
+static void end_payload(uint64_t domain, uint64_t id, const struct abi_nvtx_payload *payloads,
+                        size_t count)
+{
+    record_edge(SPOOL_STOP, domain, names_in(domain, payloads, count).message, id);
+}
+
 #define HOOK(module, id, function)                \
     {                                             \
         module, id, (abi_nvtx_function)(function) \
@@ -189,5 +229,21 @@ bool nvtx_attach(nvtx_export_table_fn *get_export_table)
             table[hooks[i].id])
             *table[hooks[i].id] = hooks[i].function;
     }
+    return true;
+}
+
+bool nvtx_attach_extension(const struct abi_nvtx_extension *extension)
+{
+    if (!extension || extension->size < sizeof *extension || extension->module != ABI_NVTX_PAYLOADS)
+        return true; /* its calls stay as they are untraced */
+    if (!extension->segment_count || extension->segments->slot_count <= ABI_NVTX_END_PAYLOAD)
+        return false;
+    nvtx_payload_learn_types(extension->types);
+    intptr_t *slots = extension->segments->slots;
+    slots[ABI_NVTX_REGISTER_SCHEMA] = (intptr_t)register_schema;
+    slots[ABI_NVTX_PUSH_PAYLOAD] = (intptr_t)push_payload;
+    slots[ABI_NVTX_POP_PAYLOAD] = (intptr_t)pop_payload;
+    slots[ABI_NVTX_START_PAYLOAD] = (intptr_t)start_payload;
+    slots[ABI_NVTX_END_PAYLOAD] = (intptr_t)end_payload;
     return true;
 }

@@ -15,13 +15,13 @@
 #define OVERDUE_AFTER (400 * MILLISECOND)
 /* After a limit, how long work in flight may take to finish and be recorded. */
 #define GRACE (600 * MILLISECOND)
-#define EXIT_PATIENCE (10 * SECOND)
+#define SAVE_PATIENCE (500 * MILLISECOND)
 #define SIZE_HEADROOM (UINT64_C(8) << 20)
 
 static struct {
-    atomic_bool finishing, cupti_failed, flush_overdue;
+    atomic_bool finishing, cupti_failed, flush_overdue, save_wanted, done;
     _Atomic uint64_t expected_call;
-    struct doorbell finished;
+    struct doorbell saved, finished;
     /* The rest belongs to the thread. */
     uint64_t last_flush, last_delivery, whole_until;
     struct buffer_counts counts;
@@ -31,6 +31,14 @@ void writer_cupti_failed(void)
 {
     writer.cupti_failed = true;
     doorbell_ring(&writer_bell);
+}
+
+void writer_save_journal(void)
+{
+    writer.save_wanted = true;
+    doorbell_ring(&writer_bell);
+    if (!writer.done)
+        doorbell_wait(&writer.saved, SAVE_PATIENCE);
 }
 
 void writer_expect_call(uint64_t time)
@@ -144,6 +152,10 @@ static void record_until_exit(void)
     while (!writer.finishing && !writer.cupti_failed) {
         uint64_t waited = clock_ns(CLOCK_MONOTONIC) - writer.last_flush;
         doorbell_wait(&writer_bell, waited < FLUSH_PERIOD ? FLUSH_PERIOD - waited : 0);
+        if (atomic_exchange(&writer.save_wanted, false)) {
+            spool_file_flush();
+            doorbell_ring(&writer.saved);
+        }
         uint64_t now = clock_ns(CLOCK_MONOTONIC);
         if (now - writer.last_flush >= FLUSH_PERIOD) {
             writer.last_flush = now;
@@ -168,6 +180,7 @@ static void *run(void *tracing)
         record_until_exit();
     else
         spool_file_close(SPOOL_FAILED);
+    writer.done = true;
     doorbell_ring(&writer.finished);
     return NULL;
 }
@@ -186,9 +199,10 @@ bool writer_start(bool tracing)
     return started;
 }
 
-void writer_finish(void)
+void writer_finish(uint64_t patience)
 {
     writer.finishing = true;
     doorbell_ring(&writer_bell);
-    doorbell_wait(&writer.finished, EXIT_PATIENCE);
+    if (!writer.done)
+        doorbell_wait(&writer.finished, patience);
 }

@@ -11,8 +11,14 @@
 /* With `tracing` false the thread only saves the journal, which says why, and ends. */
 bool writer_start(bool tracing);
 
-/* Has the thread save all that CUPTI holds and close the spool. Waits a bounded time. */
-void writer_finish(void);
+/*
+ * Has the thread save all that CUPTI holds and close the spool, and waits for that, for at most
+ * `patience` nanoseconds. It takes no lock, so a signal handler may call it.
+ */
+void writer_finish(uint64_t patience);
+
+/* Has the thread save the journal now, and waits a short time for that. */
+void writer_save_journal(void);
 
 /* CUPTI has shut itself down: it must not be called again. */
 void writer_cupti_failed(void);

@@ -13,6 +13,8 @@ static void close_range(struct spool_ranges *ranges, uint64_t id, const struct r
             (id == 0 && (open->range.thread != edge->thread || open->range.domain != edge->domain)))
             continue;
         open->range.end = edge->start;
+        if (edge->name)
+            open->range.name = edge->name;
         *(ranges->settled ? ARRAY_PUSH(&trace->ranges) : ARRAY_PUSH(&ranges->early)) = open->range;
         memmove(open, open + 1, (age - 1) * sizeof *open);
         ranges->open.count--;

@@ -29,6 +29,7 @@ union record {
     struct spool_lost lost;
     struct spool_clock clock;
     struct spool_note note;
+    struct spool_fault fault;
     struct spool_end end;
 };
 
@@ -72,6 +73,16 @@ static void read_process(struct spool_reader *reader, const struct spool_process
     spool_ranges_settle(&reader->ranges, trace);
 }
 
+static void note_fault(struct trace *trace, unsigned status)
+{
+    trace->facts.complete = false;
+    trace_note(trace, "device-fault",
+               "a kernel faulted (%s), so the GPU work around it has no times. Tracing may be the "
+               "cause: run the program a few times without gpugap. If it faults there too, "
+               "compute-sanitizer finds the bug; if not, try --graph-nodes or another CUPTI",
+               call_status_name(status));
+}
+
 static void read_call(struct spool_reader *reader, const struct spool_call *record)
 {
     struct trace *trace = reader->trace;
@@ -86,13 +97,8 @@ static void read_call(struct spool_reader *reader, const struct spool_call *reco
                         .api = reader->apis.items[api].api,
                         .status = (uint16_t)record->status};
     *ARRAY_PUSH(&trace->calls) = call;
-    if (call.status && call_status_is_fault(call.status)) {
-        trace->facts.complete = false;
-        trace_note(trace, "device-fault",
-                   "a kernel faulted (%s), so the GPU work around it has no times; "
-                   "compute-sanitizer finds the cause",
-                   call_status_name(call.status));
-    }
+    if (call_status_is_fault(call.status))
+        note_fault(trace, call.status);
 }
 
 static void read_operation(struct spool_reader *reader, const struct spool_operation *record)
@@ -258,6 +264,10 @@ static void read_record(struct spool_reader *reader, const char *data, size_t si
         trace_note(reader->trace, text_of(reader, record.note.code), "%s",
                    text_of(reader, record.note.message));
         break;
+    case SPOOL_FAULT:
+        if (call_status_is_fault(record.fault.status))
+            note_fault(reader->trace, record.fault.status);
+        break;
     case SPOOL_END:
         read_end(reader, &record.end);
         break;
@@ -335,7 +345,7 @@ void spool_reader_finish(struct spool_reader *reader)
         trace_note(trace, "incomplete", "the recording of process %" PRId64 " %s", reader->pid,
                    reader->corrupt
                        ? "is corrupt from some point on; what came before it is reported"
-                       : "stops short, as after a crash, a kill, _exit or a full disk; the report "
+                       : "stops short, as after a crash, a kill, exec or a full disk; the report "
                          "covers what was saved");
     }
     text_deinit(&reader->partial);

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "collectors/cupti_package.h"
 #include "collectors/import/debug_lines.h"
 #include "collectors/import/nsys_tool.h"
 #include "installation.h"
@@ -32,8 +33,8 @@ static bool examine_recording(struct document *document)
                               probe.start_error));
     add_line(document, probe.cupti_version > 0, "CUPTI",
              names_format(names, "%s, API version %u", probe.cupti_path, probe.cupti_version),
-             "unless your program brings its own, as PyTorch does: install the CUDA toolkit, or "
-             "'pip install nvidia-cuda-cupti' and set GPUGAP_CUPTI to its libcupti.so");
+             names_format(names, "unless your program brings its own, as PyTorch does: %s",
+                          cupti_remedy(probe.driver_version)));
     OWNED char *collector = NULL;
     struct error *error = installation_find_collector(&collector);
     add_line(document, !error, "collector", collector, error ? error->message : "");

@@ -132,12 +132,15 @@ static void follow(struct job *job)
     }
 }
 
+/* Why the recording is incomplete or empty. A fault comes first: the rest follows from it. */
 static const char *first_problem(const struct trace *trace)
 {
-    ARRAY_EACH (note, &trace->notes)
-        if (strcmp(trace_name(trace, note->code), "cupti") != 0 &&
-            strcmp(trace_name(trace, note->code), "limited") != 0)
-            return trace_name(trace, note->message);
+    static const char *const codes[] = {"device-fault", "other-profiler", "no-cupti",
+                                        "cupti-failed", "no-driver",      "incomplete"};
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        ARRAY_EACH (note, &trace->notes)
+            if (strcmp(trace_name(trace, note->code), codes[i]) == 0)
+                return trace_name(trace, note->message);
     return NULL;
 }
 

@@ -17,9 +17,6 @@ const char *call_status_name(unsigned status);
 /* Whether the code is a failure: "not ready" is only an answer. */
 bool call_status_is_failure(unsigned status);
 
-/* Whether the code means that a kernel faulted, which ends all GPU work of its process. */
-bool call_status_is_fault(unsigned status);
-
 /* Of the many calls that build a graph, whether this is one that each build makes once. */
 bool call_finishes_graph(const char *name);
 

@@ -238,4 +238,11 @@ static inline bool call_is_watched(struct call_kind kind)
            kind.class == CALL_FREE || kind.class == CALL_COPY || kind.class == CALL_LOAD;
 }
 
+/* Whether a call's status says that a kernel faulted, which spoils its context for good. */
+static inline bool call_status_is_fault(unsigned status)
+{
+    /* An illegal address, a timeout, an assert, then the hardware's exceptions. */
+    return status == 700 || status == 702 || status == 710 || (status >= 714 && status <= 719);
+}
+
 #endif

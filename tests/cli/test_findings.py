@@ -180,6 +180,7 @@ def test_an_allocation_in_every_step_is_a_finding_even_without_frees(tmp_path):
 def test_uploads_and_migrations_are_no_loop_and_a_sync_that_drains_nothing_is_no_fix(public):
     migrations = report(public / "nsys/2023.4-unified-memory.sqlite")
     assert migrations["devices"][0]["iterations"]["count"] == 0 and fixes(migrations) == []
+    assert "unified-memory" not in codes(migrations)
     uploads = report(public / "kineto/2023-09-alexnet-sync.json.gz")
     assert uploads["devices"][0]["iterations"]["count"] == 0
 

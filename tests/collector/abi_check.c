@@ -1,6 +1,7 @@
 /* Compiles only if the collector's own declarations agree with NVIDIA's headers. */
 #include <cupti.h>
 #include <nvtx3/nvToolsExt.h>
+#include <nvtx3/nvToolsExtPayload.h>
 
 #include "collectors/cupti/cupti_abi.h"
 #include "collectors/cupti/nvtx_abi.h"
@@ -92,12 +93,40 @@ AT(mig_uuid, migUuid)
 #define OURS abi_api_callback
 #define THEIRS CUpti_CallbackData
 AT(site, callbackSite) AT(parameters, functionParams) AT(context, context)
-AT(correlation, correlationId)
+AT(correlation, correlationId) AT(result, functionReturnValue)
 #undef OURS
 #undef THEIRS
 #define OURS abi_nvtx_attributes
 #define THEIRS nvtxEventAttributes_t
 AT(size, size) AT(message_type, messageType) AT(message, message)
+#undef OURS
+#undef THEIRS
+#define OURS abi_nvtx_extension
+#define THEIRS nvtxExtModuleInfo_t
+AT(size, structSize) AT(module, moduleId) AT(segment_count, segmentsCount) AT(segments, segments)
+AT(types, extInfo)
+#undef OURS
+#undef THEIRS
+#define OURS abi_nvtx_segment
+#define THEIRS nvtxExtModuleSegment_t
+AT(slot_count, slotCount) AT(slots, functionSlots)
+#undef OURS
+#undef THEIRS
+#define OURS abi_nvtx_entry
+#define THEIRS nvtxPayloadSchemaEntry_t
+AT(flags, flags) AT(type, type) AT(length, arrayOrUnionDetail) AT(offset, offset)
+IS(sizeof(struct OURS), sizeof(THEIRS))
+#undef OURS
+#undef THEIRS
+#define OURS abi_nvtx_schema
+#define THEIRS nvtxPayloadSchemaAttr_t
+AT(fields, fieldMask) AT(name, name) AT(type, type) AT(entries, entries)
+AT(entry_count, numEntries) AT(packing, packAlign) AT(id, schemaId)
+#undef OURS
+#undef THEIRS
+#define OURS abi_nvtx_payload
+#define THEIRS nvtxPayloadData_t
+AT(schema, schemaId) AT(size, size) AT(data, payload) IS(sizeof(struct OURS), sizeof(THEIRS))
 #undef OURS
 #undef THEIRS
 
@@ -119,3 +148,24 @@ IS(ABI_NVTX_CORE2, NVTX_CB_MODULE_CORE2) IS(ABI_NVTX_REGISTERED, NVTX_MESSAGE_TY
 IS(ABI_NVTX_START_EX, NVTX_CBID_CORE_RangeStartEx) IS(ABI_NVTX_POP, NVTX_CBID_CORE_RangePop)
 IS(ABI_NVTX_DOMAIN_POP, NVTX_CBID_CORE2_DomainRangePop)
 IS(ABI_NVTX_DOMAIN_CREATE_W, NVTX_CBID_CORE2_DomainCreateW)
+IS(ABI_MEMORY_MANAGED, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED)
+IS(ABI_MEMORY_MANAGED_STATIC, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC)
+IS(ABI_NVTX_PAYLOADS, NVTX_EXT_PAYLOAD_MODULEID)
+IS(ABI_NVTX_REGISTER_SCHEMA, NVTX3EXT_CBID_nvtxPayloadSchemaRegister)
+IS(ABI_NVTX_PUSH_PAYLOAD, NVTX3EXT_CBID_nvtxRangePushPayload)
+IS(ABI_NVTX_END_PAYLOAD, NVTX3EXT_CBID_nvtxRangeEndPayload)
+IS(ABI_NVTX_TYPE_STRING, NVTX_PAYLOAD_ENTRY_TYPE_CSTRING)
+IS(ABI_NVTX_TYPE_HANDLE, NVTX_PAYLOAD_ENTRY_TYPE_NVTX_REGISTERED_STRING_HANDLE)
+IS(ABI_NVTX_ENTRY_POINTER, NVTX_PAYLOAD_ENTRY_FLAG_POINTER)
+IS(ABI_NVTX_ENTRY_RELATIVE,
+   NVTX_PAYLOAD_ENTRY_FLAG_OFFSET_FROM_BASE | NVTX_PAYLOAD_ENTRY_FLAG_OFFSET_FROM_HERE)
+IS(ABI_NVTX_ENTRY_ARRAY,
+   NVTX_PAYLOAD_ENTRY_FLAG_IS_ARRAY | NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_LENGTH_PAYLOAD_INDEX)
+IS(ABI_NVTX_ENTRY_FIXED_ARRAY, NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_FIXED_SIZE)
+IS(ABI_NVTX_ENTRY_ENDED_ARRAY, NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_ZERO_TERMINATED)
+IS(ABI_NVTX_ENTRY_MESSAGE, NVTX_PAYLOAD_ENTRY_FLAG_EVENT_MESSAGE)
+IS(ABI_NVTX_SCHEMA_NAME, NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_NAME)
+IS(ABI_NVTX_SCHEMA_PACKING, NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_ALIGNMENT)
+IS(ABI_NVTX_SCHEMA_ID, NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_SCHEMA_ID)
+IS(ABI_NVTX_SCHEMA_STATIC, NVTX_PAYLOAD_SCHEMA_TYPE_STATIC)
+IS(ABI_NVTX_SCHEMA_DYNAMIC, NVTX_PAYLOAD_SCHEMA_TYPE_DYNAMIC)

@@ -12,8 +12,16 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-static const char *const apis[] = {NULL, "cudaLaunchKernel_v7000", "cudaMalloc_v3020",
-                                   "cudaStreamSynchronize_v3020", "cudaGetDevice_v3020"};
+static const char *const apis[] = {NULL,
+                                   "cudaLaunchKernel_v7000",
+                                   "cudaMalloc_v3020",
+                                   "cudaStreamSynchronize_v3020",
+                                   "cudaGetDevice_v3020",
+                                   "cudaMemcpyAsync_v3020",
+                                   "cudaStreamBeginCapture_v10000",
+                                   "cudaStreamEndCapture_v10000",
+                                   "cudaGraphCreate_v10000",
+                                   "cudaGraphLaunch_v10000"};
 enum { API_COUNT = sizeof apis / sizeof apis[0], RECORD_SIZE = 256, MOST_HELD = 8192 };
 
 static struct {
@@ -27,7 +35,7 @@ static struct {
         size_t size, used;
     } held[MOST_HELD];
     size_t held_count, dropped;
-    _Atomic uint32_t correlation;
+    _Atomic uint32_t correlation, status;
 } fake = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void hand_back(bool forced)
@@ -97,32 +105,78 @@ void fake_init(void)
     memcpy(&initialize, &address, sizeof address);
     if (address)
         initialize();
-    emit(&(struct abi_device){ABI_DEVICE, .multiprocessors = 8, .uuid = {1}, .name = "Fake GPU",
-                              .is_visible = 1},
-         sizeof(struct abi_device));
+    /* Like CUPTI, it lists the GPUs that the program cannot see too. */
+    for (uint8_t id = 0; id < (getenv("FAKE_SECOND_GPU") ? 2 : 1); id++)
+        emit(&(struct abi_device){ABI_DEVICE, .multiprocessors = 8, .id = id, .uuid = {1 + id},
+                                  .name = "Fake GPU", .is_visible = id == 0},
+             sizeof(struct abi_device));
 }
 
-void fake_call(const char *api, const char *kernel)
+static struct abi_api make_call(const char *api)
 {
-    uint32_t id = 1, correlation = ++fake.correlation;
+    uint32_t id = 1, correlation = ++fake.correlation, status = fake.status;
     while (strncmp(apis[id], api, strlen(api)) != 0)
         id++;
     uint64_t start = clock_ns(CLOCK_REALTIME);
     void *parameters[2] = {0};
-    if (fake.called_back[id])
+    for (uint32_t site = ABI_API_ENTER; fake.called_back[id] && site <= ABI_API_ENTER + 1; site++)
         fake.callback(NULL, ABI_DOMAIN_RUNTIME, id,
-                      &(struct abi_api_callback){ABI_API_ENTER, apis[id], parameters,
+                      &(struct abi_api_callback){site, apis[id], parameters, &status,
                                                  .context = &fake, .correlation = correlation});
-    uint64_t end = clock_ns(CLOCK_REALTIME) + 1;
-    if (kernel)
-        emit(&(struct abi_kernel){ABI_CONCURRENT_KERNEL, .start = end, .end = end + 20, .stream = 7,
-                                  .grid = {2, 3, 4}, .correlation = correlation,
-                                  .name = shared_name(kernel)},
-             sizeof(struct abi_kernel));
+    struct abi_api call = {
+        ABI_RUNTIME,        id,          start, clock_ns(CLOCK_REALTIME) + 1, (uint32_t)getpid(),
+        (uint32_t)gettid(), correlation, status};
     if (!fake.untraced[id])
-        emit(&(struct abi_api){ABI_RUNTIME, id, start, end, (uint32_t)getpid(), (uint32_t)gettid(),
-                               correlation, 0},
-             sizeof(struct abi_api));
+        emit(&call, sizeof call);
+    return call;
+}
+
+static void emit_kernel(const struct abi_api *call, const char *name)
+{
+    emit(&(struct abi_kernel){ABI_CONCURRENT_KERNEL, .start = call->end, .end = call->end + 20,
+                              .stream = 7, .grid = {2, 3, 4}, .correlation = call->correlation,
+                              .name = shared_name(name)},
+         sizeof(struct abi_kernel));
+}
+
+void fake_call(const char *api, const char *kernel)
+{
+    struct abi_api call = make_call(api);
+    if (kernel)
+        emit_kernel(&call, kernel);
+}
+
+void fake_launch_graph(void)
+{
+    struct abi_api call = make_call("cudaGraphLaunch");
+    if (fake.kinds[ABI_GRAPH_TRACE])
+        emit(&(struct abi_graph){ABI_GRAPH_TRACE, call.correlation, call.end, call.end + 20,
+                                 .stream = 7},
+             sizeof(struct abi_graph));
+    else
+        emit_kernel(&call, "node");
+}
+
+void fake_peer_copy(void)
+{
+    enum { PEER_TO_PEER = 10 };
+    struct abi_api call = make_call("cudaMemcpyAsync");
+    emit(&(struct abi_peer_copy){ABI_MEMCPY2, PEER_TO_PEER, .bytes = 8, .start = call.end,
+                                 .end = call.end + 20, .stream = 7, .destination_device = 1,
+                                 .correlation = call.correlation},
+         sizeof(struct abi_peer_copy));
+}
+
+void fake_managed_memory(void)
+{
+    emit(&(struct abi_memory){ABI_MEMORY2, .memory = ABI_MEMORY_MANAGED, .bytes = 8,
+                              .time = clock_ns(CLOCK_REALTIME)},
+         sizeof(struct abi_memory));
+}
+
+void fake_fault(void)
+{
+    fake.status = 719;
 }
 
 void fake_full_queue(void)
@@ -212,9 +266,20 @@ int cuptiActivitySetAttribute(uint32_t attribute, size_t *size, void *value)
 int cuptiActivityEnable(uint32_t kind)
 {
     fake.kinds[kind] = true;
+    if (fake.kinds[ABI_MEMCPY2] && fake.kinds[ABI_GRAPH_TRACE])
+        abort(); /* the real one faults the program's graphs, some of the time */
     return ABI_OK;
 }
 
+int cuptiActivityDisable(uint32_t kind)
+{
+    if (getenv("FAKE_STUCK"))
+        return ABI_NOT_INITIALIZED;
+    fake.kinds[kind] = false;
+    return ABI_OK;
+}
+
+#ifndef FAKE_BEFORE_12_5
 int cuptiActivityEnableRuntimeApi(uint32_t id, uint8_t enable)
 {
     fake.untraced[id] = !enable;
@@ -225,6 +290,7 @@ int cuptiActivityEnableDriverApi(uint32_t id, uint8_t enable)
 {
     return !id || !enable;
 }
+#endif
 
 int cuptiActivityFlushAll(uint32_t flags)
 {

@@ -2,7 +2,9 @@
  * A stand-in for libcupti and the driver, to test the collector's own logic with no GPU. It says
  * nothing about how the real ones behave: tests/gpu does that.
  *
- * FAKE_VERSION sets the version it claims, and FAKE_TAKEN makes it refuse a subscriber.
+ * FAKE_VERSION sets the version it claims, FAKE_TAKEN makes it refuse a subscriber, FAKE_STUCK
+ * makes it refuse to switch a kind of record off, and FAKE_SECOND_GPU gives the machine another
+ * GPU.
  */
 #ifndef GPUGAP_TESTS_FAKE_CUPTI_H
 #define GPUGAP_TESTS_FAKE_CUPTI_H
@@ -12,6 +14,15 @@ void fake_init(void);
 
 /* Makes a call. With `kernel`, it launches one of that name. */
 void fake_call(const char *api, const char *kernel);
+
+/* Each makes its call, and the record that the kinds in force give for it. */
+void fake_launch_graph(void);
+void fake_peer_copy(void);
+
+void fake_managed_memory(void);
+
+/* A kernel faults: from now on every call fails. */
+void fake_fault(void);
 
 /* Reports a full command buffer, with details that the collector must free. */
 void fake_full_queue(void);

@@ -1,6 +1,7 @@
 /* A program on the fake CUPTI that does what its arguments say, one action each: "launch:100". */
 #include <dlfcn.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,10 +57,53 @@ static __attribute__((noinline)) void solve(long steps)
     }
 }
 
+static void exit_at_once(int number)
+{
+    _exit(number);
+}
+
+static void exit_in_handler(void)
+{
+    signal(SIGUSR1, exit_at_once);
+    raise(SIGUSR1);
+}
+
+static void exit_in_vfork(void)
+{
+    if (vfork() == 0) /* NOLINT: as Python's subprocess does when exec fails */
+        _exit(1);
+    wait(NULL);
+}
+
+static bool act_plainly(const char *action)
+{
+    static const struct {
+        const char *name;
+        void (*act)(void);
+    } actions[] = {{"init", fake_init},
+                   {"graph", fake_launch_graph},
+                   {"peer-copy", fake_peer_copy},
+                   {"managed", fake_managed_memory},
+                   {"fault", fake_fault},
+                   {"full-queue", fake_full_queue},
+                   {"fail", fake_fail},
+                   {"take-over", fake_take_over},
+                   {"exit-in-handler", exit_in_handler},
+                   {"exit-in-vfork", exit_in_vfork}};
+    for (size_t i = 0; i < sizeof actions / sizeof actions[0]; i++)
+        if (strcmp(action, actions[i].name) == 0) {
+            actions[i].act();
+            return true;
+        }
+    return false;
+}
+
 static void act(const char *action, const char *text, long number)
 {
-    if (strcmp(action, "init") == 0) {
-        fake_init();
+    if (act_plainly(action))
+        return;
+    if (strcmp(action, "call") == 0) {
+        fake_call(text, NULL);
     } else if (strcmp(action, "launch") == 0) {
         for (long i = 0; i < number; i++)
             fake_call("cudaLaunchKernel", "kernel");
@@ -73,12 +117,6 @@ static void act(const char *action, const char *text, long number)
         usleep((useconds_t)number * 1000);
     } else if (strcmp(action, "withhold") == 0) {
         fake_withhold((int)number);
-    } else if (strcmp(action, "full-queue") == 0) {
-        fake_full_queue();
-    } else if (strcmp(action, "fail") == 0) {
-        fake_fail();
-    } else if (strcmp(action, "take-over") == 0) {
-        fake_take_over();
     } else if (strcmp(action, "close-all") == 0) {
         for (int descriptor = 3; descriptor < 100; descriptor++)
             close(descriptor);
@@ -86,6 +124,12 @@ static void act(const char *action, const char *text, long number)
         kill(action[6] ? getppid() : getpid(), (int)number);
     } else if (strcmp(action, "exit") == 0) {
         exit((int)number);
+    } else if (strcmp(action, "_exit") == 0) {
+        _exit((int)number);
+    } else if (strcmp(action, "_Exit") == 0) {
+        _Exit((int)number);
+    } else if (strcmp(action, "quick_exit") == 0) {
+        quick_exit((int)number);
     } else {
         puts(action);
         fflush(stdout);

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from double import TOOLKIT
 from harness import ROOT, run
 
 
 @pytest.mark.parametrize("older", ["", *os.environ.get("GPUGAP_CUPTI_INCLUDES", "").split()])
 def test_our_declarations_agree_with_nvidias_headers(older):
-    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
-    folders = [older or toolkit, toolkit / "include", toolkit / "extras/CUPTI/include", ROOT]
+    folders = [older or TOOLKIT, TOOLKIT / "include", TOOLKIT / "extras/CUPTI/include", ROOT]
     if not any((Path(folder) / "cupti.h").exists() for folder in folders[1:]):
         pytest.skip("no CUDA toolkit")
     source = ROOT / "tests/collector/abi_check.c"

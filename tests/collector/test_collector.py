@@ -8,23 +8,10 @@ import time
 
 import pytest
 
-from harness import BUILD, GPUGAP, ROOT, codes, gpugap, line_of, query, report, run
+from double import COLLECTOR, FAKE, PUPPET, kernels, record
+from harness import GPUGAP, ROOT, codes, gpugap, line_of, query, report, run
 
-PUPPET, FAKE = BUILD / "tests/puppet", BUILD / "tests/libcupti.so.13"
 SOURCE = ROOT / "tests/collector/puppet.c"
-
-
-@pytest.fixture
-def trace(tmp_path):
-    return tmp_path / "run.gpugap"
-
-
-def record(trace, script, *options, **settings):
-    return gpugap("record", "-o", trace, *options, "--", PUPPET, *script.split(), **settings)
-
-
-def kernels(trace):
-    return query(trace, "SELECT count(*) FROM kernels")[0][0]
 
 
 def test_work_calls_and_status_are_recorded_and_trivial_calls_are_not(trace):
@@ -131,10 +118,9 @@ def test_trouble_with_cupti_is_one_line_and_never_stops_the_program(trace, scrip
 
 
 def test_a_spool_that_cannot_grow_ends_the_recording_and_not_the_program(tmp_path):
-    collector = BUILD / "collectors/cupti/libgpugap-cupti.so"
     done = run(
         *[PUPPET, "init", "launch:5000", "sleep:600", "done"],
-        env={"CUDA_INJECTION64_PATH": collector, "GPUGAP_SPOOL": tmp_path},
+        env={"CUDA_INJECTION64_PATH": COLLECTOR, "GPUGAP_SPOOL": tmp_path},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
     )
     assert done.stdout == "done\n" and len(done.stderr.splitlines()) == 1
@@ -182,3 +168,32 @@ def test_recordings_that_overlap_on_one_gpu_form_one_timeline(tmp_path):
     ]
     assert [rank.wait() for rank in ranks] == [0, 0]
     assert [device["operations"] for device in report(tmp_path)["devices"]] == [4]
+
+
+@pytest.mark.parametrize("ending", ["launch:1", "signal:6"])
+def test_a_fault_says_that_tracing_may_be_the_cause_even_if_the_program_aborts(trace, ending):
+    script = f"init launch:2 sleep:600 fault call:cudaStreamSynchronize {ending}"
+    done = record(trace, script, status=None)
+    assert "Tracing may be the cause: run the program a few times without" in done.stderr
+    (fault,) = (w for w in report(trace)["warnings"] if w["code"] == "device-fault")
+    assert "cudaErrorLaunchFailure" in fault["message"]
+
+
+@pytest.mark.parametrize(("number", "doubted"), [(signal.SIGABRT, True), (signal.SIGTERM, False)])
+def test_only_a_crash_may_be_blamed_on_tracing(trace, number, doubted):
+    record(trace, f"init launch:1 signal:{number.value}", status=128 + number)
+    (failed,) = (w for w in report(trace)["warnings"] if w["code"] == "program-failed")
+    assert ("tracing is the cause" in failed["message"]) == doubted
+
+
+@pytest.mark.parametrize(
+    ("script", "options", "warned"),
+    [
+        ("init launch:1", [], False),
+        ("init managed launch:1", [], True),
+        ("init managed sleep:1500 launch:1", ["--delay", "1s"], True),
+    ],
+)
+def test_managed_memory_brings_a_warning_about_its_migrations(trace, script, options, warned):
+    record(trace, script, *options)
+    assert ("unified-memory" in codes(report(trace))) == warned

@@ -1,13 +1,10 @@
 """Python lines as sites, on the CUPTI test double, in each interpreter in GPUGAP_PYTHONS."""
 
-import os
-import sys
-
 import pytest
 
-from harness import BUILD, gpugap, query, run
+from double import FAKE, PYTHONS, needs_plain_build
+from harness import gpugap, query, run
 
-FAKE = BUILD / "tests/libcupti.so.13"
 SCRIPT = """import ctypes, sys, threading
 fake = ctypes.CDLL(sys.argv[1])
 def größe():
@@ -25,10 +22,8 @@ name.value = b"freed"
 """
 
 
-@pytest.mark.skipif(
-    "GPUGAP_SANITIZED" in os.environ, reason="Python cannot load a sanitized library"
-)
-@pytest.mark.parametrize("python", [sys.executable, *os.environ.get("GPUGAP_PYTHONS", "").split()])
+@needs_plain_build
+@pytest.mark.parametrize("python", PYTHONS)
 def test_a_site_is_the_python_line_or_else_a_native_frame(tmp_path, python):
     script, trace = tmp_path / "träin.py", tmp_path / "run.gpugap"
     script.write_text(SCRIPT)

@@ -24,11 +24,6 @@ from harness import (
 )
 
 
-@pytest.fixture
-def trace(tmp_path):
-    return tmp_path / "run.gpugap"
-
-
 def test_run_blames_thrusts_allocations_at_their_lines(trace):
     text = gpugap("run", "-o", trace, "--", WORKLOADS / "sort-reduce", "default").stdout
     assert "1. Reuse allocations" in "\n".join(text.splitlines()[:7])

@@ -1,0 +1,45 @@
+#include "graphs.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "journal.h"
+#include "library.h"
+
+static atomic_bool swapped;
+static atomic_uint devices;
+
+/* The first graph and the devices' records come on two threads, in either order. */
+static void note_peer_copies(void)
+{
+    if (swapped && devices > 1)
+        journal_note("peer-copies",
+                     "copies between GPUs are not recorded once a process has built a CUDA graph, "
+                     "so their time shows as idle; --graph-nodes records both");
+}
+
+static void swap(void)
+{
+    /* The notes of 12.4 Update 1 list a crash in whole graphs with copy or memset nodes. */
+    if (cupti.version < ABI_VERSION_12_5) {
+        journal_note("graph-nodes",
+                     "CUPTI before 12.5 can crash on whole graphs, so their nodes were recorded, "
+                     "which slows them; a newer CUPTI avoids that");
+    } else if (cupti.disable(ABI_MEMCPY2) == ABI_OK) {
+        cupti.enable(ABI_GRAPH_TRACE);
+        swapped = true;
+        note_peer_copies();
+    }
+}
+
+void graphs_prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, swap);
+}
+
+void graphs_count_device(void)
+{
+    devices++;
+    note_peer_copies();
+}

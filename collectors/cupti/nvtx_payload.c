@@ -1,0 +1,188 @@
+#include "nvtx_payload.h"
+
+#include <stdatomic.h>
+
+#include "common.h"
+#include "journal.h"
+#include "utf8.h"
+
+enum { MOST_SCHEMAS = 1024, MOST_TEXT = 1024, SLOTS = 2 * MOST_SCHEMAS };
+
+static struct abi_nvtx_type type_sizes[ABI_NVTX_TYPE_STRING];
+
+enum text_form { NO_TEXT, TEXT_INLINE, TEXT_POINTER, TEXT_HANDLE };
+
+struct field {
+    size_t offset, size, alignment; /* size 0: unknown, or it varies */
+    enum text_form form;
+    unsigned width; /* of a character */
+};
+
+/* A hash table that only grows. A row is claimed by its key, and read once it is ready. */
+static struct schema {
+    _Atomic uint64_t key;
+    atomic_bool ready;
+    uint64_t name;
+    struct field message;
+} schemas[SLOTS];
+
+void nvtx_payload_learn_types(const struct abi_nvtx_type *types)
+{
+    /* The first row's size is the number of rows. */
+    for (size_t i = 1; types && i < types[0].size && i < ABI_NVTX_TYPE_STRING; i++)
+        type_sizes[i] = types[i];
+}
+
+static struct field pointer_field(enum text_form form, unsigned width)
+{
+    return (struct field){0, sizeof(void *), sizeof(void *), form, width};
+}
+
+/* Text is taken for a pointer only where it can be nothing else: a wrong guess would crash. */
+static struct field text_field(const struct abi_nvtx_entry *entry, unsigned width, bool is_static)
+{
+    uint64_t array = entry->flags & ABI_NVTX_ENTRY_ARRAY;
+    bool is_ended = !entry->length && array == ABI_NVTX_ENTRY_ENDED_ARRAY;
+    bool is_plain = !entry->length && !array;
+    if (entry->flags & ABI_NVTX_ENTRY_POINTER)
+        return pointer_field(is_ended || is_plain ? TEXT_POINTER : NO_TEXT, width);
+    if (is_plain && is_static)
+        return pointer_field(TEXT_POINTER, width);
+    if (is_ended || (entry->length && array <= ABI_NVTX_ENTRY_FIXED_ARRAY))
+        return (struct field){0, width * entry->length, width, TEXT_INLINE, width};
+    return (struct field){0};
+}
+
+static struct field field_of(const struct abi_nvtx_entry *entry, bool is_static)
+{
+    static const uint8_t widths[] = {1, 1, 2, 4};
+    uint64_t array = entry->flags & ABI_NVTX_ENTRY_ARRAY;
+    if (entry->flags & ABI_NVTX_ENTRY_RELATIVE)
+        return (struct field){0};
+    if (entry->type - ABI_NVTX_TYPE_STRING < sizeof widths)
+        return text_field(entry, widths[entry->type - ABI_NVTX_TYPE_STRING], is_static);
+    if (entry->flags & ABI_NVTX_ENTRY_POINTER)
+        return pointer_field(NO_TEXT, 0);
+    if (entry->type == ABI_NVTX_TYPE_HANDLE && !array)
+        return pointer_field(TEXT_HANDLE, 0);
+    if (entry->type >= ABI_NVTX_TYPE_STRING || array > ABI_NVTX_ENTRY_FIXED_ARRAY)
+        return (struct field){0};
+    struct abi_nvtx_type type = type_sizes[entry->type];
+    return (struct field){0, type.size * (array ? entry->length : 1), type.alignment};
+}
+
+/* A field without an offset follows the one before it, as in a C struct. */
+static struct field find_message(const struct abi_nvtx_schema *schema)
+{
+    size_t packing = schema->fields & ABI_NVTX_SCHEMA_PACKING ? schema->packing : 0;
+    size_t end = 0;
+    bool end_is_known = true;
+    for (size_t i = 0; i < schema->entry_count; i++) {
+        const struct abi_nvtx_entry *entry = &schema->entries[i];
+        struct field field = field_of(entry, schema->type == ABI_NVTX_SCHEMA_STATIC);
+        size_t step = packing && packing < field.alignment ? packing : field.alignment;
+        field.offset = entry->offset ? entry->offset : step ? (end + step - 1) / step * step : end;
+        bool is_placed = end_is_known || entry->offset;
+        if ((entry->flags & ABI_NVTX_ENTRY_MESSAGE) && is_placed)
+            return field;
+        end_is_known = is_placed && field.size;
+        end = field.offset + field.size;
+    }
+    return (struct field){0};
+}
+
+/* The row with that key, or the free one where it would go. The table is never over half full. */
+static struct schema *row_for(uint64_t key)
+{
+    size_t at = key >> 32;
+    for (uint64_t found; (found = schemas[at % SLOTS].key) && found != key;)
+        at++;
+    return &schemas[at % SLOTS];
+}
+
+/* NULL if the key has a row already. */
+static struct schema *claim_row(uint64_t key)
+{
+    for (uint64_t found = 0; found != key;) {
+        struct schema *row = row_for(key);
+        found = 0;
+        if (atomic_compare_exchange_strong(&row->key, &found, key))
+            return row;
+    }
+    return NULL;
+}
+
+static uint64_t key_of(uint64_t domain, uint64_t id)
+{
+    return hash_mix(hash_mix(1, domain), id) | 1;
+}
+
+uint64_t nvtx_payload_register(uint64_t domain, const struct abi_nvtx_schema *schema)
+{
+    static _Atomic uint64_t registered;
+    if (!schema)
+        return 0;
+    uint64_t number = registered++;
+    uint64_t id =
+        schema->fields & ABI_NVTX_SCHEMA_ID ? schema->id : ABI_NVTX_FIRST_TOOL_ID + number;
+    struct schema *row = number < MOST_SCHEMAS ? claim_row(key_of(domain, id)) : NULL;
+    if (row) {
+        row->name = schema->fields & ABI_NVTX_SCHEMA_NAME ? journal_string(schema->name) : 0;
+        if (schema->entries && schema->type <= ABI_NVTX_SCHEMA_DYNAMIC)
+            row->message = find_message(schema);
+        row->ready = true;
+    }
+    return id;
+}
+
+static uint64_t define_text(const void *characters, unsigned width)
+{
+    if (width == 1 || !characters)
+        return journal_string(characters);
+    char text[MOST_TEXT];
+    utf8_encode(characters, width, text, sizeof text);
+    return journal_string(text);
+}
+
+/* It may be unaligned, and may fill its field with no 0 after it. */
+static uint64_t define_inline_text(const char *at, size_t room, unsigned width)
+{
+    static const char zero[sizeof(uint32_t)];
+    _Alignas(uint32_t) char copy[MOST_TEXT + sizeof zero] = "";
+    for (size_t i = 0; i + width <= room && i < MOST_TEXT; i += width)
+        if (memcmp(memcpy(copy + i, at + i, width), zero, width) == 0)
+            break;
+    return define_text(copy, width);
+}
+
+static uint64_t read_message(const struct field *field, const struct abi_nvtx_payload *payload)
+{
+    if (field->form == NO_TEXT || !payload->data || field->offset > payload->size ||
+        field->size > payload->size - field->offset)
+        return 0;
+    const char *at = (const char *)payload->data + field->offset;
+    if (field->form == TEXT_INLINE)
+        return define_inline_text(at, field->size ? field->size : payload->size - field->offset,
+                                  field->width);
+    const void *pointer;
+    memcpy(&pointer, at, sizeof pointer);
+    return field->form == TEXT_HANDLE ? (uintptr_t)pointer : define_text(pointer, field->width);
+}
+
+struct payload_names nvtx_payload_names(uint64_t domain, const struct abi_nvtx_payload *payloads,
+                                        size_t count)
+{
+    struct payload_names names = {0};
+    for (size_t i = 0; payloads && i < count; i++) {
+        uint64_t key = key_of(domain, payloads[i].schema);
+        const struct schema *row = row_for(key);
+        if (row->key != key || !row->ready)
+            continue;
+        uint64_t message = read_message(&row->message, &payloads[i]);
+        if (message)
+            names.message = message;
+        if (!names.schema)
+            names.schema = row->name;
+    }
+    return names;
+}

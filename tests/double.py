@@ -1,0 +1,34 @@
+"""Running programs on the CUPTI test double."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, ROOT, gpugap, query, run
+
+PUPPET, FAKE = BUILD / "tests/puppet", BUILD / "tests/libcupti.so.13"
+COLLECTOR = BUILD / "collectors/cupti/libgpugap-cupti.so"
+TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+PYTHONS = [sys.executable, *os.environ.get("GPUGAP_PYTHONS", "").split()]
+SANITIZED = "GPUGAP_SANITIZED" in os.environ
+
+needs_plain_build = pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
+
+
+def record(trace, script, *options, **settings):
+    return gpugap("record", "-o", trace, *options, "--", PUPPET, *script.split(), **settings)
+
+
+def kernels(trace):
+    return query(trace, "SELECT count(*) FROM kernels")[0][0]
+
+
+def build(source, program, *flags):
+    """Compiles a file of tests/collector against the double."""
+    sanitizers = ["-fsanitize=address,undefined"] if SANITIZED else []
+    source = ROOT / "tests/collector" / source
+    links = [FAKE, f"-Wl,-rpath,{FAKE.parent}", "-ldl"]
+    run("cc", "-D_GNU_SOURCE", f"-I{ROOT}", *sanitizers, *flags, source, "-o", program, *links)
+    return program
