@@ -18,6 +18,7 @@ RECORDINGS = ROOT / "workloads/recordings"
 FIXTURES = ROOT / "tests/fixtures"
 PUBLIC_TRACES = Path(os.environ.get("GPUGAP_PUBLIC_TRACES", ROOT.parent / "shared/traces"))
 PROGRAMS = ROOT / "tests/gpu/programs"
+GPU_BUILDS = Path(os.environ.get("GPUGAP_PROGRAMS", BUILD / "gpu-programs")).resolve()
 NSYS_OPTIONS = ["profile", "-t", "cuda,nvtx", "-s", "none", "--cpuctxsw=none", "-f", "true", "-o"]
 
 
@@ -75,13 +76,18 @@ def find_nsys():
     return os.environ.get("NSYS") or shutil.which("nsys") or max(bundled, default=None)
 
 
-def gpu_program(name):
-    """A program from tests/gpu/programs, built by plain nvcc unless that was done before."""
-    source = next(PROGRAMS.glob(f"{name}.c*"))
-    program = Path(os.environ.get("GPUGAP_PROGRAMS", BUILD / "gpu-programs")) / name
+def compile_for_gpu(source, program, *flags):
+    """Builds with plain nvcc, unless that was done before."""
     if not program.exists():
         program.parent.mkdir(parents=True, exist_ok=True)
-        stubs = Path(shutil.which("nvcc")).resolve().parent.parent / "lib64/stubs"
-        driver = ["-cudart", "none", f"-L{stubs}", "-lcuda"] if source.suffix == ".cpp" else []
-        run("nvcc", "-O2", "-g", source, "-o", program, "-ldl", *driver)
+        libraries = Path(shutil.which("nvcc")).resolve().parent.parent / "lib64"
+        paths = [f"-L{libraries}/stubs", "-Xlinker", f"-rpath={libraries}"]
+        run("nvcc", "-O2", "-g", source, "-o", program, "-ldl", *paths, *flags)
     return program
+
+
+def gpu_program(name):
+    """A program from tests/gpu/programs."""
+    source = next(PROGRAMS.glob(f"{name}.c*"))
+    driver = ["-cudart", "none", "-lcuda"] if source.suffix == ".cpp" else []
+    return compile_for_gpu(source, GPU_BUILDS / name, *driver)

@@ -18,7 +18,7 @@ def ticks_in(result):
     [
         ("abort", False, []),
         ("segfault", False, []),
-        ("_exit", False, []),
+        ("_exit", True, []),
         ("sigterm", False, []),
         ("sigkill", False, []),
         ("sigkill", False, ["ahead"]),
@@ -36,6 +36,12 @@ def test_at_most_the_last_second_is_lost(tmp_path, ending, whole, pace):
     print(ending, pace, "lost", 250 - ticks_in(result), "ticks of 10 ms")
     assert result["trace"]["complete"] == whole
     assert ticks_in(result) >= (250 if whole else 150)
+
+
+def test_a_fault_is_known_though_the_program_aborts_at_once(trace):
+    command = [gpu_program("mortal"), "fault-abort", "0.1"]
+    done = gpugap("record", "-o", trace, "--", *command, status=128 + signal.SIGABRT)
+    assert "cudaErrorIllegalAddress" in done.stderr and "Tracing may be the cause" in done.stderr
 
 
 def test_the_spool_of_a_killed_gpugap_is_a_trace(tmp_path):

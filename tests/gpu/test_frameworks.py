@@ -12,7 +12,7 @@ from harness import GPUGAP, PROGRAMS, codes, gpu_program, gpugap, line_of, query
 LOOP, FRAMEWORKS = PROGRAMS / "torch_loop.py", PROGRAMS / "frameworks.py"
 COMMANDS = {
     **{mode: [LOOP, mode] for mode in ("item", "graph", "compile", "loader", "profiler")},
-    **{name: [FRAMEWORKS, name] for name in ("jax", "cupy", "triton", "numba")},
+    **{name: [FRAMEWORKS, name] for name in ("jax", "cupy", "triton", "numba", "nccl", "forked")},
     "torchrun": [
         "-m",
         "torch.distributed.run",
@@ -72,6 +72,17 @@ def test_graph_replays_are_operations(runs):
     assert query(runs["graph"][2], "SELECT count(*) FROM operations WHERE kind = 'graph'") == [
         (20,)
     ]
+
+
+def test_a_forked_worker_loses_no_record(runs):
+    assert query(runs["forked"][2], "SELECT count(*) FROM copies") == [(20,)]
+
+
+def test_nccls_ranges_close(runs):
+    ranges = query(runs["nccl"][2], "SELECT name, end_ns FROM ranges WHERE domain = 'NCCL'")
+    ((last_copy,),) = query(runs["nccl"][2], "SELECT max(start_ns) FROM copies")
+    (end,) = (end for name, end in ranges if name.startswith("ncclCommInitRank"))
+    assert end < last_copy
 
 
 def test_torchruns_ranks_share_one_timeline(runs):

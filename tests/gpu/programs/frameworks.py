@@ -1,4 +1,4 @@
-"""Twenty launches and read-backs in the framework named: jax, cupy, triton or numba."""
+"""Twenty launches and read-backs in the way named: jax, cupy, triton, numba, nccl or forked."""
 
 import sys
 
@@ -31,6 +31,29 @@ elif sys.argv[1] == "triton":
     for _ in range(20):
         add_one[(1,)](values)
         last = values[0].item()  # triton reads back
+elif sys.argv[1] == "nccl":
+    import torch
+    import torch.distributed as dist
+
+    dist.init_process_group("nccl", store=dist.HashStore(), rank=0, world_size=1)
+    values = torch.zeros(1024, device="cuda")
+    for _ in range(20):
+        values += 1
+        dist.all_reduce(values)
+        last = values[0].item()
+    dist.destroy_process_group()
+elif sys.argv[1] == "forked":
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    import torch
+
+    def work():
+        values = torch.zeros(1024, device="cuda")
+        return [values.add_(1)[0].item() for _ in range(20)][-1]
+
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        last = pool.submit(work).result()
 else:
     import numpy
 

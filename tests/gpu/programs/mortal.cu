@@ -62,8 +62,10 @@ int main(int argc, char **argv)
         kill(getppid(), SIGKILL);
         usleep(100000);
     }
-    if (ending == "fault")
+    if (ending == "fault" || ending == "fault-abort")
         fault<<<1, 1>>>(nullptr);
+    if (ending == "fault-abort" && cudaDeviceSynchronize() != cudaSuccess)
+        std::abort();
     if (ending == "reset")
         return cudaDeviceReset() != cudaSuccess;
     return cudaDeviceSynchronize() != cudaSuccess;

@@ -1,0 +1,98 @@
+"""Times each corpus program untraced, fixed, under gpugap and under nsys, and keeps one trace."""
+
+import contextlib
+import itertools
+import json
+import lzma
+import re
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from turns import Contestant
+
+from corpus import ENVIRONMENT, Program
+from harness import GPUGAP, NSYS_OPTIONS, find_nsys, report, run
+
+VARIANTS = ["gpugap", "untraced", "nsys", "fixed"]
+AT_ONCE = 24  # processes: what a GPU of 80 GB has room for
+AFTER_START_UP = 5  # steps: compiling is over, and the timed steps have not begun
+
+
+@dataclass
+class Entry:
+    program: Program
+    variant: str
+    trace: Path
+    is_kept: bool
+    contestant: Contestant
+
+
+def enter(program: Program, runs: int, scratch: Path) -> list[Entry]:
+    """Starts all of a program's runs, in the order of their turns."""
+    variants = VARIANTS[:-1] if program.healthy else VARIANTS
+    entries = []
+    for turn, place in itertools.product(range(runs), range(len(variants))):
+        variant = variants[(place + turn) % len(variants)]
+        folder = scratch / f"{program.name}-{variant}-{turn}"
+        tracers = {
+            "gpugap": [GPUGAP, "record", "-o", folder / "trace", "--"],
+            "nsys": [find_nsys(), *NSYS_OPTIONS, folder / "trace"],
+        }
+        command = [*tracers.get(variant, []), *program.command(fixed=variant == "fixed")]
+        # The trace that is scored has no pause in it: that run waits before it starts CUDA.
+        is_kept = variant == "gpugap" and turn == 0
+        contestant = Contestant(command, ENVIRONMENT, folder, 0 if is_kept else AFTER_START_UP)
+        entries.append(Entry(program, variant, folder / "trace", is_kept, contestant))
+    return entries
+
+
+def collect(entry: Entry, measured: dict[str, Any], keep: Path) -> None:
+    program, done = entry.program, entry.contestant.outcome()
+    facts = measured.setdefault(
+        program.name, {"digest": program.digest(), "step_ms": {}, "results": {}, "problems": []}
+    )
+    timing = re.search(r"steps (\d+) step_ms ([\d.]+)", done.stderr + done.stdout)
+    if done.returncode or not timing or int(timing[1]) != program.steps:
+        facts["problems"].append(f"{entry.variant} ended with {done.returncode} or miscounted")
+        print(program.name, entry.variant, done.stderr[-1500:], file=sys.stderr)
+        return
+    facts["step_ms"].setdefault(entry.variant, []).append(float(timing[2]))
+    if entry.variant != "nsys":  # which adds to the program's output
+        facts["results"].setdefault(entry.variant, []).append(done.stdout.splitlines()[-1])
+    if entry.variant == "gpugap" and not report(entry.trace)["trace"]["complete"]:
+        facts["problems"].append("a trace is incomplete")
+    if entry.is_kept:
+        (keep / f"{program.name}.gpugap.xz").write_bytes(
+            lzma.compress(entry.trace.read_bytes(), preset=1)
+        )
+
+
+def measure(programs: list[Program], runs: int, keep: Path) -> None:
+    """Fills `keep` as it goes, so that a run that is cut off leaves what it had."""
+    card = run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").stdout.splitlines()[0]
+    measured: dict[str, Any] = {}
+    together = max(1, AT_ONCE // (runs * len(VARIANTS)))
+    groups = [programs[at : at + together] for at in range(0, len(programs), together)]
+    began = time.monotonic()
+    with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as cleanup:
+        leaving: list[Entry] = []
+        for group in [*groups, []]:
+            entries = [e for program in group for e in enter(program, runs, Path(scratch))]
+            for entry in entries:
+                cleanup.callback(entry.contestant.kill)
+            for entry in leaving:
+                collect(entry, measured, keep)
+            whole = {"gpu": card, "seconds": round(time.monotonic() - began), "programs": measured}
+            (keep / "measured.json").write_text(json.dumps(whole, indent=1) + "\n")
+            for phase in (Contestant.wait_until_ready, Contestant.take_turn, Contestant.dismiss):
+                for entry in entries:
+                    phase(entry.contestant)
+                if group:
+                    names = ", ".join(program.name for program in group)
+                    elapsed = time.monotonic() - began
+                    print(f"{elapsed:4.0f} s: {names}: {phase.__name__}", file=sys.stderr)
+            leaving = entries

@@ -1,0 +1,119 @@
+"""Scores gpugap on the corpus of ordinary programs. docs/corpus.md explains the columns.
+
+With --measure it first runs them on the GPU, and keeps their traces and times in FOLDER. Without,
+it scores this build's analyzer on what FOLDER holds, and needs no GPU.
+"""
+
+import argparse
+import statistics
+import sys
+from pathlib import Path
+
+from measure_corpus import measure
+
+from corpus import PROGRAMS
+from harness import FIXTURES
+from scoring import Score, score_folder
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{round(100 * share)}%"
+
+
+def print_table(head: str, rows: list[list[str]]) -> None:
+    print(f"\n| {head} |\n|{'---|' * len(rows[0])}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |")
+
+
+def label(score: Score) -> str:
+    return f"{score.program.name}{' (held out)' if score.program.held_out else ''}"
+
+
+def diagnosis(score: Score) -> list[str]:
+    steps = f"{score.steps} of {score.program.steps}"
+    first = score.first_fix or "none"
+    return [
+        label(score),
+        steps if score.steps_are_right else f"**{steps}**",
+        first if score.fix_is_right else f"**{first}**",
+        {True: "yes", False: "**no**", None: ""}[score.line_is_named],
+        f"{'up to ' if score.is_bound else ''}{percent(score.predicted)}",
+        percent(score.gain),
+        percent(score.error),
+    ]
+
+
+def cost(score: Score) -> list[str]:
+    shares = [score.spread, score.slowdown, score.told_slowdown, score.nsys_slowdown]
+    return [label(score), f"{score.step_ms:.3g}", *map(percent, shares)]
+
+
+def tally(verdicts: list[bool | None]) -> str:
+    return f"{verdicts.count(True)} of {len(verdicts) - verdicts.count(None)}"
+
+
+def median_and_worst(shares: list[float | None]) -> str:
+    known = [share for share in shares if share is not None]
+    return f"{percent(statistics.median(known))}, {percent(max(known))}" if known else ""
+
+
+def totals(scores: list[Score]) -> dict[str, str]:
+    return {
+        "steps right": tally([s.steps_are_right for s in scores]),
+        "first finding right": tally([s.fix_is_right for s in scores]),
+        "line named": tally([s.line_is_named for s in scores]),
+        "all three": tally([s.screen_is_right for s in scores]),
+        "error of the saving: median, worst": median_and_worst([s.error for s in scores]),
+        "slowdown under gpugap: median, worst": median_and_worst([s.slowdown for s in scores]),
+        "slowdown under nsys: median, worst": median_and_worst([s.nsys_slowdown for s in scores]),
+        'error of "tracing added": median, worst': median_and_worst(
+            [abs(s.told_slowdown - s.slowdown) for s in scores]
+        ),
+    }
+
+
+def print_scores(scores: list[Score]) -> None:
+    groups = [scores, *([s for s in scores if s.program.held_out == out] for out in (False, True))]
+    columns = [totals(group) for group in groups]
+    print_table(
+        "Score | All | Open | Held out",
+        [[name, *(column[name] for column in columns)] for name in columns[0]],
+    )
+    print_table(
+        "Program | Steps found | First finding | Line | Predicted | Gained | Error",
+        [diagnosis(score) for score in scores],
+    )
+    print_table(
+        'Program | Untraced step, ms | Spread | gpugap adds | "Tracing added" | nsys adds',
+        [cost(score) for score in scores],
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER")
+    parser.add_argument("--measure", action="store_true", help="run the programs first")
+    parser.add_argument("--runs", type=int, default=3, help="of each variant; by default 3")
+    parser.add_argument("--only", nargs="+", choices=PROGRAMS, default=PROGRAMS, metavar="NAME")
+    options = parser.parse_args()
+    folder = options.folder or FIXTURES / "corpus"
+    if options.measure:
+        if not options.folder or (folder / "measured.json").exists() or options.runs < 1:
+            parser.error("--measure needs a new FOLDER to fill, and at least one run")
+        folder.mkdir(parents=True, exist_ok=True)
+        measure([PROGRAMS[name] for name in options.only], options.runs, folder)
+    if not (folder / "measured.json").exists():
+        parser.error(f"{folder} holds no measurements; make them with --measure")
+
+    gpu, scores, unscored = score_folder(folder)
+    print(gpu)
+    if scores := [score for score in scores if score.program.name in options.only]:
+        print_scores(scores)
+    problems = [f"{name}: {why}" for name, why in unscored.items() if name in options.only]
+    if problems:
+        print("\nNot scored:", *problems, sep="\n  ")
+    return bool(problems)
+
+
+sys.exit(main())

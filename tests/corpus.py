@@ -1,0 +1,77 @@
+"""The corpus of ordinary programs in tests/gpu/corpus: what is true of each, and how to run it."""
+
+import hashlib
+import sys
+from dataclasses import dataclass, field
+
+import tomllib
+
+from harness import GPU_BUILDS, ROOT, compile_for_gpu, line_of
+
+FOLDER = ROOT / "tests/gpu/corpus"
+# Many processes share the GPU and the CPUs, so none may take all of either.
+ENVIRONMENT = {
+    "PYTHONPATH": str(FOLDER),
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    "TORCHINDUCTOR_COMPILE_THREADS": "1",
+}
+
+
+@dataclass
+class Program:
+    name: str
+    steps: int
+    held_out: bool = False
+    fixes: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    edits: list[list[str]] = field(default_factory=list)
+    libraries: list[str] = field(default_factory=list)
+    tolerance: float = 0.0
+
+    @property
+    def source(self):
+        return next(FOLDER.glob(f"{self.name}.*"))
+
+    @property
+    def healthy(self):
+        return not self.edits
+
+    @property
+    def line_numbers(self):
+        return [line_of(self.source, text) for text in self.lines]
+
+    def text(self, fixed=False):
+        text = self.source.read_text()
+        for old, new in self.edits if fixed else []:
+            assert text.count(old) == 1, f"{self.name}: '{old}' must occur once"
+            text = text.replace(old, new)
+        return text
+
+    def digest(self):
+        """Changes with the program or its fix, and so with what was measured of them."""
+        return hashlib.sha256((self.text() + self.text(fixed=True)).encode()).hexdigest()[:12]
+
+    def command(self, fixed=False):
+        folder = GPU_BUILDS / "corpus" / self.digest() / ("fixed" if fixed else "plain")
+        source = folder / self.source.name if fixed else self.source
+        if not source.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            source.write_text(self.text(fixed))
+        if source.suffix == ".py":
+            return [sys.executable, source]
+        flags = ["-arch=all-major", f"-I{FOLDER}", *(f"-l{name}" for name in self.libraries)]
+        return [compile_for_gpu(source, folder / self.name, *flags)]
+
+    def same_result(self, output, other):
+        """Whether two runs' last lines agree: exactly, unless the program itself varies."""
+        words, others = (text.splitlines()[-1].split() for text in (output, other))
+        if words == others or not self.tolerance:
+            return words == others
+        ours, theirs = float(words[-1]), float(others[-1])
+        return words[:-1] == others[:-1] and abs(ours - theirs) <= self.tolerance * abs(ours)
+
+
+PROGRAMS = {
+    name: Program(name, **facts)
+    for name, facts in tomllib.loads((FOLDER / "corpus.toml").read_text()).items()
+}

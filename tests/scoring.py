@@ -1,0 +1,104 @@
+"""Sets a report's first screen against what was measured of a corpus program."""
+
+import json
+import lzma
+import statistics
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpus import PROGRAMS, Program
+from harness import report
+
+STEP_TOLERANCE = 0.05  # of the true count: the first few steps may be taken for start-up
+SITES_SHOWN = 3
+
+
+@dataclass
+class Score:
+    """Savings and costs are shares of the untraced time. None: the program has no fix."""
+
+    program: Program
+    step_ms: float
+    spread: float
+    steps: int
+    first_fix: str | None
+    fix_is_right: bool
+    line_is_named: bool | None
+    predicted: float | None
+    is_bound: bool
+    gain: float | None
+    slowdown: float
+    nsys_slowdown: float
+    told_slowdown: float
+
+    @property
+    def steps_are_right(self):
+        return abs(self.steps - self.program.steps) <= STEP_TOLERANCE * self.program.steps
+
+    @property
+    def error(self):
+        return None if self.gain is None else abs(self.predicted - self.gain)
+
+    @property
+    def screen_is_right(self):
+        return self.steps_are_right and self.fix_is_right and self.line_is_named is not False
+
+
+def names_a_line(finding, program):
+    places = [site.get("own") or site for site in finding["sites"][:SITES_SHOWN]]
+    wanted = {(program.source.name, line) for line in program.line_numbers}
+    return any((Path(place["file"]).name, place["line"]) in wanted for place in places)
+
+
+def score(program, result, step_ms):
+    """`step_ms` holds each variant's timed runs."""
+    medians = {variant: statistics.median(times) for variant, times in step_ms.items()}
+    untraced = medians["untraced"]
+    untraced_ns = untraced * 1e6 * program.steps
+    (device,) = result["devices"]
+    # Every program starts up once. The corpus is about what recurs, which reports put first.
+    findings = [finding for finding in result["findings"] if finding["recurring"]]
+    first = findings[0] if findings else None
+    measured = next((f for f in findings if f["fix"] in program.fixes), {"saving_ns": 0})
+    saving_ns = measured.get("untraced_saving_ns", measured["saving_ns"])
+    return Score(
+        program=program,
+        step_ms=untraced,
+        spread=(max(step_ms["untraced"]) - min(step_ms["untraced"])) / untraced,
+        steps=device["iterations"]["count"],
+        first_fix=first and first["fix"],
+        fix_is_right=first is None if program.healthy else first is measured,
+        line_is_named=None if program.healthy else bool(first) and names_a_line(first, program),
+        predicted=None if program.healthy else saving_ns / untraced_ns,
+        is_bound=measured.get("basis") == "bound",
+        gain=None if program.healthy else 1 - medians["fixed"] / untraced,
+        slowdown=medians["gpugap"] / untraced - 1,
+        nsys_slowdown=medians["nsys"] / untraced - 1,
+        told_slowdown=device["tracing_ns"] / untraced_ns,
+    )
+
+
+def report_on_kept(packed):
+    with tempfile.NamedTemporaryFile() as trace:
+        Path(trace.name).write_bytes(lzma.decompress(packed.read_bytes()))
+        return report(trace.name)
+
+
+def score_folder(folder):
+    """Returns the GPU's name, the scores, and why each other program has none."""
+    whole = json.loads((folder / "measured.json").read_text())
+    scores, unscored = [], {}
+    for name, program in PROGRAMS.items():
+        facts, packed = whole["programs"].get(name), folder / f"{name}.gpugap.xz"
+        if not facts:
+            unscored[name] = "it was not run"
+        elif facts["problems"]:
+            unscored[name] = "; ".join(sorted(set(facts["problems"])))
+        elif facts["digest"] != program.digest():
+            unscored[name] = "it has changed since it was measured"
+        elif not packed.exists():
+            unscored[name] = "its trace was not kept"
+        else:
+            scores.append(score(program, report_on_kept(packed), facts["step_ms"]))
+    return whole["gpu"], scores, unscored
