@@ -126,7 +126,8 @@ static bool has_unrecorded_copy(const struct trace *trace)
                 captures -= captures > 0;
             else if (call->status == 0 && class == CALL_BEGIN_CAPTURE)
                 captures++;
-            else if (call->status == 0 && class == CALL_COPY && !captures && !has_work[i])
+            else if (call->status == 0 && class == CALL_COPY && !captures && !has_work[i] &&
+                     !strstr(call_name(trace, call), "Prefetch"))
                 return true;
         }
     }

@@ -79,6 +79,10 @@ def score(program, result, step_ms):
     )
 
 
+def same_results(program, results):
+    return all(program.same_result(results["untraced"][0], other) for other in results["gpugap"])
+
+
 def report_on_kept(packed):
     with tempfile.NamedTemporaryFile() as trace:
         Path(trace.name).write_bytes(lzma.decompress(packed.read_bytes()))
@@ -97,6 +101,8 @@ def score_folder(folder):
             unscored[name] = "; ".join(sorted(set(facts["problems"])))
         elif facts["digest"] != program.digest():
             unscored[name] = "it has changed since it was measured"
+        elif not same_results(program, facts["results"]):
+            unscored[name] = "its result differs under gpugap"
         elif not packed.exists():
             unscored[name] = "its trace was not kept"
         else:

@@ -26,8 +26,9 @@ static int enable_calls(void)
     if (!cupti.enable_runtime_call || !cupti.enable_driver_call) {
         journal_note("every-call",
                      "CUPTI before 12.5 cannot leave out trivial calls, so recording slowed the "
-                     "program more than usual and widened its gaps; set " SPOOL_ENV_CUPTI
-                     " to a newer libcupti.so.12, from 'pip install nvidia-cuda-cupti-cu12'");
+                     "program more than usual and widened its gaps; upgrade the program's own "
+                     "nvidia-cuda-cupti-cu12, or if it has none set " SPOOL_ENV_CUPTI
+                     " to a newer one");
         return cupti.enable(ABI_DRIVER);
     }
     for (uint32_t id = 1; id < ABI_MAX_CALLBACK_ID; id++) {

@@ -128,7 +128,9 @@ bool callbacks_subscribe(void)
                      "without it, or give its trace to 'gpugap report'",
                      holder[0] ? holder : "nsys, torch.profiler or a debugger");
     else if (result == ABI_NOT_INITIALIZED)
-        journal_note("cupti-failed", "%s did not start, and may be newer than the driver; %s",
+        journal_note("cupti-failed",
+                     "%s did not start, and may be newer than the driver; in the driver's CUDA "
+                     "version, which nvidia-smi shows, %s",
                      cupti.path, library_remedy());
     else if (result != ABI_OK)
         journal_note("cupti-failed", "%s did not start (%s); run 'gpugap doctor'", cupti.path,

@@ -2,8 +2,10 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -18,10 +20,26 @@ enum { CALL_SLOT = -1, ADDRESS_SLOT = -1 }; /* no slot matches, and nothing is h
 
 static void (*hook)(void);
 
+/* Untraced, no handler of the program's would run on this thread again. */
+static void run_hook(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, NULL);
+    hook();
+}
+
+/* Each ends in its own call: a library may define one of the two by the other. */
 static _Noreturn void hooked_exit(int status)
 {
-    hook();
+    run_hook();
     _exit(status);
+}
+
+static _Noreturn void hooked_Exit(int status)
+{
+    run_hook();
+    _Exit(status);
 }
 
 struct module {
@@ -43,13 +61,13 @@ static uintptr_t page_of(uintptr_t address)
     return address & -(uintptr_t)getpagesize();
 }
 
-static void redirect(const struct module *module, uintptr_t slot)
+static void redirect(const struct module *module, uintptr_t slot, void (*target)(int))
 {
     void *page = (void *)page_of(slot);
     bool sealed = slot >= module->sealed_start && slot < module->sealed_end;
     if (sealed && mprotect(page, 1, PROT_READ | PROT_WRITE) != 0)
         return;
-    *(volatile uintptr_t *)slot = (uintptr_t)hooked_exit;
+    *(volatile uintptr_t *)slot = (uintptr_t)target;
     if (sealed)
         mprotect(page, 1, PROT_READ);
 }
@@ -65,9 +83,12 @@ static void redirect_in_table(const struct module *module, int table, int size, 
             continue;
         const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
         const char *name = names + symbol->st_name;
+        void (*target)(int) = strcmp(name, "_exit") == 0   ? hooked_exit
+                              : strcmp(name, "_Exit") == 0 ? hooked_Exit
+                                                           : NULL;
         /* A module that gives _exit an address may be where our own call of it leads. */
-        if (!symbol->st_value && (strcmp(name, "_exit") == 0 || strcmp(name, "_Exit") == 0))
-            redirect(module, module->base + relocations[i].r_offset);
+        if (target && !symbol->st_value)
+            redirect(module, module->base + relocations[i].r_offset, target);
     }
 }
 

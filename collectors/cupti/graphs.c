@@ -21,15 +21,14 @@ static void note_peer_copies(void)
 static void swap(void)
 {
     /* The notes of 12.4 Update 1 list a crash in whole graphs with copy or memset nodes. */
-    if (cupti.version < ABI_VERSION_12_5) {
+    bool is_safe = cupti.version >= ABI_VERSION_12_5;
+    swapped = is_safe && cupti.disable(ABI_MEMCPY2) == ABI_OK;
+    if (!swapped || cupti.enable(ABI_GRAPH_TRACE) != ABI_OK)
         journal_note("graph-nodes",
-                     "CUPTI before 12.5 can crash on whole graphs, so their nodes were recorded, "
-                     "which slows them; a newer CUPTI avoids that");
-    } else if (cupti.disable(ABI_MEMCPY2) == ABI_OK) {
-        cupti.enable(ABI_GRAPH_TRACE);
-        swapped = true;
-        note_peer_copies();
-    }
+                     "CUPTI %s whole graphs, so their nodes were recorded, which slows them; a "
+                     "newer CUPTI may not need that",
+                     is_safe ? "refused to trace" : "before 12.5 can crash on");
+    note_peer_copies();
 }
 
 void graphs_prepare(void)

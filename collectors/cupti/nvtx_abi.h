@@ -74,7 +74,7 @@ enum {
     ABI_NVTX_SCHEMA_PACKING = 1 << 7,
     ABI_NVTX_SCHEMA_ID = 1 << 8
 };
-enum { ABI_NVTX_SCHEMA_STATIC = 1, ABI_NVTX_SCHEMA_DYNAMIC }; /* later types are unions */
+enum { ABI_NVTX_SCHEMA_DYNAMIC = 2 }; /* later types are unions */
 #define ABI_NVTX_FIRST_TOOL_ID (UINT64_C(1) << 32)
 
 struct abi_nvtx_type {

@@ -1,6 +1,9 @@
 #include "nvtx_payload.h"
 
+#include <errno.h>
 #include <stdatomic.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "common.h"
 #include "journal.h"
@@ -38,29 +41,28 @@ static struct field pointer_field(enum text_form form, unsigned width)
     return (struct field){0, sizeof(void *), sizeof(void *), form, width};
 }
 
-/* Text is taken for a pointer only where it can be nothing else: a wrong guess would crash. */
-static struct field text_field(const struct abi_nvtx_entry *entry, unsigned width, bool is_static)
+static struct field text_field(const struct abi_nvtx_entry *entry, unsigned width)
 {
     uint64_t array = entry->flags & ABI_NVTX_ENTRY_ARRAY;
     bool is_ended = !entry->length && array == ABI_NVTX_ENTRY_ENDED_ARRAY;
     bool is_plain = !entry->length && !array;
     if (entry->flags & ABI_NVTX_ENTRY_POINTER)
         return pointer_field(is_ended || is_plain ? TEXT_POINTER : NO_TEXT, width);
-    if (is_plain && is_static)
+    if (is_plain)
         return pointer_field(TEXT_POINTER, width);
     if (is_ended || (entry->length && array <= ABI_NVTX_ENTRY_FIXED_ARRAY))
         return (struct field){0, width * entry->length, width, TEXT_INLINE, width};
     return (struct field){0};
 }
 
-static struct field field_of(const struct abi_nvtx_entry *entry, bool is_static)
+static struct field field_of(const struct abi_nvtx_entry *entry)
 {
     static const uint8_t widths[] = {1, 1, 2, 4};
     uint64_t array = entry->flags & ABI_NVTX_ENTRY_ARRAY;
     if (entry->flags & ABI_NVTX_ENTRY_RELATIVE)
         return (struct field){0};
     if (entry->type - ABI_NVTX_TYPE_STRING < sizeof widths)
-        return text_field(entry, widths[entry->type - ABI_NVTX_TYPE_STRING], is_static);
+        return text_field(entry, widths[entry->type - ABI_NVTX_TYPE_STRING]);
     if (entry->flags & ABI_NVTX_ENTRY_POINTER)
         return pointer_field(NO_TEXT, 0);
     if (entry->type == ABI_NVTX_TYPE_HANDLE && !array)
@@ -79,7 +81,7 @@ static struct field find_message(const struct abi_nvtx_schema *schema)
     bool end_is_known = true;
     for (size_t i = 0; i < schema->entry_count; i++) {
         const struct abi_nvtx_entry *entry = &schema->entries[i];
-        struct field field = field_of(entry, schema->type == ABI_NVTX_SCHEMA_STATIC);
+        struct field field = field_of(entry);
         size_t step = packing && packing < field.alignment ? packing : field.alignment;
         field.offset = entry->offset ? entry->offset : step ? (end + step - 1) / step * step : end;
         bool is_placed = end_is_known || entry->offset;
@@ -135,24 +137,33 @@ uint64_t nvtx_payload_register(uint64_t domain, const struct abi_nvtx_schema *sc
     return id;
 }
 
-static uint64_t define_text(const void *characters, unsigned width)
-{
-    if (width == 1 || !characters)
-        return journal_string(characters);
-    char text[MOST_TEXT];
-    utf8_encode(characters, width, text, sizeof text);
-    return journal_string(text);
-}
-
-/* It may be unaligned, and may fill its field with no 0 after it. */
-static uint64_t define_inline_text(const char *at, size_t room, unsigned width)
+/* It may be unaligned, and may fill its room with no 0 after it. */
+static uint64_t define_text(const char *at, size_t room, unsigned width)
 {
     static const char zero[sizeof(uint32_t)];
     _Alignas(uint32_t) char copy[MOST_TEXT + sizeof zero] = "";
     for (size_t i = 0; i + width <= room && i < MOST_TEXT; i += width)
         if (memcmp(memcpy(copy + i, at + i, width), zero, width) == 0)
             break;
-    return define_text(copy, width);
+    if (width == 1)
+        return journal_string(copy);
+    char text[MOST_TEXT];
+    utf8_encode(copy, width, text, sizeof text);
+    return journal_string(text);
+}
+
+/* Nothing checks a schema untraced, so the kernel follows its pointers: a bad one only fails. */
+static uint64_t define_text_behind(char *pointer, unsigned width)
+{
+    char copy[MOST_TEXT];
+    /* In two parts, since the text may end just before a page that is not mapped. */
+    size_t first = MOST_TEXT - (uintptr_t)pointer % MOST_TEXT;
+    struct iovec parts[] = {{pointer, first},
+                            {(void *)((uintptr_t)pointer + first), MOST_TEXT - first}};
+    int saved = errno;
+    ssize_t count = process_vm_readv(getpid(), &(struct iovec){copy, sizeof copy}, 1, parts, 2, 0);
+    errno = saved;
+    return count > 0 ? define_text(copy, (size_t)count, width) : 0;
 }
 
 static uint64_t read_message(const struct field *field, const struct abi_nvtx_payload *payload)
@@ -162,11 +173,12 @@ static uint64_t read_message(const struct field *field, const struct abi_nvtx_pa
         return 0;
     const char *at = (const char *)payload->data + field->offset;
     if (field->form == TEXT_INLINE)
-        return define_inline_text(at, field->size ? field->size : payload->size - field->offset,
-                                  field->width);
-    const void *pointer;
+        return define_text(at, field->size ? field->size : payload->size - field->offset,
+                           field->width);
+    char *pointer;
     memcpy(&pointer, at, sizeof pointer);
-    return field->form == TEXT_HANDLE ? (uintptr_t)pointer : define_text(pointer, field->width);
+    return field->form == TEXT_HANDLE ? (uintptr_t)pointer
+                                      : define_text_behind(pointer, field->width);
 }
 
 struct payload_names nvtx_payload_names(uint64_t domain, const struct abi_nvtx_payload *payloads,

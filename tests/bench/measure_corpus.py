@@ -36,7 +36,7 @@ def enter(program: Program, runs: int, scratch: Path) -> list[Entry]:
     variants = VARIANTS[:-1] if program.healthy else VARIANTS
     entries = []
     for turn, place in itertools.product(range(runs), range(len(variants))):
-        variant = variants[(place + turn) % len(variants)]
+        variant = variants[~place if turn % 2 else place]  # there and back, which cancels a drift
         folder = scratch / f"{program.name}-{variant}-{turn}"
         tracers = {
             "gpugap": [GPUGAP, "record", "-o", folder / "trace", "--"],

@@ -94,7 +94,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER")
     parser.add_argument("--measure", action="store_true", help="run the programs first")
-    parser.add_argument("--runs", type=int, default=3, help="of each variant; by default 3")
+    parser.add_argument("--runs", type=int, default=2, help="of each variant; by default 2")
     parser.add_argument("--only", nargs="+", choices=PROGRAMS, default=PROGRAMS, metavar="NAME")
     options = parser.parse_args()
     folder = options.folder or FIXTURES / "corpus"

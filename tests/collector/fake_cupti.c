@@ -18,6 +18,7 @@ static const char *const apis[] = {NULL,
                                    "cudaStreamSynchronize_v3020",
                                    "cudaGetDevice_v3020",
                                    "cudaMemcpyAsync_v3020",
+                                   "cudaMemPrefetchAsync_v8000",
                                    "cudaStreamBeginCapture_v10000",
                                    "cudaStreamEndCapture_v10000",
                                    "cudaGraphCreate_v10000",
@@ -106,9 +107,10 @@ void fake_init(void)
     if (address)
         initialize();
     /* Like CUPTI, it lists the GPUs that the program cannot see too. */
-    for (uint8_t id = 0; id < (getenv("FAKE_SECOND_GPU") ? 2 : 1); id++)
-        emit(&(struct abi_device){ABI_DEVICE, .multiprocessors = 8, .id = id, .uuid = {1 + id},
-                                  .name = "Fake GPU", .is_visible = id == 0},
+    for (uint32_t id = 0; id < (getenv("FAKE_SECOND_GPU") ? 2 : 1); id++)
+        emit(&(struct abi_device){ABI_DEVICE, .multiprocessors = 8, .id = id,
+                                  .uuid = {(uint8_t)(1 + id)}, .name = "Fake GPU",
+                                  .is_visible = id == 0},
              sizeof(struct abi_device));
 }
 

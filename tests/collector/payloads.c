@@ -90,10 +90,9 @@ static void name_in_every_way(void)
 
     range(
         payload((nvtxPayloadSchemaAttr_t){.name = "no message", ENTRIES({0, TYPE(CHAR)})}, "x", 1));
-    range(payload((nvtxPayloadSchemaAttr_t){.name = "maybe no pointer",
-                                            .type = NVTX_PAYLOAD_SCHEMA_TYPE_DYNAMIC,
-                                            ENTRIES({MESSAGE, TYPE(CSTRING)})},
-                  "not an address", 15));
+    range(payload(
+        (nvtxPayloadSchemaAttr_t){.name = "a wrong schema", ENTRIES({MESSAGE, TYPE(CSTRING)})},
+        "not an address", 15));
 }
 
 int main(void)

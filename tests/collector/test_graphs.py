@@ -33,10 +33,11 @@ def test_a_graph_built_before_a_delay_ends_is_recorded_whole(trace):
     ("script", "env"),
     [
         (f"init peer-copy {CAPTURE} graph", TWO_GPUS),
+        (f"init {CAPTURE} graph call:cudaMemPrefetchAsync", TWO_GPUS),
         ("init call:cudaMemcpyAsync peer-copy", TWO_GPUS),
         (f"init {CAPTURE} graph call:cudaMemcpyAsync", {}),
     ],
-    ids=["none is missing", "no graph", "one GPU"],
+    ids=["none is missing", "a prefetch", "no graph", "one GPU"],
 )
 def test_nothing_is_announced_where_no_peer_copy_can_be_missing(trace, script, env):
     record(trace, script, env=env)
@@ -47,7 +48,7 @@ def test_nothing_is_announced_where_no_peer_copy_can_be_missing(trace, script, e
     ("options", "env", "warnings"),
     [
         (["--graph-nodes"], {}, set()),
-        ([], {"FAKE_STUCK": 1}, set()),
+        ([], {"FAKE_STUCK": 1}, {"graph-nodes"}),
         ([], {"FAKE_VERSION": 22}, {"graph-nodes"}),
     ],
     ids=["asked for", "the swap fails", "CUPTI 12.4"],

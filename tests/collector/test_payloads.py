@@ -30,5 +30,5 @@ def test_each_range_closes_where_it_should_and_has_its_name(trace, tmp_path):
         ("too small", 1),
         ("handle", 1),
         ("no message", 1),
-        ("maybe no pointer", 1),
+        ("a wrong schema", 1),
     ]

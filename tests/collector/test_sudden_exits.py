@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from double import FAKE, PYTHONS, build, kernels, needs_plain_build, record
-from harness import gpugap, report
+from double import FAKE, PUPPET, PYTHONS, build, kernels, needs_plain_build, record
+from harness import gpugap, report, run
 
 WORKER = """import ctypes, multiprocessing, sys
 def work():
@@ -59,4 +59,14 @@ def test_however_the_program_was_linked(trace, tmp_path, linking):
 @pytest.mark.parametrize("child", ["fork:1 _exit:0", "exit-in-vfork"])
 def test_a_childs_exit_does_not_end_its_parents_recording(trace, child):
     record(trace, f"init launch:2 {child} launch:3")
+    assert is_whole(trace, 5)
+
+
+@needs_plain_build
+def test_a_library_may_define_one_exit_by_the_other(trace, tmp_path):
+    wrapper = tmp_path / "wrapper.so"
+    code = "void _Exit(int); void _exit(int status) { _Exit(status + 1); }"
+    run("cc", "-shared", "-fPIC", "-xc", "-", "-o", wrapper, input=code)
+    command = ["env", f"LD_PRELOAD={wrapper}", PUPPET, "init", "launch:5", "_exit:3"]
+    gpugap("record", "-o", trace, *command, status=4)
     assert is_whole(trace, 5)

@@ -19,12 +19,18 @@ def test_it_runs_every_time_and_its_graphs_are_recorded(tmp_path, name, output, 
     command = [sys.executable, script] if script.exists() else [gpu_program(name)]
     traces = [tmp_path / str(number) for number in range(RUNS)]
 
+    # Only the first run compiles, which takes far longer than the graphs do.
+    env = {
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+        "JAX_COMPILATION_CACHE_DIR": tmp_path / "cache",
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": 0,
+    }
+
     def record(trace):
-        env = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
         return gpugap("record", "-o", trace, "--", *command, env=env).stdout
 
     with ThreadPoolExecutor(at_once) as pool:
-        assert list(pool.map(record, traces)) == [output] * RUNS
+        assert [record(traces[0]), *pool.map(record, traces[1:])] == [output] * RUNS
     for trace in traces:
         result = report(trace)
         assert result["trace"]["complete"] and "untimed-work" not in codes(result)

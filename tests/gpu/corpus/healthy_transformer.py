@@ -1,4 +1,4 @@
-"""Trains a transformer in mixed precision, on batches that keep the GPU busy."""
+"""Trains a transformer in mixed precision, on long sequences that keep the GPU busy."""
 
 import torch
 from stopwatch import Stopwatch
@@ -8,10 +8,10 @@ watch = Stopwatch(torch.cuda.synchronize)
 
 torch.manual_seed(0)
 with torch.device("cuda"):
-    layers = [nn.TransformerEncoderLayer(1536, 12, 6144, batch_first=True) for _ in range(3)]
+    layers = [nn.TransformerEncoderLayer(1536, 12, 6144, batch_first=True) for _ in range(2)]
     model = nn.Sequential(nn.Embedding(4096, 1536), *layers, nn.Linear(1536, 4096))
 optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4, fused=True)
-batches = torch.randint(4096, (50, 16, 513)).pin_memory()
+batches = torch.randint(4096, (30, 2, 8193)).pin_memory()
 
 for batch in batches:
     tokens = batch.cuda(non_blocking=True)
