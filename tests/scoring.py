@@ -12,6 +12,7 @@ from harness import report
 
 STEP_TOLERANCE = 0.05  # of the true count: the first few steps may be taken for start-up
 SITES_SHOWN = 3
+LEAST_GAIN = 0.02  # a fix that gained less was not worth making, as reports themselves hold
 
 
 @dataclass
@@ -62,17 +63,18 @@ def score(program, result, step_ms):
     first = findings[0] if findings else None
     measured = next((f for f in findings if f["fix"] in program.fixes), {"saving_ns": 0})
     saving_ns = measured.get("untraced_saving_ns", measured["saving_ns"])
+    gain = None if program.healthy else 1 - medians["fixed"] / untraced
     return Score(
         program=program,
         step_ms=untraced,
         spread=(max(step_ms["untraced"]) - min(step_ms["untraced"])) / untraced,
         steps=device["iterations"]["count"],
         first_fix=first and first["fix"],
-        fix_is_right=first is None if program.healthy else first is measured,
+        fix_is_right=first is None if program.healthy else first is measured and gain >= LEAST_GAIN,
         line_is_named=None if program.healthy else bool(first) and names_a_line(first, program),
         predicted=None if program.healthy else saving_ns / untraced_ns,
         is_bound=measured.get("basis") == "bound",
-        gain=None if program.healthy else 1 - medians["fixed"] / untraced,
+        gain=gain,
         slowdown=medians["gpugap"] / untraced - 1,
         nsys_slowdown=medians["nsys"] / untraced - 1,
         told_slowdown=device["tracing_ns"] / untraced_ns,

@@ -1,0 +1,130 @@
+"""The corpus's own facts, and the benchmark that scores reports on it."""
+
+import json
+import shutil
+import sys
+import time
+
+import pytest
+
+from bench.turns import Contestant
+from corpus import ENVIRONMENT, FOLDER, PROGRAMS
+from harness import FIXTURES, ROOT, line_of, run
+from scoring import score, score_folder
+
+TRAINER = PROGRAMS["trainer"]
+EMPTY_CACHE = line_of(TRAINER.source, "empty_cache")
+STEP_MS = {"untraced": [9, 10, 14], "fixed": [6], "gpugap": [12], "nsys": [15]}
+
+
+def finding(fix, saving_ms=0, line=EMPTY_CACHE, file="/any/trainer.py", recurring=True):
+    sites = [{"file": file, "line": line}]
+    return {"fix": fix, "saving_ns": saving_ms * 10**6, "sites": sites, "recurring": recurring}
+
+
+def scored(findings, steps=50, program=TRAINER, **step_ms):
+    device = {"iterations": {"count": steps}, "tracing_ns": 25 * 10**6}
+    return score(program, {"devices": [device], "findings": findings}, STEP_MS | step_ms)
+
+
+def test_savings_and_costs_are_shares_of_the_untraced_time():
+    result = scored([finding("reuse-allocation", 150)])
+    assert (result.predicted, result.gain, result.error) == pytest.approx((0.3, 0.4, 0.1))
+    costs = (result.slowdown, result.told_slowdown, result.nsys_slowdown, result.spread)
+    assert costs == pytest.approx((0.2, 0.05, 0.5, 0.5))
+    assert result.screen_is_right
+
+
+def test_the_measured_fix_must_come_first_but_its_saving_is_scored_wherever_it_is():
+    second = scored([finding("use-graph", 400), finding("reuse-allocation", 150)])
+    assert not second.fix_is_right and second.predicted == pytest.approx(0.3)
+    absent = scored([])
+    assert (absent.fix_is_right, absent.line_is_named, absent.predicted) == (False, False, 0)
+
+
+def test_a_fix_that_gained_nothing_is_not_right():
+    assert not scored([finding("reuse-allocation", 150)], fixed=[9.9]).fix_is_right
+
+
+@pytest.mark.parametrize("place", [{"line": EMPTY_CACHE + 1}, {"file": "/venv/other.py"}])
+def test_another_line_is_not_the_line(place):
+    result = scored([finding("reuse-allocation", **place)])
+    assert result.fix_is_right and not result.line_is_named and not result.screen_is_right
+
+
+@pytest.mark.parametrize(("steps", "right"), [(48, True), (47, False), (53, False), (4, False)])
+def test_steps_may_be_a_twentieth_off(steps, right):
+    assert scored([finding("reuse-allocation")], steps).screen_is_right == right
+
+
+def test_a_healthy_program_may_have_a_start_up_and_no_other_finding():
+    healthy = {"steps": 150, "program": PROGRAMS["healthy_nbody"]}
+    assert scored([finding("warm-up", recurring=False)], **healthy).screen_is_right
+    assert not scored([finding("use-graph")], **healthy).screen_is_right
+
+
+def test_results_agree_exactly_unless_the_program_varies():
+    assert TRAINER.same_result("log 1\nloss 0.70650\n", "log 2\nloss 0.70657\n")
+    assert not TRAINER.same_result("loss 0.70650", "loss 0.70850")
+    assert not PROGRAMS["checkpoints"].same_result("loss 0.93156", "loss 0.93157")
+
+
+def test_the_corpus_lists_every_program_and_holds_a_third_out():
+    assert {path.stem for path in FOLDER.glob("*.*")} == {*PROGRAMS, "corpus", "stopwatch"}
+    assert 3 * sum(program.held_out for program in PROGRAMS.values()) >= len(PROGRAMS)
+
+
+@pytest.mark.parametrize("program", PROGRAMS.values(), ids=PROGRAMS)
+def test_a_program_has_no_nvtx_and_its_lines_are_unambiguous(program):
+    assert "nvtx" not in program.text().lower()
+    assert [program.text().count(text) for text in program.lines] == [1] * len(program.lines)
+    assert bool(program.fixes) == bool(program.lines) == (not program.healthy)
+
+
+def test_the_manual_has_the_score_of_the_kept_traces():
+    done = run(sys.executable, ROOT / "tests/bench/score.py", env={"PYTHONPATH": ROOT / "tests"})
+    _, tables = done.stdout.split("\n", 1)
+    manual = (ROOT / "docs/performance.md").read_text()
+    for table in tables.strip().split("\n\n"):
+        assert table in manual, "run tests/bench/score.py, and put its tables in the manual"
+
+
+def test_what_cannot_be_trusted_is_not_scored(tmp_path):
+    kept = json.loads((FIXTURES / "corpus/measured.json").read_text())
+    kept["programs"]["gcn"]["digest"] = "of another program"
+    kept["programs"]["trainer"]["results"]["gpugap"].append("loss 0.9")
+    kept["programs"]["generate"]["problems"].append("a trace is incomplete")
+    (tmp_path / "measured.json").write_text(json.dumps(kept))
+    for name in ("gcn", "trainer", "generate", "healthy_nbody"):
+        shutil.copy(FIXTURES / f"corpus/{name}.gpugap.xz", tmp_path)
+    _, scores, unscored = score_folder(tmp_path)
+    assert [result.program.name for result in scores] == ["healthy_nbody"]
+    assert "changed" in unscored["gcn"] and "differs" in unscored["trainer"]
+    assert "incomplete" in unscored["generate"] and "not kept" in unscored["cg_solver"]
+
+
+LOOP = """import time, stopwatch
+watch = stopwatch.Stopwatch(lambda: None)
+for step in range(20):
+    print(time.monotonic(), flush=True)
+    watch.step()
+watch.stop()
+print(time.monotonic())
+"""
+
+
+def test_programs_take_turns_and_one_that_dies_holds_no_one_up(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("t")  # a socket's path must be short
+    first, dead, second = everyone = [
+        Contestant([sys.executable, "-c", code], ENVIRONMENT, folder / str(number), wait_after)
+        for number, (code, wait_after) in enumerate([(LOOP, 0), ("exit(3)", 0), (LOOP, 5)])
+    ]
+    moments = []
+    for phase in (Contestant.wait_until_ready, Contestant.take_turn, Contestant.dismiss):
+        for contestant in everyone:
+            phase(contestant)
+        moments.append(time.monotonic())
+    ready, timed, _ = moments
+    one, two = ([float(t) for t in c.outcome().stdout.split()] for c in (first, second))
+    assert two[4] < ready < one[0] < one[19] < two[5] < two[19] < timed < min(one[20], two[20])
+    assert dead.outcome().returncode == 3
