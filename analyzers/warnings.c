@@ -208,8 +208,9 @@ void warn_about_trace(struct host_index *host, const int64_t *device_of, struct 
     if (uses_managed_memory(trace) && !knows_migrations(trace))
         result_warn(
             result, "unified-memory",
-            "the program uses managed memory, and this trace has no records of its pages' "
-            "migrations: their time lies unseen in kernels and host code; nsys records them");
+            "the program uses managed memory, and this trace has no migrations: if pages moved, "
+            "that "
+            "time lies unseen in kernels and host code. gpugap never records them; nsys can");
     if (has_whole_graphs(trace))
         result_warn(result, "whole-graphs",
                     "each graph launch counts as one operation, so gaps inside graphs are hidden; "

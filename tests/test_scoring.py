@@ -7,6 +7,8 @@ import time
 
 import pytest
 
+pytest.importorskip("tomllib", reason="the corpus needs Python 3.11")
+
 from bench.turns import Contestant
 from corpus import ENVIRONMENT, FOLDER, PROGRAMS
 from harness import FIXTURES, ROOT, line_of, run
