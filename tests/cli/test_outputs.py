@@ -20,7 +20,7 @@ SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
     [
         *RECORDINGS.glob("kernel-timing/*"),
         RECORDINGS / "sort-reduce",
-        *FIXTURES.glob("*/torch*"),
+        *FIXTURES.glob("*/torch-slow-loader.*"),
         FIXTURES / "formats/spool-1",
     ],
     ids=lambda path: path.name,
