@@ -9,7 +9,8 @@ shift
 mkdir -p "$folder"
 for trace in "$@"; do
     copy=$folder/$(basename "$trace" .xz)
-    xz --decompress --force --stdout "$trace" >"$copy"
+    cp "$trace" "$folder/"
+    case $trace in *.xz) xz --decompress --force "$copy.xz" ;; esac
     sqlite3 "$copy" "
         CREATE TEMP TABLE program AS
             SELECT text AS name FROM name WHERE id = (SELECT max(program) FROM process);
