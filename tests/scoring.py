@@ -91,11 +91,12 @@ def report_on_kept(packed):
         return report(trace.name)
 
 
-def score_folder(folder):
+def score_folder(folder, names=PROGRAMS):
     """Returns the GPU's name, the scores, and why each other program has none."""
     whole = json.loads((folder / "measured.json").read_text())
     scores, unscored = [], {}
-    for name, program in PROGRAMS.items():
+    for name in names:
+        program = PROGRAMS[name]
         facts, packed = whole["programs"].get(name), folder / f"{name}.gpugap.xz"
         if not facts:
             unscored[name] = "it was not run"

@@ -106,14 +106,13 @@ def main() -> int:
     if not (folder / "measured.json").exists():
         parser.error(f"{folder} holds no measurements; make them with --measure")
 
-    gpu, scores, unscored = score_folder(folder)
+    gpu, scores, unscored = score_folder(folder, options.only)
     print(gpu)
-    if scores := [score for score in scores if score.program.name in options.only]:
+    if scores:
         print_scores(scores)
-    problems = [f"{name}: {why}" for name, why in unscored.items() if name in options.only]
-    if problems:
-        print("\nNot scored:", *problems, sep="\n  ")
-    return bool(problems)
+    if unscored:
+        print("\nNot scored:", *(f"{name}: {why}" for name, why in unscored.items()), sep="\n  ")
+    return bool(unscored)
 
 
 sys.exit(main())

@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from double import needs_plain_build
 from harness import BUILD, GPUGAP, RECORDINGS, ROOT, codes, gpugap, report, run
 from timelines import loop
 
@@ -74,13 +75,12 @@ def test_a_program_without_gpu_work_keeps_its_output_and_status(tmp_path):
     assert "no-gpu-work" in codes(report(tmp_path / "sh.gpugap"))
 
 
+@needs_plain_build
 def test_without_cupti_the_program_runs_and_the_remedy_is_given(tmp_path):
     script = (
         "import ctypes, os; collector = ctypes.CDLL(os.environ['CUDA_INJECTION64_PATH']); "
         "collector.InitializeInjection(); print('ran')"
     )
-    if "GPUGAP_SANITIZED" in os.environ:
-        pytest.skip("Python cannot load a sanitized library")
     done = gpugap("record", "python3", "-c", script, env={"GPUGAP_CUPTI": "/missing"}, cwd=tmp_path)
     assert done.stdout == "ran\n" and "nvidia-cuda-cupti" in done.stderr
 
