@@ -18,11 +18,25 @@ class Timeline:
         self.correlation += 1
         self.span("cuda_runtime", name, start, length, thread, correlation=self.correlation)
 
-    def launch(self, at, start, length, name="kernel", thread=1):
+    def work(self, category, name, start, length, stream=7, device=0, **args):
+        """GPU work for the last call."""
+        args |= {"device": device, "stream": stream, "correlation": self.correlation}
+        self.span(category, name, start, length, stream, **args)
+
+    def launch(self, at, start, length, name="kernel", thread=1, **args):
         self.call("cudaLaunchKernel", at, 5, thread)
-        self.span(
-            "kernel", name, start, length, 7, device=0, stream=7, correlation=self.correlation
-        )
+        self.work("kernel", name, start, length, **args)
+
+    def stream_sync(self, start, length, stream):
+        self.call("cudaStreamSynchronize", start, length)
+        self.work("cuda_sync", "Stream Sync", start, length, stream)
+
+    def order(self, at, first, then):
+        """Makes stream `then` wait for the work so far in stream `first`."""
+        self.call("cudaEventRecord", at, 1)
+        event = {"wait_on_stream": first, "wait_on_cuda_event_record_corr_id": self.correlation}
+        self.call("cudaStreamWaitEvent", at + 2, 1)
+        self.work("cuda_sync", "Stream Wait Event", at + 2, 1, then, **event)
 
     def text(self, **options):
         return json.dumps({"schemaVersion": 1, "traceEvents": self.events}, **options)

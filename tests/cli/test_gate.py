@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import FIXTURES, PROGRAMS, RECORDINGS, ROOT, gpugap, line_of
+from harness import FIXTURES, PROGRAMS, RECORDINGS, ROOT, gpugap, line_of, report
 from timelines import Timeline, loop
 
 DEFAULT, CACHED = (
@@ -185,3 +185,21 @@ def test_a_report_never_replaces_a_budget(tmp_path):
     gpugap("check", GOOD, "--init", "-o", tmp_path / "b")
     gpugap("report", GOOD, "-o", tmp_path / "b", status=2)
     gpugap("check", GOOD, "--budget", tmp_path / "b")
+
+
+def test_without_iterations_the_totals_are_held_to_the_baseline(tmp_path):
+    old = loop(1).save(tmp_path / "old")
+    assert report(old)["devices"][0]["iterations"]["count"] == 0
+    gpugap("check", old, "--baseline", old)
+    new = loop(1)
+    new.call("cudaMalloc", 8, 10)
+    (failed,) = failures(new.save(tmp_path / "new"), "--baseline", old)
+    assert (failed["rule"], failed["unit"]) == ("count cudaMalloc <= baseline", "calls")
+
+
+def test_diff_goes_by_the_iteration_when_one_side_only_ran_longer(tmp_path):
+    short, long = (loop(steps).save(tmp_path / str(steps)) for steps in (20, 60))
+    changed = json.loads(gpugap("diff", short, long, "--format", "json").stdout)
+    (syncs,) = (row for row in changed["calls"] if row["name"] == "cudaStreamSynchronize")
+    assert changed["per_iteration"] and syncs["before"]["count"] == syncs["after"]["count"] == 1
+    assert all(row["within_noise"] for row in changed["totals"])
