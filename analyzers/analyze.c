@@ -2,16 +2,16 @@
 
 #include <inttypes.h>
 
-#include "findings.h"
-#include "gap_list.h"
-#include "ranks.h"
+#include "analyzers/attribution/gap_list.h"
+#include "analyzers/compare/ranks.h"
+#include "analyzers/fixes/choice.h"
+#include "analyzers/fixes/fix.h"
 #include "src/base/progress.h"
 #include "warnings.h"
 
 enum {
     HEALTHY_IDLE_PERCENT = 10,
-    MOST_IN_FLIGHT =
-        2048, /* more operations without times than this were not just unfinished at exit */
+    MOST_IN_FLIGHT = 2048, /* more operations without times were not just unfinished at exit */
 };
 
 /* A device that several ranks share is named after the first. */
@@ -26,12 +26,12 @@ static const struct process *owner_of(const struct timeline *timeline)
     return owner;
 }
 
-static struct device_result describe_device(const struct timeline *timeline, struct names *names)
+static struct device_result describe_device(const struct timeline *timeline,
+                                            struct busy_totals totals, struct names *names)
 {
     const struct trace *trace = timeline->trace;
     const struct device *device = &trace->devices.items[timeline->device];
     const struct process *owner = owner_of(timeline);
-    struct busy_totals totals = timeline_totals(timeline, &timeline->window);
     int64_t window = intervals_length(&timeline->window);
     return (struct device_result){
         .id = device->id,
@@ -108,7 +108,7 @@ static struct cause_slice *add_slices(const struct timeline *timeline, size_t co
     return ARRAY_LAST(&result->slices) - (count - 1);
 }
 
-static void explain_gaps(struct attribution *attribution, struct tally *tally,
+static void explain_gaps(struct attribution *attribution, struct ledger *ledger,
                          struct gap_list *longest, const struct analysis_options *options,
                          struct result *result)
 {
@@ -118,25 +118,35 @@ static void explain_gaps(struct attribution *attribution, struct tally *tally,
     struct idle_stretch stretch;
     for (struct idle_cursor cursor = {0}; timeline_next_idle(timeline, &cursor, &stretch);) {
         const struct gap *gap = attribution_explain(attribution, &stretch);
-        tally_add_gap(tally, gap);
+        tally_add_gap(ledger->tally, gap);
+        ledger_add_gap(ledger, gap);
         gap_list_offer(longest, &stretch);
         if (slices)
             add_to_slices(slices, options->slice_count, timeline->trace->facts.origin, gap);
         if (cursor.next % 65536 == 0)
             progress_update((int64_t)cursor.next, (int64_t)timeline->count);
     }
-    tally_close(tally);
+    tally_close(ledger->tally);
 }
 
-static void keep_worst_gaps(const struct tally *tally, const struct finding *finding,
+static void keep_worst_gaps(const struct ledger *ledger, const struct finding *finding,
                             struct gap_list *list)
 {
-    for (size_t steady = 0; steady < 2; steady++) {
-        const struct fix_cost *cost = &tally->fixes[finding->fix][steady];
-        if (cost->worst &&
-            cost->worst_gap.start - tally->timeline->trace->facts.origin == finding->worst_gap_ns)
-            gap_list_keep(list, &cost->worst_gap);
-    }
+    int64_t origin = ledger->tally->timeline->trace->facts.origin;
+    for (size_t fix = 0; fix < fix_count; fix++)
+        for (size_t steady = 0; steady < 2 && fixes[fix]->id == finding->fix; steady++) {
+            const struct fix_cost *cost = &ledger->costs[fix][steady];
+            if (cost->worst && cost->worst_gap.start - origin == finding->worst_gap_ns)
+                gap_list_keep(list, &cost->worst_gap);
+        }
+}
+
+static void tally_calls(struct tally *tally, const struct model *model)
+{
+    ARRAY_EACH (thread, &model->trace->threads)
+        for (uint32_t call = thread->first_call;
+             call < thread->end_call && model->timeline->uses_device[thread->process]; call++)
+            tally_add_call(tally, call, model->facts[call] & FACT_IN_WINDOW);
 }
 
 static void analyze_window(const struct timeline *timeline, const struct iterations *iterations,
@@ -144,30 +154,33 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
 {
     int64_t index = (int64_t)result->devices.count;
     struct device_result *device = ARRAY_PUSH(&result->devices);
-    *device = describe_device(timeline, &result->names);
+    struct busy_totals totals = timeline_totals(timeline, &timeline->window);
+    *device = describe_device(timeline, totals, &result->names);
     work_report(timeline, options->kernel_names, index, result);
 
-    CLEANUP(schedule_deinit) struct schedule schedule;
-    CLEANUP(plan_deinit) struct plan plan;
     CLEANUP(attribution_deinit) struct attribution attribution;
+    CLEANUP(model_deinit) struct model model;
+    CLEANUP(proposals_deinit) struct proposals proposals;
     CLEANUP(tally_deinit) struct tally tally;
-    schedule_init(&schedule, timeline);
-    plan_init(&plan, &schedule, iterations);
+    CLEANUP(ledger_deinit) struct ledger ledger;
     attribution_init(&attribution, timeline);
-    tally_init(&tally, timeline, &plan, iterations);
+    model_init(&model, timeline, iterations, &attribution.dispatch, totals);
+    proposals_init(&proposals, &model);
+    tally_init(&tally, timeline, iterations, proposals.plan.row_of);
+    tally_calls(&tally, &model);
+    ledger_init(&ledger, &tally, &proposals.plan);
     CLEANUP(gap_list_deinit)
     struct gap_list longest = {.most = options->gap_count, .shortest = options->shortest_gap};
-    explain_gaps(&attribution, &tally, &longest, options, result);
+    explain_gaps(&attribution, &ledger, &longest, options, result);
 
     memcpy(device->causes, tally.causes, sizeof device->causes);
     describe_iterations(&tally, &device->iterations, &result->names);
     tally_report(&tally, index, result);
     if (!options->without_findings)
-        findings_add(&(struct replay_input){&schedule, &plan, iterations, &attribution.dispatch},
-                     &tally, index, result);
+        choose_fixes(&model, &proposals, &ledger, index, result);
     ARRAY_EACH (finding, &result->findings)
         if (finding->device == index)
-            keep_worst_gaps(&tally, finding, &longest);
+            keep_worst_gaps(&ledger, finding, &longest);
     gap_list_report(&longest, &attribution, index, result);
     warn_about_device(&attribution, device, result);
 }

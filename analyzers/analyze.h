@@ -2,9 +2,9 @@
 #ifndef GPUGAP_ANALYZERS_ANALYZE_H
 #define GPUGAP_ANALYZERS_ANALYZE_H
 
+#include "analyzers/timeline/window.h"
+#include "analyzers/timeline/work.h"
 #include "src/result/result.h"
-#include "window.h"
-#include "work.h"
 
 struct analysis_options {
     struct window_options window;

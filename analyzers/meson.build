@@ -1,9 +1,19 @@
 analyzers_sources = files(
-  'advice.c', 'analyze.c', 'attribution.c', 'budget.c', 'clock_offset.c', 'crosscheck.c',
-  'culprits.c', 'diff.c', 'dispatch.c', 'finding_sites.c', 'findings.c', 'gap_list.c', 'gate.c',
-  'host_index.c', 'intervals.c', 'iterations.c', 'period.c', 'plan.c', 'range_index.c', 'ranks.c',
-  'replay.c', 'replay_device.c', 'runs.c', 'schedule.c', 'stream_holds.c', 'tally.c',
-  'tally_report.c', 'timeline.c', 'warnings.c', 'window.c', 'work.c')
+  'analyze.c', 'warnings.c',
+  'attribution/attribution.c', 'attribution/gap_list.c', 'attribution/tally.c',
+  'attribution/tally_report.c',
+  'compare/budget.c', 'compare/crosscheck.c', 'compare/culprits.c', 'compare/diff.c',
+  'compare/gate.c', 'compare/ranks.c', 'compare/runs.c', 'compare/site_match.c',
+  'fixes/batch_copies.c', 'fixes/brief.c', 'fixes/cache_query.c', 'fixes/choice.c',
+  'fixes/finding_sites.c', 'fixes/ledger.c', 'fixes/move_callback.c', 'fixes/overlap_copies.c',
+  'fixes/overlap_host_work.c', 'fixes/pin_memory.c', 'fixes/proposal.c', 'fixes/remove_sync.c',
+  'fixes/reuse_allocation.c', 'fixes/reuse_graph.c', 'fixes/table.c', 'fixes/trial.c',
+  'fixes/use_graph.c', 'fixes/warm_up.c',
+  'replay/model.c', 'replay/plan.c', 'replay/replay.c', 'replay/replay_device.c',
+  'timeline/clock_offset.c', 'timeline/dispatch.c', 'timeline/host_index.c',
+  'timeline/intervals.c', 'timeline/iterations.c', 'timeline/period.c', 'timeline/process_facts.c',
+  'timeline/range_index.c', 'timeline/schedule.c', 'timeline/stream_holds.c',
+  'timeline/timeline.c', 'timeline/vendor.c', 'timeline/window.c', 'timeline/work.c')
 analyzers_needs = [trace_dep, result_dep]
 analyzers_dep = declare_dependency(
   link_with: static_library('analyzers', analyzers_sources, include_directories: root,

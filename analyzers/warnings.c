@@ -2,8 +2,14 @@
 
 #include <signal.h>
 
+#include "analyzers/attribution/tally.h"
 #include "src/trace/call_names.h"
-#include "tally.h"
+
+/* A smaller part would not change what the reader does. */
+static bool is_notable(int64_t part, int64_t whole)
+{
+    return part * 10 > whole;
+}
 
 static bool has_whole_graphs(const struct trace *trace)
 {
@@ -27,21 +33,21 @@ void warn_about_device(const struct attribution *attribution, const struct devic
                     "GPU times were at least %s away from the host's and were moved by that much "
                     "for attribution; gaps of that length may have the wrong cause",
                     format_time(offsets->largest).text);
-    if (device->tracing_ns * 10 > device->window_ns)
+    if (is_notable(device->tracing_ns, device->window_ns))
         result_warn(result, "tracing-cost",
                     "tracing added about %s of the window, mostly to launch time, so untraced the "
                     "gaps and the savings are smaller",
                     format_share(device->tracing_ns, device->window_ns).text);
-    if (device->causes[CAUSE_UNKNOWN] * 10 > device->idle_ns)
+    if (is_notable(device->causes[CAUSE_UNKNOWN], device->idle_ns))
         result_warn(
             result, "unknown-time",
             "some idle time is unknown, because the trace lacks the calls that launched the work; "
             "that is usual where a recording starts in mid-run, and --from leaves it out");
-    if (device->causes[CAUSE_QUEUED] * 10 > device->window_ns)
+    if (is_notable(device->causes[CAUSE_QUEUED], device->window_ns))
         result_warn(result, "queued-time",
                     "work sat queued on an idle GPU; it may have waited for another device, or a "
                     "process that was not traced may be using this one (see nvidia-smi)");
-    if (device->causes[CAUSE_LOADING] * 10 > device->idle_ns &&
+    if (is_notable(device->causes[CAUSE_LOADING], device->idle_ns) &&
         attribution->timeline->host->guessed_loading)
         result_warn(result, "guessed-loading",
                     "this trace has no records of lazy loading, so a kernel's slow first launch is "

@@ -2,7 +2,7 @@
 #ifndef GPUGAP_ANALYZERS_WARNINGS_H
 #define GPUGAP_ANALYZERS_WARNINGS_H
 
-#include "attribution.h"
+#include "analyzers/attribution/attribution.h"
 #include "src/result/result.h"
 
 void warn_about_device(const struct attribution *attribution, const struct device_result *device,

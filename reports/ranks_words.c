@@ -1,10 +1,12 @@
 /* describe_ranks: the summary that leads a report on several devices. */
 #include "report_words.h"
+#include "src/base/table.h"
 #include "src/base/units.h"
 
 enum { MOST_ROWS = 64 };
 
 struct shared_finding {
+    uint32_t fix; /* its id, interned */
     const struct finding *largest;
     size_t devices;
     int64_t least;
@@ -13,27 +15,29 @@ struct shared_finding {
 COMPARE(most_shared_first, struct shared_finding)
 {
     ORDER_BY(b->devices, a->devices);
-    return a->devices ? (b->largest->saving_ns > a->largest->saving_ns) -
-                            (b->largest->saving_ns < a->largest->saving_ns)
-                      : 0;
+    ORDER_BY(b->largest->saving_ns, a->largest->saving_ns);
+    return 0;
 }
 
 static void describe_shared(struct document *document, const struct result *result)
 {
-    struct shared_finding shared[FIX_COUNT] = {{0}};
+    CLEANUP(names_deinit) struct names ids = {0};
+    CLEANUP(table_deinit) TABLE(struct shared_finding) shared = {0};
     ARRAY_EACH (finding, &result->findings) {
-        struct shared_finding *row = &shared[finding->fix];
+        uint32_t fix = names_add(&ids, finding->fix);
+        struct shared_finding *row = TABLE_ROW(&shared, &fix);
         row->least = row->devices++ ? min64(row->least, finding->saving_ns) : finding->saving_ns;
         if (!row->largest || finding->saving_ns > row->largest->saving_ns)
             row->largest = finding;
     }
-    sort_items(shared, FIX_COUNT, sizeof *shared, most_shared_first, NULL);
-    for (const struct shared_finding *row = shared; row < shared + FIX_COUNT && row->devices >= 2;
-         row++) {
-        if (row == shared)
+    ARRAY_SORT(&shared, most_shared_first, NULL);
+    ARRAY_EACH (row, &shared) {
+        if (row->devices < 2)
+            break;
+        if (row == shared.items)
             document_add(document, BLOCK_HEADING, "Findings that they share");
         document_add(document, BLOCK_ITEM, "%s: on %zu of %zu, saving %s to %s each%s",
-                     fix_titles[row->largest->fix], row->devices, result->devices.count,
+                     row->largest->title, row->devices, result->devices.count,
                      format_time(row->least).text, format_time(row->largest->saving_ns).text,
                      row->largest->basis == BASIS_BOUND ? " at most" : "");
         TEXT(place);
@@ -63,7 +67,7 @@ static void describe_rows(struct document *document, const struct result *result
         order[i] = &result->devices.items[i];
     ARRAY_EACH (finding, &result->findings)
         if (!top_fixes[finding->device])
-            top_fixes[finding->device] = fix_names[finding->fix];
+            top_fixes[finding->device] = finding->fix;
     if (count > MOST_ROWS)
         sort_items(order, count, sizeof(void *), most_idle_first, NULL);
     document_table(document, "lrrrrll",

@@ -73,7 +73,7 @@ void add_finding_title(struct text *out, const struct result *result, const stru
 {
     const struct device_result *device = &result->devices.items[finding->device];
     bool of_iterations = finding->recurring && has_long_start(device);
-    text_format(out, "%s: saves %s %s (%s%s)", fix_titles[finding->fix], about(finding->basis),
+    text_format(out, "%s: saves %s %s (%s%s)", finding->title, about(finding->basis),
                 format_time(finding->saving_ns).text,
                 format_share(finding->saving_ns,
                              of_iterations ? device->iterations.span_ns : device->window_ns)

@@ -1,10 +1,13 @@
 #!/bin/sh
-# Fails if a folder includes a header from a layer that docs/architecture.md does not allow it.
+# Fails if a folder includes a header from a layer that docs/architecture.md does not allow it, or
+# has no rule here.
 set -eu
 cd "$(dirname "$0")/.."
 status=0
+ruled=
 allow() {
-    if grep -n '^#include ".*/' "$1"/*.[ch] | grep -Ev "\"($2)"; then
+    ruled="$ruled $1 "
+    if grep -Hn '^#include ".*/' "$1"/*.[ch] | grep -Ev "\"($2)"; then
         echo "$1 may include only: $2" >&2
         status=1
     fi
@@ -12,8 +15,37 @@ allow() {
 allow src/base 'nothing'
 allow src/trace 'src/base/'
 allow src/result 'src/base/'
+allow collectors 'nothing'
 allow collectors/cupti 'collectors/cupti_package.h|collectors/spool_format.h|src/trace/call_table.h'
-allow collectors/import 'collectors/spool_format.h|src/base/|src/trace/'
-allow analyzers 'src/base/|src/trace/|src/result/'
-allow reports 'src/base/|src/trace/|src/result/'
+
+model='src/base/|src/trace/'
+reader="$model|collectors/import/symbols/|collectors/import/cupti_codes.h"
+allow collectors/import/symbols "$model"
+allow collectors/import/spool "$reader|collectors/spool_format.h"
+allow collectors/import/nsys "$reader"
+allow collectors/import/kineto "$reader"
+allow collectors/import/nvprof "$reader"
+allow collectors/import "$model|collectors/import/"
+
+data="$model|src/result/"
+allow analyzers/timeline "$data"
+allow analyzers/attribution "$data|analyzers/timeline/"
+allow analyzers/replay "$model|analyzers/timeline/"
+allow analyzers/fixes "$data|analyzers/(timeline|attribution|replay)/"
+allow analyzers/compare "$data|analyzers/timeline/|analyzers/analyze.h"
+allow analyzers "$data|analyzers/"
+allow reports "$data"
+
+shell="$data|src/cli/[a-z_]*.h"
+allow src/cli "$data|reports/|collectors/cupti_package.h|collectors/spool_format.h"
+allow src/cli/load "$shell|collectors/import/|analyzers/|reports/"
+allow src/cli/record "$shell|collectors/|reports/escape.h"
+allow src/cli/verbs "$data|src/cli/|collectors/|analyzers/|reports/"
+
+for folder in $(find src collectors analyzers reports -name '*.[ch]' -printf '%h\n' | sort -u); do
+    case $ruled in
+    *" $folder "*) ;;
+    *) echo "$folder has no rule in $0" >&2 && status=1 ;;
+    esac
+done
 exit $status

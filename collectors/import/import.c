@@ -1,75 +1,127 @@
 #include "import.h"
 
-#include "kineto.h"
-#include "nsys.h"
-#include "nsys_tool.h"
-#include "nvprof.h"
-#include "spool_folder.h"
+#include "collectors/import/kineto/kineto.h"
+#include "collectors/import/nsys/nsys.h"
+#include "collectors/import/nsys/nsys_tool.h"
+#include "collectors/import/nvprof/nvprof.h"
+#include "collectors/import/spool/spool_folder.h"
 #include "src/base/files.h"
 #include "src/base/progress.h"
 #include "src/trace/store.h"
 
-enum trace_format import_format(const struct input *input)
+/* What a reader is given. */
+struct import {
+    struct input *input;
+    const char *path, *nsys;
+};
+
+/*
+ * A format is told by a file's first bytes or, if it is an SQLite database, by its tables. A reader
+ * fills a new trace; unless it `finishes` that too, trace_finish follows.
+ */
+struct format {
+    const char *name;
+    bool (*starts)(const char *head, size_t size);
+    bool (*is_trace)(const char *head); /* where other files start the same way */
+    struct error *(*read)(const struct import *import, struct trace *trace);
+    bool needs_file; /* it cannot come through a pipe or gzip */
+    bool finishes;
+    bool (*has_tables)(const struct database *database);
+    struct error *(*read_tables)(struct database *database, struct trace *trace);
+};
+
+static struct error *read_database(const struct import *import, struct trace *trace);
+
+static bool starts_as_database(const char *head, size_t size)
 {
-    const char *head = text_string(&input->pending);
-    size_t size = input->pending.length, blank = strspn(head, " \t\r\n");
-    if (strcmp(head, "SQLite format 3") == 0)
-        return FORMAT_SQLITE;
-    if (nsys_tool_recognises(head, size))
-        return FORMAT_NSYS_REPORT;
-    if (spool_recognises(head, size))
-        return FORMAT_SPOOL;
+    (void)size;
+    return strcmp(head, "SQLite format 3") == 0;
+}
+
+static bool starts_as_json(const char *head, size_t size)
+{
+    size_t blank = strspn(head, " \t\r\n");
     bool all_blank = blank == size && size >= INPUT_HEAD_SIZE / 4;
-    return head[blank] == '{' || head[blank] == '[' || all_blank ? FORMAT_JSON : FORMAT_UNKNOWN;
+    return head[blank] == '{' || head[blank] == '[' || all_blank;
 }
 
-bool import_recognises(const struct input *input)
+static struct error *read_store(struct database *database, struct trace *trace)
 {
-    enum trace_format format = import_format(input);
-    return format == FORMAT_JSON ? kineto_recognises(text_string(&input->pending))
-                                 : format != FORMAT_UNKNOWN;
+    return store_read(database, true, trace);
 }
 
-static struct error *read_database(const char *path, struct trace *trace)
+static struct error *read_kineto(const struct import *import, struct trace *trace)
 {
-    CLEANUP(database_close) struct database database = {0};
-    TRY(database_open(path, &database));
-    if (store_recognises(&database))
-        return store_read(&database, true, trace);
-    if (nsys_recognises(&database))
-        return nsys_read(&database, trace);
-    if (nvprof_recognises(&database))
-        return nvprof_read(&database, trace);
-    return error_create("it is an SQLite database, but not a trace from gpugap, nsys or nvprof");
+    return kineto_read(import->input, trace);
 }
 
-static struct error *read_nsys_report(const char *path, const char *chosen, struct trace *trace)
+static struct error *read_nsys_report(const struct import *import, struct trace *trace)
 {
-    OWNED char *nsys = nsys_tool_find(chosen);
+    OWNED char *nsys = nsys_tool_find(import->nsys);
     if (!nsys)
         return error_create(
             "only nsys can read this report, and none was found; pass --nsys PATH, or run 'nsys "
             "export --type sqlite %s' where there is one and give gpugap the result",
-            path);
+            import->path);
     CLEANUP(scratch_folder_destroy) char *folder = NULL;
     OWNED char *exported = NULL;
     TRY(scratch_folder_create(&folder));
     progress_update(0, 0);
-    TRY(nsys_tool_export(nsys, path, folder, &exported));
-    return read_database(exported, trace);
+    TRY(nsys_tool_export(nsys, import->path, folder, &exported));
+    return read_database(&(struct import){.path = exported}, trace);
 }
 
-static struct error *read_spool(struct input *input, struct trace *trace)
+static struct error *read_spool(const struct import *import, struct trace *trace)
 {
     CLEANUP(symbolizer_deinit) struct symbolizer symbolizer = {0};
     CLEANUP(spool_reader_finish) struct spool_reader reader;
     spool_reader_init(&reader, trace, &symbolizer);
     char buffer[64 << 10];
     for (size_t count = 1; count > 0;) {
-        TRY(input_read(input, buffer, sizeof buffer, &count));
+        TRY(input_read(import->input, buffer, sizeof buffer, &count));
         TRY(spool_reader_feed(&reader, buffer, count));
     }
     return NULL;
+}
+
+static const struct format formats[] = {
+    {"sqlite", starts_as_database, .read = read_database, .needs_file = true},
+    {"gpugap", .has_tables = store_recognises, .read_tables = read_store},
+    {"nsys", .has_tables = nsys_recognises, .read_tables = nsys_read},
+    {"nvprof", .has_tables = nvprof_recognises, .read_tables = nvprof_read},
+    {"nsys-rep", nsys_tool_recognises, .read = read_nsys_report, .needs_file = true},
+    {"spool", spool_recognises, .read = read_spool},
+    {"pytorch", starts_as_json, kineto_recognises, read_kineto, .finishes = true},
+};
+
+static struct error *read_database(const struct import *import, struct trace *trace)
+{
+    CLEANUP(database_close) struct database database = {0};
+    TRY(database_open(import->path, &database));
+    for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++)
+        if (format->has_tables && format->has_tables(&database))
+            return format->read_tables(&database, trace);
+    return error_create("it is an SQLite database, but not a trace from gpugap, nsys or nvprof");
+}
+
+static const struct format *find_format(const struct input *input)
+{
+    for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++)
+        if (format->starts && format->starts(text_string(&input->pending), input->pending.length))
+            return format;
+    return NULL;
+}
+
+const char *import_format(const struct input *input)
+{
+    const struct format *format = find_format(input);
+    return format ? format->name : "";
+}
+
+bool import_recognises(const struct input *input)
+{
+    const struct format *format = find_format(input);
+    return format && (!format->is_trace || format->is_trace(text_string(&input->pending)));
 }
 
 static struct error *unknown_format(const struct input *input)
@@ -92,22 +144,16 @@ static struct error *unknown_format(const struct input *input)
 struct error *import_input(struct input *input, const char *path, const char *nsys,
                            struct trace *trace)
 {
-    enum trace_format format = import_format(input);
-    if (format == FORMAT_UNKNOWN)
+    const struct format *format = find_format(input);
+    if (!format)
         return unknown_format(input);
-    if (format == FORMAT_JSON)
-        return kineto_read(input, trace);
-    if (format == FORMAT_SPOOL)
-        TRY(read_spool(input, trace));
-    else if (input_is_gzipped(input))
+    if (format->needs_file && input_is_gzipped(input))
         return error_create("it is a gzipped database or report; run gunzip on it first");
-    else if (input->size == 0)
+    if (format->needs_file && input->size == 0)
         return error_create("a database or nsys report cannot be read from a pipe; give its path");
-    else if (format == FORMAT_SQLITE)
-        TRY(read_database(path, trace));
-    else
-        TRY(read_nsys_report(path, nsys, trace));
-    trace_finish(trace);
+    TRY(format->read(&(struct import){input, path, nsys}, trace));
+    if (!format->finishes)
+        trace_finish(trace);
     return NULL;
 }
 

@@ -7,10 +7,8 @@
 #include "src/base/input.h"
 #include "src/trace/trace.h"
 
-enum trace_format { FORMAT_UNKNOWN, FORMAT_SQLITE, FORMAT_NSYS_REPORT, FORMAT_SPOOL, FORMAT_JSON };
-
-/* Of an input that was just opened. */
-enum trace_format import_format(const struct input *input);
+/* Of an input that was just opened: "sqlite", "nsys-rep", "spool", "pytorch", or "" for none. */
+const char *import_format(const struct input *input);
 
 /* Whether it starts as a trace does. Unlike the format, this tells a trace from other JSON. */
 bool import_recognises(const struct input *input);

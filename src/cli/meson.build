@@ -1,8 +1,10 @@
 cli_sources = files(
-  'check.c', 'child.c', 'comparing.c', 'conversion.c', 'crosscheck.c', 'demo.c',
-  'demo_lessons.c', 'diff.c', 'doctor.c', 'export.c', 'gaps.c', 'installation.c', 'load.c',
-  'main.c', 'options.c', 'output.c', 'record.c', 'recording.c', 'report.c', 'reporting.c',
-  'run.c', 'sources.c', 'terminal.c', 'trace_path.c')
+  'installation.c', 'main.c', 'options.c', 'terminal.c',
+  'load/load.c', 'load/sources.c',
+  'record/child.c', 'record/conversion.c', 'record/recording.c', 'record/trace_path.c',
+  'verbs/check.c', 'verbs/comparing.c', 'verbs/crosscheck.c', 'verbs/demo.c',
+  'verbs/demo_lessons.c', 'verbs/diff.c', 'verbs/doctor.c', 'verbs/export.c', 'verbs/gaps.c',
+  'verbs/output.c', 'verbs/record.c', 'verbs/report.c', 'verbs/reporting.c', 'verbs/run.c')
 up_from_bin = ''
 foreach part : get_option('bindir').split('/')
   up_from_bin += '../'

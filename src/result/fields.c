@@ -75,7 +75,7 @@ static const struct field finding_site_fields[] = {
 
 #define OF struct finding
 static const struct field finding_fields[] = {
-    DEVICE, LABEL(fix, fix_names), INTEGER(saving_ns), LABEL(basis, basis_names),
+    DEVICE, STRING(fix), INTEGER(saving_ns), LABEL(basis, basis_names),
     PLAIN(BOOL, recurring), LIST(apis, NULL), LIST(sites, finding_site_fields),
     PLAIN(OPTIONAL_STRING, waited_on), STRING(evidence), STRING(advice),
     PLAIN(OPTIONAL_INTEGER, worst_gap_ns), END};

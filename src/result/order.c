@@ -31,7 +31,6 @@ COMPARE(compare_findings, struct finding)
     ORDER_BY(b->recurring, a->recurring);
     ORDER_BY(b->saving_ns, a->saving_ns);
     ORDER_BY(a->device, b->device);
-    ORDER_BY(a->fix, b->fix);
     return 0;
 }
 

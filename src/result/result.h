@@ -73,7 +73,7 @@ struct site_result {
 
 struct finding {
     int64_t device;
-    enum fix fix;
+    const char *fix, *title; /* the fix's id, and its name for people */
     int64_t saving_ns;
     enum basis basis;
     bool recurring;

@@ -34,6 +34,7 @@ enum call_class {
     CALL_PROFILER_START,
     CALL_PROFILER_STOP,
     CALL_TEARDOWN,
+    CALL_CLASS_COUNT,
 };
 
 enum call_flag {

@@ -203,3 +203,12 @@ def test_diff_goes_by_the_iteration_when_one_side_only_ran_longer(tmp_path):
     (syncs,) = (row for row in changed["calls"] if row["name"] == "cudaStreamSynchronize")
     assert changed["per_iteration"] and syncs["before"]["count"] == syncs["after"]["count"] == 1
     assert all(row["within_noise"] for row in changed["totals"])
+
+
+def test_diff_and_check_take_the_same_line_for_the_new_one(tmp_path):
+    old = loop(syncs=[20], mallocs=[25]).save(tmp_path / "old")
+    new = loop(syncs=[45, 51], mallocs=[56]).save(tmp_path / "new")
+    sites = json.loads(gpugap("diff", old, new, "--format", "json").stdout)["sites"]
+    (added,) = (row["name"] for row in sites if row["before"]["count"] == 0)
+    (failed,) = failures(new, "--baseline", old)
+    assert f"train.py:{failed['sites'][0]['line']}" in added

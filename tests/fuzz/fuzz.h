@@ -9,7 +9,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Whatever a reader accepts must also analyse, add up, and render. */
-static inline void read_and_report(const uint8_t *data, size_t size, enum trace_format format)
+static inline void read_and_report(const uint8_t *data, size_t size, const char *format)
 {
     CLEANUP(input_close) struct input input;
     CLEANUP(trace_deinit) struct trace trace;
@@ -17,7 +17,7 @@ static inline void read_and_report(const uint8_t *data, size_t size, enum trace_
     input_open_memory(data, size, &input);
     trace_init(&trace);
     result_init(&result);
-    if (import_format(&input) != format)
+    if (strcmp(import_format(&input), format) != 0)
         return;
     struct error *error = import_input(&input, "", NULL, &trace);
     error_destroy(error ? error

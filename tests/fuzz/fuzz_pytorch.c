@@ -2,6 +2,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    read_and_report(data, size, FORMAT_JSON);
+    read_and_report(data, size, "pytorch");
     return 0;
 }

@@ -1,4 +1,4 @@
-#include "analyzers/period.h"
+#include "analyzers/timeline/period.h"
 #include "src/base/cpp_name.h"
 #include "src/base/json_lexer.h"
 #include "src/base/sort.h"

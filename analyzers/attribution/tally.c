@@ -1,0 +1,133 @@
+#include "tally.h"
+
+struct enclosing tally_range_at(struct tally *tally, uint32_t thread, int64_t time)
+{
+    if (thread != tally->range_thread || time < tally->range_from || time >= tally->range.until) {
+        tally->range = range_index_at(&tally->timeline->host->ranges, thread, time);
+        tally->range_thread = thread;
+        tally->range_from = time;
+    }
+    return tally->range;
+}
+
+static uint32_t usage_for(struct tally *tally, const struct call *call, uint32_t group)
+{
+    struct enclosing range = tally_range_at(tally, call->thread, call->start);
+    struct usage_key key = {call->api, call->site, range.own, range.library, group};
+    return TABLE_INTERN(&tally->usages, &key);
+}
+
+/* A call just outside the window can still have a part in a gap inside it. */
+uint32_t tally_usage_of(struct tally *tally, uint32_t call)
+{
+    if (!tally->usage_of[call])
+        tally->usage_of[call] =
+            usage_for(tally, &tally->timeline->trace->calls.items[call], tally->groups[call]) + 1;
+    return tally->usage_of[call] - 1;
+}
+
+static struct usage *usage_of_call(struct tally *tally, uint32_t call)
+{
+    uint32_t row = tally_usage_of(tally, call);
+    return &tally->usages.items[row];
+}
+
+static void count_call(struct tally *tally, const struct call *call, struct usage *usage)
+{
+    usage->count++;
+    usage->measured_count += interval_holds(tally->iterations->measured_on_host, call->start);
+    usage->total += call->end - call->start;
+    usage->busy -= timeline_busy_before(tally->timeline, &tally->busy, call->start);
+    usage->busy += timeline_busy_before(tally->timeline, &tally->busy, call->end);
+}
+
+void tally_init(struct tally *tally, const struct timeline *timeline,
+                const struct iterations *iterations, const uint32_t *groups)
+{
+    const struct trace *trace = timeline->trace;
+    *tally = (struct tally){
+        .timeline = timeline,
+        .iterations = iterations,
+        .groups = groups,
+        .range_idle = allocate(names_count(&timeline->host->ranges.labels), sizeof(int64_t)),
+        .usage_of = allocate(trace->calls.count, sizeof(uint32_t)),
+        .range_thread = NONE};
+    ARRAY_EACH (call, &trace->nested_calls)
+        if (timeline->uses_device[call_process(trace, call)] &&
+            intervals_touch(&timeline->window, call->start, call->end)) {
+            uint32_t row = usage_for(tally, call, 0);
+            count_call(tally, call, &tally->usages.items[row]);
+        }
+}
+
+void tally_add_call(struct tally *tally, uint32_t call, bool in_window)
+{
+    const struct call *found = &tally->timeline->trace->calls.items[call];
+    /* The last iteration's last calls may come after the last GPU operation, and are its own. */
+    struct interval tail = {ARRAY_LAST(&tally->timeline->window.list)->end,
+                            tally->iterations->measured_on_host.end};
+    if (in_window)
+        count_call(tally, found, usage_of_call(tally, call));
+    else if (tally->iterations->count && interval_holds(tail, found->start))
+        usage_of_call(tally, call)->measured_count++;
+}
+
+void tally_close(struct tally *tally)
+{
+    free(tally->usage_of);
+    tally->usage_of = NULL;
+}
+
+void tally_deinit(struct tally *tally)
+{
+    tally_close(tally);
+    table_deinit(&tally->usages);
+    table_deinit(&tally->host_code);
+    free(tally->range_idle);
+}
+
+static uint32_t api_of(const struct tally *tally, uint32_t call)
+{
+    return call == NONE ? NONE : tally->timeline->trace->calls.items[call].api;
+}
+
+static void add_by_range(struct tally *tally, const struct gap *gap, const struct piece *piece)
+{
+    for (int64_t start = piece->start, end; start < piece->end; start = end) {
+        struct enclosing range = tally_range_at(tally, gap->thread, start);
+        end = min64(piece->end, range.until);
+        tally->range_idle[range.own] += end - start;
+        if (piece->cause != CAUSE_HOST)
+            continue;
+        const uint32_t key[] = {api_of(tally, piece->previous), api_of(tally, piece->call),
+                                api_of(tally, piece->waited_on), range.own};
+        struct host_usage *host = TABLE_ROW(&tally->host_code, &key);
+        host->count++;
+        host->idle += end - start;
+    }
+}
+
+static void add_piece(struct tally *tally, const struct gap *gap, const struct piece *piece)
+{
+    int64_t time = piece->end - piece->start;
+    struct interval measured = tally->iterations->measured_on_device;
+    tally->causes[piece->cause] += time;
+    tally->measured_causes[piece->cause] +=
+        max64(0, min64(piece->end, measured.end) - max64(piece->start, measured.start));
+    if (gap->thread == NONE)
+        return;
+    add_by_range(tally, gap, piece);
+    if (piece->kind == PIECE_IN_CALL)
+        usage_of_call(tally, piece->call)->idle += time;
+}
+
+void tally_add_gap(struct tally *tally, const struct gap *gap)
+{
+    ARRAY_EACH (piece, &gap->pieces)
+        add_piece(tally, gap, piece);
+    if (gap->drained_by == NONE)
+        return;
+    struct usage *usage = usage_of_call(tally, gap->drained_by);
+    usage->drains++;
+    usage->exposed += gap->stretch.end - gap->stretch.start;
+}

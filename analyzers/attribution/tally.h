@@ -1,0 +1,67 @@
+/* Sums a device's calls and the pieces of its gaps: by cause, call, site and range. */
+#ifndef GPUGAP_ANALYZERS_TALLY_H
+#define GPUGAP_ANALYZERS_TALLY_H
+
+#include "analyzers/timeline/iterations.h"
+#include "attribution.h"
+#include "src/result/result.h"
+
+/* Calls that are alike. */
+struct usage {
+    struct usage_key {
+        uint32_t api, site, range, library_range, group;
+    } key;
+    int64_t count, measured_count; /* in the window; in the measured iterations */
+    int64_t total, busy, idle, drains, exposed;
+};
+
+struct host_usage {
+    struct {
+        uint32_t after, before, waited_on; /* apis, or NONE */
+        uint32_t range;
+    } key;
+    int64_t count, idle;
+};
+
+struct tally {
+    const struct timeline *timeline;
+    const struct iterations *iterations;
+    const uint32_t *groups;
+    int64_t causes[CAUSE_COUNT], measured_causes[CAUSE_COUNT];
+    TABLE(struct usage) usages;
+    TABLE(struct host_usage) host_code;
+    int64_t *range_idle;    /* by label */
+    uint32_t *usage_of;     /* by call, + 1; released by tally_close */
+    struct enclosing range; /* the last one looked up, for `range_thread` from `range_from` on */
+    uint32_t range_thread;
+    int64_t range_from;
+    struct busy_cursor busy;
+};
+
+/* `groups`, by call, keeps calls apart that are otherwise alike. A call's own calls are in 0. */
+void tally_init(struct tally *tally, const struct timeline *timeline,
+                const struct iterations *iterations, const uint32_t *groups);
+void tally_deinit(struct tally *tally);
+
+/* Each call of the device's processes is offered once, in order of index, before any gap. */
+void tally_add_call(struct tally *tally, uint32_t call, bool in_window);
+
+/* The call's row in `usages`. Until tally_close. */
+uint32_t tally_usage_of(struct tally *tally, uint32_t call);
+
+/* As range_index_at, and quick when asked in order of time. */
+struct enclosing tally_range_at(struct tally *tally, uint32_t thread, int64_t time);
+
+void tally_add_gap(struct tally *tally, const struct gap *gap);
+
+/* After the last gap. */
+void tally_close(struct tally *tally);
+
+/* Adds the calls, sites, ranges and host code to the result. */
+void tally_report(const struct tally *tally, int64_t device, struct result *result);
+
+/* Its strings belong to `names`. */
+struct place place_of(const struct host_index *host, uint32_t site, struct enclosing ranges,
+                      struct names *names);
+
+#endif

@@ -1,0 +1,185 @@
+#include "diff.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "site_match.h"
+
+/*
+ * With fewer than three runs a side the spread is unknown. Identical runs have differed by half in
+ * host-side times, and by a few percent in kernel times; less than that is taken for noise.
+ */
+#define HOST_NOISE 0.5
+#define DEVICE_NOISE 0.1
+
+struct series {
+    struct {
+        const char *name;
+        uint64_t section;
+    } key;
+    const char *label;
+    bool counted;
+    int64_t *times, *counts, *bytes; /* by run, the earlier side first; counts in thousandths */
+};
+
+struct differ {
+    struct comparison *comparison;
+    TABLE(struct series) all;
+    size_t run, run_count;
+    const struct result *result;
+    struct site_sums
+        known;     /* each site of the runs so far, as it first was; only its rows are used */
+    bool iterates; /* every run does */
+};
+
+static struct series *add(struct differ *differ, enum section section, const char *name,
+                          int64_t device, int64_t time, int64_t count)
+{
+    struct series key = {.key = {names_keep(&differ->comparison->names, name), section}};
+    struct series *series = TABLE_ROW(&differ->all, &key.key);
+    if (!series->times) {
+        series->times = allocate(3 * differ->run_count, sizeof(int64_t));
+        series->counts = series->times + differ->run_count;
+        series->bytes = series->counts + differ->run_count;
+        series->label = series->key.name;
+    }
+    int64_t divisor = differ->comparison->per_iteration && device >= 0
+                          ? differ->result->devices.items[device].iterations.count
+                          : 1;
+    series->counted = count >= 0;
+    series->times[differ->run] += time / divisor;
+    series->counts[differ->run] += max64(count, 0) * 1000 / divisor;
+    return series;
+}
+
+static void add_site(struct differ *differ, const struct site_result *site, uint32_t number)
+{
+    TEXT(name);
+    text_format(&name, "%" PRIu32, number);
+    struct series *series =
+        add(differ, SECTION_SITES, name.data, site->device, site->idle_ns, site->count);
+    text_clear(&name);
+    culprit_describe(&name, &(struct culprit){site->api, site->place, false});
+    series->label = names_keep(&differ->comparison->names, name.data);
+}
+
+static void add_sites(struct differ *differ)
+{
+    CLEANUP(table_deinit) struct site_sums now = {0};
+    site_sums_add(&now, differ->result, differ->iterates);
+    sites_match(&differ->known, &now);
+    ARRAY_EACH (site, &now.all)
+        if (site->earlier == NONE) {
+            site->earlier = (uint32_t)differ->known.all.count;
+            *ARRAY_PUSH(&differ->known.all) = *site;
+        }
+    ARRAY_EACH (site, &differ->result->sites)
+        if (place_compare(&site->place, &nowhere) != 0)
+            add_site(differ, site, now.all.items[site_sums_find(&now, site)].earlier);
+}
+
+static void add_run(struct differ *differ, const struct result *result)
+{
+    differ->result = result;
+    for (int64_t i = 0; i < (int64_t)result->devices.count; i++) {
+        const struct device_result *device = &result->devices.items[i];
+        add(differ, SECTION_TOTALS, "window", i, device->window_ns, -1);
+        add(differ, SECTION_TOTALS, "idle", i, device->idle_ns, -1);
+        add(differ, SECTION_TOTALS, "busy", i, device->busy_ns, -1);
+        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+            add(differ, SECTION_CAUSES, cause_names[cause], i, device->causes[cause], -1);
+    }
+    ARRAY_EACH (call, &result->calls)
+        add(differ, SECTION_CALLS, call->api, call->device, call->idle_ns, call->count);
+    add_sites(differ);
+    ARRAY_EACH (work, &result->work)
+        add(differ, strcmp(work->kind, "kernel") == 0 ? SECTION_KERNELS : SECTION_TRANSFERS,
+            work->name, work->device, work->total_ns, work->count)
+            ->bytes[differ->run] += work->bytes;
+    differ->run++;
+}
+
+static struct compared compare(const struct comparison *comparison, const struct series *series,
+                               int64_t window)
+{
+    struct compared row = {.section = (enum section)series->key.section,
+                           .name = series->label,
+                           .counted = series->counted};
+    struct spread times[2];
+    for (size_t side = 0, first = 0; side < 2; first += comparison->runs[side++]) {
+        times[side] = spread_of(series->times + first, comparison->runs[side]);
+        row.time[side] = times[side].median;
+        row.count[side] =
+            (double)spread_of(series->counts + first, comparison->runs[side]).median / 1000;
+        row.bytes[side] = spread_of(series->bytes + first, comparison->runs[side]).median;
+    }
+    int64_t change = llabs(row.time[1] - row.time[0]);
+    bool on_device = row.section >= SECTION_KERNELS || strcmp(row.name, "busy") == 0;
+    bool measured = comparison->runs[0] >= 3 && comparison->runs[1] >= 3;
+    double larger = (double)max64(row.time[0], row.time[1]);
+    bool stands_out =
+        spreads_differ(times[0], times[1]) && change * 100 > window &&
+        (double)change > larger * (on_device ? DEVICE_NOISE : HOST_NOISE) / (measured ? 4 : 1);
+    /* A call at the window's very edge may fall on either side of it. */
+    bool recounted = fabs(row.count[1] - row.count[0]) >
+                     (comparison->per_iteration ? 0.1 : row.section < SECTION_KERNELS) +
+                         0.02 * row.count[0] * comparison->per_iteration;
+    row.within_noise = !stands_out && !recounted;
+    return row;
+}
+
+COMPARE(largest_change_first, struct compared)
+{
+    ORDER_BY(a->section, b->section);
+    if (a->section == SECTION_TOTALS)
+        return 0;
+    ORDER_BY(llabs(b->time[1] - b->time[0]), llabs(a->time[1] - a->time[0]));
+    ORDER_BY(fabs(b->count[1] - b->count[0]), fabs(a->count[1] - a->count[0]));
+    return strcmp(a->name, b->name);
+}
+
+/* Totals are plainer, and will do unless one side simply ran more of the same iterations. */
+static bool needs_scaling(const struct runs *before, const struct runs *after)
+{
+    const struct result *a = &before->all.items[0].result, *b = &after->all.items[0].result;
+    if (!a->devices.count || !b->devices.count || !runs_iterate(before) || !runs_iterate(after))
+        return false;
+    const struct iteration_summary *first = &a->devices.items[0].iterations,
+                                   *second = &b->devices.items[0].iterations;
+    bool same_unit = (first->range[0] && strcmp(first->range, second->range) == 0) ||
+                     first->operations == second->operations;
+    return same_unit &&
+           llabs(a->devices.items[0].operations - b->devices.items[0].operations) * 10 >
+               a->devices.items[0].operations &&
+           llabs(first->count - second->count) * 10 > first->count;
+}
+
+void diff_runs(const struct runs *before, const struct runs *after, struct comparison *comparison)
+{
+    const struct runs *sides[] = {before, after};
+    struct differ differ = {.comparison = comparison,
+                            .run_count = before->all.count + after->all.count,
+                            .iterates = runs_iterate(before) && runs_iterate(after)};
+    comparison->per_iteration = needs_scaling(before, after);
+    for (size_t side = 0; side < 2; side++) {
+        comparison->sides[side] = names_keep(&comparison->names, sides[side]->all.items[0].name);
+        comparison->runs[side] = sides[side]->all.count;
+        ARRAY_EACH (run, &sides[side]->all) {
+            add_run(&differ, &run->result);
+            if (result_doubt(&run->result))
+                *ARRAY_PUSH(&comparison->notes) = names_format(
+                    &comparison->names, "%s: %s", run->name, result_doubt(&run->result));
+        }
+    }
+    int64_t window = differ.all.count ? differ.all.items[0].times[0] : 0;
+    ARRAY_EACH (series, &differ.all) {
+        struct compared row = compare(comparison, series, window);
+        if (row.section == SECTION_TOTALS || row.time[0] || row.time[1] ||
+            row.count[0] != row.count[1])
+            *ARRAY_PUSH(&comparison->rows) = row;
+        free(series->times);
+    }
+    table_deinit(&differ.all);
+    table_deinit(&differ.known.all);
+    ARRAY_SORT(&comparison->rows, largest_change_first, NULL);
+}

@@ -1,0 +1,36 @@
+/* Several runs of one program, and what can be said of a figure that varies between them. */
+#ifndef GPUGAP_ANALYZERS_RUNS_H
+#define GPUGAP_ANALYZERS_RUNS_H
+
+#include "src/result/result.h"
+
+/* One result, perhaps of many ranks. */
+struct program_run {
+    const char *name;
+    struct result result;
+};
+
+struct runs {
+    ARRAY(struct program_run) all;
+};
+
+void runs_deinit(struct runs *runs);
+
+/* Whether every device of every run has iterations. */
+bool runs_iterate(const struct runs *runs);
+
+/* Why nothing should be concluded from the result, or NULL. */
+const char *result_doubt(const struct result *result);
+
+struct spread {
+    size_t count;
+    int64_t least, median, most;
+};
+
+/* Shuffles the values. */
+struct spread spread_of(int64_t *values, size_t count);
+
+/* Whether the two lie apart, by more than they vary on average. */
+bool spreads_differ(struct spread a, struct spread b);
+
+#endif

@@ -1,0 +1,113 @@
+#include "site_match.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <strings.h>
+
+/* Among look-alikes, one that makes as many calls wins over one that is nearer. */
+#define SAME_AMOUNT 0.25
+#define FAR_AWAY 1e6
+
+enum { KEY_SIZE = offsetof(struct site_sum, amount) };
+
+void site_sums_add(struct site_sums *sums, const struct result *result, bool per_iteration)
+{
+    ARRAY_EACH (site, &result->sites) {
+        struct site_sum key = {.api = site->api, .place = site->place};
+        struct site_sum *sum = table_row(&sums->all.table, sizeof key, &key, KEY_SIZE);
+        sum->amount += (per_iteration ? site->per_iteration : (double)site->count) /
+                       (double)result->devices.count;
+        sum->idle += site->idle_ns;
+        sum->earlier = NONE;
+    }
+}
+
+uint32_t site_sums_find(const struct site_sums *sums, const struct site_result *site)
+{
+    struct site_sum key = {.api = site->api, .place = site->place};
+    return table_find(&sums->all.table, sizeof key, &key, KEY_SIZE);
+}
+
+static bool same_file(const struct site_sum *a, const struct site_sum *b)
+{
+    return strcmp(base_name(a->place.file), base_name(b->place.file)) == 0;
+}
+
+/* An address in a stripped binary shifts as a line does. */
+static bool same_but_for_line(const struct site_sum *a, const struct site_sum *b)
+{
+    return strcmp(a->api, b->api) == 0 && same_file(a, b) &&
+           strcmp(a->place.via, b->place.via) == 0 && strcmp(a->place.range, b->place.range) == 0 &&
+           (strcmp(a->place.function, b->place.function) == 0 ||
+            (a->place.function[0] == '+' && b->place.function[0] == '+'));
+}
+
+static const struct site_sum *only_twin(const struct site_sum *site, const struct site_sums *among)
+{
+    const struct site_sum *found = NULL;
+    ARRAY_EACH (other, &among->all)
+        if (same_but_for_line(site, other)) {
+            if (found)
+                return NULL;
+            found = other;
+        }
+    return found;
+}
+
+struct anchor {
+    const struct site_sum *before;
+    int64_t shift;
+};
+
+/* How far the lines near an old site moved, going by the nearest site that has no look-alike. */
+static int64_t shift_near(const struct site_sum *old, const struct anchor *anchors, size_t count)
+{
+    const struct anchor *nearest = NULL;
+    for (const struct anchor *anchor = anchors; anchor < anchors + count; anchor++)
+        if (same_file(anchor->before, old) &&
+            (!nearest || llabs(anchor->before->place.line - old->place.line) <
+                             llabs(nearest->before->place.line - old->place.line)))
+            nearest = anchor;
+    return nearest ? nearest->shift : 0;
+}
+
+void sites_match(const struct site_sums *before, struct site_sums *now)
+{
+    OWNED struct anchor *anchors = allocate(before->all.count, sizeof *anchors);
+    size_t anchor_count = 0;
+    ARRAY_EACH (old, &before->all) {
+        const struct site_sum *twin = only_twin(old, now);
+        if (twin && only_twin(old, before))
+            anchors[anchor_count++] = (struct anchor){old, twin->place.line - old->place.line};
+    }
+    ARRAY_EACH (old, &before->all) {
+        int64_t line = old->place.line + shift_near(old, anchors, anchor_count);
+        struct site_sum *best = NULL;
+        double best_distance = INFINITY;
+        ARRAY_EACH (site, &now->all) {
+            if (site->earlier != NONE || !same_but_for_line(old, site))
+                continue;
+            double distance = fabs((double)(site->place.line - line)) +
+                              (fabs(site->amount - old->amount) > SAME_AMOUNT ? FAR_AWAY : 0);
+            if (distance < best_distance) {
+                best = site;
+                best_distance = distance;
+            }
+        }
+        if (best)
+            best->earlier = (uint32_t)(old - before->all.items);
+    }
+}
+
+bool place_matches(const char *wanted, const struct place *place)
+{
+    OWNED char *with_line = format_string("%s:%lld", place->file, (long long)place->line);
+    OWNED char *as_suffix = format_string("*/%s", wanted);
+    const char *candidates[] = {place->file, with_line, place->function, place->via, place->range};
+    for (size_t i = 0; i < COUNT_OF(candidates); i++)
+        if (candidates[i][0] && (strcasecmp(wanted, candidates[i]) == 0 ||
+                                 fnmatch(wanted, candidates[i], FNM_CASEFOLD) == 0 ||
+                                 (i < 2 && fnmatch(as_suffix, candidates[i], FNM_CASEFOLD) == 0)))
+            return true;
+    return false;
+}

@@ -1,0 +1,88 @@
+/* Tiny copies follow one another. The last of them stands for the batch; the rest go. */
+#include "fix.h"
+
+/* Fewer are more likely a few unrelated arguments than the elements of one array. */
+enum { FEWEST_COPIES = 4 };
+
+struct member {
+    uint32_t call;
+    unsigned edits;
+};
+
+struct batch {
+    ARRAY(struct member) members; /* the copies, and the waits between them */
+    size_t copies, before_last;
+    enum direction direction;
+};
+
+static void end_batch(struct proposal *proposal, struct batch *batch)
+{
+    for (size_t i = 0; batch->copies >= FEWEST_COPIES && i < batch->before_last; i++)
+        proposal_edit(proposal, batch->members.items[i].call, batch->members.items[i].edits);
+    batch->members.count = batch->copies = batch->before_last = 0;
+}
+
+static unsigned edit(const struct sighting *sighting)
+{
+    struct batch *batch = sighting->state;
+    enum call_class class = sighting->visit.kind.class;
+    bool tiny = sighting->operation && class == CALL_COPY &&
+                sighting->operation->amount <= SMALL_COPY_BYTES;
+    if (!tiny && !batch->copies)
+        return 0;
+    bool between = call_is_sync(class) || sighting_is_incidental(sighting);
+    bool paused = sighting->lead >= HOST_STRETCH;
+    if (paused || (tiny ? sighting->type->direction != batch->direction : !between))
+        end_batch(sighting->proposal, batch);
+    if (tiny) {
+        batch->direction = sighting->type->direction;
+        batch->before_last = batch->members.count;
+        batch->copies++;
+    }
+    if (batch->copies)
+        *ARRAY_PUSH(&batch->members) =
+            (struct member){sighting->visit.index,
+                            EDIT_DROP_CALL | EDIT_MERGE_COPY | (paused ? 0 : EDIT_DROP_LEAD)};
+    return 0;
+}
+
+static void finish(struct proposal *proposal, void *state)
+{
+    struct batch *batch = state;
+    end_batch(proposal, batch);
+    array_deinit(&batch->members);
+}
+
+static void write_evidence(struct text *out, const struct brief *brief)
+{
+    text_add(out, "Tiny copies follow one another ");
+    brief_add_how_often(out, brief);
+    text_add(out, ", and each costs far more than its bytes");
+}
+
+static const char *advice(const struct brief *brief)
+{
+    if (brief->thrust)
+        return "Each access to a device_vector element is a copy. Fill a host_vector and assign it "
+               "once.";
+    if (brief->pytorch)
+        return "Stack the small tensors and move them at once; read results with one .tolist().";
+    return "Gather the data in one buffer and copy it once.";
+}
+
+const struct fix batch_copies_fix = {
+    .id = "batch-copies",
+    .title = "Batch the tiny copies",
+    .sees = ALL_CLASSES,
+    .sees_captured = true,
+    .state_size = sizeof(struct batch),
+    .edit = edit,
+    .finish = finish,
+    .concerns = ABOUT_CALLS | ABOUT_SURROUNDINGS,
+    .helps_once = true,
+    .recurs = recurs_if_spread,
+    .ceiling = ceiling_with_copies,
+    .counts = counts_work,
+    .write_evidence = write_evidence,
+    .advice = advice,
+};

@@ -1,0 +1,103 @@
+#include <math.h>
+
+#include "fix.h"
+
+/* How many of a finding's calls its evidence names. */
+enum { NAMED_CALLS = 2 };
+
+bool brief_names_api(const struct brief *brief, const char *part)
+{
+    return brief->finding->apis.count && strstr(brief->finding->apis.items[0], part);
+}
+
+bool brief_site_mentions(const struct brief *brief, const char *part)
+{
+    ARRAY_EACH (site, &brief->finding->sites)
+        if (strstr(site->place.via, part) ||
+            (!site->place.file[0] && strstr(site->place.function, part)))
+            return true;
+    return false;
+}
+
+void brief_add_how_often(struct text *out, const struct brief *brief)
+{
+    size_t measured = brief->trial->model->iterations->measured;
+    double rate = measured ? (double)brief->measured_count / (double)measured : 0;
+    if (brief->finding->recurring && rate >= 0.95)
+        text_format(out, rate < 1.05 ? "once an iteration" : "%s times an iteration",
+                    format_rate(round(rate * 10) / 10).text);
+    else
+        text_format(out, brief->count == 1 ? "once" : "%s times", format_count(brief->count).text);
+}
+
+void brief_add_calls(struct text *out, const struct brief *brief)
+{
+    size_t count = (size_t)min64((int64_t)brief->finding->apis.count, NAMED_CALLS);
+    for (size_t i = 0; i < count; i++) {
+        text_add_separator(out, i, count);
+        text_add(out, brief->finding->apis.items[i]);
+    }
+    text_add(out, count == 1 ? " runs " : " run ");
+    brief_add_how_often(out, brief);
+}
+
+bool counts_work(const struct trace *trace, const struct api *api)
+{
+    (void)trace;
+    return api->kind.class == CALL_LAUNCH || api->kind.class == CALL_COPY;
+}
+
+static bool is_counted(const struct brief *brief, const struct api *api)
+{
+    const struct trace *trace = brief->trial->model->trace;
+    if (brief->trial->fix->counts)
+        return brief->trial->fix->counts(trace, api);
+    for (size_t i = 0; i < brief->finding->apis.count && i < NAMED_CALLS; i++)
+        if (strcmp(brief->finding->apis.items[i], trace_name(trace, api->name)) == 0)
+            return true;
+    return false;
+}
+
+static void count_events(struct brief *brief)
+{
+    ARRAY_EACH (charge, &brief->trial->charges.all) {
+        const struct api *api = charge->key.api == NONE
+                                    ? NULL
+                                    : &brief->trial->model->trace->apis.items[charge->key.api];
+        if (!charge->edited || (api && !is_counted(brief, api)))
+            continue;
+        brief->flags |= api ? api->kind.flags : 0;
+        brief->count += charge->count;
+        brief->measured_count += charge->measured_count;
+    }
+}
+
+static bool runs_kernel_from(const struct trace *trace, const char *part)
+{
+    ARRAY_EACH (type, &trace->types)
+        if (strstr(trace_name(trace, type->name), part))
+            return true;
+    return false;
+}
+
+void brief_write(const struct trial *trial, struct finding *finding, struct names *names)
+{
+    const struct trace *trace = trial->model->trace;
+    const struct place *place = finding->sites.count ? &finding->sites.items[0].place : &nowhere;
+    struct brief brief = {trial, finding, .via = place->via[0] ? place->via : place->function};
+    brief.pytorch = runs_kernel_from(trace, "at::native") || brief_site_mentions(&brief, "aten::");
+    /* Without sites, Thrust shows only by its kernels, which PyTorch uses too. */
+    brief.thrust = brief_site_mentions(&brief, "thrust::") ||
+                   (!brief.pytorch && !place->function[0] &&
+                    (runs_kernel_from(trace, "thrust::") || runs_kernel_from(trace, "cub::")));
+    count_events(&brief);
+    TEXT(text);
+    trial->fix->write_evidence(&text, &brief);
+    if (finding->waited_on[0])
+        text_format(&text, ". The launching thread is probably held up by %s on another thread",
+                    finding->waited_on);
+    finding->evidence = names_format(names, "%s.", text.data);
+    const char *caveat = trial->fix->caveat ? trial->fix->caveat(&brief) : NULL;
+    finding->advice = names_format(names, "%s%s%s", trial->fix->advice(&brief), caveat ? " " : "",
+                                   caveat ? caveat : "");
+}

@@ -1,0 +1,31 @@
+/* What a fix is told when it words a finding, and phrases that several fixes use. */
+#ifndef GPUGAP_ANALYZERS_BRIEF_H
+#define GPUGAP_ANALYZERS_BRIEF_H
+
+#include "trial.h"
+
+struct brief {
+    const struct trial *trial;
+    const struct finding *finding; /* all but its words */
+    const char *via;               /* at the costliest site */
+    bool thrust, pytorch;          /* what the program is written with */
+    int64_t count, measured_count; /* of the calls that the evidence counts, or of stretches */
+    unsigned flags;                /* of those calls together */
+};
+
+/* Sets `evidence` and `advice`, from the rest of the finding. */
+void brief_write(const struct trial *trial, struct finding *finding, struct names *names);
+
+/* Whether the costliest call's name holds `part`. */
+bool brief_names_api(const struct brief *brief, const char *part);
+bool brief_site_mentions(const struct brief *brief, const char *part);
+
+/* Adds "12 times an iteration", or "once". */
+void brief_add_how_often(struct text *out, const struct brief *brief);
+/* Adds "cudaMalloc and cudaFree run 12 times an iteration". */
+void brief_add_calls(struct text *out, const struct brief *brief);
+
+/* For `fix.counts`. */
+bool counts_work(const struct trace *trace, const struct api *api);
+
+#endif

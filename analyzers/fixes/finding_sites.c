@@ -1,0 +1,69 @@
+#include "finding_sites.h"
+
+enum {
+    MOST_SITES = 10,
+    SLIGHT_FACTOR = 50, /* a call that costs this many times less than the costliest is not named */
+};
+
+struct api_cost {
+    const char *name;
+    int64_t cost, total;
+};
+
+COMPARE(compare_api_costs, struct api_cost)
+{
+    ORDER_BY(b->cost, a->cost);
+    ORDER_BY(b->total, a->total);
+    return strcmp(a->name, b->name);
+}
+
+static void list_sites(const struct trial *trial, struct finding *finding, struct names *names)
+{
+    const struct trace *trace = trial->model->trace;
+    CLEANUP(table_deinit) TABLE(struct site_result) sites = {0};
+    CLEANUP(table_deinit) TABLE(struct api_cost) apis = {0};
+    ARRAY_EACH (charge, &trial->charges.all) {
+        struct enclosing ranges = {charge->key.range, charge->key.library_range, 0};
+        struct site_result key = {
+            .device = finding->device,
+            .api = "",
+            .place = place_of(trial->model->timeline->host, charge->key.site, ranges, names)};
+        struct site_result *site =
+            table_row(&sites.table, sizeof key, &key, offsetof(struct site_result, count));
+        site->count += charge->count;
+        site->idle_ns += charge->idle;
+        site->total_ns += charge->total;
+        if (charge->key.api != NONE) {
+            const char *name = names_keep(names, trace_api_name(trace, charge->key.api));
+            struct api_cost *api = TABLE_ROW(&apis, &name);
+            *api = (struct api_cost){name, api->cost + charge->idle, api->total + charge->total};
+        }
+    }
+    ARRAY_SORT(&sites, compare_site_results, NULL);
+    ARRAY_EACH (site, &sites)
+        if (finding->sites.count < MOST_SITES && place_compare(&site->place, &nowhere) != 0 &&
+            (site->idle_ns || !sites.items[0].idle_ns))
+            *ARRAY_PUSH(&finding->sites) = *site;
+    ARRAY_SORT(&apis, compare_api_costs, NULL);
+    ARRAY_EACH (api, &apis)
+        if (api == apis.items || api->cost * SLIGHT_FACTOR >= apis.items[0].cost)
+            *ARRAY_PUSH(&finding->apis) = api->name;
+}
+
+/* The call on another thread that at least half of the fix's idle time was spent waiting for. */
+static const char *find_waited_on(const struct trial *trial, struct names *names)
+{
+    const struct trace *trace = trial->model->trace;
+    OWNED int64_t *by_api = allocate(trace->apis.count, sizeof *by_api);
+    ARRAY_EACH (wait, &trial->ledger->waits)
+        if (wait->key.fix == trial->change && (!trial->scope->steady_only || wait->key.steady) &&
+            (by_api[wait->key.api] += wait->idle) * 2 > trial->cost.total)
+            return names_keep(names, trace_api_name(trace, wait->key.api));
+    return "";
+}
+
+void finding_locate(const struct trial *trial, struct finding *finding, struct names *names)
+{
+    finding->waited_on = find_waited_on(trial, names);
+    list_sites(trial, finding, names);
+}

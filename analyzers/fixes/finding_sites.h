@@ -1,0 +1,10 @@
+/* Where a finding's cost lies: at which sites, in which calls, and behind which other thread. */
+#ifndef GPUGAP_ANALYZERS_FINDING_SITES_H
+#define GPUGAP_ANALYZERS_FINDING_SITES_H
+
+#include "trial.h"
+
+/* Sets `sites`, `apis` and `waited_on`. */
+void finding_locate(const struct trial *trial, struct finding *finding, struct names *names);
+
+#endif

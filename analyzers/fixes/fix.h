@@ -1,0 +1,75 @@
+/*
+ * A fix, as one descriptor: which calls it edits, which idle time it is about, when it is worth
+ * trying, and its words. To add one:
+ *   1. write its file in this folder, and list that in analyzers/meson.build;
+ *   2. add it to table.c;
+ *   3. if no edit in analyzers/replay/edits.h says what it does, add one there;
+ *   4. give it a row in docs/attribution.md and its id in docs/report.schema.json.
+ */
+#ifndef GPUGAP_ANALYZERS_FIX_H
+#define GPUGAP_ANALYZERS_FIX_H
+
+#include "brief.h"
+#include "proposal.h"
+
+/* The idle time that a fix is about. It places the finding; the saving comes from the replay. */
+enum concern {
+    ABOUT_CALLS = 1,        /* in the calls that it edits */
+    ABOUT_SURROUNDINGS = 2, /* before those calls, and between them and their work */
+    ABOUT_HELD_THREADS = 4, /* while they hold up the launching thread from another */
+    ABOUT_DRAINS = 8,       /* after they let the queue run empty */
+    ABOUT_HOST_WORK = 16,   /* in the long stretches of host code before them */
+    ABOUT_LOADING = 32,     /* all that has this cause */
+    ABOUT_CALLBACKS = 64,   /* likewise */
+};
+
+/* Where two fixes would remove the same time, the one nearer the root is charged with it. */
+enum depth {
+    DEPTH_APART,
+    DEPTH_WASTE,   /* drops needless calls */
+    DEPTH_WAIT,    /* drops a wait, which may only expose such calls */
+    DEPTH_EXPOSED, /* drops time that a wait may only expose */
+};
+
+struct fix {
+    const char *id, *title;
+
+    uint32_t sees;      /* a CLASS() for each class of call that `edit` is shown */
+    bool sees_captured; /* it is also shown calls in a capture, and those that only load */
+    size_t state_size;  /* of `sighting.state` */
+    /* Returns the call's edits, or 0. */
+    unsigned (*edit)(const struct sighting *sighting);
+    /* Optional: after the last call, for each actor's state. */
+    void (*finish)(struct proposal *proposal, void *state);
+
+    unsigned concerns;
+    enum depth depth;
+    bool helps_once; /* the others cost as much to do once as they save */
+    /* Whether its cost comes again and again. */
+    bool (*recurs)(const struct trial *trial);
+    /* The most that it could save, which spares the replay the hopeless ones. */
+    int64_t (*ceiling)(const struct trial *trial);
+    /* Optional: whether its edits promise more than a program may get. */
+    bool (*is_bound)(const struct trial *trial);
+
+    /* Optional: the calls that its evidence counts, if not the two that it names first. */
+    bool (*counts)(const struct trace *trace, const struct api *api);
+    /* One sentence without its full stop. */
+    void (*write_evidence)(struct text *out, const struct brief *brief);
+    const char *(*advice)(const struct brief *brief);
+    /* Optional: a sentence to follow the advice, or NULL. */
+    const char *(*caveat)(const struct brief *brief);
+};
+
+#define CLASS(class) (UINT32_C(1) << (class))
+#define ALL_CLASSES UINT32_MAX
+#define SYNC_CLASSES (CLASS(CALL_SYNC_DEVICE) | CLASS(CALL_SYNC_STREAM) | CLASS(CALL_SYNC_EVENT))
+
+/* A fix's place here is its number as a change in the plan. */
+extern const struct fix *const fixes[];
+extern const size_t fix_count;
+
+/* NULL if this version has none with that id. */
+const struct fix *fix_find(const char *id);
+
+#endif

@@ -1,0 +1,34 @@
+/* A host function holds a stream while it runs. */
+#include "fix.h"
+
+static unsigned edit(const struct sighting *sighting)
+{
+    (void)sighting;
+    return EDIT_DROP_CALLBACK;
+}
+
+static void write_evidence(struct text *out, const struct brief *brief)
+{
+    brief_add_calls(out, brief);
+    text_add(out, ", and the stream stands still while each host function runs");
+}
+
+static const char *advice(const struct brief *brief)
+{
+    (void)brief;
+    return "Record an event, and run the host function on a second stream that waits for it; or "
+           "hand its work to a thread.";
+}
+
+const struct fix move_callback_fix = {
+    .id = "move-callback",
+    .title = "Move the callback",
+    .sees = CLASS(CALL_HOST_FUNCTION),
+    .edit = edit,
+    .concerns = ABOUT_CALLBACKS,
+    .helps_once = true,
+    .recurs = recurs_if_spread,
+    .ceiling = ceiling_if_charged,
+    .write_evidence = write_evidence,
+    .advice = advice,
+};

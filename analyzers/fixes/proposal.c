@@ -1,0 +1,87 @@
+#include "fix.h"
+
+struct actor {
+    bool started;
+    int64_t end;
+};
+
+bool sighting_is_incidental(const struct sighting *sighting)
+{
+    enum call_class class = sighting->visit.kind.class;
+    return class == CALL_TRIVIAL || class == CALL_EVENT_RECORD || class == CALL_STREAM_WAIT ||
+           ((class == CALL_OTHER || class == CALL_QUERY || class == CALL_POLL) &&
+            !sighting->model->timeline->host->facts.is_slow_api[sighting->visit.call->api]);
+}
+
+void proposal_edit(struct proposal *proposal, uint32_t call, unsigned edits)
+{
+    if (edits)
+        plan_add(proposal->plan, call, proposal->change, edits);
+}
+
+void proposal_count(struct proposal *proposal, uint32_t call)
+{
+    unsigned facts = proposal->model->facts[call];
+    proposal->repeats[(facts & FACT_STEADY) != 0] += (facts & FACT_IN_WINDOW) != 0;
+}
+
+static void look_at(struct sighting *sighting, struct actor *actor)
+{
+    const struct model *model = sighting->model;
+    const struct call *call = sighting->visit.call;
+    sighting->operation = visit_operation(model->timeline, &sighting->visit);
+    sighting->type = sighting->operation ? operation_type(model->trace, sighting->operation) : NULL;
+    sighting->facts = model->facts[sighting->visit.index];
+    sighting->is_first = !actor->started;
+    sighting->lead = actor->started ? call->start - actor->end : 0;
+    *actor = (struct actor){true, actor->started ? max64(actor->end, call->end) : call->end};
+}
+
+static void show_calls(struct proposals *proposals, const struct model *model, char *const *states)
+{
+    change_set watchers[CALL_CLASS_COUNT] = {0}, see_captured = 0;
+    for (size_t i = 0; i < fix_count; i++) {
+        for (enum call_class class = 0; class < CALL_CLASS_COUNT; class ++)
+            watchers[class] |= fixes[i]->sees & CLASS(class) ? CHANGE(i) : 0;
+        see_captured |= fixes[i]->sees_captured ? CHANGE(i) : 0;
+    }
+    OWNED struct actor *actors = allocate(model->trace->threads.count, sizeof *actors);
+    for (struct sighting seen = {.model = model}; schedule_next(&model->schedule, &seen.visit);) {
+        look_at(&seen, &actors[seen.visit.actor]);
+        change_set left = watchers[seen.visit.kind.class];
+        if ((seen.facts & FACT_CAPTURED) ||
+            ((seen.facts & FACT_LOADS) &&
+             host_call_cause(model->timeline->host, seen.visit.index) == CAUSE_LOADING))
+            left &= see_captured;
+        for (; left; left &= left - 1) {
+            size_t i = (size_t)__builtin_ctzll(left);
+            seen.proposal = &proposals->by_fix[i];
+            seen.state = states[i] + seen.visit.actor * fixes[i]->state_size;
+            proposal_edit(seen.proposal, seen.visit.index, fixes[i]->edit(&seen));
+        }
+    }
+}
+
+void proposals_init(struct proposals *proposals, const struct model *model)
+{
+    size_t actor_count = model->trace->threads.count;
+    plan_init(&proposals->plan, model, fix_count);
+    proposals->by_fix = allocate(fix_count, sizeof *proposals->by_fix);
+    OWNED char **states = allocate(fix_count, sizeof *states);
+    for (size_t i = 0; i < fix_count; i++) {
+        proposals->by_fix[i] = (struct proposal){model, &proposals->plan, i};
+        states[i] = allocate(actor_count * fixes[i]->state_size, 1);
+    }
+    show_calls(proposals, model, states);
+    for (size_t i = 0; i < fix_count; i++) {
+        for (size_t actor = 0; fixes[i]->finish && actor < actor_count; actor++)
+            fixes[i]->finish(&proposals->by_fix[i], states[i] + actor * fixes[i]->state_size);
+        free(states[i]);
+    }
+}
+
+void proposals_deinit(struct proposals *proposals)
+{
+    plan_deinit(&proposals->plan);
+    free(proposals->by_fix);
+}

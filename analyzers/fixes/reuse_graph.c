@@ -1,0 +1,72 @@
+/* A graph is captured or built again and again. */
+#include "fix.h"
+
+#include "src/trace/call_names.h"
+
+/* Two builds of at least three calls each. */
+enum { FEWEST_BUILDS = 2, FEWEST_CALLS = 6 };
+
+struct state {
+    bool built;
+};
+
+static unsigned edit(const struct sighting *sighting)
+{
+    struct state *state = sighting->state;
+    struct call_kind kind = sighting->visit.kind;
+    unsigned dropped = EDIT_DROP_CALL | (sighting->facts & FACT_CAPTURED ? EDIT_DROP_LEAD : 0);
+    if (kind.class == CALL_BEGIN_CAPTURE || kind.class == CALL_END_CAPTURE ||
+        kind.class == CALL_BUILD_GRAPH) {
+        if (call_finishes_graph(call_name(sighting->model->trace, sighting->visit.call)))
+            proposal_count(sighting->proposal, sighting->visit.index);
+        state->built = true;
+        return dropped;
+    }
+    if (sighting->facts & FACT_CAPTURED)
+        return dropped;
+    if (!(kind.flags & CALL_GRAPH) || !state->built)
+        return 0;
+    state->built = false;
+    return EDIT_GRAPH_AGAIN | EDIT_START_PROMPTLY;
+}
+
+static bool recurs(const struct trial *trial)
+{
+    return trial->count >= FEWEST_CALLS && trial_is_spread(trial) &&
+           trial->repeats >= FEWEST_BUILDS;
+}
+
+static bool counts(const struct trace *trace, const struct api *api)
+{
+    return call_finishes_graph(trace_name(trace, api->name));
+}
+
+static void write_evidence(struct text *out, const struct brief *brief)
+{
+    text_add(out, "A graph is built ");
+    brief_add_how_often(out, brief);
+    text_add(out, " while the GPU waits");
+}
+
+static const char *advice(const struct brief *brief)
+{
+    (void)brief;
+    return "Instantiate the graph once. Pass what changes through device memory, or "
+           "cudaGraphExecKernelNodeSetParams.";
+}
+
+const struct fix reuse_graph_fix = {
+    .id = "reuse-graph",
+    .title = "Reuse the graph",
+    .sees = ALL_CLASSES,
+    .sees_captured = true,
+    .state_size = sizeof(struct state),
+    .edit = edit,
+    .concerns = ABOUT_CALLS | ABOUT_HELD_THREADS,
+    .depth = DEPTH_WASTE,
+    .recurs = recurs,
+    .ceiling = ceiling_of_idle,
+    .counts = counts,
+    .write_evidence = write_evidence,
+    .advice = advice,
+};

@@ -1,0 +1,33 @@
+#include "fix.h"
+
+/* Findings that tie keep this order. */
+#define EACH_FIX(DO)      \
+    DO(reuse_allocation)  \
+    DO(remove_sync)       \
+    DO(pin_memory)        \
+    DO(batch_copies)      \
+    DO(use_graph)         \
+    DO(reuse_graph)       \
+    DO(cache_query)       \
+    DO(warm_up)           \
+    DO(overlap_host_work) \
+    DO(move_callback)     \
+    DO(overlap_copies)
+
+#define DECLARE(name) extern const struct fix name##_fix;
+EACH_FIX(DECLARE)
+
+#define LIST(name) &name##_fix,
+const struct fix *const fixes[] = {EACH_FIX(LIST)};
+const size_t fix_count = COUNT_OF(fixes);
+
+_Static_assert(COUNT_OF(fixes) <= MAX_CHANGES, "widen change_set");
+_Static_assert(CALL_CLASS_COUNT <= 32, "widen fix.sees");
+
+const struct fix *fix_find(const char *id)
+{
+    for (size_t i = 0; i < fix_count; i++)
+        if (strcmp(fixes[i]->id, id) == 0)
+            return fixes[i];
+    return NULL;
+}

@@ -1,0 +1,71 @@
+#include "fix.h"
+
+void trial_init(struct trial *trial, const struct proposal *proposal, const struct ledger *ledger,
+                const struct device_result *device, const struct scope *scope)
+{
+    size_t change = proposal->change;
+    const struct fix_cost *costs = ledger->costs[change];
+    *trial = (struct trial){fixes[change], proposal->model, ledger, device, scope, change};
+    ledger_list(ledger, change, scope->steady_only, &trial->charges);
+    ARRAY_EACH (charge, &trial->charges.all)
+        trial->count += charge->edited ? charge->count : 0;
+    trial->repeats = proposal->repeats[1] + (scope->steady_only ? 0 : proposal->repeats[0]);
+    trial->cost = costs[scope->steady_only || costs[1].worst >= costs[0].worst];
+    trial->cost.total = costs[1].total + (scope->steady_only ? 0 : costs[0].total);
+}
+
+void trial_deinit(struct trial *trial)
+{
+    array_deinit(&trial->charges.all);
+}
+
+bool is_worthwhile(int64_t time, const struct scope *scope)
+{
+    return time > 0 && time >= scope->span / (100 / LEAST_PERCENT);
+}
+
+bool trial_is_spread(const struct trial *trial)
+{
+    return trial->cost.worst * 3 <= trial->cost.total * 2;
+}
+
+bool trial_loop_calls(const struct trial *trial, enum call_class class)
+{
+    int64_t iterations = (int64_t)trial->model->iterations->count, calls = 0;
+    ARRAY_EACH (usage, &trial->ledger->tally->usages)
+        if (trial->model->trace->apis.items[usage->key.api].kind.class == class)
+            calls += usage->measured_count;
+    return iterations && calls * 2 >= iterations;
+}
+
+bool recurs_if_spread(const struct trial *trial)
+{
+    return trial->count >= 2 && trial_is_spread(trial);
+}
+
+bool recurs_if_many_copies(const struct trial *trial)
+{
+    return trial->count >= 3;
+}
+
+int64_t ceiling_of_idle(const struct trial *trial)
+{
+    int64_t idle = trial->device->idle_ns;
+    return is_worthwhile(idle, trial->scope) ? idle + trial->scope->room : 0;
+}
+
+int64_t ceiling_if_charged(const struct trial *trial)
+{
+    return trial->cost.total ? trial->device->idle_ns : 0;
+}
+
+int64_t ceiling_with_copies(const struct trial *trial)
+{
+    return trial->device->idle_ns + trial->device->copy_only_ns;
+}
+
+bool always_bound(const struct trial *trial)
+{
+    (void)trial;
+    return true;
+}

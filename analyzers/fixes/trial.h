@@ -1,0 +1,63 @@
+/*
+ * One fix, tried on the whole window or on the iterations alone, so that start-up cannot inflate
+ * it; and the questions that several fixes ask of that.
+ */
+#ifndef GPUGAP_ANALYZERS_TRIAL_H
+#define GPUGAP_ANALYZERS_TRIAL_H
+
+#include "ledger.h"
+#include "proposal.h"
+
+/* A smaller saving is lost in the noise between two runs. */
+enum { LEAST_PERCENT = 2 };
+
+/* The time that a fix is tried on. */
+struct scope {
+    bool steady_only;
+    bool is_loop; /* it holds no long start-up beside the iterations */
+    int64_t span;
+    int64_t room; /* the busy time that could overlap with other streams' */
+};
+
+struct trial {
+    const struct fix *fix;
+    const struct model *model;
+    const struct ledger *ledger;
+    const struct device_result *device;
+    const struct scope *scope;
+    size_t change;
+    struct charges charges;
+    int64_t count;   /* of the calls or stretches that it edits */
+    int64_t repeats; /* from proposal_count */
+    struct fix_cost cost;
+    size_t variant; /* 0: not replayed */
+    int64_t saving;
+};
+
+void trial_init(struct trial *trial, const struct proposal *proposal, const struct ledger *ledger,
+                const struct device_result *device, const struct scope *scope);
+void trial_deinit(struct trial *trial);
+
+bool is_worthwhile(int64_t time, const struct scope *scope);
+
+/* Whether the cost is more than one event with some small company. */
+bool trial_is_spread(const struct trial *trial);
+
+/* Whether calls of this class are made in at least every other iteration. */
+bool trial_loop_calls(const struct trial *trial, enum call_class class);
+
+/* For `fix.recurs`: it comes at least twice, and is spread. */
+bool recurs_if_spread(const struct trial *trial);
+/* Likewise: it edits more copies than a program needs for its input and its output. */
+bool recurs_if_many_copies(const struct trial *trial);
+
+/* For `fix.ceiling`: the idle time, and the overlap that fewer waits may bring. */
+int64_t ceiling_of_idle(const struct trial *trial);
+/* The idle time, if the fix is about any. */
+int64_t ceiling_if_charged(const struct trial *trial);
+int64_t ceiling_with_copies(const struct trial *trial);
+
+/* For `fix.is_bound`. */
+bool always_bound(const struct trial *trial);
+
+#endif

@@ -1,0 +1,112 @@
+/* Short operations are launched one by one. Each burst of them becomes one graph. */
+#include "fix.h"
+
+enum {
+    FEWEST_NODES = 4,  /* a smaller graph's launch costs what its nodes' launches did */
+    FEWEST_CALLS = 20, /* in all: fewer would not repay a capture */
+    FEWEST_BURSTS = 3, /* where no iterations were found, to show that there is a loop */
+};
+/* Operations that are longer on average hide their launches. */
+#define SHORT_OPERATION (100 * MICROSECOND)
+/* A longer pause is the program's own work, which no graph would drop. */
+#define LONGEST_ABSORBED MILLISECOND
+
+struct burst {
+    ARRAY(uint32_t) calls;
+    size_t operations, up_to_last; /* `up_to_last`: the calls up to its last launch */
+    int64_t start, work;
+};
+
+static void end_burst(struct proposal *proposal, struct burst *burst)
+{
+    if (burst->operations >= FEWEST_NODES &&
+        burst->work <= (int64_t)burst->operations * SHORT_OPERATION) {
+        proposal_count(proposal, burst->calls.items[0]);
+        for (size_t i = 0; i < burst->up_to_last; i++)
+            proposal_edit(proposal, burst->calls.items[i],
+                          i ? EDIT_DROP_CALL | EDIT_DROP_LEAD | EDIT_GRAPH_NODE : EDIT_GRAPH_HEAD);
+    }
+    burst->calls.count = burst->operations = burst->up_to_last = 0;
+    burst->work = 0;
+}
+
+static bool can_capture(const struct sighting *sighting)
+{
+    struct call_kind kind = sighting->visit.kind;
+    if (!sighting->operation)
+        return false;
+    if (kind.class == CALL_COPY)
+        return (kind.flags & CALL_ASYNC) && sighting->type->direction != COPY_TO_HOST &&
+               !is_pageable_copy(sighting->type);
+    return kind.class == CALL_LAUNCH && !(kind.flags & CALL_GRAPH);
+}
+
+/* A pause among many launches is a framework's own overhead, which a graph would drop too. */
+static unsigned edit(const struct sighting *sighting)
+{
+    struct burst *burst = sighting->state;
+    int64_t start = sighting->visit.call->start, lead = sighting->lead;
+    if (lead >= HOST_STRETCH && (lead > LONGEST_ABSORBED || lead > start - lead - burst->start))
+        end_burst(sighting->proposal, burst);
+    if (can_capture(sighting)) {
+        if (burst->calls.count == 0)
+            burst->start = start;
+        *ARRAY_PUSH(&burst->calls) = sighting->visit.index;
+        burst->up_to_last = burst->calls.count;
+        burst->operations++;
+        burst->work += sighting->operation->end - sighting->operation->start;
+    } else if (!sighting_is_incidental(sighting)) {
+        end_burst(sighting->proposal, burst);
+    } else if (burst->calls.count) {
+        *ARRAY_PUSH(&burst->calls) = sighting->visit.index;
+    }
+    return 0;
+}
+
+static void finish(struct proposal *proposal, void *state)
+{
+    struct burst *burst = state;
+    end_burst(proposal, burst);
+    array_deinit(&burst->calls);
+}
+
+static bool recurs(const struct trial *trial)
+{
+    return trial->count >= FEWEST_CALLS &&
+           (trial->model->iterations->count || trial->repeats >= FEWEST_BURSTS);
+}
+
+static void write_evidence(struct text *out, const struct brief *brief)
+{
+    text_add(out, "Short operations are launched one by one, ");
+    brief_add_how_often(out, brief);
+    text_add(out, ", and the GPU waits between them");
+}
+
+static const char *advice(const struct brief *brief)
+{
+    if (brief->pytorch)
+        return "Capture the step with torch.cuda.graph, or use "
+               "torch.compile(mode=\"reduce-overhead\"); shapes must stay fixed.";
+    if (brief->thrust)
+        return "Call CUB, or Thrust with par_nosync and a caching allocator, and capture each run "
+               "of launches in a CUDA graph.";
+    return "Capture each run of launches once (cudaStreamBeginCapture) and launch the graph, or "
+           "fuse the kernels.";
+}
+
+const struct fix use_graph_fix = {
+    .id = "use-graph",
+    .title = "Use a CUDA graph",
+    .sees = ALL_CLASSES,
+    .sees_captured = true,
+    .state_size = sizeof(struct burst),
+    .edit = edit,
+    .finish = finish,
+    .concerns = ABOUT_CALLS | ABOUT_SURROUNDINGS,
+    .recurs = recurs,
+    .ceiling = ceiling_of_idle,
+    .counts = counts_work,
+    .write_evidence = write_evidence,
+    .advice = advice,
+};

@@ -1,0 +1,124 @@
+#include "model.h"
+
+#include "analyzers/timeline/vendor.h"
+#include "src/trace/call_names.h"
+
+/* A smaller copy shows latency, not bandwidth. */
+enum { LEAST_PINNED_SAMPLE = 1 << 20 };
+
+/* Where calls have no status, polls this close together are a loop that does nothing else. */
+#define SPIN_PAUSE (2 * MICROSECOND)
+
+struct actor {
+    bool capturing, freed_to_pool;
+};
+
+static unsigned scope_facts(const struct model *model, const struct visit *visit)
+{
+    const struct timeline *timeline = model->timeline;
+    const struct iterations *iterations = model->iterations;
+    const struct operation *operation = visit_operation(timeline, visit);
+    if (!intervals_touch(&timeline->window, visit->call->start, visit->call->end) &&
+        !(operation && timeline_in_window(timeline, operation)))
+        return 0;
+    bool steady = iterations->steady.list.count && visit->call->start >= iterations->host_start &&
+                  visit->call->start < ARRAY_LAST(&iterations->steady.list)->end;
+    return FACT_IN_WINDOW | (steady ? FACT_STEADY : 0);
+}
+
+static bool is_poll_after(const struct trace *trace, const struct call *poll,
+                          const struct call *previous)
+{
+    return poll->api == previous->api && poll->thread == previous->thread &&
+           (previous->status == CALL_STATUS_NOT_READY ||
+            (trace->facts.features & TRACE_NO_STATUS && poll->start - previous->end < SPIN_PAUSE));
+}
+
+static unsigned poll_facts(const struct trace *trace, const struct visit *visit)
+{
+    const struct call *poll = visit->call;
+    if (visit->index + 1 < trace->calls.count && is_poll_after(trace, poll + 1, poll))
+        return FACT_SPINS | FACT_SPINS_ON;
+    return visit->index > 0 && is_poll_after(trace, poll, poll - 1) ? FACT_SPINS : 0;
+}
+
+static unsigned own_facts(const struct model *model, struct actor *actor, const struct visit *visit)
+{
+    const struct host_index *host = model->timeline->host;
+    struct call_kind kind = visit->kind;
+    bool captured = actor->capturing;
+    if (kind.class == CALL_BEGIN_CAPTURE || kind.class == CALL_END_CAPTURE)
+        actor->capturing = kind.class == CALL_BEGIN_CAPTURE && visit->call->status == 0;
+    if (captured)
+        return FACT_CAPTURED;
+    if (host_call_cause(host, visit->index) == CAUSE_LOADING)
+        return FACT_LOADS;
+    if (kind.class == CALL_POLL)
+        return poll_facts(model->trace, visit);
+    if (call_is_sync(kind.class) && actor->freed_to_pool) {
+        actor->freed_to_pool = false;
+        return FACT_RELEASES;
+    }
+    actor->freed_to_pool |=
+        kind.class == CALL_FREE && (kind.flags & CALL_ASYNC) && host->facts.pool_releases;
+    return 0;
+}
+
+static void find_facts(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    OWNED struct actor *actors = allocate(trace->threads.count, sizeof *actors);
+    for (struct visit visit = {0}; schedule_next(&model->schedule, &visit);)
+        model->facts[visit.index] =
+            (uint8_t)(scope_facts(model, &visit) | own_facts(model, &actors[visit.actor], &visit));
+    ARRAY_EACH (inset, &model->timeline->host->insets) {
+        uint32_t call = inset->cause == CAUSE_LOADING
+                            ? trace_call_begun_by(trace, inset->thread, inset->start)
+                            : NONE;
+        if (call != NONE && trace->calls.items[call].end > inset->start)
+            model->facts[call] |= FACT_LOADS;
+    }
+}
+
+static void find_pinned_rates(struct model *model)
+{
+    const struct timeline *timeline = model->timeline;
+    double bytes[DIRECTION_COUNT] = {0}, time[DIRECTION_COUNT] = {0};
+    for (const struct operation *operation = timeline->operations;
+         operation < timeline->operations + timeline->count; operation++) {
+        if (operation->amount < LEAST_PINNED_SAMPLE)
+            continue;
+        const struct operation_type *type = operation_type(model->trace, operation);
+        if (type->source == MEMORY_PINNED || type->destination == MEMORY_PINNED) {
+            bytes[type->direction] += (double)operation->amount;
+            time[type->direction] += (double)(operation->end - operation->start);
+        }
+    }
+    double all_time = time[COPY_TO_DEVICE] + time[COPY_TO_HOST];
+    model->rate_assumed = all_time <= 0;
+    double either = model->rate_assumed
+                        ? vendor_link_rate(&model->trace->devices.items[timeline->device])
+                        : (bytes[COPY_TO_DEVICE] + bytes[COPY_TO_HOST]) / all_time;
+    for (size_t direction = 0; direction < DIRECTION_COUNT; direction++)
+        model->pinned_rate[direction] =
+            time[direction] > 0 ? bytes[direction] / time[direction] : either;
+}
+
+void model_init(struct model *model, const struct timeline *timeline,
+                const struct iterations *iterations, const struct dispatch *dispatch,
+                struct busy_totals totals)
+{
+    *model = (struct model){
+        timeline->trace, timeline,
+        iterations,      dispatch,
+        totals,          .facts = allocate(timeline->trace->calls.count, sizeof(uint8_t))};
+    schedule_init(&model->schedule, timeline);
+    find_facts(model);
+    find_pinned_rates(model);
+}
+
+void model_deinit(struct model *model)
+{
+    schedule_deinit(&model->schedule);
+    free(model->facts);
+}

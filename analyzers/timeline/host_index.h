@@ -1,0 +1,68 @@
+/* What all devices' analyses need to know about the host's side of a trace. */
+#ifndef GPUGAP_ANALYZERS_HOST_INDEX_H
+#define GPUGAP_ANALYZERS_HOST_INDEX_H
+
+#include "process_facts.h"
+#include "range_index.h"
+#include "src/base/units.h"
+#include "src/result/vocabulary.h"
+
+/* A silence or a call shorter than this is not worth explaining by another thread. */
+#define NOTICEABLE (50 * MICROSECOND)
+
+/* Host code that runs this long without a call is work of its own, and not a launch's overhead. */
+#define HOST_STRETCH (100 * MICROSECOND)
+
+/* Loading or tracer time on a thread, which takes its part from whatever it lies in. */
+struct inset {
+    int64_t start, end;
+    uint32_t thread;
+    enum cause cause;
+};
+
+struct host_index {
+    const struct trace *trace;
+    struct range_index ranges;
+    struct process_facts facts;
+    ARRAY(struct inset) insets;   /* by thread, then start; they do not overlap */
+    ARRAY(uint32_t) slow_threads; /* those with a NOTICEABLE call */
+    uint32_t *context_calls;      /* by process: the call that created its context, or NONE */
+    int64_t median_launch;
+    int64_t quick_launch; /* the lower quartile: it holds even where most launches load a kernel */
+    bool guessed_loading;
+};
+
+void host_index_init(struct host_index *index, const struct trace *trace);
+void host_index_deinit(struct host_index *index);
+
+enum cause cause_of_class(enum call_class class);
+enum cause host_call_cause(const struct host_index *index, uint32_t call);
+
+/* The thread's first inset that ends after `time`, or NULL. */
+const struct inset *host_next_inset(const struct host_index *index, uint32_t thread, int64_t time);
+
+static inline const struct inset *host_inset_after(const struct host_index *index,
+                                                   const struct inset *inset)
+{
+    return inset != ARRAY_LAST(&index->insets) && inset[1].thread == inset->thread ? inset + 1
+                                                                                   : NULL;
+}
+
+int64_t host_inset_time(const struct host_index *index, uint32_t thread, int64_t start, int64_t end,
+                        enum cause cause);
+
+/* A launch far longer than the median. */
+bool host_is_stalled(const struct host_index *index, const struct call *call);
+
+/* A call on another thread of the process that covers two thirds of the stretch, or NONE. */
+uint32_t host_covering_call(const struct host_index *index, uint32_t thread, int64_t start,
+                            int64_t end);
+
+/*
+ * That call, if it also returns just as the stretch ends: then the thread was surely waiting for
+ * it.
+ */
+uint32_t host_holding_call(const struct host_index *index, uint32_t thread, int64_t start,
+                           int64_t end);
+
+#endif

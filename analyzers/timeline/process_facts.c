@@ -1,0 +1,100 @@
+#include "process_facts.h"
+
+#include "src/base/sort.h"
+#include "vendor.h"
+
+/* A call that takes less than a launch does is no cost of its own. */
+#define SLOW_CALL (5 * MICROSECOND)
+
+int compare_call_times(const struct trace *trace, uint32_t a, uint32_t b)
+{
+    const struct call *first = &trace->calls.items[a], *second = &trace->calls.items[b];
+    ORDER_BY(first->start, second->start);
+    ORDER_BY(trace->threads.items[first->thread].tid, trace->threads.items[second->thread].tid);
+    ORDER_BY(trace->processes.items[call_process(trace, first)].pid,
+             trace->processes.items[call_process(trace, second)].pid);
+    ORDER_BY(a, b);
+    return 0;
+}
+
+static int compare_by_time(const void *a, const void *b, const void *trace)
+{
+    return compare_call_times(trace, *(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+void call_list_sort(struct call_list *list, const struct trace *trace)
+{
+    ARRAY_SORT(&list->calls, compare_by_time, trace);
+}
+
+static void order_calls(struct process_facts *facts, const struct trace *trace)
+{
+    OWNED size_t *threads = allocate(trace->processes.count, sizeof *threads);
+    ARRAY_EACH (thread, &trace->threads) {
+        threads[thread->process] += thread->first_call < thread->end_call;
+        for (uint32_t call = thread->first_call; call < thread->end_call; call++) {
+            enum call_class class = call_kind_of(trace, &trace->calls.items[call]).class;
+            *ARRAY_PUSH(&facts->by_time[thread->process].calls) = call;
+            if (class == CALL_HOST_FUNCTION || class == CALL_STREAM_WAIT)
+                *ARRAY_PUSH(&facts->holding.calls) = call;
+        }
+    }
+    for (size_t process = 0; process < trace->processes.count; process++)
+        if (threads[process] > 1)
+            call_list_sort(&facts->by_time[process], trace);
+    call_list_sort(&facts->holding, trace);
+}
+
+/* A call that is slow on average, even without its slowest instance, which may be a one-off. */
+static bool *find_slow_apis(const struct trace *trace)
+{
+    OWNED struct cost {
+        int64_t count, total, longest;
+    } *costs = allocate(trace->apis.count, sizeof *costs);
+    ARRAY_EACH (call, &trace->calls) {
+        struct cost *cost = &costs[call->api];
+        *cost = (struct cost){cost->count + 1, cost->total + (call->end - call->start),
+                              max64(cost->longest, call->end - call->start)};
+    }
+    bool *slow = allocate(trace->apis.count, sizeof *slow);
+    for (size_t api = 0; api < trace->apis.count; api++)
+        slow[api] = trace->apis.items[api].kind.class != CALL_POLL && costs[api].count >= 3 &&
+                    costs[api].total - costs[api].longest >= (costs[api].count - 1) * SLOW_CALL;
+    return slow;
+}
+
+/* Without allocation records, a pool may be releasing; the replay then finds out from its syncs. */
+static bool pool_may_release(const struct trace *trace)
+{
+    bool pooled = false;
+    ARRAY_EACH (allocation, &trace->allocations) {
+        if (allocation->release_threshold >= 0 && allocation->release_threshold < allocation->bytes)
+            return true;
+        pooled |= allocation->release_threshold >= 0;
+    }
+    return !pooled;
+}
+
+void process_facts_init(struct process_facts *facts, const struct trace *trace)
+{
+    *facts = (struct process_facts){.process_count = trace->processes.count,
+                                    .by_time =
+                                        allocate(trace->processes.count, sizeof(struct call_list)),
+                                    .is_communication = allocate(trace->types.count, sizeof(bool)),
+                                    .is_slow_api = find_slow_apis(trace),
+                                    .pool_releases = pool_may_release(trace)};
+    order_calls(facts, trace);
+    for (size_t type = 0; type < trace->types.count; type++)
+        facts->is_communication[type] =
+            vendor_is_communication(trace_name(trace, trace->types.items[type].name));
+}
+
+void process_facts_deinit(struct process_facts *facts)
+{
+    for (size_t process = 0; process < facts->process_count; process++)
+        array_deinit(&facts->by_time[process].calls);
+    free(facts->by_time);
+    array_deinit(&facts->holding.calls);
+    free(facts->is_communication);
+    free(facts->is_slow_api);
+}

@@ -1,0 +1,27 @@
+/* What holds for a whole trace or process, whichever device is being analysed. */
+#ifndef GPUGAP_ANALYZERS_PROCESS_FACTS_H
+#define GPUGAP_ANALYZERS_PROCESS_FACTS_H
+
+#include "src/trace/trace.h"
+
+struct call_list {
+    ARRAY(uint32_t) calls;
+};
+
+struct process_facts {
+    size_t process_count;
+    struct call_list *by_time; /* by process: its calls in order of time */
+    struct call_list holding;  /* host functions and waits for events, in order of time */
+    bool *is_communication;    /* by operation type */
+    bool *is_slow_api;         /* by api: slow on average, and not only once */
+    bool pool_releases;        /* a memory pool may hand its memory back at each sync */
+};
+
+void process_facts_init(struct process_facts *facts, const struct trace *trace);
+void process_facts_deinit(struct process_facts *facts);
+
+/* Orders calls by start, whatever their threads. */
+int compare_call_times(const struct trace *trace, uint32_t a, uint32_t b);
+void call_list_sort(struct call_list *list, const struct trace *trace);
+
+#endif

@@ -1,0 +1,138 @@
+#include "timeline.h"
+
+#include "src/base/sort.h"
+
+enum { CHECKPOINT_EVERY = 64 };
+
+static int compare_launches(const void *left, const void *right, const void *context)
+{
+    const struct timeline *timeline = context;
+    const struct operation *a = &timeline->operations[*(const uint32_t *)left];
+    const struct operation *b = &timeline->operations[*(const uint32_t *)right];
+    ORDER_BY(timeline_launch_time(timeline, a), timeline_launch_time(timeline, b));
+    ORDER_BY(a->launch != NONE, b->launch != NONE);
+    return a->launch == b->launch ? 0 : compare_call_times(timeline->trace, a->launch, b->launch);
+}
+
+static void step(const struct timeline *timeline, struct busy_cursor *cursor)
+{
+    const struct operation *operation = &timeline->operations[cursor->next++];
+    cursor->busy += max64(0, operation->end - max64(cursor->reach, operation->start));
+    cursor->reach = max64(cursor->reach, operation->end);
+}
+
+void timeline_init(struct timeline *timeline, struct host_index *host,
+                   const struct operation *operations, size_t count)
+{
+    const struct trace *trace = host->trace;
+    *timeline = (struct timeline){.trace = trace,
+                                  .host = host,
+                                  .device = operation_stream(trace, operations)->device,
+                                  .operations = operations,
+                                  .count = count,
+                                  .launch_order = reallocate(NULL, count, sizeof(uint32_t)),
+                                  .uses_device = allocate(trace->processes.count, sizeof(bool))};
+    ARRAY_EACH (stream, &trace->streams)
+        timeline->uses_device[stream->process] |= stream->device == timeline->device;
+    for (size_t i = 0; i < trace->processes.count; i++)
+        timeline->process_count += timeline->uses_device[i];
+    for (struct busy_cursor cursor = {.reach = -TIME_LIMIT}; cursor.next < count;
+         step(timeline, &cursor)) {
+        if (cursor.next % CHECKPOINT_EVERY == 0)
+            *ARRAY_PUSH(&timeline->checkpoints) = cursor;
+        timeline->launch_order[cursor.next] = (uint32_t)cursor.next;
+    }
+    sort_items(timeline->launch_order, count, sizeof(uint32_t), compare_launches, timeline);
+}
+
+void timeline_deinit(struct timeline *timeline)
+{
+    free(timeline->launch_order);
+    free(timeline->uses_device);
+    array_deinit(&timeline->checkpoints);
+    intervals_deinit(&timeline->window);
+}
+
+int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor *cursor,
+                             int64_t time)
+{
+    const struct operation *operations = timeline->operations;
+    size_t far = cursor->next + CHECKPOINT_EVERY;
+    if (cursor->next == 0 || operations[cursor->next - 1].start > time ||
+        (far < timeline->count && operations[far].start < time)) {
+        size_t low = 1;
+        SKIP_WHILE(low, timeline->checkpoints.count,
+                   operations[at * CHECKPOINT_EVERY].start < time);
+        *cursor = timeline->checkpoints.items[low - 1];
+    }
+    while (cursor->next < timeline->count && operations[cursor->next].start < time)
+        step(timeline, cursor);
+    return cursor->busy - max64(0, cursor->reach - max64(time, -TIME_LIMIT));
+}
+
+/* The part of the span that a union of operations covers, fed in order of start. */
+struct coverage {
+    int64_t reach, total;
+};
+
+static void cover(struct coverage *coverage, const struct intervals *span,
+                  const struct operation *operation)
+{
+    if (operation->end > coverage->reach) {
+        coverage->total +=
+            intervals_overlap(span, max64(coverage->reach, operation->start), operation->end);
+        coverage->reach = operation->end;
+    }
+}
+
+struct busy_totals timeline_totals(const struct timeline *timeline, const struct intervals *span)
+{
+    struct coverage all = {INT64_MIN, 0}, without_copies = all, without_communication = all;
+    struct busy_totals totals = {0};
+    for (const struct operation *operation = timeline->operations;
+         operation < timeline->operations + timeline->count; operation++) {
+        if (!intervals_touch(span, operation->start, operation->end))
+            continue;
+        totals.operations++;
+        cover(&all, span, operation);
+        if (operation_type(timeline->trace, operation)->kind != OP_COPY)
+            cover(&without_copies, span, operation);
+        if (!timeline->host->facts.is_communication[operation->type])
+            cover(&without_communication, span, operation);
+    }
+    totals.busy = all.total;
+    totals.copy_only = all.total - without_copies.total;
+    totals.communication_only = all.total - without_communication.total;
+    return totals;
+}
+
+bool timeline_next_idle(const struct timeline *timeline, struct idle_cursor *cursor,
+                        struct idle_stretch *stretch)
+{
+    const struct operation *operations = timeline->operations;
+    if (!cursor->started)
+        *cursor = (struct idle_cursor){.time = INT64_MIN, .started = true};
+    for (; cursor->interval < timeline->window.list.count; cursor->interval++) {
+        struct interval interval = timeline->window.list.items[cursor->interval];
+        cursor->time = max64(cursor->time, interval.start);
+        for (; cursor->next < timeline->count && operations[cursor->next].start <= cursor->time;
+             cursor->next++) {
+            const struct operation *operation = &operations[cursor->next];
+            if (!cursor->before || operation->end >= cursor->before->end)
+                cursor->before = operation;
+            cursor->time = max64(cursor->time, operation->end);
+        }
+        if (cursor->time >= interval.end)
+            continue;
+        const struct operation *after =
+            cursor->next < timeline->count ? &operations[cursor->next] : NULL;
+        if (after && after->start > interval.end)
+            after = NULL;
+        *stretch =
+            (struct idle_stretch){cursor->time, after ? after->start : interval.end, cursor->before,
+                                  after, &operations[cursor->next ? cursor->next - 1 : 0]};
+        cursor->time = stretch->end;
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,90 @@
+/* One device's GPU work: when it is busy, and in what order the work was launched. */
+#ifndef GPUGAP_ANALYZERS_TIMELINE_H
+#define GPUGAP_ANALYZERS_TIMELINE_H
+
+#include "host_index.h"
+#include "intervals.h"
+
+/* The state of a sweep over the operations, before the one numbered `next`. */
+struct busy_cursor {
+    size_t next;
+    int64_t reach; /* the latest end so far */
+    int64_t busy;  /* up to `reach` */
+};
+
+struct timeline {
+    const struct trace *trace;
+    struct host_index *host;
+    uint32_t device;
+    const struct operation *operations; /* by start */
+    size_t count;
+    uint32_t *launch_order; /* indexes into `operations` */
+    bool *uses_device;      /* by process */
+    size_t process_count;   /* those that do */
+    ARRAY(struct busy_cursor) checkpoints;
+    struct intervals window; /* empty until one is chosen */
+};
+
+/* `operations` are all those of one device, and at least one. */
+void timeline_init(struct timeline *timeline, struct host_index *host,
+                   const struct operation *operations, size_t count);
+void timeline_deinit(struct timeline *timeline);
+
+static inline const struct call *timeline_launch(const struct timeline *timeline,
+                                                 const struct operation *operation)
+{
+    return operation->launch == NONE ? NULL : &timeline->trace->calls.items[operation->launch];
+}
+
+/* When its launch began; its own start if it has none. */
+static inline int64_t timeline_launch_time(const struct timeline *timeline,
+                                           const struct operation *operation)
+{
+    return operation->launch == NONE ? operation->start
+                                     : timeline->trace->calls.items[operation->launch].start;
+}
+
+static inline const struct operation *timeline_launched(const struct timeline *timeline,
+                                                        size_t position)
+{
+    return &timeline->operations[timeline->launch_order[position]];
+}
+
+static inline bool timeline_in_window(const struct timeline *timeline,
+                                      const struct operation *operation)
+{
+    return intervals_touch(&timeline->window, operation->start, operation->end);
+}
+
+/*
+ * All busy time before `time`. Cheap when a cursor, all zeros at first, is asked in order of time.
+ */
+int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor *cursor,
+                             int64_t time);
+
+struct busy_totals {
+    int64_t operations, busy, copy_only, communication_only;
+};
+
+struct busy_totals timeline_totals(const struct timeline *timeline, const struct intervals *span);
+
+/* A stretch of the window with no work on the device. */
+struct idle_stretch {
+    int64_t start, end;
+    const struct operation *before; /* the last to end, or NULL */
+    const struct operation *after;  /* starts at `end`; NULL where the window ends first */
+    const struct operation *latest; /* the last to start before it, or else the device's first */
+};
+
+/* All zeros starts at the window's start. */
+struct idle_cursor {
+    size_t interval, next;
+    int64_t time;
+    bool started;
+    const struct operation *before;
+};
+
+bool timeline_next_idle(const struct timeline *timeline, struct idle_cursor *cursor,
+                        struct idle_stretch *stretch);
+
+#endif

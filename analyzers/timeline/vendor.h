@@ -1,0 +1,27 @@
+/* What is known of hardware and libraries, and is not in a trace. Each table gives its source. */
+#ifndef GPUGAP_ANALYZERS_VENDOR_H
+#define GPUGAP_ANALYZERS_VENDOR_H
+
+#include "src/base/units.h"
+#include "src/trace/trace.h"
+
+/* From recordings of gap-zoo's fixed cases on an H100. */
+#define GRAPH_LAUNCH_TIME (6 * MICROSECOND) /* cudaGraphLaunch itself */
+#define GRAPH_LATENCY (5 * MICROSECOND)     /* from its return to the first node */
+#define GRAPH_NODE_GAP 300
+#define LAUNCH_LATENCY (2 * MICROSECOND) /* from a launch's return to its work, on an idle GPU */
+#define COPY_LATENCY (2 * MICROSECOND)   /* what a pinned copy takes beyond its bytes */
+#define WAKE_UP_TIME (6 * MICROSECOND)   /* from the work's end to the return of a wait for it */
+
+/* Between two queued operations, where the trace has no example. */
+int64_t vendor_dispatch_gap(enum operation_kind before, enum operation_kind after);
+
+/* Of a pinned copy between host and device, in bytes a nanosecond. */
+double vendor_link_rate(const struct device *device);
+
+bool vendor_is_communication(const char *kernel);
+
+/* Whether the NVTX domain is a library's, which marks ranges unasked. */
+bool vendor_is_library_domain(const char *domain);
+
+#endif

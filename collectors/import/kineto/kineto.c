@@ -1,0 +1,348 @@
+#include "kineto.h"
+
+#include "collectors/import/cupti_codes.h"
+#include "collectors/import/symbols/demangle.h"
+#include "kineto_event.h"
+#include "kineto_sites.h"
+#include "src/base/units.h"
+
+struct described_device {
+    int64_t id, multiprocessors, compute_major;
+    uint32_t name;
+};
+
+/* A file holds one process: its GPU work does not say whose it is. */
+struct kineto {
+    struct trace *trace;
+    struct json_lexer lexer;
+    struct kineto_event event;
+    struct kineto_sites sites;
+    ARRAY(struct described_device) devices;
+    int64_t pid, rank;
+    uint32_t host;
+    bool recognised, has_fractions;
+};
+
+static void kineto_deinit(struct kineto *kineto)
+{
+    json_lexer_deinit(&kineto->lexer);
+    kineto_event_deinit(&kineto->event);
+    kineto_sites_deinit(&kineto->sites);
+    array_deinit(&kineto->devices);
+}
+
+static int64_t or_else(int64_t number, int64_t otherwise)
+{
+    return number != KINETO_ABSENT ? number : otherwise;
+}
+
+static uint32_t event_name(struct kineto *kineto)
+{
+    return names_intern(&kineto->trace->names, kineto->event.name.data, kineto->event.name.length);
+}
+
+static enum memory memory_in(const char *words)
+{
+    return starts_with(words, "Pageable")                                ? MEMORY_PAGEABLE
+           : starts_with(words, "Pinned")                                ? MEMORY_PINNED
+           : starts_with(words, "Managed")                               ? MEMORY_MANAGED
+           : starts_with(words, "Device") || starts_with(words, "Array") ? MEMORY_DEVICE
+                                                                         : MEMORY_UNKNOWN;
+}
+
+/* "Memcpy HtoD (Pageable -> Device)"; older ROCm has "CopyHostToDevice". */
+static struct operation_type copy_type(const char *name, const char *kind)
+{
+    static const struct {
+        const char *word;
+        enum direction direction;
+    } words[] = {{"HtoD", COPY_TO_DEVICE},
+                 {"HtoA", COPY_TO_DEVICE},
+                 {"HostToDevice", COPY_TO_DEVICE},
+                 {"DtoH", COPY_TO_HOST},
+                 {"AtoH", COPY_TO_HOST},
+                 {"DeviceToHost", COPY_TO_HOST},
+                 {"DtoD", COPY_ON_DEVICE},
+                 {"DtoA", COPY_ON_DEVICE},
+                 {"AtoD", COPY_ON_DEVICE},
+                 {"AtoA", COPY_ON_DEVICE},
+                 {"DeviceToDevice", COPY_ON_DEVICE},
+                 {"HtoH", COPY_ON_HOST},
+                 {"PtoP", COPY_PEER}};
+    struct operation_type type = {.kind = OP_COPY, .peer = -1};
+    for (size_t i = 0; i < COUNT_OF(words) && !type.direction; i++)
+        if (strstr(name, words[i].word) || strstr(kind, words[i].word))
+            type.direction = words[i].direction;
+    const char *source = strchr(name, '('), *destination = strstr(name, "-> ");
+    type.source = source ? memory_in(source + 1) : MEMORY_UNKNOWN;
+    type.destination = destination ? memory_in(destination + 3) : MEMORY_UNKNOWN;
+    return type;
+}
+
+static void add_operation(struct kineto *kineto, struct operation_type type, int64_t amount)
+{
+    struct trace *trace = kineto->trace;
+    const struct kineto_numbers *numbers = &kineto->event.numbers;
+    *ARRAY_PUSH(&trace->operations) =
+        (struct operation){.start = numbers->start,
+                           .end = numbers->start + numbers->duration,
+                           .amount = or_else(amount, 0),
+                           .correlation = (uint32_t)or_else(numbers->correlation, 0),
+                           .stream = trace_stream(trace, 0, or_else(numbers->device, numbers->pid),
+                                                  or_else(numbers->stream, numbers->tid)),
+                           .type = trace_type(trace, type)};
+}
+
+static uint32_t event_thread(struct kineto *kineto)
+{
+    const struct kineto_numbers *numbers = &kineto->event.numbers;
+    if (kineto->pid == KINETO_ABSENT)
+        kineto->pid = numbers->pid;
+    return trace_thread(kineto->trace, 0, or_else(numbers->tid, 0));
+}
+
+static void add_call(struct kineto *kineto)
+{
+    const struct kineto_numbers *numbers = &kineto->event.numbers;
+    *ARRAY_PUSH(&kineto->trace->calls) =
+        (struct call){.start = numbers->start,
+                      .end = numbers->start + numbers->duration,
+                      .correlation = (uint32_t)or_else(numbers->correlation, 0),
+                      .thread = event_thread(kineto),
+                      .api = trace_api(kineto->trace, text_string(&kineto->event.name))};
+}
+
+/* A wait names the call that recorded its event, so that call's id serves as the event's. */
+static void add_links(struct kineto *kineto)
+{
+    const struct kineto_numbers *numbers = &kineto->event.numbers;
+    uint32_t event = numbers->waited_record > 0 ? (uint32_t)numbers->waited_record : NONE;
+    uint32_t stream = numbers->stream >= 0 ? (uint32_t)numbers->stream : NONE;
+    *ARRAY_PUSH(&kineto->trace->links) = (struct link){
+        {numbers->start, 0, (uint32_t)or_else(numbers->correlation, 0)}, stream, event, NONE};
+    if (event != NONE && numbers->waited_stream >= 0)
+        *ARRAY_PUSH(&kineto->trace->links) = (struct link){
+            {numbers->start, 0, event}, (uint32_t)numbers->waited_stream, event, NONE};
+}
+
+static void add_host_span(struct kineto *kineto)
+{
+    const struct kineto_event *event = &kineto->event;
+    const char *name = text_string(&event->name);
+    struct kineto_span span = {event->numbers.start, event->numbers.start + event->numbers.duration,
+                               event_thread(kineto), 0};
+    /* Until late 2022 an annotation was an operator, told only by lacking a namespace. */
+    bool annotation = event->category == KINETO_ANNOTATION ||
+                      (event->category == KINETO_OPERATOR && strchr(name, '#')) ||
+                      (event->category == KINETO_OLD_OPERATOR && !strstr(name, "::") &&
+                       !strstr(name, "Backward"));
+    if (annotation)
+        *ARRAY_PUSH(&kineto->trace->ranges) =
+            (struct range){span.start, span.end, span.thread, event_name(kineto), 0};
+    else if (event->category == KINETO_PYTHON)
+        kineto_sites_add(&kineto->sites, span, "", name);
+    else
+        kineto_sites_add(&kineto->sites, span, name, text_string(&event->call_stack));
+}
+
+static void add_overhead(struct kineto *kineto)
+{
+    const struct kineto_numbers *numbers = &kineto->event.numbers;
+    struct trace *trace = kineto->trace;
+    enum overhead_kind kind = overhead_by_name(text_string(&kineto->event.name));
+    *ARRAY_PUSH(&trace->overheads) = (struct overhead){
+        numbers->start, numbers->start + numbers->duration, trace_thread(trace, 0, 0), kind};
+    if (kind == OVERHEAD_LOADING)
+        trace->facts.features |= TRACE_LOADING_RECORDS;
+}
+
+static void add_event(struct kineto *kineto)
+{
+    const struct kineto_event *event = &kineto->event;
+    const char *name = text_string(&event->name);
+    if (event->category == KINETO_IGNORED)
+        return;
+    kineto->recognised = true;
+    kineto->has_fractions |= event->numbers.start % MICROSECOND != 0;
+    switch (event->category) {
+    case KINETO_KERNEL:
+        add_operation(kineto,
+                      (struct operation_type){.kind = OP_KERNEL,
+                                              .name = demangle_name(&kineto->trace->names, name)},
+                      event->numbers.blocks);
+        break;
+    case KINETO_COPY:
+        add_operation(kineto, copy_type(name, text_string(&event->copy_kind)),
+                      event->numbers.bytes);
+        break;
+    case KINETO_MEMSET:
+        add_operation(kineto, (struct operation_type){.kind = OP_MEMSET}, event->numbers.bytes);
+        break;
+    case KINETO_CALL:
+        add_call(kineto);
+        break;
+    case KINETO_SYNC:
+        add_links(kineto);
+        break;
+    case KINETO_OVERHEAD:
+        add_overhead(kineto);
+        break;
+    default:
+        add_host_span(kineto);
+    }
+}
+
+static void read_events(struct kineto *kineto)
+{
+    for (enum json_token token; json_next_item(&kineto->lexer, &token);)
+        if (token != JSON_OBJECT)
+            json_skip(&kineto->lexer, token);
+        else if (kineto_event_read(&kineto->lexer, &kineto->event))
+            add_event(kineto);
+}
+
+static void read_name(struct kineto *kineto, uint32_t *name)
+{
+    struct json_lexer *lexer = &kineto->lexer;
+    enum json_token token = json_value(lexer);
+    if (token == JSON_STRING)
+        *name = names_intern(&kineto->trace->names, lexer->text, lexer->length);
+    json_skip(lexer, token);
+}
+
+static void read_device(struct kineto *kineto)
+{
+    struct json_lexer *lexer = &kineto->lexer;
+    struct described_device *device = ARRAY_PUSH(&kineto->devices);
+    while (json_next_key(lexer))
+        if (json_is(lexer, "id"))
+            json_read_integer(lexer, 0, &device->id);
+        else if (json_is(lexer, "numSms") || json_is(lexer, "multiProcessorCount"))
+            json_read_integer(lexer, 0, &device->multiprocessors);
+        else if (json_is(lexer, "computeMajor") || json_is(lexer, "major"))
+            json_read_integer(lexer, 0, &device->compute_major);
+        else if (json_is(lexer, "name"))
+            read_name(kineto, &device->name);
+        else
+            json_skip(lexer, json_value(lexer));
+}
+
+static void read_devices(struct kineto *kineto)
+{
+    for (enum json_token token; json_next_item(&kineto->lexer, &token);)
+        if (token == JSON_OBJECT)
+            read_device(kineto);
+        else
+            json_skip(&kineto->lexer, token);
+}
+
+static void read_rank(struct kineto *kineto)
+{
+    struct json_lexer *lexer = &kineto->lexer;
+    while (json_next_key(lexer))
+        if (json_is(lexer, "rank"))
+            json_read_integer(lexer, 0, &kineto->rank);
+        else
+            json_skip(lexer, json_value(lexer));
+}
+
+static void read_members(struct kineto *kineto)
+{
+    struct json_lexer *lexer = &kineto->lexer;
+    bool versioned = false, has_events = false;
+    while (json_next_key(lexer)) {
+        versioned |= json_is(lexer, "schemaVersion");
+        if (json_is(lexer, "traceEvents")) {
+            has_events = json_enter(lexer, JSON_ARRAY);
+            if (has_events)
+                read_events(kineto);
+        } else if (json_is(lexer, "deviceProperties") || json_is(lexer, "computeProperties")) {
+            if (json_enter(lexer, JSON_ARRAY))
+                read_devices(kineto);
+        } else if (json_is(lexer, "distributedInfo")) {
+            if (json_enter(lexer, JSON_OBJECT))
+                read_rank(kineto);
+        } else if (json_is(lexer, "host_name")) {
+            read_name(kineto, &kineto->host);
+        } else {
+            json_skip(lexer, json_value(lexer));
+        }
+    }
+    kineto->recognised |= versioned && has_events;
+}
+
+static void describe(struct kineto *kineto)
+{
+    struct trace *trace = kineto->trace;
+    ARRAY_EACH (device, &trace->devices) {
+        device->host = kineto->host;
+        ARRAY_EACH (described, &kineto->devices)
+            if (described->id == device->id)
+                *device = (struct device){kineto->host,
+                                          0,
+                                          described->name,
+                                          device->id,
+                                          (int32_t)described->multiprocessors,
+                                          (int32_t)described->compute_major};
+    }
+    uint32_t only = trace_process(trace, or_else(kineto->pid, 0));
+    trace->processes.items[only].host = kineto->host;
+    trace->processes.items[only].rank =
+        kineto->rank >= 0 && kineto->rank <= INT32_MAX ? (int32_t)kineto->rank : -1;
+    trace->facts.source = names_add(&trace->names, "pytorch");
+    trace->facts.features |= TRACE_NO_STATUS;
+    if (!kineto->has_fractions && trace->operations.count) {
+        trace->facts.resolution = MICROSECOND;
+        trace_note(trace, "coarse-times",
+                   "this trace has whole microseconds only, so the shares of launch and host in "
+                   "gaps of a few microseconds are rough");
+    }
+}
+
+bool kineto_recognises(const char *head)
+{
+    static const char *const keys[] = {"\"traceEvents\"",
+                                       "\"schemaVersion\"",
+                                       "\"deviceProperties\"",
+                                       "\"baseTimeNanoseconds\"",
+                                       "\"ph\"",
+                                       "\"args\"",
+                                       NULL};
+    return contains_any(head, keys);
+}
+
+struct error *kineto_read(struct input *input, struct trace *trace)
+{
+    CLEANUP(kineto_deinit)
+    struct kineto kineto = {.trace = trace, .pid = KINETO_ABSENT, .rank = -1};
+    json_lexer_init(&kineto.lexer, input);
+    enum json_token first = json_next(&kineto.lexer);
+    if (first == JSON_OBJECT)
+        read_members(&kineto);
+    else if (first == JSON_ARRAY)
+        read_events(&kineto);
+    bool cut_off = kineto.lexer.depth > 0;
+    /*
+     * Reading on checks a gzip file's sum, and that nothing follows, as when two files were joined.
+     */
+    enum json_token after = json_next(&kineto.lexer);
+    TRY(json_take_error(&kineto.lexer));
+    if (!kineto.recognised)
+        return error_create(
+            cut_off || input->cut_off
+                ? "the JSON is cut off before its first event; copy the file again"
+                : "it is JSON, but neither a PyTorch profiler trace nor a gpugap report");
+    if (after != JSON_END)
+        return error_create(
+            "more JSON follows the trace's end; keep each trace in a file of its own");
+    if (cut_off || input->cut_off) {
+        trace->facts.complete = false;
+        trace_note(trace, "incomplete",
+                   "the file is cut off, and the report covers what is there; missing GPU work "
+                   "looks like idle time, so copy or export the trace again if you can");
+    }
+    describe(&kineto);
+    trace_finish(trace);
+    kineto_sites_apply(&kineto.sites, trace);
+    return NULL;
+}

@@ -1,0 +1,317 @@
+/*
+ * Calls are read on one thread and everything else on another. Each thread fills arrays of its own,
+ * and takes the lock only to add a thread, stream or name that its own small cache has not seen.
+ */
+#include "nsys.h"
+
+#include <pthread.h>
+
+#include "collectors/import/cupti_codes.h"
+#include "collectors/import/symbols/demangle.h"
+#include "nsys_devices.h"
+#include "nsys_facts.h"
+#include "src/base/text.h"
+
+#define ACTIVITY "CUPTI_ACTIVITY_KIND_"
+#define OPERATION_COLUMNS "start end deviceId streamId correlationId? globalPid?"
+
+struct string_row {
+    int64_t id;
+    const char *text;
+};
+
+struct nsys {
+    struct trace *trace;
+    pthread_mutex_t lock;
+    struct names strings;
+    TABLE(struct string_row) string_ids;
+};
+
+/* What a key in the file became in the trace. */
+enum lookup { PROCESS, THREAD, STREAM, API, NAME, KERNEL, COPY, OTHER_OPERATION, LOOKUP_COUNT };
+
+struct cached {
+    int64_t key[2];
+    uint32_t index;
+};
+
+struct scanner {
+    struct nsys *nsys;
+    struct trace *trace;
+    TABLE(struct cached) caches[LOOKUP_COUNT];
+    struct cached last[LOOKUP_COUNT];
+    TABLE(struct cached) domains;
+    enum operation_kind other_kind;
+};
+
+static void scanner_deinit(struct scanner *scanner)
+{
+    for (size_t i = 0; i < LOOKUP_COUNT; i++)
+        table_deinit(&scanner->caches[i]);
+    table_deinit(&scanner->domains);
+}
+
+static const char *string_of(const struct nsys *nsys, int64_t id)
+{
+    uint32_t row = TABLE_FIND(&nsys->string_ids, &id);
+    return row == NONE ? "" : nsys->string_ids.items[row].text;
+}
+
+/* A global id holds the pid in bits 24 to 47 and the thread in bits 0 to 23. */
+static uint32_t process_of(struct trace *trace, int64_t global)
+{
+    return trace_process(trace, global >> 24 & 0xffffff);
+}
+
+static uint32_t add_row(const struct nsys *nsys, enum lookup what, int64_t a, int64_t b)
+{
+    struct trace *trace = nsys->trace;
+    switch (what) {
+    case PROCESS:
+        return process_of(trace, a);
+    case THREAD:
+        return trace_thread(trace, process_of(trace, a), a & 0xffffff);
+    case STREAM:
+        return trace_stream(trace, process_of(trace, a), b >> 32, b & 0xffffffff);
+    case API:
+        return trace_api(trace, string_of(nsys, a));
+    case NAME:
+        return names_add(&trace->names, string_of(nsys, a));
+    case KERNEL: {
+        /* nsys's own demangler spells names differently, so ours is used where it can be. */
+        uint32_t name = demangle_name(&trace->names, string_of(nsys, b));
+        if (name == 0 || starts_with(trace_name(trace, name), "_Z")) {
+            name = names_add(&trace->names, string_of(nsys, a));
+            trace->facts.features |= TRACE_FOREIGN_NAMES;
+        }
+        return trace_type(trace, (struct operation_type){.kind = OP_KERNEL, .name = name});
+    }
+    case COPY:
+        return trace_type(trace, cupti_copy_type(a & 0xff, a >> 8 & 0xff, a >> 16 & 0xff, b));
+    default:
+        return trace_type(trace, (struct operation_type){.kind = (uint8_t)a});
+    }
+}
+
+static uint32_t look_up(struct scanner *scanner, enum lookup what, int64_t a, int64_t b)
+{
+    struct cached *last = &scanner->last[what];
+    size_t known = scanner->caches[what].count;
+    if (known && last->key[0] == a && last->key[1] == b)
+        return last->index;
+    const int64_t key[] = {a, b};
+    struct cached *cached = TABLE_ROW(&scanner->caches[what], &key);
+    if (scanner->caches[what].count > known) {
+        pthread_mutex_lock(&scanner->nsys->lock);
+        cached->index = add_row(scanner->nsys, what, a, b);
+        pthread_mutex_unlock(&scanner->nsys->lock);
+    }
+    *last = *cached;
+    return cached->index;
+}
+
+static struct error *read_string(void *context, sqlite3_value **values)
+{
+    struct nsys *nsys = context;
+    const char *text;
+    int64_t id = value_int(values[0]);
+    TRY(value_text(values[1], &text));
+    TABLE_ROW(&nsys->string_ids, &id)->text = names_keep(&nsys->strings, text);
+    return NULL;
+}
+
+static struct error *read_call(void *context, sqlite3_value **values)
+{
+    /* With CUDA backtraces on, a call has a second row, which only holds its stack. */
+    enum { BACKTRACE_CLASS = 67 };
+    struct scanner *scanner = context;
+    if (value_int(values[6]) == BACKTRACE_CLASS)
+        return NULL;
+    *ARRAY_PUSH(&scanner->trace->calls) =
+        (struct call){.start = value_int(values[0]),
+                      .end = value_int(values[1]),
+                      .thread = look_up(scanner, THREAD, value_int(values[2]), 0),
+                      .correlation = (uint32_t)value_int(values[3]),
+                      .api = (uint16_t)look_up(scanner, API, value_int(values[4]), 0),
+                      .status = (uint16_t)value_int(values[5])};
+    return NULL;
+}
+
+static void add_operation(struct scanner *scanner, sqlite3_value **values, uint32_t type,
+                          int64_t amount)
+{
+    uint64_t stream = (uint64_t)value_int(values[2]) << 32 | (uint32_t)value_int(values[3]);
+    *ARRAY_PUSH(&scanner->trace->operations) = (struct operation){
+        .start = value_int(values[0]),
+        .end = value_int(values[1]),
+        .amount = amount,
+        .correlation = (uint32_t)value_int(values[4]),
+        .stream = look_up(scanner, STREAM, value_int(values[5]), (int64_t)stream),
+        .type = type};
+}
+
+static struct error *read_kernel(void *context, sqlite3_value **values)
+{
+    int64_t mangled = value_is_null(values[7]) ? -1 : value_int(values[7]);
+    add_operation(context, values, look_up(context, KERNEL, value_int(values[6]), mangled),
+                  value_int(values[8]) * value_int(values[9]) * value_int(values[10]));
+    return NULL;
+}
+
+/* nsys numbers memory kinds from 0 for pageable, one below CUPTI. */
+static int64_t memory_kind(sqlite3_value *value)
+{
+    return value_is_null(value) ? 0 : (value_int(value) + 1) & 0xff;
+}
+
+static struct error *read_copy(void *context, sqlite3_value **values)
+{
+    int64_t kinds =
+        (value_int(values[7]) & 0xff) | memory_kind(values[8]) << 8 | memory_kind(values[9]) << 16;
+    sqlite3_value *peer = values[value_int(values[10]) == value_int(values[2]) ? 11 : 10];
+    add_operation(context, values,
+                  look_up(context, COPY, kinds, value_is_null(peer) ? -1 : value_int(peer)),
+                  value_int(values[6]));
+    return NULL;
+}
+
+static struct error *read_other_operation(void *context, sqlite3_value **values)
+{
+    struct scanner *scanner = context;
+    add_operation(scanner, values, look_up(scanner, OTHER_OPERATION, scanner->other_kind, 0),
+                  value_int(values[6]));
+    return NULL;
+}
+
+static uint32_t id_or_none(sqlite3_value *value)
+{
+    return value_is_null(value) ? NONE : (uint32_t)value_int(value);
+}
+
+/* `syncType` is not to be trusted, so what a row means is left to its call's name. */
+static struct error *read_link(void *context, sqlite3_value **values)
+{
+    struct scanner *scanner = context;
+    struct call_reference of = {value_int(values[0]),
+                                look_up(scanner, PROCESS, value_int(values[1]), 0),
+                                (uint32_t)value_int(values[2])};
+    *ARRAY_PUSH(&scanner->trace->links) =
+        (struct link){of, id_or_none(values[3]), id_or_none(values[4]), NONE};
+    return NULL;
+}
+
+static struct error *read_overhead(void *context, sqlite3_value **values)
+{
+    struct scanner *scanner = context;
+    enum overhead_kind kind = overhead_by_name(string_of(scanner->nsys, value_int(values[3])));
+    /* ENUM_CUPTI_OVERHEAD_TYPE, from 2025.5. */
+    static const enum overhead_kind types[] = {
+        [2] = OVERHEAD_LOADING, OVERHEAD_TRACER,  OVERHEAD_TRACER,    OVERHEAD_TRACER,
+        OVERHEAD_LOADING,       OVERHEAD_LOADING, OVERHEAD_QUEUE_FULL};
+    if (kind == OVERHEAD_OTHER && (uint64_t)value_int(values[4]) < COUNT_OF(types))
+        kind = types[value_int(values[4])];
+    *ARRAY_PUSH(&scanner->trace->overheads) =
+        (struct overhead){value_int(values[0]), value_int(values[1]),
+                          look_up(scanner, THREAD, value_int(values[2]), 0), kind};
+    return NULL;
+}
+
+static struct error *read_marker(void *context, sqlite3_value **values)
+{
+    enum {
+        PUSH_POP = 59,
+        START_END = 60,
+        TEXT_PUSH_POP = 70,
+        TEXT_START_END = 71,
+        DOMAIN_CREATE = 75
+    };
+    struct scanner *scanner = context;
+    int64_t type = value_int(values[2]), global = value_int(values[3]);
+    if (type != PUSH_POP && type != START_END && type != TEXT_PUSH_POP && type != TEXT_START_END &&
+        type != DOMAIN_CREATE)
+        return NULL;
+    const char *text;
+    TRY(value_text(values[4], &text));
+    uint32_t name =
+        text[0] || value_is_null(values[5]) ? 0 : look_up(scanner, NAME, value_int(values[5]), 0);
+    if (text[0]) {
+        pthread_mutex_lock(&scanner->nsys->lock);
+        name = names_add(&scanner->trace->names, text);
+        pthread_mutex_unlock(&scanner->nsys->lock);
+    }
+    /* A domain may be named after its ranges, so they hold its row here until all are read. */
+    const int64_t key[] = {global >> 24, value_int(values[6])};
+    uint32_t domain = TABLE_INTERN(&scanner->domains, &key);
+    if (type == DOMAIN_CREATE)
+        scanner->domains.items[domain].index = name;
+    else
+        *ARRAY_PUSH(&scanner->trace->ranges) = (struct range){
+            value_int(values[0]), value_is_null(values[1]) ? TIME_LIMIT : value_int(values[1]),
+            look_up(scanner, THREAD, global, 0), name, domain};
+    return NULL;
+}
+
+static struct error *read_calls(struct database *database, void *context)
+{
+    CLEANUP(scanner_deinit)
+    struct scanner scanner = {.nsys = context, .trace = ((struct nsys *)context)->trace};
+    return database_scan(database, ACTIVITY "RUNTIME",
+                         "start end globalTid correlationId nameId returnValue? eventClass?",
+                         read_call, &scanner);
+}
+
+static struct error *read_other_events(struct database *database, void *context)
+{
+    CLEANUP(scanner_deinit)
+    struct scanner scanner = {.nsys = context, .trace = ((struct nsys *)context)->trace};
+    TRY(database_scan(database, ACTIVITY "KERNEL",
+                      OPERATION_COLUMNS
+                      " demangledName|shortName mangledName? gridX? gridY? gridZ?",
+                      read_kernel, &scanner));
+    TRY(database_scan(database, ACTIVITY "MEMCPY",
+                      OPERATION_COLUMNS
+                      " bytes copyKind srcKind? dstKind? srcDeviceId? dstDeviceId?",
+                      read_copy, &scanner));
+    scanner.other_kind = OP_MEMSET;
+    TRY(database_scan(database, ACTIVITY "MEMSET", OPERATION_COLUMNS " bytes?",
+                      read_other_operation, &scanner));
+    scanner.other_kind = OP_GRAPH;
+    TRY(database_scan(database, ACTIVITY "GRAPH_TRACE", OPERATION_COLUMNS " bytes?",
+                      read_other_operation, &scanner));
+    const char *link_columns = "start? globalPid? correlationId? streamId? eventId?";
+    TRY(database_scan(database, ACTIVITY "SYNCHRONIZATION", link_columns, read_link, &scanner));
+    TRY(database_scan(database, ACTIVITY "CUDA_EVENT", link_columns, read_link, &scanner));
+    const char *overhead_columns = "start end globalTid? nameId? overheadType?";
+    TRY(database_scan(database, "PROFILER_OVERHEAD", overhead_columns, read_overhead, &scanner));
+    TRY(database_scan(database, ACTIVITY "OVERHEAD", overhead_columns, read_overhead, &scanner));
+    TRY(database_scan(database, "NVTX_EVENTS",
+                      "start end eventType globalTid text? textId? domainId?", read_marker,
+                      &scanner));
+    ARRAY_EACH (range, &scanner.trace->ranges)
+        range->domain = scanner.domains.items[range->domain].index;
+    return NULL;
+}
+
+bool nsys_recognises(const struct database *database)
+{
+    return database_has_table(database, "StringIds");
+}
+
+static void nsys_deinit(struct nsys *nsys)
+{
+    names_deinit(&nsys->strings);
+    table_deinit(&nsys->string_ids);
+}
+
+struct error *nsys_read(struct database *database, struct trace *trace)
+{
+    CLEANUP(nsys_deinit) struct nsys nsys = {.trace = trace, .lock = PTHREAD_MUTEX_INITIALIZER};
+    trace->facts.source = names_add(&trace->names, "nsys");
+    trace->facts.origin = 0; /* as in its own timeline */
+    TRY(database_scan(database, "StringIds", "id value", read_string, &nsys));
+    TRY(database_run_both(database, read_calls, read_other_events, &nsys));
+    if (database_has_table(database, ACTIVITY "OVERHEAD"))
+        trace->facts.features |= TRACE_LOADING_RECORDS;
+    TRY(nsys_read_devices(database, trace));
+    return nsys_read_facts(database, trace);
+}

@@ -1,0 +1,149 @@
+#include "load.h"
+
+#include "analyzers/compare/ranks.h"
+#include "analyzers/fixes/choice.h"
+#include "collectors/import/import.h"
+#include "collectors/import/spool/spool_folder.h"
+#include "reports/html.h"
+#include "sources.h"
+#include "src/cli/terminal.h"
+#include "src/result/saved.h"
+
+void loader_init(struct loader *loader)
+{
+    struct window_options *window = &loader->analysis.window;
+    *loader = (struct loader){
+        .analysis = ANALYSIS_DEFAULTS,
+        .options = {
+            {OPTION_TEXT, "range", &window->range, "NAME",
+             "only inside this NVTX range or annotation; a glob will do"},
+            {OPTION_FLAG, "steady", &window->steady, NULL, "only the iterations, without start-up"},
+            {OPTION_TIME, "from", &window->from, "TIME",
+             "from this long after the trace's start, such as 1.5s"},
+            {OPTION_TIME, "to", &window->to, "TIME", "until this long after the trace's start"},
+            {OPTION_COUNT, "device", &window->device, "N", "only this GPU"},
+            {OPTION_TIME, "ignore-gaps-over", &window->ignore_gaps_over, "TIME",
+             "leave out longer gaps, as when a server awaits requests"},
+            {OPTION_TEXT, "nsys", &loader->nsys, "PATH",
+             "the nsys to use, if not the one that is found"},
+        }};
+}
+
+/* With `saved` NULL, a saved report is an error. `*is_saved` says which of the two was filled. */
+static struct error *load_file(const struct loader *loader, const char *path, struct trace *trace,
+                               struct result *saved, bool *is_saved)
+{
+    terminal_progress("reading");
+    *is_saved = false;
+    if (is_folder(path))
+        return spool_folder_recognises(path)
+                   ? import_spool_folder(path, trace)
+                   : error_create("it is a folder, and this command takes one trace");
+    CLEANUP(input_close) struct input input;
+    TRY(input_open(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &input));
+    *is_saved = saved_report_recognises(&input);
+    if (!*is_saved)
+        return import_input(&input, path, loader->nsys, trace);
+    if (!saved)
+        return error_create("it is a saved report, and this command needs the trace itself");
+    TRY(saved_report_read(&input, saved));
+    title_findings(saved);
+    return NULL;
+}
+
+struct error *load_trace(const struct loader *loader, const char *path, struct trace *trace)
+{
+    bool is_saved;
+    return error_prefix(load_file(loader, path, trace, NULL, &is_saved), "%s", path);
+}
+
+struct error *loader_analyze(const struct loader *loader, const struct trace *trace,
+                             struct result *result)
+{
+    struct analysis_options options = loader->analysis;
+    if (options.window.to >= 0 && options.window.from >= options.window.to)
+        return error_create("--from must come before --to");
+    if (loader->for_page) {
+        size_t devices = 1;
+        for (size_t i = 1; i < trace->operations.count; i++)
+            devices += operation_stream(trace, &trace->operations.items[i])->device !=
+                       operation_stream(trace, &trace->operations.items[i - 1])->device;
+        options.gap_count = HTML_GAPS / devices + 1;
+        options.slice_count = HTML_SLICES / devices + 1;
+    }
+    terminal_progress("analysing");
+    return analyze(trace, &options, result);
+}
+
+/* A saved report cannot be cut again, so the options must ask for the window that it has. */
+static struct error *check_saved_window(const struct loader *loader, const struct result *saved)
+{
+    const struct window_options *window = &loader->analysis.window;
+    TEXT(wanted);
+    window_describe(&wanted, NULL, window);
+    bool fits = ends_with(saved->trace.window, text_string(&wanted));
+    ARRAY_EACH (device, &saved->devices)
+        fits = fits && (window->device < 0 || device->id == window->device);
+    return fits ? NULL
+                : error_create("this report was saved with the window '%s', which cannot be "
+                               "changed; save it again from the trace with these window options",
+                               saved->trace.window);
+}
+
+static struct error *load_source(const struct loader *loader, const struct source *source,
+                                 struct trace *trace, struct result *result)
+{
+    bool is_saved = false;
+    if (source->paths.count == 1)
+        TRY(load_file(loader, source->paths.items[0], trace, result, &is_saved));
+    if (is_saved)
+        return check_saved_window(loader, result);
+    if (source->paths.count > 1) {
+        ARRAY_EACH (path, &source->paths) {
+            CLEANUP(trace_deinit) struct trace part;
+            trace_init(&part);
+            TRY(load_trace(loader, *path, &part));
+            trace_merge(trace, &part);
+        }
+        trace_finish(trace);
+    }
+    return loader_analyze(loader, trace, result);
+}
+
+struct error *load_result(const struct loader *loader, const struct words *paths,
+                          struct result *result, struct trace *kept)
+{
+    CLEANUP(sources_deinit) struct sources sources = {0};
+    TRY(sources_find(paths, &sources));
+    struct loader plain = *loader;
+    plain.for_page = loader->for_page && sources.all.count == 1;
+    ARRAY_EACH (source, &sources.all) {
+        CLEANUP(trace_deinit) struct trace own;
+        CLEANUP(result_deinit) struct result part;
+        trace_init(&own);
+        result_init(&part);
+        bool alone = sources.all.count == 1;
+        TRY(error_prefix(
+            load_source(&plain, source, kept && alone ? kept : &own, alone ? result : &part), "%s",
+            source->paths.items[0]));
+        if (alone)
+            break;
+        ARRAY_EACH (device, &part.devices)
+            device->file = names_keep(&result->names, base_name(source->paths.items[0]));
+        result_merge(result, &part);
+    }
+    result_order(result);
+    ranks_find_straggler(result);
+    return NULL;
+}
+
+struct error *load_runs(const struct loader *loader, const struct words *paths, struct runs *runs)
+{
+    ARRAY_EACH (path, &paths->list) {
+        struct program_run *run = ARRAY_PUSH(&runs->all);
+        run->name = *path;
+        result_init(&run->result);
+        TRY(load_result(loader, &(struct words){.list.raw = {path, 1, 1}}, &run->result, NULL));
+    }
+    return NULL;
+}

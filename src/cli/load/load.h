@@ -1,0 +1,43 @@
+/* From the paths that the user gave to traces and results. */
+#ifndef GPUGAP_CLI_LOAD_H
+#define GPUGAP_CLI_LOAD_H
+
+#include "analyzers/analyze.h"
+#include "analyzers/compare/runs.h"
+#include "src/cli/options.h"
+
+/*
+ * The options of every verb that analyses a trace. It points into itself, so it must not be moved.
+ */
+struct loader {
+    struct analysis_options analysis;
+    const char *nsys;
+    bool for_page; /* keeps as many gaps and slices as the HTML page shows */
+    struct option options[8];
+};
+
+void loader_init(struct loader *loader);
+#define LOADER_OPTIONS(loader)                           \
+    {                                                    \
+        OPTION_MORE, NULL, (loader)->options, NULL, NULL \
+    }
+
+/* Into a new trace, from a file or a folder of spools. */
+MUST_CHECK struct error *load_trace(const struct loader *loader, const char *path,
+                                    struct trace *trace);
+
+MUST_CHECK struct error *loader_analyze(const struct loader *loader, const struct trace *trace,
+                                        struct result *result);
+
+/*
+ * Into a new result, from traces, saved reports and folders of either. If they come to one trace
+ * and `kept` is not NULL, that new trace receives it.
+ */
+MUST_CHECK struct error *load_result(const struct loader *loader, const struct words *paths,
+                                     struct result *result, struct trace *kept);
+
+/* Each path is one run. */
+MUST_CHECK struct error *load_runs(const struct loader *loader, const struct words *paths,
+                                   struct runs *runs);
+
+#endif

@@ -1,0 +1,85 @@
+#include "child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "src/base/units.h"
+#include "src/cli/verb.h"
+
+static sigset_t watched_signals(void)
+{
+    static const int numbers[] = {SIGCHLD, SIGINT,  SIGQUIT, SIGTERM,
+                                  SIGHUP,  SIGUSR1, SIGUSR2, SIGXFSZ};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaddset(&set, numbers[i]);
+    return set;
+}
+
+struct error *child_start(char *const *command, const struct path_list *settings, int output,
+                          struct child *child)
+{
+    sigset_t watched = watched_signals();
+    *child = (struct child){.status = STATUS_OWN_FAILURE};
+    sigprocmask(SIG_BLOCK, &watched, &child->saved_mask);
+    sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+    int ends[2], cause = 0;
+    if (pipe2(ends, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
+        return error_create("cannot start a process: %s", strerror(errno));
+    if (child->pid == 0) {
+        signal(SIGCHLD, on_child);
+        sigprocmask(SIG_SETMASK, &child->saved_mask, NULL);
+        ARRAY_EACH (setting, &settings->paths)
+            putenv(*setting);
+        if (output >= 0)
+            dup2(output, STDOUT_FILENO);
+        execvp(command[0], command);
+        cause = errno;
+        _exit(write(ends[1], &cause, sizeof cause) > 0 ? STATUS_CANNOT_RUN : STATUS_OWN_FAILURE);
+    }
+    close(ends[1]);
+    child->running = read(ends[0], &cause, sizeof cause) <= 0;
+    close(ends[0]);
+    if (child->running)
+        return NULL;
+    waitpid(child->pid, NULL, 0);
+    child->status = cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+    return error_create("cannot run %s: %s; %s", command[0],
+                        cause == ENOENT ? "command not found" : strerror(cause),
+                        cause != ENOENT ? "check that it is an executable file"
+                        : !strchr(command[0], '/') && is_regular_file(command[0])
+                            ? "put ./ before a program in this folder"
+                            : "check its name and PATH");
+}
+
+void child_wait(struct child *child, int64_t timeout)
+{
+    sigset_t watched = watched_signals();
+    siginfo_t info;
+    int number =
+        sigtimedwait(&watched, &info, &(struct timespec){timeout / SECOND, timeout % SECOND});
+    bool is_request = number > 0 && number != SIGCHLD && number != SIGXFSZ;
+    child->interrupted |= is_request && !child->running;
+    /* A signal from the terminal has reached the program too. */
+    if (is_request && child->running && (info.si_code != SI_KERNEL || number == SIGHUP) &&
+        info.si_pid != child->pid)
+        kill(child->pid, number);
+    int ending;
+    if (child->running && waitpid(child->pid, &ending, WNOHANG) == child->pid) {
+        child->running = false;
+        child->signal = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
+        child->status = child->signal ? 128 + child->signal : WEXITSTATUS(ending);
+    }
+}
+
+void child_release(struct child *child)
+{
+    /* What came while the trace was being saved was meant for the program, which has ended. */
+    sigset_t watched = watched_signals();
+    while (sigtimedwait(&watched, NULL, &(struct timespec){0}) > 0) {
+    }
+    sigprocmask(SIG_SETMASK, &child->saved_mask, NULL);
+}

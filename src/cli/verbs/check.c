@@ -1,0 +1,169 @@
+#include "analyzers/compare/gate.h"
+#include "output.h"
+#include "reports/check_words.h"
+#include "reports/github.h"
+#include "reports/json.h"
+#include "reports/junit.h"
+#include "src/base/files.h"
+#include "src/base/input.h"
+#include "src/cli/load/load.h"
+#include "src/cli/terminal.h"
+#include "src/cli/verb.h"
+
+#define FORMATS "text|json|markdown|junit|github"
+enum { AS_TEXT, AS_JSON, AS_MARKDOWN, AS_JUNIT, AS_GITHUB };
+
+static struct error *read_budget(const char *path, struct budget *budget)
+{
+    CLEANUP(input_close) struct input input;
+    TRY(input_open(path, &input));
+    OWNED char *text = allocate(BUDGET_MAX_BYTES + 2, 1);
+    size_t length = 0;
+    for (size_t count = 1; count > 0 && length <= BUDGET_MAX_BYTES; length += count)
+        TRY(input_read(&input, text + length, BUDGET_MAX_BYTES + 1 - length, &count));
+    if (length > BUDGET_MAX_BYTES)
+        return error_create("a budget may be at most 1 MiB; is this the right file?");
+    if (strlen(text) != length || input.cut_off)
+        return error_create(
+            "it is not whole text; save the budget as UTF-8, or make one with --init");
+    return budget_parse(budget, text, true);
+}
+
+static struct error *gather_rules(const char *budget_path, const struct words *rules,
+                                  bool has_baseline, struct budget *budget)
+{
+    if (budget_path)
+        TRY(error_prefix(read_budget(budget_path, budget), "%s", budget_path));
+    ARRAY_EACH (rule, &rules->list)
+        TRY(error_prefix(budget_parse(budget, *rule, false), "--rule '%s'", *rule));
+    ARRAY_EACH (rule, &budget->rules)
+        if (rule->kind != RULE_ALLOW)
+            return NULL;
+    return has_baseline ? NULL
+                        : error_create("there is nothing to check: give --rule, --baseline, or a "
+                                       "--budget with rules; --init writes one");
+}
+
+/*
+ * The trace may come from another checkout, so a file is the longest end of its path that exists
+ * here.
+ */
+static void relate_to_checkout(struct verdict *verdict)
+{
+    const char *root = getenv("GITHUB_WORKSPACE");
+    ARRAY_EACH (check, &verdict->checks)
+        ARRAY_EACH (culprit, &check->culprits)
+            for (const char *at = culprit->place.file; at; at = strchr(at, '/')) {
+                at += *at == '/';
+                OWNED char *candidate = format_string("%s/%s", root ? root : ".", at);
+                if (is_regular_file(candidate)) {
+                    culprit->place.file = at;
+                    break;
+                }
+            }
+}
+
+static void write_verdict(struct verdict *verdict, int format, struct output *output)
+{
+    terminal_progress(NULL);
+    relate_to_checkout(verdict);
+    if (format == AS_JSON) {
+        json_write_verdict(verdict, output->file);
+    } else if (format == AS_JUNIT) {
+        junit_write_verdict(verdict, output->file);
+    } else {
+        struct document document = {0};
+        describe_verdict(&document, verdict);
+        output_document(output, &document, format == AS_MARKDOWN);
+        if (format == AS_GITHUB)
+            github_write_verdict(verdict, output->file);
+    }
+}
+
+static struct error *write_budget(const struct loader *loader, const struct words *traces,
+                                  const char *path, bool force, int *status)
+{
+    CLEANUP(output_close) struct output output = {0};
+    CLEANUP(runs_deinit) struct runs runs = {0};
+    TRY(output_check_apart(path, traces));
+    TRY(output_open(path, force, &output));
+    TRY(load_runs(loader, traces, &runs));
+    ARRAY_EACH (run, &runs.all)
+        if (result_doubt(&run->result)) {
+            *status = OUTCOME_UNDECIDED;
+            return error_create("%s is no good run to make a budget from: %s", run->name,
+                                result_doubt(&run->result));
+        }
+    TEXT(budget);
+    gate_propose_budget(&runs, &budget);
+    terminal_progress(NULL);
+    fputs(budget.data, output.file);
+    return output_commit(&output);
+}
+
+static struct error *run(struct command_line *line, int *status)
+{
+    struct loader loader;
+    loader_init(&loader);
+    loader.analysis.without_findings = true;
+    CLEANUP(words_deinit) struct words rules = {0};
+    CLEANUP(words_deinit) struct words baseline_paths = {0};
+    const char *path = NULL, *budget_path = NULL;
+    bool init = false, force = false;
+    int format = -1;
+    const struct option options[] = {
+        {OPTION_EACH, "rule", &rules, "RULE", "such as 'idle <= 20%'; may be repeated"},
+        {OPTION_TEXT, "budget", &budget_path, "FILE", "rules, one a line"},
+        {OPTION_EACH, "baseline", &baseline_paths, "TRACE",
+         "a good run, or its saved JSON report; may be repeated"},
+        {OPTION_FLAG, "init", &init, NULL, "write a budget that TRACE passes, to --budget or -o"},
+        {OPTION_FLAG, "force", &force, NULL, "let --init replace an existing budget"},
+        {OPTION_CHOICE, "format", &format, FORMATS,
+         "github is text, with annotations on the guilty lines"},
+        {OPTION_TEXT, "output", &path, "FILE", "write here and not to stdout"},
+        LOADER_OPTIONS(&loader),
+        {0}};
+    PARSE_OPTIONS(line, options);
+    options_command_as_operands(line);
+    if (line->operands.list.count == 0)
+        return usage_error(line, "check needs a trace");
+    if (init)
+        return write_budget(&loader, &line->operands, path ? path : budget_path, force, status);
+
+    CLEANUP(budget_deinit) struct budget budget = {0};
+    CLEANUP(output_close) struct output output = {0};
+    TRY(gather_rules(budget_path, &rules, baseline_paths.list.count > 0, &budget));
+    TRY(output_check_apart(path, &baseline_paths));
+    TRY(output_check_apart(path,
+                           &(struct words){.list.raw = {&budget_path, budget_path != NULL, 1}}));
+    TRY(output_open_report(path, &line->operands, &output));
+    CLEANUP(runs_deinit) struct runs runs = {0};
+    CLEANUP(runs_deinit) struct runs baselines = {0};
+    CLEANUP(verdict_deinit) struct verdict verdict = {0};
+    TRY(load_runs(&loader, &line->operands, &runs));
+    TRY(load_runs(&loader, &baseline_paths, &baselines));
+    gate_check(&runs, &baselines, &budget, &verdict);
+    write_verdict(&verdict, output_format_for(format, path, FORMATS), &output);
+    TRY(output_commit(&output));
+    *status = (int)verdict.outcome;
+    return NULL;
+}
+
+const struct verb check_verb = {
+    "check",
+    "pass or fail a run, in CI",
+    "[OPTIONS] TRACE...",
+    "Holds each TRACE to rules, and to a baseline's counts of allocations, blocking\n"
+    "calls, copies and loads. Exit status: 0 passed, 1 failed, 2 a bad rule or file,\n"
+    "3 cannot decide (a crashed program, lost records, no GPU work). Rules:\n\n"
+    "  idle <= 20%\n"
+    "  allocation <= 500us per iteration\n"
+    "  count cudaMalloc <= 0\n"
+    "  count sync <= 2 per iteration\n"
+    "  allow cudaStreamSynchronize at solver.cu",
+    "gpugap check new.gpugap --baseline main.json\n"
+    "gpugap check new.gpugap --rule 'count allocation <= 0 per iteration'\n"
+    "gpugap check good.gpugap --init --budget gpu.budget\n"
+    "gpugap check new.gpugap --budget gpu.budget --format junit -o gpugap.xml",
+    STATUS_USAGE,
+    run};

@@ -1,0 +1,81 @@
+#include "output.h"
+#include "reports/perfetto.h"
+#include "src/cli/load/load.h"
+#include "src/cli/terminal.h"
+#include "src/cli/verb.h"
+#include "src/trace/store.h"
+
+enum { AS_SQLITE, AS_PERFETTO };
+
+static struct error *write_store(const struct trace *trace, const struct output *output)
+{
+    CLEANUP(store_writer_close) struct store_writer store = {0};
+    terminal_progress("writing");
+    TRY(store_writer_open(output->temporary, &store));
+    return store_writer_commit(&store, trace);
+}
+
+static struct error *write_perfetto(struct loader *loader, const struct trace *trace,
+                                    const struct output *output)
+{
+    CLEANUP(result_deinit) struct result result;
+    result_init(&result);
+    loader->analysis.gap_count = SIZE_MAX;
+    loader->analysis.without_findings = true;
+    TRY(loader_analyze(loader, trace, &result));
+    terminal_progress("writing");
+    perfetto_write(trace, &result, output->file);
+    return NULL;
+}
+
+static struct error *run(struct command_line *line, int *status)
+{
+    (void)status;
+    struct loader loader;
+    loader_init(&loader);
+    const char *path = NULL;
+    int format = -1;
+    bool force = false;
+    const struct option options[] = {
+        {OPTION_CHOICE, "format", &format, "sqlite|perfetto",
+         "by default perfetto for a .json FILE, else sqlite"},
+        {OPTION_TEXT, "output", &path, "FILE", "the new file"},
+        {OPTION_FLAG, "force", &force, NULL, "replace FILE if it exists"},
+        LOADER_OPTIONS(&loader),
+        {0}};
+    PARSE_OPTIONS(line, options);
+    options_command_as_operands(line);
+    if (line->operands.list.count != 1 || !path)
+        return usage_error(line, "export needs one trace, and -o FILE");
+    format = output_format_for(format, path, "sqlite|json");
+    if (format == AS_SQLITE && window_options_given(&loader.analysis.window))
+        return error_create(
+            "an SQLite export holds the whole trace; give the window options to 'gpugap report'");
+    CLEANUP(output_close) struct output output = {0};
+    TRY(output_check_apart(path, &line->operands));
+    TRY(output_open(path, force, &output));
+    if (format == AS_SQLITE && !output.temporary)
+        return error_create(
+            "a database cannot be written to a pipe or a device; give -o a file's name");
+
+    CLEANUP(trace_deinit) struct trace trace;
+    trace_init(&trace);
+    TRY(load_trace(&loader, line->operands.list.items[0], &trace));
+    if (!trace.facts.complete)
+        terminal_say("warning: the trace is incomplete; 'gpugap report' says why");
+    TRY(format == AS_SQLITE ? write_store(&trace, &output)
+                            : write_perfetto(&loader, &trace, &output));
+    return output_commit(&output);
+}
+
+const struct verb export_verb = {
+    "export",
+    "convert a trace to gpugap's SQLite store, or for Perfetto",
+    "[OPTIONS] TRACE -o FILE",
+    "Converts any trace that gpugap reads. The SQLite store gives the same report, and\n"
+    "has views for queries. The Perfetto file has a track of explained gaps, for the\n"
+    "window chosen, and an arrow from each launch to its work.",
+    "gpugap export profile.nsys-rep --format sqlite -o app.gpugap\n"
+    "gpugap export app.gpugap --format perfetto -o app.json",
+    STATUS_USAGE,
+    run};
