@@ -34,7 +34,7 @@ nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cu
 # GPU machines often lack libdw, so a wheel carries it inside the program where it can.
 libdw = dependency(wheel ? 'libdw' : '', static: true, required: false)
 static_works = wheel and libdw.found() and not get_option('libdw').disabled() and cc.links(
-  '#include <elfutils/libdw.h>\nint main(void) { return !dwarf_begin(0, DWARF_C_READ); }',
+  '#include <elfutils/libdwfl.h>\nint main(void) { return !dwfl_report_elf(0, 0, 0, 0, 0, 0); }',
   dependencies: libdw)
 if not static_works
   libdw = dependency('libdw', required: get_option('libdw'))

@@ -1,7 +1,7 @@
 analyzers_sources = files(
   'analyze.c', 'warnings.c',
-  'attribution/attribution.c', 'attribution/gap_list.c', 'attribution/tally.c',
-  'attribution/tally_report.c',
+  'attribution/attribution.c', 'attribution/gap_list.c', 'attribution/places.c',
+  'attribution/tally.c', 'attribution/tally_report.c',
   'compare/budget.c', 'compare/crosscheck.c', 'compare/culprits.c', 'compare/diff.c',
   'compare/gate.c', 'compare/ranks.c', 'compare/runs.c', 'compare/site_match.c',
   'fixes/batch_copies.c', 'fixes/brief.c', 'fixes/cache_query.c', 'fixes/choice.c',

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "analyzers/attribution/tally.h"
+#include "analyzers/attribution/places.h"
 #include "src/trace/call_names.h"
 
 /* A smaller part would not change what the reader does. */
@@ -80,19 +80,22 @@ static void list_failures(struct host_index *host, const int64_t *device_of, str
                     range_index_at(&host->ranges, call->thread, call->start).own}};
         TABLE_ROW(&rows, &row.key)->count++;
     }
-    for (const struct failure_row *row = rows.items;
-         row && row < rows.items + rows.count && row < rows.items + MOST; row++) {
-        const char *api = trace_api_name(trace, row->key.api),
-                   *error = call_status_name(row->key.status);
-        *ARRAY_PUSH(&result->failures) = (struct failure_result){
-            row->key.device,
-            names_keep(&result->names, api),
+    /* Many stacks come to one place. */
+    CLEANUP(table_deinit) TABLE(struct failure_result) failures = {0};
+    ARRAY_EACH (row, &rows) {
+        const char *error = call_status_name(row->key.status);
+        struct failure_result key = {
+            row->key.device, names_keep(&result->names, trace_api_name(trace, row->key.api)),
             error ? error : names_format(&result->names, "error %u", row->key.status),
             row->key.status,
-            row->count,
             place_of(host, row->key.site, (struct enclosing){.own = row->key.range},
                      &result->names)};
+        struct failure_result *failure =
+            table_row(&failures.table, sizeof key, &key, offsetof(struct failure_result, count));
+        failure->count += row->count;
     }
+    for (size_t i = 0; i < failures.count && i < MOST; i++)
+        *ARRAY_PUSH(&result->failures) = failures.items[i];
     if (rows.count)
         result_warn(result, "failed-calls",
                     "some CUDA calls failed; if the program does not check them, work is missing "

@@ -11,7 +11,7 @@ void csv_write_gaps(const struct result *result, FILE *out)
           out);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         fprintf(out, ",%s_ns", cause_names[cause]);
-    putc('\n', out);
+    fputs(",package,own_file,own_line\n", out);
     ARRAY_EACH (gap, &result->gaps) {
         TEXT(calls);
         ARRAY_EACH (call, &gap->calls)
@@ -28,6 +28,10 @@ void csv_write_gaps(const struct result *result, FILE *out)
         }
         for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
             text_format(&row, ",%" PRId64, gap->causes[cause]);
-        fprintf(out, "%s\n", row.data);
+        text_add(&row, ",");
+        escape_csv(&row, gap->place.package);
+        text_add(&row, ",");
+        escape_csv(&row, gap->place.own.file);
+        fprintf(out, "%s,%" PRId64 "\n", row.data, gap->place.own.line);
     }
 }

@@ -8,10 +8,11 @@ static void write_annotation(const struct check *check, const struct culprit *cu
     TEXT(message);
     text_add(&line, "::error ");
     text_format(&message, "%s: %s", check->rule, check->message);
-    if (culprit && culprit->place.file[0]) {
+    struct source_line at = place_line(culprit ? &culprit->place : &nowhere);
+    if (at.file[0]) {
         text_add(&line, "file=");
-        escape_github(&line, culprit->place.file, true);
-        text_format(&line, ",line=%lld,", (long long)culprit->place.line);
+        escape_github(&line, at.file, true);
+        text_format(&line, ",line=%lld,", (long long)at.line);
     }
     if (culprit) {
         text_add(&message, "; ");

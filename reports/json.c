@@ -6,6 +6,10 @@ static void put_array(struct json_writer *writer, const struct field *field,
     json_open_array(writer, field->name);
     for (size_t i = 0; i < array->count; i++) {
         const void *item = (const char *)array->items + i * field->size;
+        if (field->type == FIELD_FRAMES) {
+            json_put_integer(writer, NULL, *(const int64_t *)item);
+            continue;
+        }
         if (!field->members) {
             json_put_string(writer, NULL, *(const char *const *)item);
             continue;
@@ -42,11 +46,17 @@ static void put_field(struct json_writer *writer, const struct field *field, con
             json_put_integer(writer, cause_names[cause], number[cause]);
         json_close_object(writer);
         break;
+    case FIELD_OPTIONAL_OBJECT:
     case FIELD_OBJECT:
+        if (field->type == FIELD_OPTIONAL_OBJECT && fields_are_blank(field->members, value)) {
+            json_put_string(writer, field->name, NULL);
+            break;
+        }
         json_open_object(writer, field->name);
         json_put_fields(writer, field->members, value);
         json_close_object(writer);
         break;
+    case FIELD_FRAMES:
     case FIELD_ARRAY:
         put_array(writer, field, value);
         break;

@@ -2,6 +2,7 @@
 
 #include "json.h"
 #include "src/base/progress.h"
+#include "src/trace/stacks.h"
 
 enum track_kind { TRACK_GAPS, TRACK_STREAM, TRACK_RANGES, TRACK_CALLS };
 
@@ -134,7 +135,7 @@ static void put_host(struct exporter *exporter)
         const struct site *site = &trace->sites.items[call->site];
         if (call->status)
             json_put_integer(&exporter->json, "status", call->status);
-        if (call->site) {
+        if (site_has_place(trace, call->site)) {
             json_put_string(&exporter->json, "file", trace_name(trace, site->file));
             json_put_integer(&exporter->json, "line", site->line);
             json_put_string(&exporter->json, "function", trace_name(trace, site->function));

@@ -51,7 +51,7 @@ if has apt-get && { [ -z "$sudo" ] || sudo -n true 2>/dev/null; }; then
     DEBIAN_FRONTEND=noninteractive sh -c "$install" >/dev/null && exit 0
 fi
 if [ -z "$needed" ]; then
-    echo "Building without file and line numbers or long C++ names. To have them: $install" >&2
+    echo "Building without native call sites or long C++ names. To have them: $install" >&2
     exit 0
 fi
 printf 'Some packages are missing. Run this, or its like for your system, and try again:\n    %s\n' "$install" >&2

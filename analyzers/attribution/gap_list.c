@@ -1,6 +1,6 @@
 #include "gap_list.h"
 
-#include "tally.h"
+#include "places.h"
 
 void gap_list_deinit(struct gap_list *list)
 {
@@ -95,7 +95,7 @@ static struct place place_gap(const struct describer *describer, const struct ga
         return nowhere;
     const struct call *calls = describer->timeline->trace->calls.items;
     uint32_t site = longest->call != NONE ? calls[longest->call].site : 0;
-    if (!site && gap->drained_by != NONE)
+    if (!site_has_place(describer->timeline->trace, site) && gap->drained_by != NONE)
         site = calls[gap->drained_by].site;
     struct host_index *host = describer->timeline->host;
     struct enclosing ranges = range_index_at(&host->ranges, gap->thread,

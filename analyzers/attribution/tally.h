@@ -4,7 +4,7 @@
 
 #include "analyzers/timeline/iterations.h"
 #include "attribution.h"
-#include "src/result/result.h"
+#include "places.h"
 
 /* Calls that are alike. */
 struct usage {
@@ -59,9 +59,5 @@ void tally_close(struct tally *tally);
 
 /* Adds the calls, sites, ranges and host code to the result. */
 void tally_report(const struct tally *tally, int64_t device, struct result *result);
-
-/* Its strings belong to `names`. */
-struct place place_of(const struct host_index *host, uint32_t site, struct enclosing ranges,
-                      struct names *names);
 
 #endif

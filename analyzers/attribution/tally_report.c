@@ -5,21 +5,6 @@
 /* Keeps a saved report small enough to commit. Calls are never left out. */
 enum { MOST_RANGES = 50, MOST_HOST_ROWS = 20, MOST_SITES = 500 };
 
-struct place place_of(const struct host_index *host, uint32_t site, struct enclosing ranges,
-                      struct names *names)
-{
-    const struct trace *trace = host->trace;
-    const struct site *found = &trace->sites.items[site];
-    return (struct place){names_keep(names, trace_name(trace, found->file)),
-                          found->line,
-                          names_keep(names, trace_name(trace, found->function)),
-                          names_keep(names, trace_name(trace, found->module)),
-                          names_keep(names, found->via
-                                                ? trace_name(trace, found->via)
-                                                : range_label(&host->ranges, ranges.library)),
-                          names_keep(names, range_label(&host->ranges, ranges.own))};
-}
-
 static const char *api_name(const struct trace *trace, uint32_t api, struct result *result)
 {
     return api == NONE ? "" : names_keep(&result->names, trace_api_name(trace, api));
@@ -53,18 +38,42 @@ static void report_calls(const struct tally *tally, int64_t device, struct resul
         }
 }
 
-COMPARE(compare_sites, struct site_result)
+/* The calls of one site that share a stack. */
+struct way {
+    uint32_t site, stack; /* the key; `site` is a row among the sites */
+    int64_t count, measured_count;
+};
+
+struct site_list {
+    const struct trace *trace;
+    TABLE(struct site_result) sites;
+    TABLE(struct way) ways;
+};
+
+static int compare_sites(const void *left, const void *right, const void *context)
 {
+    const struct site_list *list = context;
+    const struct site_result *a = &list->sites.items[*(const uint32_t *)left],
+                             *b = &list->sites.items[*(const uint32_t *)right];
     ORDER_BY(b->count, a->count);
     ORDER_BY(place_compare(&a->place, &b->place), 0);
     return strcmp(a->api, b->api);
 }
 
-/* The sites of the calls that the gate watches. Pointers into one pool can serve as a key. */
-static void report_sites(const struct tally *tally, int64_t device, struct result *result)
+static int compare_ways(const void *left, const void *right, const void *context)
 {
-    const struct trace *trace = tally->timeline->trace;
-    CLEANUP(table_deinit) TABLE(struct site_result) sites = {0};
+    const struct way *a = left, *b = right;
+    if (a->site != b->site)
+        return compare_sites(&a->site, &b->site, context);
+    ORDER_BY(b->count, a->count);
+    return compare_stacks(((const struct site_list *)context)->trace, a->stack, b->stack);
+}
+
+/* The sites of the calls that the gate watches. Pointers into one pool can serve as a key. */
+static void gather_sites(const struct tally *tally, int64_t device, struct site_list *list,
+                         struct result *result)
+{
+    const struct trace *trace = list->trace;
     ARRAY_EACH (usage, &tally->usages) {
         if (!(usage->count + usage->measured_count) ||
             !call_is_watched(trace->apis.items[usage->key.api].kind))
@@ -74,18 +83,44 @@ static void report_sites(const struct tally *tally, int64_t device, struct resul
             .device = device,
             .api = api_name(trace, usage->key.api, result),
             .place = place_of(tally->timeline->host, usage->key.site, ranges, &result->names)};
-        struct site_result *site =
-            table_row(&sites.table, sizeof key, &key, offsetof(struct site_result, count));
+        const uint32_t way_key[] = {
+            table_intern(&list->sites.table, sizeof key, &key, offsetof(struct site_result, count)),
+            trace->sites.items[usage->key.site].stack};
+        struct site_result *site = &list->sites.items[way_key[0]];
         site->count += usage->count;
         site->idle_ns += usage->idle;
         site->total_ns += usage->total;
         site->per_iteration += (double)usage->measured_count;
+        struct way *way = TABLE_ROW(&list->ways, &way_key);
+        way->count += usage->count;
+        way->measured_count += usage->measured_count;
     }
-    ARRAY_SORT(&sites, compare_sites, NULL);
-    for (size_t i = 0; i < sites.count && i < MOST_SITES; i++) {
-        sites.items[i].per_iteration = per_iteration(tally, sites.items[i].per_iteration);
-        *ARRAY_PUSH(&result->sites) = sites.items[i];
+}
+
+static void report_sites(const struct tally *tally, int64_t device, struct result *result)
+{
+    struct site_list list = {tally->timeline->trace};
+    CLEANUP(table_deinit) struct frame_numbers numbers = {0};
+    gather_sites(tally, device, &list, result);
+    ARRAY_SORT(&list.ways, compare_ways, &list);
+    size_t count = 0;
+    ARRAY_EACH (way, &list.ways) {
+        if (way == list.ways.items || way[-1].site != way->site) {
+            if (count++ == MOST_SITES)
+                break;
+            struct site_result *site = &list.sites.items[way->site];
+            site->per_iteration = per_iteration(tally, site->per_iteration);
+            *ARRAY_PUSH(&result->sites) = *site;
+        }
+        if (!way->stack)
+            continue;
+        struct stack_result *stack = ARRAY_PUSH(&ARRAY_LAST(&result->sites)->stacks);
+        stack->count = way->count;
+        stack->per_iteration = per_iteration(tally, (double)way->measured_count);
+        stack_report(list.trace, way->stack, &numbers, stack, result);
     }
+    table_deinit(&list.sites);
+    table_deinit(&list.ways);
 }
 
 static void report_ranges(const struct tally *tally, int64_t device, struct result *result)

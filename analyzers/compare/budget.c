@@ -23,13 +23,36 @@ bool call_selector_matches(const struct call_selector *selector, const char *api
            (class == CALL_HOST_FUNCTION ? CAUSE_CALLBACK : cause_of_class(class));
 }
 
-bool budget_allows(const struct budget *budget, const char *api, const struct place *place)
+static bool is_allowance_for(const struct rule *rule, const char *api)
+{
+    return rule->kind == RULE_ALLOW && call_selector_matches(&rule->calls, api);
+}
+
+bool budget_allows_anywhere(const struct budget *budget, const char *api)
 {
     ARRAY_EACH (rule, &budget->rules)
-        if (rule->kind == RULE_ALLOW && call_selector_matches(&rule->calls, api) &&
-            (!rule->place[0] || place_matches(rule->place, place)))
+        if (is_allowance_for(rule, api) && !rule->place[0])
             return true;
     return false;
+}
+
+double budget_allowed_at(const struct budget *budget, const struct result *result,
+                         const struct site_result *site, bool per_iteration)
+{
+    OWNED bool *covered = allocate(site->stacks.count, sizeof *covered);
+    double allowed = 0;
+    ARRAY_EACH (rule, &budget->rules) {
+        if (!is_allowance_for(rule, site->api))
+            continue;
+        if (!rule->place[0] || place_matches(rule->place, &site->place))
+            return per_iteration ? site->per_iteration : (double)site->count;
+        for (size_t i = 0; i < site->stacks.count; i++) {
+            const struct stack_result *stack = &site->stacks.items[i];
+            if (!covered[i] && (covered[i] = stack_matches(rule->place, result, stack)))
+                allowed += per_iteration ? stack->per_iteration : (double)stack->count;
+        }
+    }
+    return allowed;
 }
 
 /* Word processors and keyboards put these in; each stands for its plain twin. */

@@ -37,7 +37,11 @@ void budget_deinit(struct budget *budget);
 /* Adds the rules in a text. A message starts with "line N: " if `numbered`. */
 MUST_CHECK struct error *budget_parse(struct budget *budget, const char *text, bool numbered);
 
-/* Whether an `allow` rule covers this call at this place. */
-bool budget_allows(const struct budget *budget, const char *api, const struct place *place);
+/* Whether an `allow` rule covers this call wherever it is made. */
+bool budget_allows_anywhere(const struct budget *budget, const char *api);
+
+/* How many of a site's calls the `allow` rules cover: all by its place, or some by their stacks. */
+double budget_allowed_at(const struct budget *budget, const struct result *result,
+                         const struct site_result *site, bool per_iteration);
 
 #endif

@@ -4,6 +4,7 @@
 #include "src/result/fields.h"
 
 enum { MOST_CULPRITS = 3 };
+#define ROUNDING 1e-6
 
 /* A site of the run, and how many more calls it makes than in the baseline. */
 struct suspect {
@@ -29,12 +30,11 @@ static void add_sites(const struct culprit_search *search, const struct suspects
 {
     ARRAY_EACH (suspect, &suspects->all) {
         const struct site_sum *site = suspect->site;
-        bool counts = only_grown        ? suspect->excess > site->amount / 100 + 1e-9
+        bool counts = only_grown        ? suspect->excess > site->amount / 100 + ROUNDING
                       : search->by_time ? site->idle > 0
-                                        : site->amount > 0;
+                                        : site->amount > ROUNDING;
         if (check->culprits.count == MOST_CULPRITS || !counts ||
-            !call_selector_matches(&search->calls, site->api) ||
-            budget_allows(search->budget, site->api, &site->place))
+            !call_selector_matches(&search->calls, site->api))
             continue;
         struct culprit *culprit = ARRAY_PUSH(&check->culprits);
         *culprit = (struct culprit){names_keep(names, site->api), site->place, only_grown};
@@ -42,14 +42,31 @@ static void add_sites(const struct culprit_search *search, const struct suspects
     }
 }
 
+/* Less the calls that the budget allows. */
+static void sum_sites(const struct culprit_search *search, const struct result *result,
+                      struct site_sums *sums)
+{
+    sums->per_iteration = search->per_iteration;
+    sums->by_own_line = !search->baseline || search->baseline->frames.count;
+    site_sums_add(sums, result);
+    ARRAY_EACH (site, &result->sites) {
+        struct site_sum *sum = &sums->all.items[site_sums_find(sums, site)];
+        sum->amount -= budget_allowed_at(search->budget, result, site, search->per_iteration) /
+                       (double)result->devices.count;
+        if (site->count &&
+            budget_allowed_at(search->budget, result, site, false) >= (double)site->count)
+            sum->idle -= site->idle_ns;
+    }
+}
+
 void culprits_add(const struct culprit_search *search, struct check *check, struct names *names)
 {
-    CLEANUP(table_deinit) struct site_sums now = {0};
-    CLEANUP(table_deinit) struct site_sums before = {0};
+    CLEANUP(site_sums_deinit) struct site_sums now = {0};
+    CLEANUP(site_sums_deinit) struct site_sums before = {0};
     CLEANUP(array_deinit) struct suspects suspects = {0};
-    site_sums_add(&now, search->run, search->per_iteration);
+    sum_sites(search, search->run, &now);
     if (search->baseline) {
-        site_sums_add(&before, search->baseline, search->per_iteration);
+        sum_sites(search, search->baseline, &before);
         sites_match(&before, &now);
     }
     ARRAY_EACH (site, &now.all) {

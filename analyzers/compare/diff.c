@@ -27,9 +27,7 @@ struct differ {
     TABLE(struct series) all;
     size_t run, run_count;
     const struct result *result;
-    struct site_sums
-        known;     /* each site of the runs so far, as it first was; only its rows are used */
-    bool iterates; /* every run does */
+    struct site_sums known; /* each site of the runs so far, as it first was; no key finds them */
 };
 
 static struct series *add(struct differ *differ, enum section section, const char *name,
@@ -52,21 +50,23 @@ static struct series *add(struct differ *differ, enum section section, const cha
     return series;
 }
 
-static void add_site(struct differ *differ, const struct site_result *site, uint32_t number)
+static void add_site(struct differ *differ, const struct site_result *site,
+                     const struct site_sum *sum)
 {
     TEXT(name);
-    text_format(&name, "%" PRIu32, number);
+    text_format(&name, "%" PRIu32, sum->earlier);
     struct series *series =
         add(differ, SECTION_SITES, name.data, site->device, site->idle_ns, site->count);
     text_clear(&name);
-    culprit_describe(&name, &(struct culprit){site->api, site->place, false});
+    culprit_describe(&name, &(struct culprit){site->api, sum->place, false});
     series->label = names_keep(&differ->comparison->names, name.data);
 }
 
 static void add_sites(struct differ *differ)
 {
-    CLEANUP(table_deinit) struct site_sums now = {0};
-    site_sums_add(&now, differ->result, differ->iterates);
+    CLEANUP(site_sums_deinit)
+    struct site_sums now = {differ->known.per_iteration, differ->known.by_own_line};
+    site_sums_add(&now, differ->result);
     sites_match(&differ->known, &now);
     ARRAY_EACH (site, &now.all)
         if (site->earlier == NONE) {
@@ -75,7 +75,7 @@ static void add_sites(struct differ *differ)
         }
     ARRAY_EACH (site, &differ->result->sites)
         if (place_compare(&site->place, &nowhere) != 0)
-            add_site(differ, site, now.all.items[site_sums_find(&now, site)].earlier);
+            add_site(differ, site, &now.all.items[site_sums_find(&now, site)]);
 }
 
 static void add_run(struct differ *differ, const struct result *result)
@@ -159,7 +159,8 @@ void diff_runs(const struct runs *before, const struct runs *after, struct compa
     const struct runs *sides[] = {before, after};
     struct differ differ = {.comparison = comparison,
                             .run_count = before->all.count + after->all.count,
-                            .iterates = runs_iterate(before) && runs_iterate(after)};
+                            .known = {runs_iterate(before) && runs_iterate(after),
+                                      runs_have_stacks(before) && runs_have_stacks(after)}};
     comparison->per_iteration = needs_scaling(before, after);
     for (size_t side = 0; side < 2; side++) {
         comparison->sides[side] = names_keep(&comparison->names, sides[side]->all.items[0].name);
@@ -180,6 +181,6 @@ void diff_runs(const struct runs *before, const struct runs *after, struct compa
         free(series->times);
     }
     table_deinit(&differ.all);
-    table_deinit(&differ.known.all);
+    site_sums_deinit(&differ.known);
     ARRAY_SORT(&comparison->rows, largest_change_first, NULL);
 }

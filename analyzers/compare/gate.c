@@ -41,13 +41,12 @@ static double *count_calls(const struct result *result, const struct budget *bud
     double *counts = allocate(result->devices.count, sizeof *counts);
     ARRAY_EACH (call, &result->calls)
         if (call->device >= 0 && call_selector_matches(calls, call->api) &&
-            !budget_allows(budget, call->api, &nowhere))
+            !budget_allows_anywhere(budget, call->api))
             counts[call->device] += per_iteration ? call->per_iteration : (double)call->count;
     ARRAY_EACH (site, &result->sites)
         if (site->device >= 0 && call_selector_matches(calls, site->api) &&
-            budget_allows(budget, site->api, &site->place) &&
-            !budget_allows(budget, site->api, &nowhere))
-            counts[site->device] -= per_iteration ? site->per_iteration : (double)site->count;
+            !budget_allows_anywhere(budget, site->api))
+            counts[site->device] -= budget_allowed_at(budget, result, site, per_iteration);
     for (size_t i = 0; i < result->devices.count; i++)
         counts[i] = fmax(0, round(counts[i] * 1e6) / 1e6);
     return counts;
@@ -254,6 +253,20 @@ static void compare_times(struct gate *gate, bool per_iteration)
         slower || now.median <= before.median ? "" : ": within noise");
 }
 
+/* A baseline that has no stacks keeps calls which the new runs are allowed through an outer frame.
+ */
+static void note_missing_stacks(struct gate *gate)
+{
+    bool has_place = false;
+    ARRAY_EACH (rule, &gate->budget->rules)
+        has_place |= rule->kind == RULE_ALLOW && rule->place[0];
+    if (!has_place || !runs_have_stacks(gate->runs) || runs_have_stacks(gate->baselines))
+        return;
+    *ARRAY_PUSH(&gate->verdict->notes) =
+        "a baseline has no stacks, so there 'allow ... at' matches only the sites themselves, and "
+        "it may count more calls than it should; record it again";
+}
+
 static void compare_with_baselines(struct gate *gate)
 {
     bool per_iteration = runs_iterate(gate->runs) && runs_iterate(gate->baselines);
@@ -271,6 +284,7 @@ static void compare_with_baselines(struct gate *gate)
                           : "the window has no allocation, blocking call, copy or load";
     if (gate->runs->all.count >= 3 && gate->baselines->all.count >= 3)
         compare_times(gate, per_iteration);
+    note_missing_stacks(gate);
     const char *now = gate->runs->all.items[0].result.trace.window,
                *before = gate->baselines->all.items[0].result.trace.window;
     if (strcmp(now, before) != 0)

@@ -16,6 +16,14 @@ bool runs_iterate(const struct runs *runs)
     return true;
 }
 
+bool runs_have_stacks(const struct runs *runs)
+{
+    ARRAY_EACH (run, &runs->all)
+        if (run->result.sites.count && !run->result.frames.count)
+            return false;
+    return true;
+}
+
 const char *result_doubt(const struct result *result)
 {
     if (result->trace.exit_status > 0)

@@ -19,6 +19,9 @@ void runs_deinit(struct runs *runs);
 /* Whether every device of every run has iterations. */
 bool runs_iterate(const struct runs *runs);
 
+/* Whether every run that has sites has their stacks too. */
+bool runs_have_stacks(const struct runs *runs);
+
 /* Why nothing should be concluded from the result, or NULL. */
 const char *result_doubt(const struct result *result);
 

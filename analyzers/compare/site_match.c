@@ -10,12 +10,25 @@
 
 enum { KEY_SIZE = offsetof(struct site_sum, amount) };
 
-void site_sums_add(struct site_sums *sums, const struct result *result, bool per_iteration)
+void site_sums_deinit(struct site_sums *sums)
+{
+    table_deinit(&sums->all);
+}
+
+static struct site_sum key_of(const struct site_sums *sums, const struct site_result *site)
+{
+    struct site_sum key = {.api = site->api, .place = site->place};
+    if (!sums->by_own_line && key.place.package[0])
+        key.place.own = nowhere.own;
+    return key;
+}
+
+void site_sums_add(struct site_sums *sums, const struct result *result)
 {
     ARRAY_EACH (site, &result->sites) {
-        struct site_sum key = {.api = site->api, .place = site->place};
+        struct site_sum key = key_of(sums, site);
         struct site_sum *sum = table_row(&sums->all.table, sizeof key, &key, KEY_SIZE);
-        sum->amount += (per_iteration ? site->per_iteration : (double)site->count) /
+        sum->amount += (sums->per_iteration ? site->per_iteration : (double)site->count) /
                        (double)result->devices.count;
         sum->idle += site->idle_ns;
         sum->earlier = NONE;
@@ -24,22 +37,34 @@ void site_sums_add(struct site_sums *sums, const struct result *result, bool per
 
 uint32_t site_sums_find(const struct site_sums *sums, const struct site_result *site)
 {
-    struct site_sum key = {.api = site->api, .place = site->place};
+    struct site_sum key = key_of(sums, site);
     return table_find(&sums->all.table, sizeof key, &key, KEY_SIZE);
+}
+
+static int64_t line_of(const struct site_sum *site)
+{
+    return place_line(&site->place).line;
 }
 
 static bool same_file(const struct site_sum *a, const struct site_sum *b)
 {
-    return strcmp(base_name(a->place.file), base_name(b->place.file)) == 0;
+    return strcmp(base_name(place_line(&a->place).file), base_name(place_line(&b->place).file)) ==
+           0;
 }
 
 /* An address in a stripped binary shifts as a line does. */
+static bool same_function(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0 || (a[0] == '+' && b[0] == '+');
+}
+
 static bool same_but_for_line(const struct site_sum *a, const struct site_sum *b)
 {
-    return strcmp(a->api, b->api) == 0 && same_file(a, b) &&
-           strcmp(a->place.via, b->place.via) == 0 && strcmp(a->place.range, b->place.range) == 0 &&
-           (strcmp(a->place.function, b->place.function) == 0 ||
-            (a->place.function[0] == '+' && b->place.function[0] == '+'));
+    const struct place *one = &a->place, *other = &b->place;
+    return strcmp(a->api, b->api) == 0 && strcmp(one->via, other->via) == 0 &&
+           strcmp(one->range, other->range) == 0 && same_function(one->function, other->function) &&
+           strcmp(base_name(one->file), base_name(other->file)) == 0 && same_file(a, b) &&
+           same_function(place_line(one).function, place_line(other).function);
 }
 
 static const struct site_sum *only_twin(const struct site_sum *site, const struct site_sums *among)
@@ -65,8 +90,8 @@ static int64_t shift_near(const struct site_sum *old, const struct anchor *ancho
     const struct anchor *nearest = NULL;
     for (const struct anchor *anchor = anchors; anchor < anchors + count; anchor++)
         if (same_file(anchor->before, old) &&
-            (!nearest || llabs(anchor->before->place.line - old->place.line) <
-                             llabs(nearest->before->place.line - old->place.line)))
+            (!nearest || llabs(line_of(anchor->before) - line_of(old)) <
+                             llabs(line_of(nearest->before) - line_of(old))))
             nearest = anchor;
     return nearest ? nearest->shift : 0;
 }
@@ -78,16 +103,17 @@ void sites_match(const struct site_sums *before, struct site_sums *now)
     ARRAY_EACH (old, &before->all) {
         const struct site_sum *twin = only_twin(old, now);
         if (twin && only_twin(old, before))
-            anchors[anchor_count++] = (struct anchor){old, twin->place.line - old->place.line};
+            anchors[anchor_count++] = (struct anchor){old, line_of(twin) - line_of(old)};
     }
     ARRAY_EACH (old, &before->all) {
-        int64_t line = old->place.line + shift_near(old, anchors, anchor_count);
+        int64_t line = line_of(old) + shift_near(old, anchors, anchor_count);
         struct site_sum *best = NULL;
         double best_distance = INFINITY;
         ARRAY_EACH (site, &now->all) {
             if (site->earlier != NONE || !same_but_for_line(old, site))
                 continue;
-            double distance = fabs((double)(site->place.line - line)) +
+            double distance = fabs((double)(line_of(site) - line)) +
+                              (site->place.line != old->place.line && site->place.package[0]) +
                               (fabs(site->amount - old->amount) > SAME_AMOUNT ? FAR_AWAY : 0);
             if (distance < best_distance) {
                 best = site;
@@ -109,5 +135,20 @@ bool place_matches(const char *wanted, const struct place *place)
                                  fnmatch(wanted, candidates[i], FNM_CASEFOLD) == 0 ||
                                  (i < 2 && fnmatch(as_suffix, candidates[i], FNM_CASEFOLD) == 0)))
             return true;
+    return false;
+}
+
+bool stack_matches(const char *wanted, const struct result *result,
+                   const struct stack_result *stack)
+{
+    ARRAY_EACH (index, &stack->frames) {
+        const struct frame_result *frame = &result->frames.items[*index];
+        struct place place = nowhere;
+        place.file = frame->file;
+        place.line = frame->line;
+        place.function = frame->function;
+        if (place_matches(wanted, &place))
+            return true;
+    }
     return false;
 }

@@ -14,12 +14,15 @@ struct site_sum {
     uint32_t earlier; /* from sites_match: the same site on the other side, or NONE */
 };
 
-/* All zeros is empty. */
 struct site_sums {
+    bool per_iteration;
+    bool by_own_line; /* a library's site is parted by who calls it; both sides need stacks */
     TABLE(struct site_sum) all;
 };
 
-void site_sums_add(struct site_sums *sums, const struct result *result, bool per_iteration);
+void site_sums_deinit(struct site_sums *sums);
+
+void site_sums_add(struct site_sums *sums, const struct result *result);
 
 /* The row that a site of that result went into. */
 uint32_t site_sums_find(const struct site_sums *sums, const struct site_result *site);
@@ -29,5 +32,9 @@ void sites_match(const struct site_sums *before, struct site_sums *now);
 
 /* `wanted` is a file, file:line, function or range, or a glob for one. */
 bool place_matches(const char *wanted, const struct place *place);
+
+/* Likewise, for any frame of one of that result's stacks. */
+bool stack_matches(const char *wanted, const struct result *result,
+                   const struct stack_result *stack);
 
 #endif

@@ -231,7 +231,7 @@ void title_findings(struct result *result)
 {
     ARRAY_EACH (finding, &result->findings) {
         const struct fix *fix = fix_find(finding->fix);
-        if (!finding->title || !finding->title[0])
+        if (!finding->title[0])
             finding->title = fix ? fix->title : finding->fix;
     }
 }

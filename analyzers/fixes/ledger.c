@@ -111,7 +111,7 @@ static void charge_host_work(struct ledger *ledger, const struct gap *gap,
 {
     const struct call *calls = ledger->tally->timeline->trace->calls.items;
     uint32_t site = piece->call != NONE ? calls[piece->call].site : 0;
-    if (!site && piece->previous != NONE)
+    if (!site_has_place(ledger->tally->timeline->trace, site) && piece->previous != NONE)
         site = calls[piece->previous].site;
     for (int64_t start = piece->start, end; start < piece->end; start = end) {
         struct enclosing range = tally_range_at(ledger->tally, gap->thread, start);

@@ -8,7 +8,8 @@
 #include "python_layout.h"
 #include "utf8.h"
 
-enum { MAX_FRAMES = 48 };
+/* Enough to get from inside a model, through a trainer and its hooks, to the user's script. */
+enum { MAX_FRAMES = 128 };
 
 static struct {
     const struct python_layout *layout;

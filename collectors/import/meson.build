@@ -5,8 +5,7 @@ import_sources = files(
   'nsys/nsys.c', 'nsys/nsys_devices.c', 'nsys/nsys_facts.c', 'nsys/nsys_tool.c',
   'nvprof/nvprof.c',
   'spool/spool_folder.c', 'spool/spool_ranges.c', 'spool/spool_reader.c', 'spool/spool_sites.c',
-  'symbols/debug_lines.c', 'symbols/demangle.c', 'symbols/elf_symbols.c', 'symbols/internals.c',
-  'symbols/symbolizer.c')
+  'symbols/binary.c', 'symbols/call_site.c', 'symbols/demangle.c', 'symbols/symbolizer.c')
 import_needs = [trace_dep, libdw, libiberty, dl]
 import_dep = declare_dependency(
   link_with: static_library('import', import_sources, include_directories: root, c_args: import_args,

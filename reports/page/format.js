@@ -20,8 +20,11 @@ function formatShare(part, whole) {
 }
 
 function formatPlace(place) {
-  const where = place.file ? `${place.file.split("/").pop()}:${place.line}`
+  const line = (at) => `${at.file.split("/").pop()}:${at.line}`;
+  const site = place.file ? `${place.package} ${line(place)}`.trim()
     : [place.function, place.module].filter(Boolean).join(" in ");
+  const own = place.package && place.own && (place.own.file ? line(place.own) : place.own.function);
+  const where = own ? `${own} > ${site}` : site;
   const called = [where, place.via].filter(Boolean).join(" via ");
   return [called, place.range && `in "${place.range}"`].filter(Boolean).join(", ");
 }

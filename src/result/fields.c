@@ -7,25 +7,32 @@
     }
 #define INTEGER(member) PLAIN(INTEGER, member)
 #define STRING(member) PLAIN(STRING, member)
-#define LABEL(member, names)                                                     \
-    {                                                                            \
-#member, FIELD_LABEL, offsetof(OF, member), NULL, names, COUNT_OF(names) \
+#define LABEL(member, names, unknown)                                                            \
+    {                                                                                            \
+        .name = #member, .type = FIELD_LABEL, .offset = offsetof(OF, member), .labels = (names), \
+        .size = COUNT_OF(names), .otherwise = (unknown)                                          \
     }
-#define OBJECT(member, fields)                                       \
-    {                                                                \
-#member, FIELD_OBJECT, offsetof(OF, member), fields, NULL, 0 \
+#define OBJECT(member, fields)                                                                     \
+    {                                                                                              \
+        .name = #member, .type = FIELD_OBJECT, .offset = offsetof(OF, member), .members = (fields) \
     }
-#define LIST(member, fields)                                                                      \
-    {                                                                                             \
-#member, FIELD_ARRAY, offsetof(OF, member), fields, NULL, sizeof *((OF *)0)->member.items \
+#define LIST(member, fields)                                                                       \
+    {                                                                                              \
+        .name = #member, .type = FIELD_ARRAY, .offset = offsetof(OF, member), .members = (fields), \
+        .size = sizeof *((OF *)0)->member.items                                                    \
     }
 #define IN_PLACE(kind, member, at)                                                             \
     {                                                                                          \
         .name = #member, .type = FIELD_##kind, .offset = (at) + offsetof(struct place, member) \
     }
-#define PLACE_AT(at)                                                                         \
-    IN_PLACE(STRING, file, at), IN_PLACE(INTEGER, line, at), IN_PLACE(STRING, function, at), \
-        IN_PLACE(STRING, module, at), IN_PLACE(STRING, via, at), IN_PLACE(STRING, range, at)
+#define PLACE_AT(at)                                                                          \
+    IN_PLACE(STRING, file, at), IN_PLACE(INTEGER, line, at), IN_PLACE(STRING, function, at),  \
+        IN_PLACE(STRING, module, at), IN_PLACE(STRING, via, at), IN_PLACE(STRING, range, at), \
+        IN_PLACE(STRING, package, at),                                                        \
+    {                                                                                         \
+        .name = "own", .type = FIELD_OPTIONAL_OBJECT,                                         \
+        .offset = (at) + offsetof(struct place, own), .members = line_fields                  \
+    }
 #define PLACE PLACE_AT(offsetof(OF, place))
 #define DEVICE PLAIN(DEVICE, device)
 #define END               \
@@ -34,6 +41,10 @@
     }
 
 /* clang-format off */
+#define OF struct source_line
+static const struct field line_fields[] = {STRING(file), INTEGER(line), STRING(function), END};
+#undef OF
+
 const struct field place_fields[] = {PLACE_AT(0), END};
 
 #define OF struct trace_summary
@@ -55,7 +66,7 @@ static const struct field device_fields[] = {
     STRING(program), INTEGER(multiprocessors), INTEGER(operations), INTEGER(start_ns),
     INTEGER(window_ns), INTEGER(busy_ns), INTEGER(idle_ns), INTEGER(copy_only_ns),
     INTEGER(comm_only_ns), PLAIN(CAUSES, causes), PLAIN(BOOL, healthy),
-    PLAIN(OPTIONAL_INTEGER, tracing_ns), INTEGER(saving_ns), LABEL(basis, basis_names),
+    PLAIN(OPTIONAL_INTEGER, tracing_ns), INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND),
     OBJECT(iterations, iteration_fields), END};
 #undef OF
 
@@ -65,17 +76,29 @@ static const struct field call_fields[] = {
     INTEGER(drains), INTEGER(exposed_ns), PLAIN(REAL, per_iteration), END};
 #undef OF
 
+#define OF struct frame_result
+static const struct field frame_fields[] = {
+    STRING(function), STRING(file), INTEGER(line), STRING(module), STRING(package), END};
+#undef OF
+
+#define OF struct stack_result
+static const struct field stack_fields[] = {
+    {.name = "frames", .type = FIELD_FRAMES, .offset = offsetof(OF, frames),
+     .size = sizeof(int64_t)},
+    INTEGER(count), PLAIN(REAL, per_iteration), END};
+#undef OF
+
 #define OF struct site_result
 static const struct field site_fields[] = {
     DEVICE, STRING(api), PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns),
-    PLAIN(REAL, per_iteration), END};
+    PLAIN(REAL, per_iteration), LIST(stacks, stack_fields), END};
 static const struct field finding_site_fields[] = {
     PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns), END};
 #undef OF
 
 #define OF struct finding
 static const struct field finding_fields[] = {
-    DEVICE, STRING(fix), INTEGER(saving_ns), LABEL(basis, basis_names),
+    DEVICE, STRING(fix), STRING(title), INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND),
     PLAIN(BOOL, recurring), LIST(apis, NULL), LIST(sites, finding_site_fields),
     PLAIN(OPTIONAL_STRING, waited_on), STRING(evidence), STRING(advice),
     PLAIN(OPTIONAL_INTEGER, worst_gap_ns), END};
@@ -97,7 +120,7 @@ static const struct field gap_call_fields[] = {STRING(api), INTEGER(count), INTE
 
 #define OF struct gap_result
 const struct field gap_fields[] = {
-    DEVICE, INTEGER(start_ns), INTEGER(duration_ns), LABEL(cause, cause_names),
+    DEVICE, INTEGER(start_ns), INTEGER(duration_ns), LABEL(cause, cause_names, CAUSE_UNKNOWN),
     PLAIN(CAUSES, causes), STRING(after), STRING(before), PLAIN(OPTIONAL_STRING, drained_by),
     PLAIN(OPTIONAL_STRING, waited_on), PLAIN(OPTIONAL_STRING, reason), PLACE,
     LIST(calls, gap_call_fields), END};
@@ -128,7 +151,7 @@ const struct field result_fields[] = {
     OBJECT(straggler, straggler_fields), LIST(findings, finding_fields), LIST(calls, call_fields),
     LIST(sites, site_fields), LIST(ranges, range_fields), LIST(host_code, host_fields),
     LIST(gaps, gap_fields), LIST(work, work_fields), LIST(failures, failure_fields),
-    LIST(warnings, warning_fields), END};
+    LIST(warnings, warning_fields), LIST(frames, frame_fields), END};
 #undef OF
 /* clang-format on */
 
@@ -142,6 +165,24 @@ static bool is_string(const struct field *field)
     return field->type == FIELD_STRING || field->type == FIELD_OPTIONAL_STRING;
 }
 
+static bool is_object(const struct field *field)
+{
+    return field->type == FIELD_OBJECT || field->type == FIELD_OPTIONAL_OBJECT;
+}
+
+static bool is_array(const struct field *field)
+{
+    return field->type == FIELD_ARRAY || field->type == FIELD_FRAMES;
+}
+
+bool fields_are_blank(const struct field *fields, const void *object)
+{
+    for (const struct field *field = fields; field->type; field++)
+        if (is_string(field) && **FIELD_AT(const char *const, object, field))
+            return false;
+    return true;
+}
+
 void fields_init(const struct field *fields, void *object)
 {
     for (const struct field *field = fields; field->type; field++)
@@ -149,14 +190,14 @@ void fields_init(const struct field *fields, void *object)
             *FIELD_AT(const char *, object, field) = "";
         else if (field->type == FIELD_OPTIONAL_INTEGER || field->type == FIELD_DEVICE)
             *FIELD_AT(int64_t, object, field) = -1;
-        else if (field->type == FIELD_OBJECT)
+        else if (is_object(field))
             fields_init(field->members, FIELD_AT(void, object, field));
 }
 
 void fields_deinit(const struct field *fields, void *object)
 {
     for (const struct field *field = fields; field->type; field++) {
-        if (field->type != FIELD_ARRAY)
+        if (!is_array(field))
             continue;
         struct array *array = FIELD_AT(struct array, object, field);
         for (size_t i = 0; field->members && i < array->count; i++)
@@ -174,7 +215,7 @@ static void detach_array(const struct field *field, struct array *array, struct 
             memcpy(array_push(array, field->size), item_at(field, &shared, i), field->size);
         if (field->members)
             fields_detach(field->members, item, names);
-        else
+        else if (field->type == FIELD_ARRAY)
             *(const char **)item = names_keep(names, *(const char **)item);
     }
 }
@@ -185,24 +226,28 @@ void fields_detach(const struct field *fields, void *object, struct names *names
         if (is_string(field))
             *FIELD_AT(const char *, object, field) =
                 names_keep(names, *FIELD_AT(const char *, object, field));
-        else if (field->type == FIELD_OBJECT)
+        else if (is_object(field))
             fields_detach(field->members, FIELD_AT(void, object, field), names);
-        else if (field->type == FIELD_ARRAY)
+        else if (is_array(field))
             detach_array(field, FIELD_AT(struct array, object, field), names);
 }
 
-void fields_each_device(const struct field *fields, void *object,
-                        void (*visit)(int64_t *device, void *context), void *context)
+void fields_each_index(const struct field *fields, void *object, enum field_type type,
+                       void (*visit)(int64_t *index, void *context), void *context)
 {
     for (const struct field *field = fields; field->type; field++) {
-        if (field->type == FIELD_DEVICE) {
-            visit(FIELD_AT(int64_t, object, field), context);
-        } else if (field->type == FIELD_OBJECT) {
-            fields_each_device(field->members, FIELD_AT(void, object, field), visit, context);
-        } else if (field->type == FIELD_ARRAY && field->members) {
+        if (is_object(field)) {
+            fields_each_index(field->members, FIELD_AT(void, object, field), type, visit, context);
+        } else if (is_array(field) && (field->members || field->type == type)) {
             const struct array *array = FIELD_AT(struct array, object, field);
             for (size_t i = 0; i < array->count; i++)
-                fields_each_device(field->members, item_at(field, array, i), visit, context);
+                if (field->members)
+                    fields_each_index(field->members, item_at(field, array, i), type, visit,
+                                      context);
+                else
+                    visit(item_at(field, array, i), context);
+        } else if (field->type == type) {
+            visit(FIELD_AT(int64_t, object, field), context);
         }
     }
 }

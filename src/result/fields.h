@@ -16,10 +16,12 @@ enum field_type {
     FIELD_BOOL,
     FIELD_STRING,
     FIELD_OPTIONAL_STRING, /* "" is null */
-    FIELD_LABEL,           /* an enumeration, by name */
+    FIELD_LABEL, /* an enumeration, by name; one from a later version reads as `otherwise` */
     FIELD_CAUSES,
+    FIELD_FRAMES, /* an array of indexes into `frames` */
     FIELD_OBJECT,
-    FIELD_ARRAY, /* of objects; or of strings, if it has no `members` */
+    FIELD_OPTIONAL_OBJECT, /* null if its strings are all "" */
+    FIELD_ARRAY,           /* of objects; or of strings, if it has no `members` */
 };
 
 struct field {
@@ -29,6 +31,7 @@ struct field {
     const struct field *members;
     const char *const *labels;
     size_t size; /* of an array's item; or the number of labels */
+    unsigned otherwise;
 };
 
 extern const struct field result_fields[], gap_fields[], warning_fields[], place_fields[];
@@ -42,8 +45,10 @@ void fields_deinit(const struct field *fields, void *object);
 /* Makes a shallow copy deep, with its strings in `names`. */
 void fields_detach(const struct field *fields, void *object, struct names *names);
 
-/* Calls `visit` on each device index, however deep. */
-void fields_each_device(const struct field *fields, void *object,
-                        void (*visit)(int64_t *device, void *context), void *context);
+/* Calls `visit` on each index, however deep, in fields of `type`: FIELD_DEVICE or FIELD_FRAMES. */
+void fields_each_index(const struct field *fields, void *object, enum field_type type,
+                       void (*visit)(int64_t *index, void *context), void *context);
+
+bool fields_are_blank(const struct field *fields, const void *object);
 
 #endif

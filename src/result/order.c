@@ -11,7 +11,11 @@ int place_compare(const struct place *a, const struct place *b)
     ORDER_BY_TEXT(a->function, b->function);
     ORDER_BY_TEXT(a->module, b->module);
     ORDER_BY_TEXT(a->via, b->via);
-    return strcmp(a->range, b->range);
+    ORDER_BY_TEXT(a->range, b->range);
+    ORDER_BY_TEXT(a->package, b->package);
+    ORDER_BY_TEXT(a->own.file, b->own.file);
+    ORDER_BY(a->own.line, b->own.line);
+    return strcmp(a->own.function, b->own.function);
 }
 
 static int compare_devices(const void *left, const void *right, const void *context)
@@ -134,7 +138,7 @@ static void order_devices(struct result *result)
         result->devices.items[i] = before[order[i]];
         numbers[order[i]] = (int64_t)i;
     }
-    fields_each_device(result_fields, result, renumber, numbers);
+    fields_each_index(result_fields, result, FIELD_DEVICE, renumber, numbers);
     ARRAY_EACH (slice, &result->slices)
         renumber(&slice->device, numbers);
 }

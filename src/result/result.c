@@ -4,7 +4,7 @@
 
 #include "fields.h"
 
-const struct place nowhere = {"", 0, "", "", "", ""};
+const struct place nowhere = {"", 0, "", "", "", "", "", {"", 0, ""}};
 
 void result_init(struct result *result)
 {
@@ -42,10 +42,10 @@ bool result_has_warning(const struct result *result, const char *code)
     return false;
 }
 
-static void shift_device(int64_t *device, void *offset)
+static void shift_index(int64_t *index, void *offset)
 {
-    if (*device >= 0)
-        *device += *(const int64_t *)offset;
+    if (*index >= 0)
+        *index += *(const int64_t *)offset;
 }
 
 static void merge_summaries(struct result *into, const struct trace_summary *from)
@@ -68,7 +68,7 @@ static void merge_summaries(struct result *into, const struct trace_summary *fro
 void result_merge(struct result *into, const struct result *from)
 {
     merge_summaries(into, &from->trace);
-    int64_t offset = (int64_t)into->devices.count;
+    int64_t devices = (int64_t)into->devices.count, frames = (int64_t)into->frames.count;
     for (const struct field *field = result_fields; field->type; field++) {
         if (field->type != FIELD_ARRAY || field->members == warning_fields)
             continue;
@@ -77,7 +77,8 @@ void result_merge(struct result *into, const struct result *from)
             void *item = array_push(FIELD_AT(struct array, into, field), field->size);
             memcpy(item, (const char *)source->items + i * field->size, field->size);
             fields_detach(field->members, item, &into->names);
-            fields_each_device(field->members, item, shift_device, &offset);
+            fields_each_index(field->members, item, FIELD_DEVICE, shift_index, &devices);
+            fields_each_index(field->members, item, FIELD_FRAMES, shift_index, &frames);
         }
     }
     ARRAY_EACH (warning, &from->warnings)
@@ -98,9 +99,28 @@ enum cause largest_cause(const int64_t causes[CAUSE_COUNT])
     return largest;
 }
 
+struct source_line place_line(const struct place *place)
+{
+    return place->own.file[0] ? place->own
+                              : (struct source_line){place->file, place->line, place->function};
+}
+
+static void add_way_into_package(struct text *out, const struct place *place)
+{
+    const struct source_line *own = &place->own;
+    if (own->file[0])
+        text_format(out, "%s:%" PRId64 " > ", base_name(own->file), own->line);
+    else if (own->function[0] && own->function[0] != '+')
+        text_format(out, "%s > ", own->function);
+    if (place->file[0])
+        text_format(out, "%s ", place->package);
+}
+
 void place_describe(struct text *out, const struct place *place)
 {
     size_t start = out->length;
+    if (place->package[0])
+        add_way_into_package(out, place);
     if (place->file[0]) {
         text_format(out, "%s:%" PRId64, base_name(place->file), place->line);
     } else if (place->function[0] == '+') {

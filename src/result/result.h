@@ -56,10 +56,31 @@ struct call_result {
     double per_iteration;
 };
 
+struct source_line {
+    const char *file;
+    int64_t line;
+    const char *function;
+};
+
 struct place {
     const char *file;
     int64_t line;
     const char *function, *module, *via, *range;
+    const char *package;    /* "" for the user's own code */
+    struct source_line own; /* the innermost frame of that; all empty if none is known */
+};
+
+struct frame_result {
+    const char *function, *file;
+    int64_t line;
+    const char *module, *package;
+};
+
+/* Those of a site's calls that came by one way. */
+struct stack_result {
+    ARRAY(int64_t) frames; /* indexes into the result's, innermost first */
+    int64_t count;
+    double per_iteration;
 };
 
 /* One call at one place; in a finding, all its calls there, and `api` is "". */
@@ -69,6 +90,7 @@ struct site_result {
     struct place place;
     int64_t count, idle_ns, total_ns;
     double per_iteration;
+    ARRAY(struct stack_result) stacks; /* none in a finding */
 };
 
 struct finding {
@@ -122,8 +144,9 @@ struct work_result {
 struct failure_result {
     int64_t device; /* -1: its process never reached a GPU */
     const char *api, *error;
-    int64_t status, count;
+    int64_t status;
     struct place place;
+    int64_t count;
 };
 
 /* Idle time by cause in one slice of the window, for drawing. It is not saved. */
@@ -151,6 +174,7 @@ struct result {
     ARRAY(struct finding) findings;
     ARRAY(struct call_result) calls;
     ARRAY(struct site_result) sites;
+    ARRAY(struct frame_result) frames;
     ARRAY(struct range_result) ranges;
     ARRAY(struct host_result) host_code;
     ARRAY(struct gap_result) gaps;
@@ -185,7 +209,13 @@ enum cause largest_cause(const int64_t causes[CAUSE_COUNT]);
 extern const struct place nowhere;
 int place_compare(const struct place *a, const struct place *b);
 
-/* Adds 'solver.cu:41 via thrust::sort, in "sort"', or as much of that as is known. */
+/* The line to edit: the user's own, or else the place's. */
+struct source_line place_line(const struct place *place);
+
+/*
+ * Adds 'solver.cu:41 via thrust::sort, in "sort"', or as much of that as is known. In a library:
+ * 'train.py:20 > torchmetrics metric.py:315 via aten::item'.
+ */
 void place_describe(struct text *out, const struct place *place);
 
 /* Adds "rank 3 on node7, GPU 1", with only the parts that tell the result's devices apart. */

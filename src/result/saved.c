@@ -20,12 +20,15 @@ static const struct field *find_field(const struct field *fields, const char *na
     return NULL;
 }
 
+/* A report whose keys were sorted may start with one from a later version. */
 bool saved_report_recognises(const struct input *input)
 {
+    static const char *const own_keys[] = {"\"drains\"", "\"copy_only_ns\"", NULL};
     const char *head = text_string(&input->pending);
     head += strspn(head, " \t\r\n");
     const char *key = *head == '{' ? strchr(head, '"') : NULL;
-    return key && find_field(result_fields, key + 1, strcspn(key + 1, "\""));
+    return key && (find_field(result_fields, key + 1, strcspn(key + 1, "\"")) ||
+                   (contains_any(head, own_keys) && !strstr(head, "\"traceEvents\"")));
 }
 
 static int find_label(const struct json_lexer *lexer, const char *const *labels, size_t count)
@@ -60,13 +63,24 @@ static bool read_array(struct reader *reader, const struct field *field, struct 
     return true;
 }
 
+static bool read_indexes(struct json_lexer *lexer, struct array *array)
+{
+    for (enum json_token token; json_next_item(lexer, &token);)
+        if (token != JSON_NUMBER ||
+            !json_scaled_integer(lexer, 0, array_push(array, sizeof(int64_t))))
+            return false;
+    return true;
+}
+
+/* A cause from a later version counts as unknown, so that the causes still add up. */
 static bool read_causes(struct json_lexer *lexer, int64_t *causes)
 {
     while (json_next_key(lexer)) {
         int cause = find_label(lexer, cause_names, CAUSE_COUNT);
-        int64_t unknown_cause;
-        if (!json_read_integer(lexer, 0, cause >= 0 ? &causes[cause] : &unknown_cause))
+        int64_t time;
+        if (!json_read_integer(lexer, 0, &time))
             return false;
+        causes[cause >= 0 ? cause : CAUSE_UNKNOWN] += time;
     }
     return true;
 }
@@ -93,11 +107,14 @@ static bool read_value(struct reader *reader, const struct field *field, void *v
         return token == JSON_STRING;
     case FIELD_LABEL: {
         int label = token == JSON_STRING ? find_label(lexer, field->labels, field->size) : -1;
-        *(unsigned *)value = label < 0 ? 0 : (unsigned)label;
-        return label >= 0;
+        *(unsigned *)value = label < 0 ? field->otherwise : (unsigned)label;
+        return token == JSON_STRING;
     }
     case FIELD_CAUSES:
         return token == JSON_OBJECT && read_causes(lexer, value);
+    case FIELD_FRAMES:
+        return token == JSON_ARRAY && read_indexes(lexer, value);
+    case FIELD_OPTIONAL_OBJECT:
     case FIELD_OBJECT:
         if (token == JSON_OBJECT)
             read_object(reader, field->members, value);
@@ -121,26 +138,29 @@ static void read_object(struct reader *reader, const struct field *fields, void 
     }
 }
 
-struct device_check {
-    const struct result *result;
+struct index_check {
+    int64_t least, count;
     bool failed;
 };
 
-static void check_device(int64_t *device, void *context)
+static void check_index(int64_t *index, void *context)
 {
-    struct device_check *check = context;
-    check->failed |= *device < -1 || *device >= (int64_t)check->result->devices.count;
+    struct index_check *check = context;
+    check->failed |= *index < check->least || *index >= check->count;
 }
 
-static bool devices_are_known(struct result *result)
+/* The field whose index points at nothing, or NULL. */
+static const char *find_bad_index(struct result *result)
 {
-    struct device_check check = {result, false};
-    fields_each_device(result_fields, result, check_device, &check);
+    struct index_check devices = {-1, (int64_t)result->devices.count, false},
+                       frames = {0, (int64_t)result->frames.count, false};
+    fields_each_index(result_fields, result, FIELD_DEVICE, check_index, &devices);
+    fields_each_index(result_fields, result, FIELD_FRAMES, check_index, &frames);
     ARRAY_EACH (finding, &result->findings)
-        check.failed |= finding->device < 0;
+        devices.failed |= finding->device < 0;
     ARRAY_EACH (gap, &result->gaps)
-        check.failed |= gap->device < 0;
-    return !check.failed;
+        devices.failed |= gap->device < 0;
+    return devices.failed ? "device" : frames.failed ? "frames" : NULL;
 }
 
 static void reader_deinit(struct reader *reader)
@@ -165,9 +185,10 @@ struct error *saved_report_read(struct input *input, struct result *result)
             "the saved report is cut off; save it again with 'gpugap report --format json'");
     if (result->schema != RESULT_SCHEMA || (!reader.bad_field && !result->trace.source[0]))
         return error_create("it is JSON, but neither a PyTorch profiler trace nor a gpugap report");
-    if (reader.bad_field || !devices_are_known(result))
+    const char *bad = reader.bad_field ? reader.bad_field : find_bad_index(result);
+    if (bad)
         return error_create(
             "the saved report has a bad \"%s\"; save it again with 'gpugap report --format json'",
-            reader.bad_field ? reader.bad_field : "device");
+            bad);
     return NULL;
 }

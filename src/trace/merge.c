@@ -5,17 +5,23 @@ struct renumbering {
     uint32_t *of[REFERENT_COUNT];
 };
 
+static void renumber(const struct schema_table *table, void *row, const struct renumbering *numbers)
+{
+    for (const struct column *column = table->columns;
+         column < table->columns + MAX_COLUMNS && column->name; column++)
+        if (column->refers_to)
+            column_set(column, row, numbers->of[column->refers_to][column_get(column, row)]);
+}
+
 static void merge_rows(struct trace *into, const struct schema_table *table,
                        const struct array *rows, const struct renumbering *numbers)
 {
-    size_t column_count = schema_column_count(table);
     OWNED void *row = allocate(1, table->row_size);
     for (size_t i = 0; i < rows->count; i++) {
         memcpy(row, (const char *)rows->items + i * table->row_size, table->row_size);
-        for (const struct column *column = table->columns; column < table->columns + column_count;
-             column++)
-            if (column->refers_to)
-                column_set(column, row, numbers->of[column->refers_to][column_get(column, row)]);
+        renumber(table, row, numbers);
+        if (table->extension)
+            renumber(table->extension, row, numbers);
         if (!table->intern)
             memcpy(array_push(schema_rows(into, table->array_offset), table->row_size), row,
                    table->row_size);

@@ -40,6 +40,11 @@ static uint32_t intern_type(struct trace *trace, const void *row)
     return trace_type(trace, *(const struct operation_type *)row);
 }
 
+static uint32_t intern_frame(struct trace *trace, const void *row)
+{
+    return trace_frame(trace, *(const struct frame *)row);
+}
+
 static uint32_t intern_site(struct trace *trace, const void *row)
 {
     return trace_site(trace, *(const struct site *)row);
@@ -77,6 +82,12 @@ static uint32_t intern_note(struct trace *trace, const void *row)
         NUMBER("correlation", of.correlation)
 
 /* clang-format off */
+#define ROW struct site
+static const struct schema_table site_stacks = {
+    ROWS("site_stack", sites), .referent = REFERS_TO_SITE, .is_added = true,
+    .columns = {REFERENCE("frame", stack, FRAME)}};
+#undef ROW
+
 const struct schema_table schema_tables[] = {
 #define ROW struct process
     {ROWS("process", processes), .referent = REFERS_TO_PROCESS, .intern = intern_process,
@@ -109,8 +120,15 @@ const struct schema_table schema_tables[] = {
                  LABEL("source", source, memory_names),
                  LABEL("destination", destination, memory_names), SIGNED("peer", peer)}},
 #undef ROW
+#define ROW struct frame
+    {ROWS("frame", frames), .referent = REFERS_TO_FRAME, .intern = intern_frame, .is_added = true,
+     .columns = {REFERENCE("caller", caller, FRAME), REFERENCE("function", function, NAME),
+                 REFERENCE("file", file, NAME), NUMBER("line", line),
+                 REFERENCE("module", module, NAME), REFERENCE("package", package, NAME)}},
+#undef ROW
 #define ROW struct site
     {ROWS("site", sites), .referent = REFERS_TO_SITE, .intern = intern_site,
+     .extension = &site_stacks,
      .columns = {REFERENCE("file", file, NAME), NUMBER("line", line),
                  REFERENCE("function", function, NAME), REFERENCE("module", module, NAME),
                  REFERENCE("via", via, NAME)}},
@@ -188,6 +206,16 @@ const char schema_views[] =
     TEXT_OF("s.via") " AS via FROM call c JOIN api a ON a.id = c.api"
     " JOIN thread t ON t.id = c.thread JOIN process p ON p.id = t.process"
     " JOIN site s ON s.id = c.site;"
+
+    "CREATE VIEW call_stacks AS WITH RECURSIVE walk(site, frame, depth) AS ("
+    "SELECT id, frame, 0 FROM site_stack WHERE frame UNION ALL SELECT site, f.caller, depth + 1"
+    " FROM walk JOIN frame f ON f.id = walk.frame WHERE f.caller)"
+    " SELECT c.start_ns, " TEXT_OF("a.name") " AS api, p.pid, c.correlation, w.depth, "
+    TEXT_OF("f.function") " AS function, " TEXT_OF("f.file") " AS file, f.line, "
+    TEXT_OF("f.module") " AS module, " TEXT_OF("f.package") " AS package FROM call c"
+    " JOIN api a ON a.id = c.api JOIN thread t ON t.id = c.thread"
+    " JOIN process p ON p.id = t.process JOIN walk w ON w.site = c.site"
+    " JOIN frame f ON f.id = w.frame;"
 
     "CREATE VIEW ranges AS SELECT m.start_ns, m.end_ns, m.end_ns - m.start_ns AS duration_ns, "
     TEXT_OF("m.name") " AS name, " TEXT_OF("m.domain") " AS domain, p.pid, t.tid FROM marker m"

@@ -22,6 +22,7 @@ enum referent {
     REFERS_TO_STREAM,
     REFERS_TO_API,
     REFERS_TO_TYPE,
+    REFERS_TO_FRAME,
     REFERS_TO_SITE,
     REFERENT_COUNT,
 };
@@ -46,6 +47,9 @@ struct schema_table {
     /* Adds a row unless the trace has it, and returns its index. NULL for tables of events. */
     uint32_t (*intern)(struct trace *trace, const void *row);
     struct column columns[MAX_COLUMNS]; /* up to the first without a name */
+    /* Within a version, tables may be added but columns may not. */
+    bool is_added;                        /* so a trace may lack it */
+    const struct schema_table *extension; /* an added table with more fields of these rows, by id */
 };
 
 extern const struct schema_table schema_tables[];

@@ -14,7 +14,9 @@ struct table_reader {
     struct store_reader *store;
     const struct schema_table *table;
     size_t column_count;
+    struct array *rows; /* where they go; or else each is read into `scratch` */
     void *scratch;
+    const struct array *extended; /* the rows of its extension, by id */
 };
 
 static struct error *damaged(const char *table, const char *column)
@@ -48,13 +50,17 @@ static struct error *read_row(void *context, sqlite3_value **values)
     const struct table_reader *reader = context;
     const struct schema_table *table = reader->table;
     struct store_reader *store = reader->store;
-    void *row = reader->scratch
-                    ? reader->scratch
-                    : array_push(schema_rows(store->trace, table->array_offset), table->row_size);
+    size_t id = reader->rows ? reader->rows->count : store->numbers[table->referent].count;
+    if (table->referent && value_int(values[reader->column_count]) != (int64_t)id)
+        return damaged(table->name, "id");
+    void *row = reader->rows ? array_push(reader->rows, table->row_size) : reader->scratch;
+    if (id < reader->extended->count)
+        memcpy(row, (const char *)reader->extended->items + id * table->row_size, table->row_size);
     for (size_t i = 0; i < reader->column_count; i++) {
         const struct column *column = &table->columns[i];
         int64_t value = column->labels ? label_number(column, values[i]) : value_int(values[i]);
-        if (column->refers_to) {
+        bool is_root = column->refers_to == REFERS_TO_FRAME && value == 0;
+        if (column->refers_to && !is_root) {
             if ((uint64_t)value >= store->numbers[column->refers_to].count)
                 return damaged(table->name, column->name);
             value = store->numbers[column->refers_to].items[value];
@@ -66,29 +72,40 @@ static struct error *read_row(void *context, sqlite3_value **values)
     if (!table->intern)
         return NULL;
     uint32_t number = table->intern(store->trace, row);
-    if (table->referent) {
-        if (value_int(values[reader->column_count]) !=
-            (int64_t)store->numbers[table->referent].count)
-            return damaged(table->name, "id");
+    if (table->referent)
         *ARRAY_PUSH(&store->numbers[table->referent]) = number;
-    }
     return NULL;
 }
 
-static struct error *read_table(struct database *database, struct store_reader *store,
-                                const struct schema_table *table)
+static struct error *scan_table(struct database *database, struct table_reader reader)
 {
-    if (!database_has_table(database, table->name))
+    const struct schema_table *table = reader.table;
+    if (!table->is_added && !database_has_table(database, table->name))
         return error_create("the trace is corrupt: it has no table %s; record it again",
                             table->name);
-    OWNED void *scratch = table->intern ? allocate(1, table->row_size) : NULL;
-    struct table_reader reader = {store, table, schema_column_count(table),
-                                  table == &schema_facts ? &store->trace->facts : scratch};
+    reader.column_count = schema_column_count(table);
     TEXT(columns);
     for (size_t i = 0; i < reader.column_count; i++)
         text_format(&columns, "%s ", table->columns[i].name);
     text_add(&columns, table->referent ? "id" : "");
     return database_scan(database, table->name, columns.data, read_row, &reader);
+}
+
+static struct error *read_table(struct database *database, struct store_reader *store,
+                                const struct schema_table *table)
+{
+    static const struct array none = {0};
+    CLEANUP(array_deinit) struct array extended = {0};
+    if (table->extension)
+        TRY(scan_table(database, (struct table_reader){store, table->extension, .rows = &extended,
+                                                       .extended = &none}));
+    OWNED void *scratch = allocate(1, table->row_size);
+    struct table_reader reader = {store, table, .scratch = scratch, .extended = &extended};
+    if (table == &schema_facts)
+        reader.scratch = &store->trace->facts;
+    else if (!table->intern)
+        reader.rows = schema_rows(store->trace, table->array_offset);
+    return scan_table(database, reader);
 }
 
 /* Calls are about half of a trace's events, so they get one of the two threads. */

@@ -54,8 +54,11 @@ struct error *store_writer_open(const char *path, struct store_writer *writer)
     text_add(&sql, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
                    "CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT);");
     add_definition(&sql, &schema_facts);
-    for (size_t i = 0; i < schema_table_count; i++)
+    for (size_t i = 0; i < schema_table_count; i++) {
         add_definition(&sql, &schema_tables[i]);
+        if (schema_tables[i].extension)
+            add_definition(&sql, schema_tables[i].extension);
+    }
     text_add(&sql, schema_views);
     return execute(writer, sql.data);
 }
@@ -156,6 +159,8 @@ struct error *store_writer_commit(struct store_writer *writer, const struct trac
     for (const struct schema_table *table = schema_tables;
          table < schema_tables + schema_table_count; table++) {
         TRY(insert_rows(writer, table, schema_rows(trace, table->array_offset)));
+        if (table->extension)
+            TRY(insert_rows(writer, table->extension, schema_rows(trace, table->array_offset)));
         if (table->spare_offset)
             TRY(insert_rows(writer, table, schema_rows(trace, table->spare_offset)));
     }

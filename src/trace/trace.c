@@ -12,6 +12,7 @@ void trace_init(struct trace *trace)
 {
     *trace = (struct trace){
         .facts = {.exit_status = -1, .complete = true, .origin = TIME_LIMIT, .resolution = 1}};
+    trace_frame(trace, (struct frame){0});
     trace_site(trace, (struct site){0});
 }
 
@@ -19,7 +20,7 @@ void trace_deinit(struct trace *trace)
 {
     names_deinit(&trace->names);
     void *tables[] = {&trace->processes, &trace->threads, &trace->streams, &trace->apis,
-                      &trace->types,     &trace->sites,   &trace->notes};
+                      &trace->types,     &trace->sites,   &trace->notes,   &trace->frames};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_deinit(tables[i]);
     void *arrays[] = {&trace->devices,     &trace->operations,  &trace->calls,
@@ -83,6 +84,11 @@ uint32_t trace_type(struct trace *trace, struct operation_type type)
     if (type.direction != COPY_PEER)
         type.peer = -1;
     return TABLE_INTERN(&trace->types, &type);
+}
+
+uint32_t trace_frame(struct trace *trace, struct frame frame)
+{
+    return TABLE_INTERN(&trace->frames, &frame);
 }
 
 uint32_t trace_site(struct trace *trace, struct site site)

@@ -81,10 +81,21 @@ struct operation {
     uint32_t launch; /* after trace_finish: a call, or NONE */
 };
 
-/* Where in the user's program a call came from. All of it is the key; any part may be empty. */
+/* A node in the tree of all stacks. All of it is the key. Frame 0 is the root, and is empty. */
+struct frame {
+    uint32_t caller; /* always an earlier frame */
+    uint32_t function, file, line, module;
+    uint32_t package; /* empty for the user's own code */
+};
+
+/*
+ * Where a call came from: the first frame outside CUDA and the frameworks, and the whole stack. All
+ * of it is the key; any part may be empty.
+ */
 struct site {
     uint32_t file, line, function, module;
-    uint32_t via; /* the library function that the user's code called there */
+    uint32_t via;   /* the library function that the user's code called there */
+    uint32_t stack; /* its innermost frame */
 };
 
 struct call {
@@ -171,6 +182,7 @@ struct trace {
     TABLE(struct stream) streams;
     TABLE(struct api) apis;
     TABLE(struct operation_type) types;
+    TABLE(struct frame) frames;
     TABLE(struct site) sites;
     TABLE(struct note) notes;
 
@@ -201,6 +213,7 @@ uint32_t trace_device(struct trace *trace, struct device device);
 /* A new stream is put on the device with that id; a reader that knows better may move it. */
 uint32_t trace_stream(struct trace *trace, uint32_t process, int64_t ordinal, int64_t id);
 uint32_t trace_type(struct trace *trace, struct operation_type type);
+uint32_t trace_frame(struct trace *trace, struct frame frame);
 uint32_t trace_site(struct trace *trace, struct site site);
 /* Past 65,535 distinct names, which no real trace has, further ones share a row. */
 uint16_t trace_api(struct trace *trace, const char *name);

@@ -192,13 +192,48 @@ def test_an_nsys_report_goes_through_the_users_nsys(tmp_path):
     assert "--nsys" in gpugap("report", tmp_path / "rep", "--nsys", "/bin/false", status=2).stderr
 
 
+def holds(new, old):
+    """Whether `new` has all that `old` has; it may have more fields."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+def test_a_store_keeps_the_tables_and_views_of_version_1_column_for_column(tmp_path):
+    old = FIXTURES / "formats/trace-1.gpugap"
+    gpugap("export", old, "--format", "sqlite", "-o", tmp_path / "new")
+    for (name,) in query(old, "SELECT name FROM sqlite_master"):
+        columns = f"SELECT name, type FROM pragma_table_info('{name}')"
+        assert query(tmp_path / "new", columns) == query(old, columns)
+    assert report(tmp_path / "new") == report(old)
+
+
+def test_a_report_from_a_later_version_is_read(tmp_path):
+    saved = json.loads((FIXTURES / "formats/report-1.json").read_text())
+    (device,), first = saved["devices"], saved["findings"][0]
+    device["causes"]["paging"], device["causes"]["host"] = device["causes"]["host"], 0
+    first |= {"fix": "feed-faster", "basis": "sampled", "untraced_saving_ns": 5}
+    saved["findings"][1] |= {"fix": "tame-gc", "title": "Tame the collector"}
+    saved["gaps"][0]["cause"] = "paging"
+    later = tmp_path / "later.json"
+    later.write_text(json.dumps({"alerts": [{"code": 1}]} | saved, sort_keys=True))
+    result = report(later)
+    assert sum(result["devices"][0]["causes"].values()) == device["idle_ns"]
+    assert (result["findings"][0]["fix"], result["gaps"][0]["cause"]) == ("feed-faster", "unknown")
+    text = gpugap("report", later).stdout
+    assert "1. feed-faster: saves up to" in text and "2. Tame the collector: saves" in text
+    gpugap("check", FIXTURES / "formats/report-1.json", "--baseline", later)
+
+
 def test_every_released_format_still_opens():
     formats = FIXTURES / "formats"
     assert report(formats / "trace-1.gpugap")["devices"][0]["operations"] == 720
     assert query(formats / "trace-1.gpugap", "PRAGMA user_version") == [(1,)]
     assert report(formats / "spool-1")["devices"][0]["operations"] == 510
     saved = json.loads((formats / "report-1.json").read_text())
-    assert report(formats / "report-1.json")["findings"] == saved["findings"]
+    assert holds(report(formats / "report-1.json"), saved)
     gpugap("check", formats / "trace-1.gpugap", "--budget", formats / "rules-1.budget")
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from double import FAKE, PYTHONS, needs_plain_build
-from harness import gpugap, query, run
+from harness import gpugap, query, report, run
 
 SCRIPT = """import ctypes, sys, threading
 fake = ctypes.CDLL(sys.argv[1])
@@ -35,3 +35,30 @@ def test_a_site_is_the_python_line_or_else_a_native_frame(tmp_path, python):
         assert sites == [(str(script), "größe", 5, 101), (str(script), "<module>", 10, 100)]
     else:
         assert str(script) not in {site[0] for site in sites}
+
+
+DEEP = """import ctypes, sys
+sys.path.insert(0, sys.argv[2])
+import layers
+fake = ctypes.CDLL(sys.argv[1])
+fake.fake_init()
+name = ctypes.create_string_buffer(b"kernel")
+fake.fake_call(b"cudaLaunchKernel", name)
+layers.descend(fake, 100)
+fake.fake_call(b"cudaLaunchKernel", name)
+"""
+LAYERS = """def descend(fake, depth):
+    return descend(fake, depth - 1) if depth else fake.fake_call(b"cudaMalloc", None)
+"""
+
+
+@needs_plain_build
+def test_the_users_line_is_found_under_a_hundred_frames_of_a_library(tmp_path, trace):
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages/layers.py").write_text(LAYERS)
+    (tmp_path / "train.py").write_text(DEEP)
+    command = [PYTHONS[0], tmp_path / "train.py", FAKE, tmp_path / "site-packages"]
+    gpugap("record", "-o", trace, *command)
+    (site,) = report(trace)["sites"]
+    assert (site["function"], site["package"]) == ("descend", "layers")
+    assert site["own"] == {"file": str(tmp_path / "train.py"), "line": 8, "function": "<module>"}

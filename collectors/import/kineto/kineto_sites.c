@@ -1,30 +1,31 @@
 #include "kineto_sites.h"
 
-#include "collectors/import/symbols/internals.h"
 #include "src/base/sort.h"
-#include "src/base/text.h"
+#include "src/trace/packages.h"
+#include "src/trace/stacks.h"
+
+/* The innermost frame outside the frameworks, and the outermost operator under it. */
+struct kineto_place {
+    uint32_t file, line, function, operator_name;
+};
+
+/* A span that is open at the moment. Its stack and site are made once a call needs them. */
+struct open_span {
+    int64_t end;
+    uint32_t scope;
+    struct kineto_place place;
+    uint32_t stack, site;
+};
+
+struct open_spans {
+    ARRAY(struct open_span) all;
+};
 
 void kineto_sites_deinit(struct kineto_sites *sites)
 {
     names_deinit(&sites->names);
-    table_deinit(&sites->places);
+    table_deinit(&sites->scopes);
     array_deinit(&sites->spans);
-}
-
-static void find_user_frame(struct names *names, const char *frames, struct kineto_place *place)
-{
-    while (*frames && !place->file) {
-        size_t length = strcspn(frames, ";");
-        const char *close = memmem(frames, length, "): ", 3);
-        const char *open = close ? memrchr(frames, '(', (size_t)(close - frames)) : NULL;
-        uint32_t file = open ? names_intern(names, frames, (size_t)(open - frames)) : 0;
-        if (file && !is_internal_python(names_get(names, file))) {
-            place->file = file;
-            place->line = (uint32_t)strtoul(open + 1, NULL, 10);
-            place->function = names_intern(names, close + 3, length - (size_t)(close + 3 - frames));
-        }
-        frames += length + (frames[length] == ';');
-    }
 }
 
 void kineto_sites_add(struct kineto_sites *sites, struct kineto_span span,
@@ -33,12 +34,41 @@ void kineto_sites_add(struct kineto_sites *sites, struct kineto_span span,
     static const char wrapper[] = "autograd::engine::evaluate_function: ";
     if (starts_with(operator_name, wrapper))
         operator_name += strlen(wrapper);
-    struct kineto_place place = {.operator_name = names_add(&sites->names, operator_name)};
-    find_user_frame(&sites->names, frames, &place);
-    if (!place.file && !place.operator_name)
+    /* Built-in functions have no file, and each object's address in their names. */
+    if (!strstr(frames, "): "))
+        frames = "";
+    if (!operator_name[0] && !frames[0])
         return;
-    span.place = TABLE_INTERN(&sites->places, &place);
+    struct kineto_scope scope = {names_add(&sites->names, operator_name),
+                                 names_add(&sites->names, frames)};
+    span.scope = TABLE_INTERN(&sites->scopes, &scope);
     *ARRAY_PUSH(&sites->spans) = span;
+}
+
+/* Moves `*frames` past one frame. Its `file` is 0 if it is not like "train.py(88): step". */
+static struct kineto_place next_frame(struct names *names, const char **frames)
+{
+    const char *text = *frames;
+    size_t length = strcspn(text, ";");
+    *frames += length + (text[length] == ';');
+    const char *close = memmem(text, length, "): ", 3);
+    const char *open = close ? memrchr(text, '(', (size_t)(close - text)) : NULL;
+    if (!open)
+        return (struct kineto_place){0};
+    return (struct kineto_place){
+        names_intern(names, text, (size_t)(open - text)), (uint32_t)strtoul(open + 1, NULL, 10),
+        names_intern(names, close + 3, length - (size_t)(close + 3 - text)), 0};
+}
+
+static struct kineto_place place_of_scope(struct names *names, struct kineto_scope scope)
+{
+    for (const char *frames = names_get(names, scope.frames); *frames;) {
+        struct kineto_place place = next_frame(names, &frames);
+        place.operator_name = scope.operator_name;
+        if (place.file && !is_internal_python(names_get(names, place.file)))
+            return place;
+    }
+    return (struct kineto_place){.operator_name = scope.operator_name};
 }
 
 static int compare_spans(const void *left, const void *right, const void *context)
@@ -48,20 +78,9 @@ static int compare_spans(const void *left, const void *right, const void *contex
     ORDER_BY(a->thread, b->thread);
     ORDER_BY(a->start, b->start);
     ORDER_BY(b->end, a->end);
-    const struct kineto_place *place_a = &sites->places.items[a->place],
-                              *place_b = &sites->places.items[b->place];
-    return strcmp(names_get(&sites->names, place_a->operator_name),
-                  names_get(&sites->names, place_b->operator_name));
+    return strcmp(names_get(&sites->names, sites->scopes.items[a->scope].operator_name),
+                  names_get(&sites->names, sites->scopes.items[b->scope].operator_name));
 }
-
-/*
- * A span that is open at the moment, with the innermost frame and the outermost operator under it.
- */
-struct open_span {
-    int64_t end;
-    struct kineto_place place;
-    uint32_t site; /* once a call has needed it */
-};
 
 static struct kineto_place enter(struct kineto_place outer, struct kineto_place inner)
 {
@@ -73,49 +92,108 @@ static struct kineto_place enter(struct kineto_place outer, struct kineto_place 
     return outer;
 }
 
-static uint32_t site_of(const struct kineto_sites *sites, struct kineto_place place,
+static uint32_t push_scope(struct kineto_sites *sites, struct kineto_scope scope, uint32_t caller,
+                           struct trace *trace)
+{
+    struct names *names = &sites->names;
+    CLEANUP(array_deinit) ARRAY(struct named_frame) frames = {0};
+    if (scope.operator_name)
+        *ARRAY_PUSH(&frames) =
+            (struct named_frame){names_get(names, scope.operator_name), "", "", 0};
+    for (const char *text = names_get(names, scope.frames); *text;) {
+        struct kineto_place frame = next_frame(names, &text);
+        if (frame.file)
+            *ARRAY_PUSH(&frames) = (struct named_frame){
+                names_get(names, frame.function), names_get(names, frame.file), "", frame.line};
+    }
+    /* An operator that has its own frames has all of them. */
+    if (scope.operator_name && scope.frames)
+        caller = 0;
+    while (frames.count > 0)
+        caller = stack_push(trace, caller, &frames.items[--frames.count]);
+    return caller;
+}
+
+struct known_push {
+    uint32_t scope, caller; /* the key */
+    uint32_t stack;
+};
+
+struct known_pushes {
+    TABLE(struct known_push) all;
+};
+
+static uint32_t stack_of(struct kineto_sites *sites, struct open_spans *open,
+                         struct known_pushes *pushes, struct trace *trace)
+{
+    size_t at = open->all.count;
+    while (at > 0 && !open->all.items[at - 1].stack)
+        at--;
+    for (; at < open->all.count; at++) {
+        const uint32_t key[] = {open->all.items[at].scope, at ? open->all.items[at - 1].stack : 0};
+        struct known_push *push = TABLE_ROW(&pushes->all, &key);
+        if (!push->stack)
+            push->stack = push_scope(sites, sites->scopes.items[key[0]], key[1], trace);
+        open->all.items[at].stack = push->stack;
+    }
+    return ARRAY_LAST(&open->all)->stack;
+}
+
+static uint32_t site_of(const struct kineto_sites *sites, struct kineto_place place, uint32_t stack,
                         struct trace *trace)
 {
     uint32_t function = place.file ? place.function : place.operator_name;
     return trace_site(
-        trace,
-        (struct site){
-            .file = names_add(&trace->names, names_get(&sites->names, place.file)),
-            .line = place.line,
-            .function = names_add(&trace->names, names_get(&sites->names, function)),
-            .via = names_add(&trace->names,
-                             names_get(&sites->names, place.file ? place.operator_name : 0))});
+        trace, (struct site){
+                   .file = names_add(&trace->names, names_get(&sites->names, place.file)),
+                   .line = place.line,
+                   .function = names_add(&trace->names, names_get(&sites->names, function)),
+                   .via = names_add(&trace->names,
+                                    names_get(&sites->names, place.file ? place.operator_name : 0)),
+                   .stack = stack});
+}
+
+/* Opens the thread's spans that start by the call, from `*next` on, and closes those before it. */
+static void open_around(const struct kineto_sites *sites, const struct kineto_place *places,
+                        const struct call *call, size_t *next, struct open_spans *open)
+{
+    for (; *next < sites->spans.count; ++*next) {
+        const struct kineto_span *span = &sites->spans.items[*next];
+        if (span->thread > call->thread ||
+            (span->thread == call->thread && span->start > call->start))
+            break;
+        if (span->thread < call->thread || span->end < call->start)
+            continue;
+        while (open->all.count && ARRAY_LAST(&open->all)->end <= span->start)
+            open->all.count--;
+        struct kineto_place outer =
+            open->all.count ? ARRAY_LAST(&open->all)->place : (struct kineto_place){0};
+        *ARRAY_PUSH(&open->all) =
+            (struct open_span){span->end, span->scope, enter(outer, places[span->scope]), 0, 0};
+    }
+    while (open->all.count && ARRAY_LAST(&open->all)->end < call->start + (call->end > call->start))
+        open->all.count--;
 }
 
 void kineto_sites_apply(struct kineto_sites *sites, struct trace *trace)
 {
     ARRAY_SORT(&sites->spans, compare_spans, sites);
-    CLEANUP(array_deinit) ARRAY(struct open_span) open = {0};
+    OWNED struct kineto_place *places = allocate(sites->scopes.count, sizeof *places);
+    for (size_t scope = 0; scope < sites->scopes.count; scope++)
+        places[scope] = place_of_scope(&sites->names, sites->scopes.items[scope]);
+    CLEANUP(array_deinit) struct open_spans open = {0};
+    CLEANUP(table_deinit) struct known_pushes pushes = {0};
     size_t next = 0;
     ARRAY_EACH (call, &trace->calls) {
         if (call > trace->calls.items && call[-1].thread != call->thread)
-            open.count = 0;
-        for (; next < sites->spans.count; next++) {
-            const struct kineto_span *span = &sites->spans.items[next];
-            if (span->thread > call->thread ||
-                (span->thread == call->thread && span->start > call->start))
-                break;
-            if (span->thread < call->thread || span->end < call->start)
-                continue;
-            while (open.count && ARRAY_LAST(&open)->end <= span->start)
-                open.count--;
-            struct kineto_place outer =
-                open.count ? ARRAY_LAST(&open)->place : (struct kineto_place){0};
-            *ARRAY_PUSH(&open) =
-                (struct open_span){span->end, enter(outer, sites->places.items[span->place]), 0};
-        }
-        while (open.count && ARRAY_LAST(&open)->end < call->start + (call->end > call->start))
-            open.count--;
-        if (open.count == 0)
+            open.all.count = 0;
+        open_around(sites, places, call, &next, &open);
+        if (open.all.count == 0)
             continue;
-        struct open_span *around = ARRAY_LAST(&open);
+        struct open_span *around = ARRAY_LAST(&open.all);
         if (!around->site)
-            around->site = site_of(sites, around->place, trace);
+            around->site =
+                site_of(sites, around->place, stack_of(sites, &open, &pushes, trace), trace);
         call->site = around->site;
     }
 }

@@ -1,5 +1,8 @@
 #include "spool_sites.h"
 
+#include "collectors/import/symbols/call_site.h"
+#include "src/trace/packages.h"
+
 /* More calls than CUPTI can hold back. */
 enum { PENDING_LIMIT = 1 << 18 };
 
@@ -59,24 +62,24 @@ static struct spool_frames find_stack(const struct spool_sites *sites, uint64_t 
 static uint32_t resolve(const struct spool_sites *sites, const struct spool_site *site,
                         struct symbolizer *symbolizer, struct trace *trace)
 {
-    struct stack stack = {0};
+    CLEANUP(thread_stack_deinit) struct thread_stack stack = {0};
     struct spool_frames found = find_stack(sites, site->native_stack);
     const struct spool_native_frame *native = found.frames;
-    for (size_t i = 0; i < found.size / sizeof *native; i++) {
+    for (size_t i = 0; i < found.size / sizeof *native && i < DEEPEST_STACK; i++) {
         struct spool_text path = find_text(sites, native[i].module);
-        *ARRAY_PUSH(&stack.native) = (struct native_frame){
-            {path.text, path.module_bytes, path.module_modified}, native[i].offset};
+        if (path.text[0] && module_role(path.text) != MODULE_HIDDEN)
+            symbolizer_name(
+                symbolizer,
+                (struct module_identity){path.text, path.module_bytes, path.module_modified},
+                native[i].offset, &stack.native);
     }
     found = find_stack(sites, site->python_stack);
     const struct spool_python_frame *python = found.frames;
-    for (size_t i = 0; i < found.size / sizeof *python; i++)
-        *ARRAY_PUSH(&stack.python) =
-            (struct python_frame){spool_sites_text(sites, python[i].file),
-                                  spool_sites_text(sites, python[i].function), python[i].line};
-    uint32_t resolved = symbolizer_site(symbolizer, &stack, trace);
-    array_deinit(&stack.native);
-    array_deinit(&stack.python);
-    return resolved;
+    for (size_t i = 0; i < found.size / sizeof *python && i < DEEPEST_STACK; i++)
+        *ARRAY_PUSH(&stack.python.all) =
+            (struct named_frame){spool_sites_text(sites, python[i].function),
+                                 spool_sites_text(sites, python[i].file), "", python[i].line};
+    return call_site_add(&stack, trace);
 }
 
 void spool_sites_expect(struct spool_sites *sites, const struct spool_site *site,

@@ -2,7 +2,7 @@
 
 #include "collectors/cupti_package.h"
 #include "collectors/import/nsys/nsys_tool.h"
-#include "collectors/import/symbols/debug_lines.h"
+#include "collectors/import/symbols/binary.h"
 #include "output.h"
 #include "src/cli/installation.h"
 #include "src/cli/verb.h"
@@ -67,9 +67,10 @@ static struct error *run(struct command_line *line, int *status)
     add_line(&document, nsys && access(nsys, X_OK) == 0, "nsys", nsys,
              "needed only for .nsys-rep files and 'crosscheck -- COMMAND'; install Nsight Systems, "
              "or pass --nsys");
-    add_line(&document, debug_lines_supported, "file and line",
-             "read with libdw, from programs built with -g",
-             "sites name only functions; install libdw-dev, and build gpugap again");
+    add_line(
+        &document, binaries_are_read, "file and line",
+        "read with libdw, from programs built with -g",
+        "native sites are only offsets in a module; install libdw-dev, and build gpugap again");
     document_add(&document, BLOCK_PARAGRAPH,
                  ready ? "Ready to record. Try 'gpugap demo'."
                        : "This machine cannot record as it is, but it can report on traces from "

@@ -1,0 +1,25 @@
+/* A trace's sites and stacks, as a result holds them. */
+#ifndef GPUGAP_ANALYZERS_PLACES_H
+#define GPUGAP_ANALYZERS_PLACES_H
+
+#include "analyzers/timeline/host_index.h"
+#include "src/result/result.h"
+#include "src/trace/stacks.h"
+
+/* Its strings belong to `names`. */
+struct place place_of(const struct host_index *host, uint32_t site, struct enclosing ranges,
+                      struct names *names);
+
+/* Orders two of the trace's stacks by their frames' content. */
+int compare_stacks(const struct trace *trace, uint32_t a, uint32_t b);
+
+/* Distinct frames, numbered on from the result's last. All zeros is empty. */
+struct frame_numbers {
+    TABLE(struct frame_result) all;
+};
+
+/* Fills `stack->frames`, and adds the frames that are new to the result. */
+void stack_report(const struct trace *trace, uint32_t innermost, struct frame_numbers *numbers,
+                  struct stack_result *stack, struct result *result);
+
+#endif

@@ -1,0 +1,47 @@
+#include "stacks.h"
+
+#include "packages.h"
+
+uint32_t stack_push(struct trace *trace, uint32_t caller, const struct named_frame *frame)
+{
+    struct names *names = &trace->names;
+    TEXT(package);
+    frame_package(&package, frame->function, frame->file, frame->module);
+    return trace_frame(trace, (struct frame){caller, names_add(names, frame->function),
+                                             names_add(names, frame->file), frame->line,
+                                             names_add(names, base_name(frame->module)),
+                                             names_add(names, package.data)});
+}
+
+static bool is_site_frame(const struct frame *frame, const struct site *site)
+{
+    return frame->function == site->function && frame->file == site->file &&
+           frame->line == site->line && frame->module == site->module;
+}
+
+/* The search starts at the site: further in, a static CUDA runtime has frames with no names. */
+struct frame site_origin(const struct trace *trace, uint32_t site, struct text *package)
+{
+    const struct site *found = &trace->sites.items[site];
+    if (!site_has_place(trace, site))
+        return (struct frame){0};
+    bool passed = false;
+    uint32_t at = found->stack;
+    for (size_t depth = 0; at && depth < DEEPEST_STACK; depth++) {
+        const struct frame *frame = &trace->frames.items[at];
+        if (!passed && is_site_frame(frame, found)) {
+            text_add(package, trace_name(trace, frame->package));
+            passed = true;
+        }
+        if (passed && !frame->package && (frame->file || frame->function))
+            return *frame;
+        at = frame->caller;
+    }
+    if (passed)
+        return (struct frame){0};
+    frame_package(package, trace_name(trace, found->function), trace_name(trace, found->file),
+                  trace_name(trace, found->module));
+    return package->length
+               ? (struct frame){0}
+               : (struct frame){0, found->function, found->file, found->line, found->module, 0};
+}
