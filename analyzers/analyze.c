@@ -178,6 +178,7 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     tally_report(&tally, index, result);
     if (!options->without_findings)
         choose_fixes(&model, &proposals, &ledger, index, result);
+    device->healthy = device->healthy && !device_has_large_saving(result, index);
     ARRAY_EACH (finding, &result->findings)
         if (finding->device == index)
             keep_worst_gaps(&ledger, finding, &longest);

@@ -75,6 +75,10 @@ static void list_failures(struct host_index *host, const int64_t *device_of, str
     ARRAY_EACH (call, &trace->calls) {
         if (!call->status || !call_status_is_failure(call->status))
             continue;
+        /* With no work at all, a failed probe may be the reason. */
+        if (trace->operations.count &&
+            call_failure_is_harmless(call_kind_of(trace, call), call->status))
+            continue;
         struct failure_row row = {
             .key = {device_of[call_process(trace, call)], call->api, call->status, call->site,
                     range_index_at(&host->ranges, call->thread, call->start).own}};

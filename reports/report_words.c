@@ -72,7 +72,7 @@ static bool has_long_start(const struct device_result *device)
 void add_finding_title(struct text *out, const struct result *result, const struct finding *finding)
 {
     const struct device_result *device = &result->devices.items[finding->device];
-    bool of_iterations = finding->recurring && has_long_start(device);
+    bool of_iterations = finding_is_of_iterations(result, finding);
     text_format(out, "%s: saves %s %s (%s%s)", finding->title, about(finding->basis),
                 format_time(finding->saving_ns).text,
                 format_share(finding->saving_ns,
@@ -144,6 +144,20 @@ static void describe_health(const struct subject *subject)
     }
 }
 
+static void describe_transfers(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    bool communicates = device->comm_only_ns >= device->copy_only_ns;
+    document_add(
+        subject->document, BLOCK_HEADING, "The GPU is seldom idle, but only %s for %s of the time",
+        communicates ? "communicates" : "copies",
+        format_share(max64(device->comm_only_ns, device->copy_only_ns), device->window_ns).text);
+    document_add(subject->document, BLOCK_PARAGRAPH,
+                 communicates ? "That is the transfers themselves, and waiting for other ranks. A "
+                                "report on all the ranks' traces together names a straggler."
+                              : "The table of GPU work shows which copies those are.");
+}
+
 static void describe_findings(const struct subject *subject)
 {
     const struct device_result *device = subject->device;
@@ -158,14 +172,22 @@ static void describe_findings(const struct subject *subject)
     }
     if (count > 1)
         document_add(subject->document, BLOCK_PARAGRAPH,
-                     "All %zu together save %s %s (%s); savings do not add.%s", count,
+                     "All %zu together save %s %s (%s); savings do not add.%s%s", count,
                      about(device->basis), format_time(device->saving_ns).text,
                      format_share(device->saving_ns, device->window_ns).text,
+                     device->saving_ns > device->idle_ns + device->copy_only_ns
+                         ? " Part of that is overlap of streams, which the GPU has room for."
+                         : "",
                      count > FINDINGS ? " The JSON report has the rest." : "");
     /* A GPU that only copies, or only waits in a collective, is busy and yet not well used. */
-    if (device->healthy && (device->copy_only_ns + device->comm_only_ns) * 4 < device->window_ns) {
-        describe_health(subject);
-    } else if (count == 0 && !device->healthy) {
+    bool computes = (device->copy_only_ns + device->comm_only_ns) * 4 < device->window_ns;
+    if (device->healthy && computes) {
+        /* A report that an earlier version saved may have both. */
+        if (!device_has_large_saving(subject->result, subject->index))
+            describe_health(subject);
+    } else if (count == 0 && device->healthy) {
+        describe_transfers(subject);
+    } else if (count == 0) {
         document_add(subject->document, BLOCK_HEADING,
                      "No single fix saves 2%%, yet the GPU is often idle");
         document_add(subject->document, BLOCK_PARAGRAPH,
@@ -334,9 +356,11 @@ static void describe_largest_gaps(const struct subject *subject)
 static void describe_work(const struct subject *subject)
 {
     size_t count = 0;
+    int64_t shown = 0;
     ARRAY_EACH (work, &subject->result->work) {
         if (work->device != subject->index || count == WORK_ROWS)
             continue;
+        shown += work->total_ns;
         if (count++ == 0) {
             document_add(subject->document, BLOCK_HEADING, "GPU work");
             document_table(subject->document, "rrrrl", "time|count|median|size|name");
@@ -349,6 +373,9 @@ static void describe_work(const struct subject *subject)
                      format_count(work->count).text, format_time(work->median_ns).text, size,
                      work->name);
     }
+    if (shown > subject->device->busy_ns + subject->device->busy_ns / 100)
+        document_add(subject->document, BLOCK_PARAGRAPH,
+                     "Some of these overlap, so they add up to more than the busy time.");
 }
 
 static void describe_top(const struct subject *subject)

@@ -6,7 +6,7 @@ for domain in runtime driver; do
     echo "static const char *const ${domain}_names[] = {"
     for folder in "$@"; do cat "$folder/cupti_${domain}_cbid.h"; done |
         sed -n 's/.*_TRACE_CBID_\(cu[A-Za-z0-9_]*\) *= *\([0-9]*\),.*/\2 \1/p' |
-        sed -E 's/(_v[0-9]+|_pt[sd][sz])+$//' |
+        sed -E 's/(_v[0-9]+|_pt[sd][sz])+$//; / cu(da)?[0-9]+$/d' |
         awk '{ name[$1] = $2; if ($1 > last) last = $1 }
              END { for (id = 0; id <= last; id++) printf "\"%s\", ", name[id]; print "" }' |
         fold -s -w 96 | sed 's/^/    /; s/ *$//'

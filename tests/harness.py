@@ -57,6 +57,15 @@ def codes(result):
     return {warning["code"] for warning in result["warnings"]}
 
 
+def fixes(result):
+    return [finding["fix"] for finding in result["findings"]]
+
+
+def finding(result, fix):
+    (found,) = (f for f in result["findings"] if f["fix"] == fix and f["device"] == 0)
+    return found
+
+
 def top_cause(result):
     causes = result["devices"][0]["causes"]
     return max(causes, key=causes.get)

@@ -3,6 +3,8 @@ everything = [import_dep, analyzers_dep, reports_dep]
 foreach name, sources : {
   'test_base': ['unit/test_base.c'],
   'test_properties': ['property/test_properties.c', 'property/scenario.c', 'property/judge.c'],
+  'test_savings': ['property/test_savings.c', 'property/program.c', 'property/recorder.c',
+                   'property/rewrites.c', 'property/simulator.c'],
 }
   test(name, executable(name, sources, dependencies: [everything, cmocka]), timeout: 300)
 endforeach

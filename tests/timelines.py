@@ -27,6 +27,11 @@ class Timeline:
         self.call("cudaLaunchKernel", at, 5, thread)
         self.work("kernel", name, start, length, **args)
 
+    def copy(self, api, at, lasts, start, length, kind, size, stream=7):
+        """`kind` is as in "HtoD (Pageable -> Device)"."""
+        self.call(api, at, lasts)
+        self.work("gpu_memcpy", f"Memcpy {kind}", start, length, stream, bytes=size)
+
     def stream_sync(self, start, length, stream):
         self.call("cudaStreamSynchronize", start, length)
         self.work("cuda_sync", "Stream Sync", start, length, stream)
@@ -39,11 +44,21 @@ class Timeline:
         self.work("cuda_sync", "Stream Wait Event", at + 2, 1, then, **event)
 
     def text(self, **options):
-        return json.dumps({"schemaVersion": 1, "traceEvents": self.events}, **options)
+        head = {"schemaVersion": 1, "deviceProperties": [{"id": 0, "numSms": 132}]}
+        return json.dumps(head | {"traceEvents": self.events}, **options)
 
     def save(self, path):
         path.write_text(self.text())
         return path
+
+
+def repeat(step, period, steps=20):
+    """Calls `step(timeline, now)` inside a range, so many times."""
+    timeline = Timeline()
+    for now in range(0, steps * period, period):
+        timeline.span("user_annotation", "step", now, period - 1)
+        step(timeline, now)
+    return timeline
 
 
 def loop(steps=10, syncs=(20,), name="kernel", file="train.py", label="step", mallocs=()):

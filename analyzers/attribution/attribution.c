@@ -170,16 +170,16 @@ static uint32_t blocking_call_at(struct attribution *attribution, uint32_t threa
         return NONE;
     const struct call *call = &trace->calls.items[at];
     struct call_kind kind = call_kind_of(trace, call);
-    if (call->start > time || call->end - time > DRAIN_SLACK || !(kind.flags & CALL_MAY_BLOCK))
+    if (call->start > time || call->end - time > DRAIN_SLACK)
         return NONE;
-    if (kind.class != CALL_COPY)
-        return at;
-    /* A copy blocks only if it is waiting for its own transfer, the one before or after the gap. */
+    if (kind.class != CALL_COPY && !(kind.flags & CALL_MEMSET))
+        return kind.flags & CALL_MAY_BLOCK ? at : NONE;
+    /* These block only for their own work, which is the one before or after the gap. */
     const struct idle_stretch *stretch = &attribution->gap.stretch;
     const struct operation *own = stretch->before->launch == at                    ? stretch->before
                                   : stretch->after && stretch->after->launch == at ? stretch->after
                                                                                    : NULL;
-    return own && copy_blocks(trace, call, own) ? at : NONE;
+    return own && launch_wait_of(trace, call, own) != WAITS_FOR_NOTHING ? at : NONE;
 }
 
 static void find_drain(struct attribution *attribution, int64_t time)

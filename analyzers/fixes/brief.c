@@ -41,6 +41,14 @@ void brief_add_calls(struct text *out, const struct brief *brief)
     brief_add_how_often(out, brief);
 }
 
+void brief_add_idle(struct text *out, const struct brief *brief, const char *ending)
+{
+    const struct trial *trial = brief->trial;
+    text_format(out, "%s%s", format_time(trial->cost.total).text, ending);
+    if (trial->saving > trial->cost.total + trial->scope->span.length / 100)
+        text_add(out, ". With the host further ahead, other gaps close too");
+}
+
 bool counts_work(const struct trace *trace, const struct api *api)
 {
     (void)trace;
@@ -96,6 +104,11 @@ void brief_write(const struct trial *trial, struct finding *finding, struct name
     if (finding->waited_on[0])
         text_format(&text, ". The launching thread is probably held up by %s on another thread",
                     finding->waited_on);
+    if (trial->saving > trial->scope->span.idle + trial->scope->span.copy_only)
+        text_add(&text, ". Beyond the idle time, kernels of different streams can then overlap: "
+                        "the GPU has room for that");
+    if (trial->after)
+        text_format(&text, ". The saving is what is left after \"%s\"", trial->after->fix->title);
     finding->evidence = names_format(names, "%s.", text.data);
     const char *caveat = trial->fix->caveat ? trial->fix->caveat(&brief) : NULL;
     finding->advice = names_format(names, "%s%s%s", trial->fix->advice(&brief), caveat ? " " : "",

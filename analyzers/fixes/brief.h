@@ -25,6 +25,9 @@ void brief_add_how_often(struct text *out, const struct brief *brief);
 /* Adds "cudaMalloc and cudaFree run 12 times an iteration". */
 void brief_add_calls(struct text *out, const struct brief *brief);
 
+/* Adds the idle time that the fix is about, `ending`, and why the saving is more, if it is. */
+void brief_add_idle(struct text *out, const struct brief *brief, const char *ending);
+
 /* For `fix.counts`. */
 bool counts_work(const struct trace *trace, const struct api *api);
 

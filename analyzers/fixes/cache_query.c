@@ -4,7 +4,10 @@
 static unsigned edit(const struct sighting *sighting)
 {
     const struct process_facts *facts = &sighting->model->timeline->host->facts;
-    return facts->is_slow_api[sighting->visit.call->api] ? EDIT_DROP_CALL : 0;
+    return facts->is_slow_api[sighting->visit.call->api] &&
+                   !(sighting->visit.kind.flags & CALL_VARIES)
+               ? EDIT_DROP_CALL
+               : 0;
 }
 
 static void write_evidence(struct text *out, const struct brief *brief)
@@ -23,12 +26,12 @@ static const char *advice(const struct brief *brief)
 const struct fix cache_query_fix = {
     .id = "cache-query",
     .title = "Cache a slow query",
-    .sees = CLASS(CALL_QUERY) | CLASS(CALL_OTHER),
+    .sees = CLASS(CALL_QUERY),
     .edit = edit,
     .concerns = ABOUT_CALLS | ABOUT_HELD_THREADS,
     .depth = DEPTH_WASTE,
     .recurs = recurs_if_spread,
-    .ceiling = ceiling_of_idle,
+    .is_promising = promising_if_idle,
     .write_evidence = write_evidence,
     .advice = advice,
 };

@@ -47,8 +47,8 @@ struct fix {
     bool helps_once; /* the others cost as much to do once as they save */
     /* Whether its cost comes again and again. */
     bool (*recurs)(const struct trial *trial);
-    /* The most that it could save, which spares the replay the hopeless ones. */
-    int64_t (*ceiling)(const struct trial *trial);
+    /* Whether the trace shows its problem clearly enough for a replay. */
+    bool (*is_promising)(const struct trial *trial);
     /* Optional: whether its edits promise more than a program may get. */
     bool (*is_bound)(const struct trial *trial);
 

@@ -28,7 +28,7 @@ const struct fix move_callback_fix = {
     .concerns = ABOUT_CALLBACKS,
     .helps_once = true,
     .recurs = recurs_if_spread,
-    .ceiling = ceiling_if_charged,
+    .is_promising = promising_if_charged,
     .write_evidence = write_evidence,
     .advice = advice,
 };

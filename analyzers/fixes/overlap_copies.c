@@ -13,19 +13,18 @@ static unsigned edit(const struct sighting *sighting)
                : 0;
 }
 
-static int64_t ceiling(const struct trial *trial)
+static bool is_promising(const struct trial *trial)
 {
-    const struct device_result *device = trial->device;
-    return device->copy_only_ns * (100 / LEAST_COPYING_PERCENT) >= device->window_ns
-               ? min64(device->copy_only_ns, device->busy_ns - device->copy_only_ns)
-               : 0;
+    const struct scope *scope = trial->scope;
+    return scope->span.copy_only * (100 / LEAST_COPYING_PERCENT) >= scope->span.length &&
+           is_worthwhile(scope->span.length - scope->span.idle - scope->span.copy_only, scope);
 }
 
 static void write_evidence(struct text *out, const struct brief *brief)
 {
     brief_add_calls(out, brief);
     text_format(out, "; for %s the GPU only copies",
-                format_time(brief->trial->device->copy_only_ns).text);
+                format_time(brief->trial->scope->span.copy_only).text);
 }
 
 static const char *advice(const struct brief *brief)
@@ -41,7 +40,7 @@ const struct fix overlap_copies_fix = {
     .edit = edit,
     .concerns = ABOUT_CALLS,
     .recurs = recurs_if_many_copies,
-    .ceiling = ceiling,
+    .is_promising = is_promising,
     .is_bound = always_bound,
     .write_evidence = write_evidence,
     .advice = advice,

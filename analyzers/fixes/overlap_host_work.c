@@ -12,16 +12,17 @@ static unsigned edit(const struct sighting *sighting)
                : 0;
 }
 
-static int64_t ceiling(const struct trial *trial)
+static bool is_promising(const struct trial *trial)
 {
-    return trial->cost.total;
+    return is_worthwhile(trial->cost.total, trial->scope);
 }
 
 static void write_evidence(struct text *out, const struct brief *brief)
 {
     text_add(out, "Long host code keeps the GPU waiting ");
     brief_add_how_often(out, brief);
-    text_format(out, ", for %s in all", format_time(brief->trial->cost.total).text);
+    text_add(out, ", for ");
+    brief_add_idle(out, brief, " in all");
 }
 
 static const char *advice(const struct brief *brief)
@@ -63,7 +64,7 @@ const struct fix overlap_host_work_fix = {
     .depth = DEPTH_EXPOSED,
     .helps_once = true,
     .recurs = recurs_if_spread,
-    .ceiling = ceiling,
+    .is_promising = is_promising,
     .is_bound = always_bound,
     .write_evidence = write_evidence,
     .advice = advice,

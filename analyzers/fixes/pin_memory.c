@@ -3,21 +3,29 @@
 
 static unsigned edit(const struct sighting *sighting)
 {
-    return sighting->operation && sighting->operation->amount > SMALL_COPY_BYTES &&
-                   is_pageable_copy(sighting->type)
-               ? EDIT_PIN | EDIT_START_PROMPTLY
-               : 0;
+    if (!sighting->operation || sighting->operation->amount <= SMALL_COPY_BYTES ||
+        !may_be_pageable_copy(sighting->type))
+        return 0;
+    if (!is_pageable_copy(sighting->type))
+        proposal_count(sighting->proposal, sighting->visit.index);
+    return EDIT_PIN | EDIT_START_PROMPTLY;
 }
 
+/* The proposal counts the copies whose memory is of unknown kind. */
 static bool is_bound(const struct trial *trial)
 {
-    return trial->model->rate_assumed;
+    return trial->model->rate_assumed || trial->repeats;
 }
 
 static void write_evidence(struct text *out, const struct brief *brief)
 {
     brief_add_calls(out, brief);
-    text_add(out, " on pageable memory, which the driver stages at a fraction of the link's speed");
+    text_add(
+        out,
+        brief->trial->repeats * 2 > brief->trial->count
+            ? " on host memory that may be pageable: the trace does not say, but the "
+              "copies are slower than the link"
+            : " on pageable memory, which the driver stages at a fraction of the link's speed");
 }
 
 static const char *advice(const struct brief *brief)
@@ -35,7 +43,7 @@ const struct fix pin_memory_fix = {
     .edit = edit,
     .concerns = ABOUT_CALLS,
     .recurs = recurs_if_many_copies,
-    .ceiling = ceiling_with_copies,
+    .is_promising = promising_if_idle_or_copying,
     .is_bound = is_bound,
     .write_evidence = write_evidence,
     .advice = advice,

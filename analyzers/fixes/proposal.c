@@ -9,7 +9,8 @@ bool sighting_is_incidental(const struct sighting *sighting)
 {
     enum call_class class = sighting->visit.kind.class;
     return class == CALL_TRIVIAL || class == CALL_EVENT_RECORD || class == CALL_STREAM_WAIT ||
-           ((class == CALL_OTHER || class == CALL_QUERY || class == CALL_POLL) &&
+           ((class == CALL_OTHER || class == CALL_QUERY || class == CALL_SETTING ||
+             class == CALL_STREAM_WRITE || class == CALL_POLL) &&
             !sighting->model->timeline->host->facts.is_slow_api[sighting->visit.call->api]);
 }
 

@@ -3,27 +3,24 @@
 
 static unsigned edit(const struct sighting *sighting)
 {
-    const struct operation *copy = sighting->operation;
-    bool waits = true;
-    if (sighting->visit.kind.class == CALL_POLL)
-        waits = sighting->facts & FACT_SPINS;
+    const struct operation *work = sighting->operation;
+    enum call_class class = sighting->visit.kind.class;
+    if (class == CALL_POLL || call_is_sync(class))
+        return class != CALL_POLL || (sighting->facts & FACT_SPINS) ? EDIT_DROP_WAIT : 0;
     /* A large copy's cost is its bytes, which other fixes are about. */
-    else if (sighting->visit.kind.class == CALL_COPY)
-        waits = copy && copy->amount <= SMALL_COPY_BYTES &&
-                copy_blocks(sighting->model->trace, sighting->visit.call, copy);
-    return waits ? EDIT_DROP_WAIT | EDIT_START_PROMPTLY : 0;
-}
-
-static int64_t ceiling(const struct trial *trial)
-{
-    return trial->cost.total ? ceiling_of_idle(trial) : 0;
+    if (!work || (class == CALL_COPY && work->amount > SMALL_COPY_BYTES) ||
+        launch_wait_of(sighting->model->trace, sighting->visit.call, work) == WAITS_FOR_NOTHING)
+        return 0;
+    if (sighting->type->direction == COPY_TO_DEVICE)
+        proposal_count(sighting->proposal, sighting->visit.index);
+    return EDIT_DROP_WAIT | EDIT_START_PROMPTLY;
 }
 
 static void write_evidence(struct text *out, const struct brief *brief)
 {
     brief_add_calls(out, brief);
-    text_format(out, "; the queue runs empty, and the GPU then idles for %s in all",
-                format_time(brief->trial->cost.total).text);
+    text_add(out, "; the queue runs empty, and the GPU then idles for ");
+    brief_add_idle(out, brief, " in all");
 }
 
 static const char *advice(const struct brief *brief)
@@ -47,6 +44,12 @@ static const char *advice(const struct brief *brief)
     if (brief->pytorch)
         return "Remove torch.cuda.synchronize(), .item() and .cpu() from the loop, or do them "
                "every N steps.";
+    if (brief_names_api(brief, "Memset"))
+        return "A memset of pinned or managed memory waits for the GPU. Use cudaMemsetAsync.";
+    if (brief_names_api(brief, "Memcpy") && brief->trial->repeats * 2 > brief->trial->count)
+        return "A synchronous upload of any size waits for its stream. Use cudaMemcpyAsync, and "
+               "leave a pinned source alone until the copy is done; or pass it as a kernel "
+               "argument.";
     if (brief_names_api(brief, "Memcpy"))
         return "Copy with cudaMemcpyAsync into pinned memory and read it a step later, or keep the "
                "value on the device.";
@@ -63,13 +66,13 @@ static const char *caveat(const struct brief *brief)
 const struct fix remove_sync_fix = {
     .id = "remove-sync",
     .title = "Remove a sync",
-    .sees = SYNC_CLASSES | CLASS(CALL_POLL) | CLASS(CALL_COPY),
+    .sees = SYNC_CLASSES | CLASS(CALL_POLL) | CLASS(CALL_COPY) | CLASS(CALL_LAUNCH),
     .edit = edit,
     .concerns = ABOUT_DRAINS,
     .depth = DEPTH_WAIT,
     .helps_once = true,
     .recurs = recurs_if_spread,
-    .ceiling = ceiling,
+    .is_promising = promising_if_charged,
     .write_evidence = write_evidence,
     .advice = advice,
     .caveat = caveat,

@@ -79,7 +79,7 @@ const struct fix reuse_allocation_fix = {
     .concerns = ABOUT_CALLS | ABOUT_HELD_THREADS,
     .depth = DEPTH_WASTE,
     .recurs = recurs,
-    .ceiling = ceiling_of_idle,
+    .is_promising = promising_if_idle,
     .write_evidence = write_evidence,
     .advice = advice,
 };

@@ -1,11 +1,11 @@
 #include "fix.h"
 
 void trial_init(struct trial *trial, const struct proposal *proposal, const struct ledger *ledger,
-                const struct device_result *device, const struct scope *scope)
+                const struct scope *scope)
 {
     size_t change = proposal->change;
     const struct fix_cost *costs = ledger->costs[change];
-    *trial = (struct trial){fixes[change], proposal->model, ledger, device, scope, change};
+    *trial = (struct trial){fixes[change], proposal->model, ledger, scope, change};
     ledger_list(ledger, change, scope->steady_only, &trial->charges);
     ARRAY_EACH (charge, &trial->charges.all)
         trial->count += charge->edited ? charge->count : 0;
@@ -21,7 +21,7 @@ void trial_deinit(struct trial *trial)
 
 bool is_worthwhile(int64_t time, const struct scope *scope)
 {
-    return time > 0 && time >= scope->span / (100 / LEAST_PERCENT);
+    return time > 0 && time >= scope->span.length / (100 / LEAST_PERCENT);
 }
 
 bool trial_is_spread(const struct trial *trial)
@@ -48,20 +48,23 @@ bool recurs_if_many_copies(const struct trial *trial)
     return trial->count >= 3;
 }
 
-int64_t ceiling_of_idle(const struct trial *trial)
+bool promising_if_idle(const struct trial *trial)
 {
-    int64_t idle = trial->device->idle_ns;
-    return is_worthwhile(idle, trial->scope) ? idle + trial->scope->room : 0;
+    const struct span *span = &trial->scope->span;
+    bool drains_often = trial->cost.total && trial_is_spread(trial);
+    int64_t overlap =
+        trial->model->room.several_streams && drains_often ? span->copy_only + span->room : 0;
+    return is_worthwhile(span->idle + overlap, trial->scope);
 }
 
-int64_t ceiling_if_charged(const struct trial *trial)
+bool promising_if_charged(const struct trial *trial)
 {
-    return trial->cost.total ? trial->device->idle_ns : 0;
+    return trial->cost.total && promising_if_idle(trial);
 }
 
-int64_t ceiling_with_copies(const struct trial *trial)
+bool promising_if_idle_or_copying(const struct trial *trial)
 {
-    return trial->device->idle_ns + trial->device->copy_only_ns;
+    return is_worthwhile(trial->scope->span.idle + trial->scope->span.copy_only, trial->scope);
 }
 
 bool always_bound(const struct trial *trial)

@@ -5,6 +5,7 @@
 #ifndef GPUGAP_ANALYZERS_TRIAL_H
 #define GPUGAP_ANALYZERS_TRIAL_H
 
+#include "analyzers/replay/replay.h"
 #include "ledger.h"
 #include "proposal.h"
 
@@ -15,27 +16,28 @@ enum { LEAST_PERCENT = 2 };
 struct scope {
     bool steady_only;
     bool is_loop; /* it holds no long start-up beside the iterations */
-    int64_t span;
-    int64_t room; /* the busy time that could overlap with other streams' */
+    struct span span;
 };
 
 struct trial {
     const struct fix *fix;
     const struct model *model;
     const struct ledger *ledger;
-    const struct device_result *device;
     const struct scope *scope;
     size_t change;
     struct charges charges;
     int64_t count;   /* of the calls or stretches that it edits */
     int64_t repeats; /* from proposal_count */
     struct fix_cost cost;
-    size_t variant; /* 0: not replayed */
-    int64_t saving;
+    bool is_replayed;
+    struct saving replayed;
+    int64_t saving; /* the one to report */
+    bool is_bound;
+    const struct trial *after; /* a fix that is taken as made first, or NULL */
 };
 
 void trial_init(struct trial *trial, const struct proposal *proposal, const struct ledger *ledger,
-                const struct device_result *device, const struct scope *scope);
+                const struct scope *scope);
 void trial_deinit(struct trial *trial);
 
 bool is_worthwhile(int64_t time, const struct scope *scope);
@@ -51,11 +53,11 @@ bool recurs_if_spread(const struct trial *trial);
 /* Likewise: it edits more copies than a program needs for its input and its output. */
 bool recurs_if_many_copies(const struct trial *trial);
 
-/* For `fix.ceiling`: the idle time, and the overlap that fewer waits may bring. */
-int64_t ceiling_of_idle(const struct trial *trial);
-/* The idle time, if the fix is about any. */
-int64_t ceiling_if_charged(const struct trial *trial);
-int64_t ceiling_with_copies(const struct trial *trial);
+/* For `fix.is_promising`: there is idle time to save, or it keeps streams from overlapping. */
+bool promising_if_idle(const struct trial *trial);
+/* And the fix is about some of it. */
+bool promising_if_charged(const struct trial *trial);
+bool promising_if_idle_or_copying(const struct trial *trial);
 
 /* For `fix.is_bound`. */
 bool always_bound(const struct trial *trial);

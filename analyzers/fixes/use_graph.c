@@ -76,6 +76,12 @@ static bool recurs(const struct trial *trial)
            (trial->model->iterations->count || trial->repeats >= FEWEST_BURSTS);
 }
 
+/* Where the GPU seldom waits for these launches, whatever a replay gains is not the graph's. */
+static bool is_promising(const struct trial *trial)
+{
+    return is_worthwhile(2 * trial->cost.total, trial->scope);
+}
+
 static void write_evidence(struct text *out, const struct brief *brief)
 {
     text_add(out, "Short operations are launched one by one, ");
@@ -105,7 +111,7 @@ const struct fix use_graph_fix = {
     .finish = finish,
     .concerns = ABOUT_CALLS | ABOUT_SURROUNDINGS,
     .recurs = recurs,
-    .ceiling = ceiling_of_idle,
+    .is_promising = is_promising,
     .counts = counts_work,
     .write_evidence = write_evidence,
     .advice = advice,

@@ -3,7 +3,8 @@
 
 static unsigned edit(const struct sighting *sighting)
 {
-    return sighting->facts & FACT_LOADS ? EDIT_SKIP_LOADING | EDIT_START_PROMPTLY : 0;
+    return (sighting->facts & FACT_LOADS ? EDIT_SKIP_LOADING | EDIT_START_PROMPTLY : 0) |
+           (sighting->facts & FACT_FOLLOWS_LOADING ? EDIT_SKIP_LOADING : 0);
 }
 
 static bool recurs(const struct trial *trial)
@@ -13,8 +14,8 @@ static bool recurs(const struct trial *trial)
 
 static void write_evidence(struct text *out, const struct brief *brief)
 {
-    text_format(out, "CUDA spends %s creating its context or loading code while the GPU waits",
-                format_time(brief->trial->cost.total).text);
+    text_add(out, "CUDA spends ");
+    brief_add_idle(out, brief, " creating its context or loading code while the GPU waits");
 }
 
 static const char *advice(const struct brief *brief)
@@ -34,7 +35,7 @@ const struct fix warm_up_fix = {
     .concerns = ABOUT_LOADING | ABOUT_HELD_THREADS,
     .helps_once = true,
     .recurs = recurs,
-    .ceiling = ceiling_if_charged,
+    .is_promising = promising_if_charged,
     .write_evidence = write_evidence,
     .advice = advice,
 };

@@ -8,7 +8,7 @@ enum edit {
     EDIT_HIDE_HOST_WORK = 1 << 1, /* goes where it is long, and as far as it lies in the scope */
 
     /* The call itself. */
-    EDIT_DROP_CALL = 1 << 2,     /* takes no time, and waits for nothing */
+    EDIT_DROP_CALL = 1 << 2,     /* takes no time but its loading, and waits for nothing */
     EDIT_DROP_WAIT = 1 << 3,     /* returns without waiting for the GPU */
     EDIT_KEEP_POOL = 1 << 4,     /* hands no memory back as it waits */
     EDIT_SKIP_LOADING = 1 << 5,  /* finds its code loaded */

@@ -21,8 +21,8 @@ static unsigned scope_facts(const struct model *model, const struct visit *visit
     if (!intervals_touch(&timeline->window, visit->call->start, visit->call->end) &&
         !(operation && timeline_in_window(timeline, operation)))
         return 0;
-    bool steady = iterations->steady.list.count && visit->call->start >= iterations->host_start &&
-                  visit->call->start < ARRAY_LAST(&iterations->steady.list)->end;
+    bool steady =
+        iterations->steady.list.count && interval_holds(iterations->on_host, visit->call->start);
     return FACT_IN_WINDOW | (steady ? FACT_STEADY : 0);
 }
 
@@ -72,11 +72,15 @@ static void find_facts(struct model *model)
         model->facts[visit.index] =
             (uint8_t)(scope_facts(model, &visit) | own_facts(model, &actors[visit.actor], &visit));
     ARRAY_EACH (inset, &model->timeline->host->insets) {
-        uint32_t call = inset->cause == CAUSE_LOADING
-                            ? trace_call_begun_by(trace, inset->thread, inset->start)
-                            : NONE;
+        if (inset->cause != CAUSE_LOADING)
+            continue;
+        const struct thread *thread = &trace->threads.items[inset->thread];
+        uint32_t call = trace_call_begun_by(trace, inset->thread, inset->start);
+        uint32_t next = call == NONE ? thread->first_call : call + 1;
         if (call != NONE && trace->calls.items[call].end > inset->start)
             model->facts[call] |= FACT_LOADS;
+        else if (next < thread->end_call)
+            model->facts[next] |= FACT_FOLLOWS_LOADING;
     }
 }
 
@@ -89,9 +93,11 @@ static void find_pinned_rates(struct model *model)
         if (operation->amount < LEAST_PINNED_SAMPLE)
             continue;
         const struct operation_type *type = operation_type(model->trace, operation);
-        if (type->source == MEMORY_PINNED || type->destination == MEMORY_PINNED) {
+        if (type->kind == OP_COPY &&
+            (type->source == MEMORY_PINNED || type->destination == MEMORY_PINNED)) {
             bytes[type->direction] += (double)operation->amount;
-            time[type->direction] += (double)(operation->end - operation->start);
+            time[type->direction] +=
+                (double)max64(1, operation->end - operation->start - COPY_LATENCY);
         }
     }
     double all_time = time[COPY_TO_DEVICE] + time[COPY_TO_HOST];
@@ -113,6 +119,8 @@ void model_init(struct model *model, const struct timeline *timeline,
         iterations,      dispatch,
         totals,          .facts = allocate(timeline->trace->calls.count, sizeof(uint8_t))};
     schedule_init(&model->schedule, timeline);
+    streams_init(&model->streams, &model->schedule);
+    room_measure(&model->room, timeline);
     find_facts(model);
     find_pinned_rates(model);
 }
@@ -120,5 +128,6 @@ void model_init(struct model *model, const struct timeline *timeline,
 void model_deinit(struct model *model)
 {
     schedule_deinit(&model->schedule);
+    streams_deinit(&model->streams);
     free(model->facts);
 }

@@ -4,7 +4,8 @@
 
 #include "analyzers/timeline/dispatch.h"
 #include "analyzers/timeline/iterations.h"
-#include "analyzers/timeline/schedule.h"
+#include "room.h"
+#include "streams.h"
 
 enum call_fact {
     FACT_IN_WINDOW = 1, /* it overlaps the window, or launched work in it */
@@ -14,6 +15,7 @@ enum call_fact {
     FACT_SPINS_ON = 16, /* and not the last of them */
     FACT_LOADS = 32,    /* it loads code or creates a context, or something inside it does */
     FACT_RELEASES = 64, /* a wait in which a pool hands its memory back */
+    FACT_FOLLOWS_LOADING = 128, /* code is loaded between the last call and this one */
 
     SCOPE_FACTS = FACT_IN_WINDOW | FACT_STEADY,
 };
@@ -25,6 +27,8 @@ struct model {
     const struct dispatch *dispatch;
     struct busy_totals totals; /* of the window */
     struct schedule schedule;
+    struct streams streams;
+    struct room room;
     uint8_t *facts;                      /* by call */
     double pinned_rate[DIRECTION_COUNT]; /* bytes a nanosecond */
     bool rate_assumed;                   /* the trace has no pinned copy to measure */

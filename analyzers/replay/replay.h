@@ -2,26 +2,42 @@
  * Runs the trace again with edits made. Each actor keeps its own time between calls, each operation
  * starts when its launch, its stream and the events that it waits for allow, and each wait ends
  * when its work does.
+ *
+ * A trace does not show everything that work might have to wait for: room on the GPU, a place in
+ * the queue, a stream of unknown kind, another thread's work. Where that matters, it is replayed
+ * twice: cautiously, with all of those waits, and hopefully, with none. If both give the same
+ * saving, it is sure. Otherwise the hopeful one is a bound.
  */
 #ifndef GPUGAP_ANALYZERS_REPLAY_H
 #define GPUGAP_ANALYZERS_REPLAY_H
 
 #include "plan.h"
 
+/* The time that is to be shortened: the window, or the iterations in it. */
+struct span {
+    const struct intervals *intervals;
+    int64_t length, idle, copy_only;
+    int64_t room; /* the kernels' time that more overlap could save */
+};
+
+struct span span_of(const struct model *model, const struct intervals *intervals);
+
+/* How much sooner a span ends. No edit makes a kernel faster, so it is within the last three. */
+struct saving {
+    int64_t expected;    /* what the edits themselves bring */
+    int64_t least, most; /* against the recording */
+    bool is_sure;        /* as far as this device's own trace can tell */
+};
+
 /* One way that the program might have been written. */
 struct variant {
     change_set in_window, in_iterations; /* the plan's changes, and where each is made */
     unsigned everywhere;                 /* edits to every call in the window */
-    bool only_explained; /* drops the delays that no known edge explains, to test the model */
-    int64_t end;         /* out: when the window ends */
+    struct saving saving;                /* out */
 };
 
-struct replay_outcome {
-    int64_t recorded_end; /* what a variant that changes nothing should give */
-    bool lacks_edges;     /* a stream waited for something that the trace does not name */
-};
-
-struct replay_outcome replay(const struct model *model, const struct plan *plan,
-                             struct variant *variants, size_t count);
+/* Returns the time that comes from delays which nothing explains; every variant keeps those. */
+int64_t replay(const struct model *model, const struct plan *plan, const struct span *span,
+               struct variant *variants, size_t count);
 
 #endif

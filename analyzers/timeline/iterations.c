@@ -227,6 +227,16 @@ static bool covers_enough(const struct timeline *timeline, const struct candidat
            (timeline_busy_before(timeline, &cursor, end) - busy_before) * 2 >= all.busy;
 }
 
+/* A sequence's last calls come after its last launch, and before the next one. */
+static int64_t next_launch(const struct timeline *timeline, struct bound last)
+{
+    size_t position = launched_from(timeline, 0, last.host + 1);
+    return position == timeline->count
+               ? last.device
+               : min64(last.device,
+                       timeline_launch_time(timeline, timeline_launched(timeline, position)));
+}
+
 void iterations_find(struct iterations *iterations, const struct timeline *timeline, bool chosen)
 {
     *iterations = (struct iterations){0};
@@ -251,7 +261,9 @@ void iterations_find(struct iterations *iterations, const struct timeline *timel
 
     iterations->count = count;
     iterations->range = candidate.range;
-    iterations->host_start = bounds[0].host;
+    iterations->on_host =
+        (struct interval){bounds[0].host, candidate.range ? bounds[count].host
+                                                          : next_launch(timeline, bounds[count])};
     ARRAY_EACH (interval, &timeline->window.list)
         intervals_add(&iterations->steady, interval->start, interval->end);
     intervals_clip(&iterations->steady, bounds[0].device, bounds[count].device);

@@ -11,7 +11,7 @@ struct iterations {
     int64_t operations;
     int64_t median, p99, worst;
     struct intervals steady; /* the part of the window that they span, on the GPU */
-    int64_t host_start;
+    struct interval on_host; /* when their calls are made */
     /*
      * Averages are taken over `measured` whole cycles, and leave out a first one that may warm up.
      */

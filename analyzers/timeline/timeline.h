@@ -62,6 +62,14 @@ static inline bool timeline_in_window(const struct timeline *timeline,
 int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor *cursor,
                              int64_t time);
 
+/* The latest end among the operations that start before `time`. */
+static inline int64_t timeline_reach_before(const struct timeline *timeline,
+                                            struct busy_cursor *cursor, int64_t time)
+{
+    timeline_busy_before(timeline, cursor, time);
+    return cursor->reach;
+}
+
 struct busy_totals {
     int64_t operations, busy, copy_only, communication_only;
 };

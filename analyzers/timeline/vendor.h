@@ -13,6 +13,12 @@
 #define COPY_LATENCY (2 * MICROSECOND)   /* what a pinned copy takes beyond its bytes */
 #define WAKE_UP_TIME (6 * MICROSECOND)   /* from the work's end to the return of a wait for it */
 
+/* Launches that one stream holds before the next blocks; gap-zoo's decoy.full-queue shows it. */
+enum { QUEUE_DEPTH = 1022 };
+
+/* CUPTI's number for the legacy default stream of a process's first context, as nsys lists it. */
+enum { FIRST_LEGACY_STREAM = 7 };
+
 /* Between two queued operations, where the trace has no example. */
 int64_t vendor_dispatch_gap(enum operation_kind before, enum operation_kind after);
 

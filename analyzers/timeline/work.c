@@ -38,7 +38,8 @@ void work_report(const struct timeline *timeline, enum kernel_names naming, int6
         bool kernel = operation_type(trace, operation)->kind == OP_KERNEL;
         int64_t duration = operation->end - operation->start;
         *ARRAY_PUSH(&group->durations) = duration;
-        group->row.total_ns += duration;
+        group->row.total_ns +=
+            intervals_overlap(&timeline->window, operation->start, operation->end);
         group->row.bytes += kernel ? 0 : operation->amount;
         if (group->row.count++ == 0 || duration > group->longest) {
             group->longest = duration;

@@ -36,8 +36,7 @@ static int enable_calls(void)
         if (name && call_classify(name).class == CALL_TRIVIAL)
             cupti.enable_runtime_call(id, 0);
         name = library_call_name(ABI_DOMAIN_DRIVER, id);
-        enum call_class class = name ? call_classify(name).class : CALL_OTHER;
-        if (class != CALL_OTHER && class != CALL_TRIVIAL)
+        if (name && call_is_traced_in_driver(call_classify(name)))
             cupti.enable_driver_call(id, 1);
     }
     return ABI_OK;
@@ -143,6 +142,8 @@ static void write_transfer(const struct abi_transfer *transfer)
         record.direction = transfer->direction;
         record.source = transfer->source;
         record.destination = transfer->destination;
+    } else {
+        record.destination = (uint8_t)((const struct abi_memset *)(const void *)transfer)->memory;
     }
     if (transfer->kind == ABI_MEMCPY2) {
         const struct abi_peer_copy *copy = (const void *)transfer;

@@ -143,7 +143,9 @@ static bool needs_site(const char *name, struct call_kind kind)
     /* The other calls that can take milliseconds, and so may need a line to point at. */
     bool slow = strstr(name, "GetDeviceProperties") || strstr(name, "MemGetInfo") ||
                 strstr(name, "StreamCreate") || strstr(name, "GraphInstantiate");
-    return slow || call_is_watched(kind) || kind.class == CALL_BEGIN_CAPTURE ||
+    /* A synchronous memset runs in the legacy stream, and may wait. */
+    bool legacy = (kind.flags & (CALL_MEMSET | CALL_ASYNC)) == CALL_MEMSET;
+    return slow || legacy || call_is_watched(kind) || kind.class == CALL_BEGIN_CAPTURE ||
            kind.class == CALL_HOST_FUNCTION;
 }
 
@@ -165,6 +167,8 @@ static struct action action_for(const char *name)
         action.stream = 1;
     } else if (kind.class == CALL_SYNC_EVENT) {
         action.event = 1;
+    } else if (kind.flags & CALL_WHOLE_CONTEXT) {
+        action.event = 2;
     } else if (kind.class == CALL_EVENT_RECORD) {
         action.event = 1;
         action.stream = 2;

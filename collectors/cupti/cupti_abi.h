@@ -69,6 +69,11 @@ struct abi_transfer {
     uint32_t device, context, stream, correlation;
 };
 
+struct abi_memset {
+    struct abi_transfer transfer;
+    uint16_t flags, memory;
+};
+
 struct abi_peer_copy {
     uint32_t kind;
     uint8_t direction, source, destination, flags;

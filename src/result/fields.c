@@ -99,6 +99,7 @@ static const struct field finding_site_fields[] = {
 #define OF struct finding
 static const struct field finding_fields[] = {
     DEVICE, STRING(fix), STRING(title), INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND),
+    PLAIN(OPTIONAL_STRING, after),
     PLAIN(BOOL, recurring), LIST(apis, NULL), LIST(sites, finding_site_fields),
     PLAIN(OPTIONAL_STRING, waited_on), STRING(evidence), STRING(advice),
     PLAIN(OPTIONAL_INTEGER, worst_gap_ns), END};

@@ -90,6 +90,23 @@ bool start_up_is_long(int64_t span, int64_t window)
     return span < window / 100 * 85;
 }
 
+bool finding_is_of_iterations(const struct result *result, const struct finding *finding)
+{
+    const struct device_result *device = &result->devices.items[finding->device];
+    return finding->recurring && device->iterations.count &&
+           start_up_is_long(device->iterations.span_ns, device->window_ns);
+}
+
+bool device_has_large_saving(const struct result *result, int64_t device)
+{
+    const struct device_result *found = &result->devices.items[device];
+    ARRAY_EACH (finding, &result->findings)
+        if (finding->device == device && finding_is_of_iterations(result, finding) &&
+            finding->saving_ns >= found->iterations.span_ns / 10)
+            return true;
+    return found->saving_ns > 0 && found->saving_ns >= found->window_ns / 10;
+}
+
 enum cause largest_cause(const int64_t causes[CAUSE_COUNT])
 {
     enum cause largest = 0;

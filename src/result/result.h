@@ -98,6 +98,7 @@ struct finding {
     const char *fix, *title; /* the fix's id, and its name for people */
     int64_t saving_ns;
     enum basis basis;
+    const char *after; /* a fix whose saving this one's leaves out, or "" */
     bool recurring;
     ARRAY(const char *) apis;
     ARRAY(struct site_result) sites;
@@ -203,6 +204,12 @@ compare_fn compare_site_results, compare_range_results, compare_host_results, co
 /* Whether iterations of this span leave so much of the window that they are judged apart from it.
  */
 bool start_up_is_long(int64_t span, int64_t window);
+
+/* What a finding's saving is a share of: the iterations, if it recurs after a long start-up. */
+bool finding_is_of_iterations(const struct result *result, const struct finding *finding);
+
+/* Whether the device's findings, or any one of them, would save a tenth of their time. */
+bool device_has_large_saving(const struct result *result, int64_t device);
 
 enum cause largest_cause(const int64_t causes[CAUSE_COUNT]);
 

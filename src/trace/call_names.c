@@ -69,3 +69,20 @@ bool call_status_is_failure(unsigned status)
     /* Calls from destructors at exit find the runtime already unloading. */
     return status != 0 && status != CALL_STATUS_NOT_READY && status != UNLOADING;
 }
+
+bool call_failure_is_harmless(struct call_kind kind, unsigned status)
+{
+    static const unsigned answers[] = {
+        704, /* peer access is already enabled */
+        705, /* or already disabled */
+        708, /* the primary context is already active */
+        712, /* the memory is already registered */
+        910, /* a graph cannot be updated, and is built anew */
+    };
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        if (status == answers[i])
+            return true;
+    bool asks =
+        kind.class == CALL_TRIVIAL || (kind.class == CALL_QUERY && !(kind.flags & CALL_CREATES));
+    return asks && !call_status_is_fault(status);
+}

@@ -2,8 +2,9 @@
 #ifndef GPUGAP_TRACE_CALL_NAMES_H
 #define GPUGAP_TRACE_CALL_NAMES_H
 
-#include <stdbool.h>
 #include <stdint.h>
+
+#include "call_table.h"
 
 /* "" for an id that is not in use; NULL past the last. */
 const char *call_name_by_id(bool driver, int64_t id);
@@ -16,6 +17,9 @@ const char *call_status_name(unsigned status);
 
 /* Whether the code is a failure: "not ready" is only an answer. */
 bool call_status_is_failure(unsigned status);
+
+/* Whether a failure is one that programs provoke to learn something, and that loses no work. */
+bool call_failure_is_harmless(struct call_kind kind, unsigned status);
 
 /* Of the many calls that build a graph, whether this is one that each build makes once. */
 bool call_finishes_graph(const char *name);

@@ -277,21 +277,45 @@ static inline bool is_pageable_copy(const struct operation_type *type)
     return type->source == MEMORY_PAGEABLE || type->destination == MEMORY_PAGEABLE;
 }
 
-/* The driver stages pageable copies up to this size at once, without waiting for the GPU. */
+/* ROCm's traces say only "Host". */
+static inline bool may_be_pageable_copy(const struct operation_type *type)
+{
+    return is_pageable_copy(type) ||
+           (type->direction == COPY_TO_DEVICE && type->source == MEMORY_UNKNOWN) ||
+           (type->direction == COPY_TO_HOST && type->destination == MEMORY_UNKNOWN);
+}
+
+/* The driver stages a pageable upload up to this size in one piece. */
 #define SMALL_COPY_BYTES (64 << 10)
 
-/* Whether `call` returned only when its copy `operation` had run, or nearly. */
-static inline bool copy_blocks(const struct trace *trace, const struct call *call,
-                               const struct operation *operation)
+/* What a call that launches work waits for before it returns. */
+enum launch_wait {
+    WAITS_FOR_NOTHING,
+    WAITS_FOR_STREAM, /* the work before its own */
+    WAITS_FOR_WORK,   /* its own too, or nearly all of it */
+};
+
+/* By CUDA's page "API synchronization behavior"; where that says "might", by the times. */
+static inline enum launch_wait launch_wait_of(const struct trace *trace, const struct call *call,
+                                              const struct operation *operation)
 {
     const struct operation_type *type = operation_type(trace, operation);
     struct call_kind kind = call_kind_of(trace, call);
-    if (kind.class != CALL_COPY ||
-        (type->direction != COPY_TO_HOST && type->direction != COPY_TO_DEVICE))
-        return false;
-    if (type->source == MEMORY_PAGEABLE)
-        return operation->amount > SMALL_COPY_BYTES && operation->start < call->end;
-    return type->destination == MEMORY_PAGEABLE || !(kind.flags & CALL_ASYNC);
+    bool synchronous = !(kind.flags & CALL_ASYNC), waits = false;
+    if (kind.flags & CALL_MEMSET) {
+        waits = synchronous &&
+                (type->destination == MEMORY_PINNED || type->destination == MEMORY_MANAGED);
+    } else if (kind.class == CALL_COPY && type->direction == COPY_TO_DEVICE &&
+               type->source == MEMORY_PAGEABLE) {
+        waits = operation->amount > SMALL_COPY_BYTES && operation->start < call->end;
+        if (!waits && synchronous)
+            return WAITS_FOR_STREAM;
+    } else if (kind.class == CALL_COPY) {
+        bool crosses = type->direction == COPY_TO_DEVICE || type->direction == COPY_TO_HOST;
+        waits = type->direction == COPY_ON_HOST ||
+                (crosses && (synchronous || type->destination == MEMORY_PAGEABLE));
+    }
+    return waits ? WAITS_FOR_WORK : WAITS_FOR_NOTHING;
 }
 
 extern const char *const operation_kind_names[OP_KIND_COUNT];

@@ -11,6 +11,7 @@ from harness import (
     RECORDINGS,
     ROOT,
     codes,
+    fixes,
     gpugap,
     line_of,
     report,
@@ -21,10 +22,6 @@ from timelines import Timeline, loop
 
 ZOO = RECORDINGS / "gap-zoo"
 CASES = sorted(path.name.removesuffix(".fixed.gpugap") for path in ZOO.glob("*.fixed.gpugap"))
-
-
-def fixes(result):
-    return [finding["fix"] for finding in result["findings"]]
 
 
 def test_the_example_reports_are_what_gpugap_writes(tmp_path):

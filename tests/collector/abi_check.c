@@ -50,6 +50,11 @@ WORK AT(bytes, bytes) AT(direction, copyKind) AT(source, srcKind) AT(destination
 WORK AT(bytes, bytes)
 #undef OURS
 #undef THEIRS
+#define OURS abi_memset
+#define THEIRS CUpti_ActivityMemset4
+AT(memory, memoryKind)
+#undef OURS
+#undef THEIRS
 #define OURS abi_peer_copy
 #define THEIRS CUpti_ActivityMemcpyPtoP4
 WORK AT(bytes, bytes) AT(source_device, srcDeviceId) AT(destination_device, dstDeviceId)

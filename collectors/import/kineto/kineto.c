@@ -79,6 +79,14 @@ static struct operation_type copy_type(const char *name, const char *kind)
     return type;
 }
 
+/* "Memset (Device)". */
+static struct operation_type memset_type(const char *name)
+{
+    const char *memory = strchr(name, '(');
+    return (struct operation_type){.kind = OP_MEMSET,
+                                   .destination = memory ? memory_in(memory + 1) : MEMORY_UNKNOWN};
+}
+
 static void add_operation(struct kineto *kineto, struct operation_type type, int64_t amount)
 {
     struct trace *trace = kineto->trace;
@@ -176,7 +184,7 @@ static void add_event(struct kineto *kineto)
                       event->numbers.bytes);
         break;
     case KINETO_MEMSET:
-        add_operation(kineto, (struct operation_type){.kind = OP_MEMSET}, event->numbers.bytes);
+        add_operation(kineto, memset_type(name), event->numbers.bytes);
         break;
     case KINETO_CALL:
         add_call(kineto);

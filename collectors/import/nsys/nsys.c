@@ -89,7 +89,8 @@ static uint32_t add_row(const struct nsys *nsys, enum lookup what, int64_t a, in
     case COPY:
         return trace_type(trace, cupti_copy_type(a & 0xff, a >> 8 & 0xff, a >> 16 & 0xff, b));
     default:
-        return trace_type(trace, (struct operation_type){.kind = (uint8_t)a});
+        return trace_type(
+            trace, (struct operation_type){.kind = (uint8_t)a, .destination = cupti_memory(b)});
     }
 }
 
@@ -178,7 +179,8 @@ static struct error *read_copy(void *context, sqlite3_value **values)
 static struct error *read_other_operation(void *context, sqlite3_value **values)
 {
     struct scanner *scanner = context;
-    add_operation(scanner, values, look_up(scanner, OTHER_OPERATION, scanner->other_kind, 0),
+    add_operation(scanner, values,
+                  look_up(scanner, OTHER_OPERATION, scanner->other_kind, memory_kind(values[7])),
                   value_int(values[6]));
     return NULL;
 }
@@ -273,10 +275,10 @@ static struct error *read_other_events(struct database *database, void *context)
                       " bytes copyKind srcKind? dstKind? srcDeviceId? dstDeviceId?",
                       read_copy, &scanner));
     scanner.other_kind = OP_MEMSET;
-    TRY(database_scan(database, ACTIVITY "MEMSET", OPERATION_COLUMNS " bytes?",
+    TRY(database_scan(database, ACTIVITY "MEMSET", OPERATION_COLUMNS " bytes? memKind?",
                       read_other_operation, &scanner));
     scanner.other_kind = OP_GRAPH;
-    TRY(database_scan(database, ACTIVITY "GRAPH_TRACE", OPERATION_COLUMNS " bytes?",
+    TRY(database_scan(database, ACTIVITY "GRAPH_TRACE", OPERATION_COLUMNS " bytes? memKind?",
                       read_other_operation, &scanner));
     const char *link_columns = "start? globalPid? correlationId? streamId? eventId?";
     TRY(database_scan(database, ACTIVITY "SYNCHRONIZATION", link_columns, read_link, &scanner));

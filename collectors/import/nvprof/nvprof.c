@@ -134,9 +134,12 @@ static struct error *read_copy(void *context, sqlite3_value **values)
 
 static struct error *read_memset(void *context, sqlite3_value **values)
 {
-    prefer_runtime_id(add_operation(context, values, (struct operation_type){.kind = OP_MEMSET},
-                                    value_int(values[5])),
-                      values[6]);
+    prefer_runtime_id(
+        add_operation(context, values,
+                      (struct operation_type){.kind = OP_MEMSET,
+                                              .destination = cupti_memory(value_int(values[7]))},
+                      value_int(values[5])),
+        values[6]);
     return NULL;
 }
 
@@ -228,7 +231,8 @@ static struct error *read_operations(struct database *database, struct nvprof *n
     TRY(database_scan(database, ACTIVITY "MEMCPY", copy, read_copy, nvprof));
     TRY(database_scan(database, ACTIVITY "MEMCPY2", copy, read_copy, nvprof));
     return database_scan(database, ACTIVITY "MEMSET",
-                         OPERATION_COLUMNS " bytes runtimeCorrelationId?", read_memset, nvprof);
+                         OPERATION_COLUMNS " bytes runtimeCorrelationId? memoryKind?", read_memset,
+                         nvprof);
 }
 
 struct error *nvprof_read(struct database *database, struct trace *trace)

@@ -108,6 +108,8 @@ static void read_operation(struct spool_reader *reader, const struct spool_opera
     if (record->kind == SPOOL_COPY) {
         type = cupti_copy_type(record->direction, record->source, record->destination,
                                (int32_t)record->peer);
+    } else if (record->kind == SPOOL_MEMSET) {
+        type.destination = cupti_memory(record->destination);
     } else if (record->kind == SPOOL_KERNEL) {
         struct spool_name_row *row = TABLE_ROW(&reader->kernel_names, &record->name);
         if (!row->name)

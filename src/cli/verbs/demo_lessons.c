@@ -14,12 +14,13 @@ static int64_t window_of(const struct specimen *specimen)
     return device_of(specimen)->window_ns;
 }
 
+/* Kernels that overlap, as CUB's do at their ends, count once. */
 static int64_t kernel_time(const struct specimen *specimen)
 {
     int64_t time = 0;
     ARRAY_EACH (work, &specimen->result.work)
         time += strcmp(work->kind, "kernel") == 0 ? work->total_ns : 0;
-    return time;
+    return min64(time, device_of(specimen)->busy_ns - device_of(specimen)->copy_only_ns);
 }
 
 static const char *top_fix(const struct specimen *specimen)

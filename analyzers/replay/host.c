@@ -1,0 +1,155 @@
+/* The host's own time: between calls, and inside those that wait for nothing. */
+#include "analyzers/timeline/vendor.h"
+#include "pass.h"
+
+/* The edits that take a slow call's own time away. */
+enum {
+    SHORTENS_CALL =
+        EDIT_DROP_CALL | EDIT_KEEP_POOL | EDIT_SKIP_LOADING | EDIT_GRAPH_HEAD | EDIT_GRAPH_AGAIN,
+};
+
+/* A slow launch whose work starts this many times later than the launch took met a full queue. */
+enum { SLOW_LAUNCH_FACTOR = 3, FULL_QUEUE_FACTOR = 100 };
+#define SLOW_LAUNCH_MARGIN (5 * MICROSECOND)
+
+static int64_t hidden_between(const struct pass *pass, const struct lane *lane, int64_t start,
+                              int64_t end)
+{
+    int64_t from = max64(start, lane->hidden.start), until = min64(end, lane->hidden.end);
+    return end - start < HOST_STRETCH || from >= until
+               ? 0
+               : intervals_overlap(&pass->timeline->window, from, until);
+}
+
+/* If the stretch ends as a slow call on another thread returns, it goes when that call does. */
+static void shorten_with_other_thread(struct pass *pass, const struct call *call, int64_t start,
+                                      struct moment *moment, const int64_t *floor)
+{
+    int64_t end = moment->recorded;
+    uint32_t other = host_holding_call(pass->timeline->host, call->thread, start, end);
+    if (other == NONE)
+        return;
+    const struct call *slow = &pass->trace->calls.items[other];
+    int64_t covered = min64(end, slow->end) - max64(start, slow->start);
+    for (size_t i = 0; i < pass->count; i++)
+        if (edits_of(pass, other)[i] & SHORTENS_CALL) {
+            int64_t gone = max64(0, min64(covered, moment->lanes[i] - floor[i]));
+            moment->lanes[i] -= gone;
+            pass->lanes[i].guessed += gone;
+        }
+}
+
+/* A thread's first call keeps its distance from the last start or return in its process. */
+static void begin_actor(struct pass *pass, const struct replayed_call *call, int64_t start)
+{
+    struct actor_state *actor = &pass->actors[call->visit.actor];
+    uint32_t last = pass->last_actors[call_process(pass->trace, call->visit.call)];
+    const struct actor_state *other = last ? &pass->actors[last - 1] : NULL;
+    const struct moment *mark = !other                        ? NULL
+                                : other->end.recorded > start ? &other->start
+                                                              : &other->end;
+    actor->end.known = true;
+    actor->end.recorded = mark ? start : min64(start, pass->timeline->window.list.items[0].start);
+    for (size_t i = 0; i < pass->count; i++)
+        actor->end.lanes[i] = actor->end.recorded + (mark ? mark->lanes[i] - mark->recorded : 0);
+}
+
+void host_start_call(struct pass *pass, struct replayed_call *call, int64_t recorded_start)
+{
+    const struct moment *last = &pass->actors[call->visit.actor].end;
+    if (!last->known)
+        begin_actor(pass, call, recorded_start);
+    int64_t lead = recorded_start - last->recorded;
+    int64_t loading = call->facts & FACT_FOLLOWS_LOADING
+                          ? host_inset_time(pass->timeline->host, call->visit.call->thread,
+                                            last->recorded, recorded_start, CAUSE_LOADING)
+                          : 0;
+    int64_t earliest = earliest_in(&pass->timeline->window, recorded_start);
+    call->start.recorded = recorded_start;
+    for (size_t i = 0; i < pass->count; i++) {
+        unsigned edits = call->edits[i];
+        int64_t own = edits & EDIT_DROP_LEAD ? 0 : lead - loading;
+        if (edits & EDIT_HIDE_HOST_WORK)
+            own -= max64(0, min64(own, hidden_between(pass, &pass->lanes[i], last->recorded,
+                                                      recorded_start)));
+        call->start.lanes[i] =
+            max64(earliest, last->lanes[i] + own + (edits & EDIT_SKIP_LOADING ? 0 : loading));
+    }
+    if (lead >= NOTICEABLE)
+        shorten_with_other_thread(pass, call->visit.call, last->recorded, &call->start,
+                                  last->lanes);
+}
+
+/* A launch that blocked on a full queue was waiting for the GPU, which the replay does by itself.
+ */
+static int64_t own_duration(const struct pass *pass, const struct replayed_call *call)
+{
+    const struct operation *operation = visit_operation(pass->timeline, &call->visit);
+    int64_t duration = call->end.recorded - call->start.recorded,
+            usual = pass->timeline->host->median_launch;
+    bool queue_was_full = operation && call->visit.kind.class == CALL_LAUNCH &&
+                          duration > SLOW_LAUNCH_FACTOR * usual + SLOW_LAUNCH_MARGIN &&
+                          !(call->facts & FACT_LOADS) &&
+                          (operation->start - call->end.recorded) / FULL_QUEUE_FACTOR > duration;
+    return queue_was_full ? usual : duration;
+}
+
+int64_t host_loading_in(const struct pass *pass, const struct replayed_call *call)
+{
+    const struct host_index *host = pass->timeline->host;
+    const struct call *recorded = call->visit.call;
+    if (!(call->facts & FACT_LOADS))
+        return 0;
+    if (host_call_cause(host, call->visit.index) == CAUSE_LOADING)
+        return recorded->end - recorded->start;
+    /* Not all of a first launch's extra time lies inside its loading records. */
+    if (call->visit.kind.class == CALL_LAUNCH)
+        return max64(0, recorded->end - recorded->start - host->quick_launch);
+    return host_inset_time(host, recorded->thread, recorded->start, recorded->end, CAUSE_LOADING);
+}
+
+static int64_t duration_with(const struct pass *pass, unsigned edits, int64_t duration)
+{
+    if (edits & EDIT_GRAPH_HEAD)
+        return GRAPH_LAUNCH_TIME;
+    if (edits & EDIT_GRAPH_AGAIN)
+        return min64(duration, GRAPH_LAUNCH_TIME);
+    if (edits & EDIT_DROP_CALL)
+        return 0;
+    /* With nothing to stage or to wait for, a copy is as quick as a launch. */
+    return edits & (EDIT_PIN | EDIT_DROP_WAIT) ? min64(duration, pass->timeline->host->quick_launch)
+                                               : duration;
+}
+
+void host_end_call(struct pass *pass, struct replayed_call *call)
+{
+    const struct trace_facts *facts = &pass->trace->facts;
+    call->end.recorded = call->visit.call->end;
+    int64_t loading = host_loading_in(pass, call), own = own_duration(pass, call) - loading;
+    int64_t tracing = facts->call_cost +
+                      (visit_operation(pass->timeline, &call->visit) ? facts->operation_cost : 0);
+    for (size_t i = 0; i < pass->count; i++) {
+        unsigned edits = call->edits[i];
+        call->end.lanes[i] = call->start.lanes[i] + own + loading;
+        if (edits)
+            call->end.lanes[i] =
+                call->start.lanes[i] + duration_with(pass, edits, own) +
+                (edits & EDIT_SKIP_LOADING ? 0 : loading) -
+                ((edits & (EDIT_UNTRACE | EDIT_DROP_CALL)) == EDIT_UNTRACE ? tracing : 0);
+    }
+    if (host_is_stalled(pass->timeline->host, call->visit.call))
+        shorten_with_other_thread(pass, call->visit.call, call->start.recorded, &call->end,
+                                  call->start.lanes);
+}
+
+void host_end_span(struct pass *pass, int64_t end)
+{
+    if (pass->last_launcher == NONE || (pass->span_end.known && pass->span_end.recorded >= end))
+        return;
+    struct moment host = pass->actors[pass->last_launcher].end;
+    for (size_t i = 0; i < pass->count; i++)
+        host.lanes[i] +=
+            end - host.recorded - hidden_between(pass, &pass->lanes[i], host.recorded, end);
+    host.recorded = end;
+    moment_raise(pass, &pass->span_end, &host);
+}

@@ -1,0 +1,113 @@
+#include "pass.h"
+
+static struct interval hidden_by(const struct pass *pass, const struct variant *variant)
+{
+    const struct iterations *iterations = pass->model->iterations;
+    for (size_t change = 0; change < pass->plan->change_count; change++) {
+        if (!(pass->plan->used[change] & EDIT_HIDE_HOST_WORK))
+            continue;
+        if (variant->in_window & CHANGE(change))
+            return (struct interval){INT64_MIN, INT64_MAX};
+        if (variant->in_iterations & CHANGE(change))
+            return (struct interval){iterations->on_host.start,
+                                     ARRAY_LAST(&iterations->steady.list)->end};
+    }
+    return (struct interval){0};
+}
+
+/* Host work in the scope may lie before a call that is outside it. */
+static unsigned edits_in(const struct plan *plan, uint32_t row, const struct variant *variant)
+{
+    unsigned scope = plan_scope(plan, row);
+    unsigned in_window = plan_edits(plan, row, variant->in_window) | variant->everywhere,
+             in_iterations = plan_edits(plan, row, variant->in_iterations);
+    return (scope & FACT_IN_WINDOW ? in_window : 0) | (scope & FACT_STEADY ? in_iterations : 0) |
+           ((in_window | in_iterations) & EDIT_HIDE_HOST_WORK);
+}
+
+static void prepare_lanes(struct pass *pass)
+{
+    const struct plan *plan = pass->plan;
+    unsigned all = 0;
+    for (size_t i = 0; i < pass->count; i++) {
+        struct lane *lane = &pass->lanes[i];
+        lane->hidden = hidden_by(pass, lane->variant);
+        for (uint32_t row = 0; row < plan->changes.count; row++)
+            all |= pass->edits[row * pass->count + i] = edits_in(plan, row, lane->variant);
+    }
+    if (all & EDIT_HIDE_COPY)
+        pass->copy_share = engines_copy_share(pass);
+}
+
+static void run_call(struct pass *pass, struct replayed_call *call)
+{
+    struct actor_state *actor = &pass->actors[call->visit.actor];
+    uint32_t process = call_process(pass->trace, call->visit.call);
+    call->facts = pass->model->facts[call->visit.index];
+    call->edits = edits_of(pass, call->visit.index);
+    call->domain = pass->by_actor ? call->visit.actor : process;
+    /* A run of polls is replayed as one wait, from the first's start to the last's end. */
+    if (!actor->spinning)
+        actor->spin_start = call->visit.call->start;
+    actor->spinning = call->facts & FACT_SPINS_ON;
+    if (actor->spinning)
+        return;
+    host_start_call(pass, call, actor->spin_start);
+    host_end_call(pass, call);
+    if (visit_operation(pass->timeline, &call->visit))
+        device_run(pass, call);
+    else if (!(call->facts & FACT_CAPTURED))
+        waits_apply(pass, call);
+    actor->end.recorded = call->end.recorded;
+    int64_t earliest = earliest_in(&pass->timeline->window, call->end.recorded);
+    actor->start.recorded = call->start.recorded;
+    for (size_t i = 0; i < pass->count; i++) {
+        actor->start.lanes[i] = call->start.lanes[i];
+        actor->end.lanes[i] = max64(earliest, call->end.lanes[i]);
+    }
+    pass->last_actors[process] = call->visit.actor + 1;
+}
+
+static void pass_deinit(struct pass *pass)
+{
+    ARRAY_EACH (stream, &pass->streams)
+        free(stream->queue.ends);
+    table_deinit(&pass->streams);
+    table_deinit(&pass->events);
+    free(pass->edits);
+    free(pass->stream_states);
+    free(pass->actors);
+    free(pass->domains);
+    free(pass->turns);
+    free(pass->loads);
+    free(pass->last_actors);
+}
+
+void pass_run(struct pass *pass)
+{
+    const struct model *model = pass->model;
+    const struct trace *trace = pass->trace;
+    pass->has_doubts = model->room.several_streams || model->streams.threads_meet;
+    pass->by_actor = pass->is_hopeful && model->streams.threads_meet;
+    pass->edits = allocate(pass->plan->changes.count * pass->count, sizeof *pass->edits);
+    pass->stream_states = allocate(trace->streams.count, sizeof *pass->stream_states);
+    pass->actors = allocate(trace->threads.count, sizeof *pass->actors);
+    pass->domains = allocate(pass->by_actor ? trace->threads.count : trace->processes.count,
+                             sizeof *pass->domains);
+    pass->last_actors = allocate(trace->processes.count, sizeof *pass->last_actors);
+    pass->turns = allocate(ENGINE_COUNT, sizeof *pass->turns);
+    pass->loads = allocate(pass->is_hopeful ? LOAD_COUNT : 0, sizeof *pass->loads);
+    pass->last_launcher = NONE;
+    prepare_lanes(pass);
+
+    int64_t end = ARRAY_LAST(&pass->span->list)->end;
+    struct replayed_call call = {.start.known = true, .end.known = true};
+    while (schedule_next(&model->schedule, &call.visit) && call.visit.call->start < end)
+        run_call(pass, &call);
+    host_end_span(pass, end);
+    pass->recorded_end = pass->span_end.known ? pass->span_end.recorded : end;
+    for (size_t i = 0; i < pass->count; i++)
+        pass->lanes[i].end = pass->span_end.known ? pass->span_end.lanes[i] : end;
+    engines_end_span(pass);
+    pass_deinit(pass);
+}

@@ -1,0 +1,37 @@
+/*
+ * How much more work the GPU had room for. Kernels share the multiprocessors, one block to each;
+ * each direction of copy has an engine to itself.
+ */
+#ifndef GPUGAP_ANALYZERS_ROOM_H
+#define GPUGAP_ANALYZERS_ROOM_H
+
+#include "analyzers/timeline/timeline.h"
+
+enum engine { ENGINE_KERNELS, ENGINE_UPLOADS, ENGINE_DOWNLOADS, ENGINE_COUNT, NO_ENGINE };
+
+/* What an operation takes while it runs. Where the trace does not say, that is all of it. */
+struct demand {
+    enum engine engine;
+    double share;
+};
+
+struct demand demand_of(const struct timeline *timeline, const struct operation *operation);
+
+static inline bool demands_fit(struct demand a, struct demand b)
+{
+    return a.engine != b.engine || a.engine == NO_ENGINE || a.share + b.share <= 1;
+}
+
+struct room {
+    bool several_streams;
+    bool contested[ENGINE_COUNT]; /* its streams might want more of it than there is */
+    /* Below 1 where more ran at once than the shares allow, each part being slower for it. */
+    double crowding[ENGINE_COUNT];
+    double overlap; /* the kernels' busy time over the sum of their durations */
+    int64_t spare;  /* the kernels' busy time that a perfect overlap would save */
+};
+
+/* Over the timeline's window. */
+void room_measure(struct room *room, const struct timeline *timeline);
+
+#endif

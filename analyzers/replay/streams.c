@@ -1,0 +1,308 @@
+#include "streams.h"
+
+#include "analyzers/timeline/dispatch.h"
+#include "analyzers/timeline/vendor.h"
+#include "room.h"
+
+/* Work that must follow other work can still seem to overlap it by this much. */
+#define OVERLAP_SLACK (5 * MICROSECOND)
+
+enum {
+    FEWEST_WAITS = 3,      /* fewer may be chance */
+    SHALLOWEST_QUEUE = 64, /* a stream that stays at a lesser depth is paced by something else */
+    FEWEST_AT_DEPTH = 16,  /* launches that find the queue at its deepest, and wait */
+};
+
+struct watched {
+    const struct operation *last; /* the one to end last so far, or NULL */
+    uint32_t actor;               /* that launched it */
+    bool is_fresh;                /* launched since the legacy stream's last work */
+    bool awaits_event;
+    size_t waits;
+    ARRAY(int64_t) ends; /* of its launches; those before `finished` are over */
+    size_t finished;
+};
+
+struct survey {
+    struct streams *streams;
+    const struct timeline *timeline;
+    struct watched *watched; /* by the trace's stream */
+    uint32_t *legacy;        /* by process: its legacy stream among those, or NONE */
+    ARRAY(uint32_t) fresh;
+    bool has_unnamed_waits, shares_stream, waits_for_all;
+    size_t deepest, at_deepest;
+    struct interval *active; /* by actor: from its first launch in the window to its work's end */
+};
+
+static uint32_t find_stream(const struct timeline *timeline, uint32_t process, uint32_t id)
+{
+    const struct trace *trace = timeline->trace;
+    ARRAY_EACH (stream, &trace->streams)
+        if (stream->id == id && stream->process == process && stream->device == timeline->device)
+            return (uint32_t)(stream - trace->streams.items);
+    return NONE;
+}
+
+/* Later contexts number theirs otherwise, but synchronous copies and memsets always go there. */
+static void find_legacy(struct survey *survey)
+{
+    const struct timeline *timeline = survey->timeline;
+    const struct trace *trace = timeline->trace;
+    size_t missing = 0;
+    for (uint32_t process = 0; process < trace->processes.count; process++) {
+        survey->legacy[process] = timeline->uses_device[process]
+                                      ? find_stream(timeline, process, FIRST_LEGACY_STREAM)
+                                      : NONE;
+        missing += timeline->uses_device[process] && survey->legacy[process] == NONE;
+    }
+    for (const struct operation *operation = timeline->operations;
+         missing && operation < timeline->operations + timeline->count; operation++) {
+        const struct call *launch = timeline_launch(timeline, operation);
+        struct call_kind kind = launch ? call_kind_of(trace, launch) : (struct call_kind){0};
+        uint32_t *legacy = &survey->legacy[operation_stream(trace, operation)->process];
+        if (*legacy == NONE && (kind.class == CALL_COPY || (kind.flags & CALL_MEMSET)) &&
+            !(kind.flags & CALL_ASYNC) && !strstr(call_name(trace, launch), "WithStream")) {
+            *legacy = operation->stream;
+            missing--;
+        }
+    }
+    for (size_t process = 0; process < trace->processes.count; process++) {
+        uint32_t stream = survey->legacy[process];
+        survey->streams->legacy_ids[process] =
+            stream == NONE ? FIRST_LEGACY_STREAM : trace->streams.items[stream].id;
+        if (stream != NONE)
+            survey->streams->facts[stream].kind = STREAM_LEGACY;
+    }
+}
+
+static void find_in_flight(struct streams *streams, const struct timeline *timeline)
+{
+    OWNED bool *has_launch = allocate(timeline->trace->streams.count, sizeof *has_launch);
+    for (const struct operation *operation = timeline->operations;
+         operation < timeline->operations + timeline->count; operation++)
+        if (operation->launch != NONE)
+            has_launch[operation->stream] = true;
+        else if (!has_launch[operation->stream])
+            streams->facts[operation->stream].in_flight = operation;
+        else
+            streams->has_strays = true;
+    /* A stream with no launch at all may be fed by something that was not traced. */
+    for (size_t stream = 0; stream < timeline->trace->streams.count; stream++)
+        if (!has_launch[stream] && streams->facts[stream].in_flight) {
+            streams->facts[stream].in_flight = NULL;
+            streams->has_strays = true;
+        }
+}
+
+/* Something that was ready at `ready` and went ahead at `start`, set against earlier work. */
+struct follower {
+    int64_t ready, start;
+    struct demand demand;
+    bool is_excused; /* an event may explain its wait */
+};
+
+static void weigh(struct survey *survey, uint32_t stream, const struct follower *follower,
+                  const struct operation *earlier, bool is_ordered)
+{
+    if (follower->start + OVERLAP_SLACK < earlier->end && is_ordered)
+        survey->streams->facts[stream].kind = STREAM_NON_BLOCKING;
+    else if (!follower->is_excused && earlier->end > follower->ready + DISPATCH_UNSEEN &&
+             follower->start + OVERLAP_SLACK >= earlier->end &&
+             follower->start - earlier->end <= DISPATCH_UNSEEN &&
+             demands_fit(follower->demand, demand_of(survey->timeline, earlier)))
+        survey->watched[stream].waits++;
+}
+
+/* Two threads' calls that overlap may have reached the driver in either order. */
+static bool came_before(const struct survey *survey, const struct operation *earlier,
+                        const struct visit *visit)
+{
+    return timeline_launch(survey->timeline, earlier)->end <= visit->call->start;
+}
+
+static void meet_legacy(struct survey *survey, const struct visit *visit,
+                        const struct follower *follower)
+{
+    const struct trace *trace = survey->timeline->trace;
+    size_t kept = 0;
+    ARRAY_EACH (stream, &survey->fresh) {
+        struct watched *watched = &survey->watched[*stream];
+        if (trace->streams.items[*stream].process != call_process(trace, visit->call)) {
+            survey->fresh.items[kept++] = *stream;
+            continue;
+        }
+        watched->is_fresh = false;
+        weigh(survey, *stream, follower, watched->last, came_before(survey, watched->last, visit));
+    }
+    survey->fresh.count = kept;
+}
+
+static const struct operation *last_in_legacy(const struct survey *survey,
+                                              const struct visit *visit)
+{
+    uint32_t legacy = survey->legacy[call_process(survey->timeline->trace, visit->call)];
+    return legacy == NONE ? NULL : survey->watched[legacy].last;
+}
+
+static void watch_queue(struct survey *survey, struct watched *watched, const struct call *call,
+                        int64_t end)
+{
+    size_t before = watched->finished;
+    while (watched->finished < watched->ends.count &&
+           watched->ends.items[watched->finished] <= call->end)
+        watched->finished++;
+    bool waited =
+        watched->finished > before && watched->ends.items[watched->finished - 1] > call->start;
+    *ARRAY_PUSH(&watched->ends) = end;
+    size_t depth = watched->ends.count - watched->finished;
+    if (depth > survey->deepest) {
+        survey->deepest = depth;
+        survey->at_deepest = 0;
+    }
+    survey->at_deepest += depth == survey->deepest && waited;
+    if (watched->finished > depth + QUEUE_DEPTH) {
+        memmove(watched->ends.items, watched->ends.items + watched->finished, depth * sizeof end);
+        watched->ends.count = depth;
+        watched->finished = 0;
+    }
+}
+
+static void see_launch(struct survey *survey, const struct visit *visit,
+                       const struct operation *operation)
+{
+    const struct timeline *timeline = survey->timeline;
+    struct watched *watched = &survey->watched[operation->stream];
+    struct stream_facts *facts = &survey->streams->facts[operation->stream];
+    const struct operation *legacy = last_in_legacy(survey, visit);
+    if (facts->kind == STREAM_LEGACY ? survey->fresh.count > 0 : legacy != NULL) {
+        bool waits = launch_wait_of(timeline->trace, visit->call, operation) != WAITS_FOR_NOTHING;
+        struct follower follower = {max64(waits ? visit->call->start : visit->call->end,
+                                          watched->last ? watched->last->end : INT64_MIN),
+                                    operation->start, demand_of(timeline, operation),
+                                    watched->awaits_event};
+        if (facts->kind == STREAM_LEGACY)
+            meet_legacy(survey, visit, &follower);
+        else if (legacy)
+            weigh(survey, operation->stream, &follower, legacy, came_before(survey, legacy, visit));
+    }
+    if (facts->kind != STREAM_LEGACY && !watched->is_fresh) {
+        watched->is_fresh = true;
+        *ARRAY_PUSH(&survey->fresh) = operation->stream;
+    }
+    if (timeline_in_window(timeline, operation)) {
+        survey->shares_stream |= watched->last && watched->actor != visit->actor;
+        struct interval *active = &survey->active[visit->actor];
+        *active = active->end ? (struct interval){active->start, max64(active->end, operation->end)}
+                              : (struct interval){visit->call->start, operation->end};
+    }
+    facts->launches++;
+    watched->last = timeline_launched(timeline, visit->end_position - 1);
+    watched->actor = visit->actor;
+    watched->awaits_event = false;
+    watch_queue(survey, watched, visit->call, watched->last->end);
+}
+
+static void see_wait(struct survey *survey, const struct visit *visit)
+{
+    const struct timeline *timeline = survey->timeline;
+    const struct call *call = visit->call;
+    if (visit->kind.class == CALL_STREAM_WAIT) {
+        const struct link *link = trace_link_of(timeline->trace, visit->index);
+        survey->has_unnamed_waits |= !link || link->stream_id == NONE;
+        uint32_t stream = link ? find_stream(timeline, link->of.process, link->stream_id) : NONE;
+        if (stream != NONE)
+            survey->watched[stream].awaits_event = true;
+    } else if (visit->kind.class == CALL_SYNC_STREAM) {
+        if (!survey->fresh.count || !streams_uses_legacy(survey->streams, timeline, visit))
+            return;
+        const struct operation *legacy = last_in_legacy(survey, visit);
+        uint32_t stream = survey->legacy[call_process(timeline->trace, call)];
+        meet_legacy(survey, visit,
+                    &(struct follower){max64(call->start, legacy ? legacy->end : INT64_MIN),
+                                       call->end,
+                                       {NO_ENGINE, 0},
+                                       stream != NONE && survey->watched[stream].awaits_event});
+    } else if (call_waits_for_device(visit->kind)) {
+        survey->waits_for_all |= intervals_touch(&timeline->window, call->start, call->end);
+    }
+}
+
+static bool run_side_by_side(const struct survey *survey)
+{
+    const struct trace *trace = survey->timeline->trace;
+    CLEANUP(intervals_deinit) struct intervals all = {0};
+    for (size_t actor = 0; actor < trace->threads.count; actor++)
+        if (survey->active[actor].end)
+            intervals_add(&all, survey->active[actor].start, survey->active[actor].end);
+    size_t count = all.list.count;
+    intervals_normalise(&all);
+    return all.list.count < count;
+}
+
+static void conclude(const struct survey *survey)
+{
+    struct streams *streams = survey->streams;
+    const struct trace *trace = survey->timeline->trace;
+    bool has_legacy = false, may_block = false;
+    for (size_t stream = 0; stream < trace->streams.count; stream++) {
+        struct stream_facts *facts = &streams->facts[stream];
+        if (facts->kind == STREAM_UNTOLD && !survey->has_unnamed_waits &&
+            survey->watched[stream].waits >= FEWEST_WAITS)
+            facts->kind = STREAM_BLOCKING;
+        streams->blocking_count += facts->kind == STREAM_BLOCKING;
+        has_legacy |= facts->launches && facts->kind == STREAM_LEGACY;
+        may_block |=
+            facts->launches && (facts->kind == STREAM_BLOCKING || facts->kind == STREAM_UNTOLD);
+    }
+    streams->queue_filled =
+        survey->deepest >= SHALLOWEST_QUEUE && survey->at_deepest >= FEWEST_AT_DEPTH;
+    streams->queue_depth =
+        streams->queue_filled || survey->deepest > QUEUE_DEPTH ? survey->deepest : QUEUE_DEPTH;
+    streams->threads_meet =
+        run_side_by_side(survey) &&
+        (survey->shares_stream || survey->waits_for_all || (has_legacy && may_block));
+}
+
+void streams_init(struct streams *streams, const struct schedule *schedule)
+{
+    const struct timeline *timeline = schedule->timeline;
+    const struct trace *trace = timeline->trace;
+    *streams = (struct streams){allocate(trace->streams.count, sizeof(struct stream_facts)),
+                                allocate(trace->processes.count, sizeof(uint32_t))};
+    struct survey survey = {streams, timeline,
+                            allocate(trace->streams.count, sizeof(struct watched)),
+                            allocate(trace->processes.count, sizeof(uint32_t)),
+                            .active = allocate(trace->threads.count, sizeof(struct interval))};
+    find_in_flight(streams, timeline);
+    find_legacy(&survey);
+    for (struct visit visit = {0}; schedule_next(schedule, &visit);) {
+        const struct operation *operation = visit_operation(timeline, &visit);
+        if (operation)
+            see_launch(&survey, &visit, operation);
+        else
+            see_wait(&survey, &visit);
+    }
+    conclude(&survey);
+    for (size_t stream = 0; stream < trace->streams.count; stream++)
+        array_deinit(&survey.watched[stream].ends);
+    free(survey.watched);
+    free(survey.legacy);
+    free(survey.active);
+    array_deinit(&survey.fresh);
+}
+
+void streams_deinit(struct streams *streams)
+{
+    free(streams->facts);
+    free(streams->legacy_ids);
+}
+
+bool streams_uses_legacy(const struct streams *streams, const struct timeline *timeline,
+                         const struct visit *visit)
+{
+    const struct operation *operation = visit_operation(timeline, visit);
+    if (operation)
+        return streams->facts[operation->stream].kind == STREAM_LEGACY;
+    const struct link *link = trace_link_of(timeline->trace, visit->index);
+    return link && link->stream_id == streams->legacy_ids[link->of.process];
+}

@@ -1,0 +1,144 @@
+"""What a fix saves, and when that is only a bound, on timelines that can be worked out by hand."""
+
+import pytest
+
+from harness import FIXTURES, RECORDINGS, finding, fixes, gpugap, report
+from timelines import Timeline, loop, repeat
+
+
+def test_a_stream_still_waits_for_its_event_once_the_sync_is_gone(tmp_path):
+    """Two kernels of 300 us, each after the other by an event, then 100 us on the host."""
+    timeline = Timeline()
+    for now in range(0, 20 * 720, 720):
+        timeline.span("user_annotation", "step", now, 719)
+        timeline.order(now, 14, 13)
+        timeline.launch(now + 4, now + 11, 300, "first", stream=13)
+        timeline.order(now + 10, 13, 14)
+        timeline.launch(now + 14, now + 312, 300, "second", stream=14)
+        timeline.stream_sync(now + 20, 595, 14)
+    found = finding(report(timeline.save(tmp_path / "t")), "remove-sync")
+    assert found["basis"] == "replay"
+    assert found["saving_ns"] == pytest.approx(19 * 118_000, rel=0.01)
+
+
+def test_work_on_another_gpu_makes_a_saving_a_bound(tmp_path):
+    timeline = loop()
+    assert finding(report(timeline.save(tmp_path / "t")), "remove-sync")["basis"] == "replay"
+    timeline.launch(9400, 9410, 50, stream=17, device=1)
+    assert finding(report(timeline.save(tmp_path / "t")), "remove-sync")["basis"] == "bound"
+
+
+def test_a_collective_makes_a_saving_a_bound(tmp_path):
+    trace = loop(name="ncclDevKernel_AllReduce_Sum_f32_RING_LL").save(tmp_path / "t")
+    assert finding(report(trace), "remove-sync")["basis"] == "bound"
+
+
+def test_slow_first_iterations_are_start_up(tmp_path):
+    timeline, now = Timeline(), 0
+    for length in [30_000, 8000, *[1000] * 18]:
+        timeline.span("user_annotation", "step", now, length - 1)
+        timeline.launch(now + length - 400, now + length - 390, 300)
+        now += length
+    iterations = report(timeline.save(tmp_path / "t"))["devices"][0]["iterations"]
+    assert (iterations["count"], iterations["worst_ns"]) == (18, 1_000_000)
+
+
+def test_pinning_takes_the_staging_away_too():
+    """Untraced, pinning took this program from 15.7 ms to 5.0."""
+    result = report(FIXTURES / "savings/pageable-uploads.gpugap", "--range", "measure")
+    top = result["findings"][0]
+    assert top["fix"] == "pin-memory"
+    assert top["saving_ns"] / result["devices"][0]["window_ns"] == pytest.approx(0.68, abs=0.05)
+
+
+def test_a_saving_in_the_iterations_leaves_out_the_loop_that_follows_them():
+    result = report(FIXTURES / "savings/wavefront.gpugap")
+    idle = result["devices"][0]["iterations"]["idle_ns"]
+    assert 0.8 * idle < finding(result, "use-graph")["saving_ns"] <= idle
+
+
+def test_two_threads_that_fill_the_gpu_in_turn_gain_nothing_without_their_syncs(tmp_path):
+    timeline = Timeline()
+    timeline.launch(-2000, -1990, 10, grid=[4000, 1, 1], stream=13)
+    timeline.call("cudaStreamSynchronize", -1993, 18)
+    for turn in range(40):
+        now, thread = 1001 * turn, 1 + turn % 2
+        timeline.launch(now - 900, now, 1000, thread=thread, grid=[4000, 1, 1], stream=12 + thread)
+        timeline.call("cudaStreamSynchronize", now - 890, 1895, thread)
+    assert "remove-sync" not in fixes(report(timeline.save(tmp_path / "t")))
+
+
+@pytest.mark.parametrize(("blocks", "found"), [(60, True), (4000, False)])
+def test_streams_that_a_sync_keeps_apart_gain_only_where_the_gpu_has_room(tmp_path, blocks, found):
+    def step(timeline, now):
+        for at, stream in ((now, 13), (now + 1012, 14)):
+            timeline.launch(at, at + 7, 1000, f"k{stream}", grid=[blocks, 1, 1], stream=stream)
+            timeline.stream_sync(at + 6, 1005, stream)
+
+    result = report(repeat(step, 2024).save(tmp_path / "t"))
+    assert fixes(result) == ["remove-sync"] * found and result["devices"][0]["healthy"] != found
+    for top in result["findings"]:
+        assert top["saving_ns"] / result["devices"][0]["window_ns"] == pytest.approx(0.5, abs=0.02)
+        assert top["basis"] == "bound" and "room" in top["evidence"]
+
+
+def test_dropping_a_call_leaves_the_loading_inside_it(tmp_path):
+    def step(timeline, now):
+        timeline.call("cudaFuncGetAttributes", now, 600)
+        timeline.span("overhead", "Lazy Function Loading", now + 50, 500)
+        timeline.launch(now + 601, now + 608, 100)
+        timeline.call("cudaDeviceSynchronize", now + 607, 105)
+
+    result = report(repeat(step, 715).save(tmp_path / "t"))
+    assert finding(result, "cache-query")["saving_ns"] == 19 * 100_000
+    assert finding(result, "warm-up")["saving_ns"] == 19 * 500_000
+
+
+def test_loading_before_the_window_is_not_saved(tmp_path):
+    timeline = Timeline()
+    timeline.call("cudaLaunchKernel", -5000, 5000)
+    timeline.work("kernel", "first", 2, 10)
+    timeline.span("overhead", "Lazy Function Loading", -4990, 4980)
+    timeline.call("cudaLaunchKernel", 20, 305)
+    timeline.work("kernel", "second", 327, 10)
+    timeline.span("overhead", "Lazy Function Loading", 22, 300)
+    for now in range(1000, 9000, 1000):
+        timeline.launch(now, now + 7, 10, f"k{now}")
+    assert finding(report(timeline.save(tmp_path / "t")), "warm-up")["saving_ns"] == 300_000
+
+
+def test_a_saving_that_leaves_out_a_deeper_fixs_says_so(tmp_path):
+    def step(timeline, now):
+        timeline.launch(now, now + 7, 500)
+        timeline.call("cudaDeviceSynchronize", now + 6, 505)
+        timeline.call("cudaGetDeviceProperties", now + 560, 300)
+
+    result = report(repeat(step, 870).save(tmp_path / "t"))
+    query, sync = result["findings"]
+    assert (query["fix"], query["after"], query["saving_ns"]) == ("cache-query", None, 19 * 300_000)
+    assert (sync["fix"], sync["after"]) == ("remove-sync", "cache-query")
+    assert query["saving_ns"] + sync["saving_ns"] == result["devices"][0]["saving_ns"]
+    assert "Cache a slow query" in sync["evidence"]
+
+
+def test_work_that_was_queued_before_the_trace_began_is_waited_for(tmp_path):
+    timeline = loop()
+    for event in timeline.events:
+        event["ts"] += 5000 * (event["ts"] > 1005 or event["cat"] == "kernel")
+    timeline.span("kernel", "earlier", 0, 5009, 7, device=0, stream=7, correlation=999)
+    assert finding(report(timeline.save(tmp_path / "t")), "remove-sync")["basis"] == "replay"
+
+
+def test_kernels_that_overlap_in_one_stream_are_not_more_than_the_time():
+    lines = gpugap("demo", "struct-sort", "--recorded").stdout.splitlines()
+    _, time, _, in_kernels, *_ = next(line for line in lines if "direct-array" in line).split()
+    assert float(in_kernels) <= float(time)
+    text = gpugap("report", RECORDINGS / "struct-sort/direct-array.gpugap", "--range", "measure")
+    assert "Some of these overlap" in text.stdout
+
+
+def test_the_tables_keep_to_the_window(tmp_path):
+    result = report(loop().save(tmp_path / "t"), "--from", "100us", "--to", "1.2ms")
+    (device,), (work,) = result["devices"], result["work"]
+    assert work["total_ns"] == device["busy_ns"] == 400_000
+    assert max(call["busy_ns"] for call in result["calls"]) == 390_000
