@@ -130,6 +130,13 @@ static int64_t start_with(const struct pass *pass, const struct replayed_call *c
     bool is_prompt = (callback && (callback[lane] & EDIT_DROP_CALLBACK)) ||
                      (launch->is_unexplained && pass->lanes[lane].only_explained);
     struct lags lags = edits || is_prompt ? lags_with(launch, edits, is_prompt) : launch->lags;
+    const struct moment *own = &launch->stream->ready;
+    if (launch->ready != own && own->known && ready == own->lanes[lane] &&
+        launch->ready->recorded != own->recorded && !launch->is_unexplained && !callback) {
+        /* It followed another stream's work, and now follows its own. */
+        unsigned kind = operation_type(pass->trace, launch->operation)->kind;
+        lags.stream = min64(lags.stream, pass->model->dispatch->between[own->kind][kind].typical);
+    }
     int64_t submitted = launch->submitted->lanes[lane];
     /* An edited copy goes out as a launch does. */
     if (launch->wait != WAITS_FOR_NOTHING && (edits & (EDIT_PIN | EDIT_DROP_WAIT)))
