@@ -8,7 +8,7 @@ analyzers_sources = files(
   'fixes/finding_sites.c', 'fixes/ledger.c', 'fixes/move_callback.c', 'fixes/overlap_copies.c',
   'fixes/overlap_host_work.c', 'fixes/pin_memory.c', 'fixes/proposal.c', 'fixes/remove_sync.c',
   'fixes/reuse_allocation.c', 'fixes/reuse_graph.c', 'fixes/table.c', 'fixes/trial.c',
-  'fixes/use_graph.c', 'fixes/warm_up.c',
+  'fixes/use_graph.c', 'fixes/use_own_streams.c', 'fixes/warm_up.c',
   'replay/device.c', 'replay/engines.c', 'replay/host.c', 'replay/model.c', 'replay/order.c',
   'replay/pass.c', 'replay/plan.c', 'replay/replay.c', 'replay/room.c', 'replay/streams.c',
   'replay/waits.c',

@@ -12,7 +12,8 @@
     DO(warm_up)           \
     DO(overlap_host_work) \
     DO(move_callback)     \
-    DO(overlap_copies)
+    DO(overlap_copies)    \
+    DO(use_own_streams)
 
 #define DECLARE(name) extern const struct fix name##_fix;
 EACH_FIX(DECLARE)

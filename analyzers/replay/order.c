@@ -44,8 +44,20 @@ const struct moment *order_before(struct pass *pass, const struct replayed_call 
     pass->has_doubts = true;
     spare->known = false;
     moment_raise(pass, spare, other);
+    for (size_t i = 0; i < pass->count; i++)
+        if (call->edits[i] & EDIT_LEAVE_LEGACY)
+            spare->lanes[i] = -TIME_LIMIT;
     moment_raise(pass, spare, &stream->ready);
     return spare;
+}
+
+static void raise_barrier(const struct pass *pass, const struct replayed_call *call,
+                          struct moment *barrier, struct moment done)
+{
+    for (size_t i = 0; i < pass->count; i++)
+        if (call->edits[i] & EDIT_LEAVE_LEGACY)
+            done.lanes[i] = -TIME_LIMIT;
+    moment_raise(pass, barrier, &done);
 }
 
 void order_after(struct pass *pass, const struct replayed_call *call, struct stream_state *stream,
@@ -58,7 +70,7 @@ void order_after(struct pass *pass, const struct replayed_call *call, struct str
     if (stream->kind == STREAM_BLOCKING)
         moment_raise(pass, &domain->blocking_done, done);
     else if (stream->kind == STREAM_LEGACY && pass->model->room.several_streams)
-        moment_raise(pass, &domain->barrier, done);
+        raise_barrier(pass, call, &domain->barrier, *done);
 }
 
 static int64_t *queue_slot(const struct pass *pass, const struct launch_queue *queue)

@@ -142,3 +142,28 @@ def test_the_tables_keep_to_the_window(tmp_path):
     (device,), (work,) = result["devices"], result["work"]
     assert work["total_ns"] == device["busy_ns"] == 400_000
     assert max(call["busy_ns"] for call in result["calls"]) == 390_000
+
+
+def parted_by_memsets(blocks):
+    """Two streams' kernels of 1 ms, launched at once, with a memset in stream 0 after each."""
+    timeline = Timeline()
+    for turn in range(40):
+        at, start = 14 * turn, 10 + 1005 * turn
+        timeline.launch(at, start, 1000, f"k{turn % 2}", grid=[blocks, 1, 1], stream=13 + turn % 2)
+        timeline.call("cudaMemset", at + 7, 5)
+        timeline.work("gpu_memset", "Memset (Device)", start + 1001.5, 2, bytes=64)
+    return timeline
+
+
+def test_half_empty_streams_that_the_legacy_stream_parts_are_not_healthy(tmp_path):
+    trace = parted_by_memsets(66).save(tmp_path / "t")
+    result = report(trace)
+    (top,) = result["findings"]
+    assert (top["fix"], top["basis"], top["apis"]) == ("use-own-streams", "bound", ["cudaMemset"])
+    assert top["saving_ns"] / result["devices"][0]["window_ns"] == pytest.approx(0.5, abs=0.01)
+    assert "has room" in top["evidence"] and "Healthy" not in gpugap("report", trace).stdout
+
+
+def test_full_streams_that_it_parts_are(tmp_path):
+    result = report(parted_by_memsets(132).save(tmp_path / "t"))
+    assert fixes(result) == [] and result["devices"][0]["healthy"]

@@ -55,6 +55,12 @@ static void move_callback(struct instruction *call)
     call->length = call->action == DO_CALLBACK ? 0 : call->length;
 }
 
+static void use_own_streams(struct instruction *call)
+{
+    call->skips_barrier = call->action == DO_KERNEL || call->action == DO_MEMSET ||
+                          call->action == DO_UPLOAD || call->action == DO_RECORD;
+}
+
 static bool is_in_burst(const struct instruction *call)
 {
     return call->action == DO_KERNEL || call->action == DO_MEMSET || call->action == DO_RECORD ||
@@ -104,6 +110,7 @@ bool program_rewrite(struct program *program, const char *fix, const struct timi
                     {"warm-up", warm_up},
                     {"overlap-host-work", overlap_host_work},
                     {"move-callback", move_callback},
+                    {"use-own-streams", use_own_streams},
                     {"use-graph", NULL}};
     size_t which = 0;
     while (which < COUNT_OF(rewrites) && strcmp(rewrites[which].fix, fix) != 0)

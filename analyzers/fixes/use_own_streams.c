@@ -1,0 +1,64 @@
+/* Work in the legacy default stream makes other streams take turns, though they have room. */
+#include "fix.h"
+
+/* For less room than this, streams that share the GPU lose as much as they gain. */
+enum { LEAST_ROOM_PERCENT = 10 };
+
+/* A read-back needs the other streams' results, so it goes on waiting for them. */
+static unsigned edit(const struct sighting *sighting)
+{
+    const struct model *model = sighting->model;
+    if (!model->streams.blocking_count ||
+        (sighting->type && sighting->type->direction == COPY_TO_HOST))
+        return 0;
+    return streams_uses_legacy(&model->streams, model->timeline, &sighting->visit)
+               ? EDIT_LEAVE_LEGACY
+               : 0;
+}
+
+static bool recurs(const struct trial *trial)
+{
+    return trial->count >= 3;
+}
+
+static bool is_promising(const struct trial *trial)
+{
+    const struct span *span = &trial->scope->span;
+    return (span->room + span->copy_only) * (100 / LEAST_ROOM_PERCENT) >= span->length;
+}
+
+static void write_evidence(struct text *out, const struct brief *brief)
+{
+    brief_add_calls(out, brief);
+    text_add(out,
+             " in the legacy default stream, which waits for the other streams and holds them up");
+}
+
+static const char *advice(const struct brief *brief)
+{
+    if (brief_names_api(brief, "Memset") || brief_names_api(brief, "Memcpy"))
+        return "Use the call's Async form in the stream that needs it, or create the streams with "
+               "cudaStreamNonBlocking.";
+    return "Give that work a stream of its own, or create the other streams with "
+           "cudaStreamNonBlocking.";
+}
+
+static const char *caveat(const struct brief *brief)
+{
+    (void)brief;
+    return "Where one stream needs another's results, order them with cudaStreamWaitEvent.";
+}
+
+const struct fix use_own_streams_fix = {
+    .id = "use-own-streams",
+    .title = "Keep work out of the default stream",
+    .sees = CLASS(CALL_LAUNCH) | CLASS(CALL_COPY) | CLASS(CALL_EVENT_RECORD),
+    .edit = edit,
+    .concerns = ABOUT_CALLS | ABOUT_SURROUNDINGS,
+    .recurs = recurs,
+    .is_promising = is_promising,
+    .is_bound = always_bound,
+    .write_evidence = write_evidence,
+    .advice = advice,
+    .caveat = caveat,
+};
