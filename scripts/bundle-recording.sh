@@ -19,7 +19,8 @@ for trace in "$@"; do
         UPDATE name SET text = 'python3 ' || substr(text, instr(text, '/tests/') + 1)
             WHERE id = (SELECT command FROM recording) AND text LIKE '%python% /%/tests/%';
         UPDATE name SET text = './' || substr(text, instr(text, '/' || (SELECT name FROM program)) + 1)
-            WHERE id = (SELECT command FROM recording) AND text LIKE '/%';
+            WHERE id = (SELECT command FROM recording) AND text NOT LIKE 'python3 %'
+            AND instr(text, '/' || (SELECT name FROM program));
         UPDATE name SET text = '/venv' || substr(text, instr(text, '/lib/python'))
             WHERE text LIKE '/%/lib/python%/site-packages/%';
         UPDATE name SET text = substr(text, instr(text, '/tests/') + 1) WHERE text LIKE '/%/tests/%';

@@ -204,9 +204,13 @@ static bool starts_with_word(const char *path, const char *words)
 }
 
 /* Inductor names a module "c" and a hash of 51 characters, wherever its cache lies. */
-static bool is_named_by_hash(const char *file)
+static bool has_generated_name(const char *file)
 {
+    static const char *const temporaries[] = {"torch_geometric.", "__autograph_generated_file",
+                                              NULL};
     const char *name = base_name(file);
+    if (starts_with_any(name, temporaries))
+        return true;
     return name[0] == 'c' && strspn(name, "abcdefghijklmnopqrstuvwxyz234567") == 52;
 }
 
@@ -220,7 +224,7 @@ static void add_python_package(struct text *out, const char *function, const cha
     else if (starts_with(file, "<frozen") || is_standard_path(file) ||
              starts_with_word(file, standard_modules))
         text_add(out, "python");
-    else if (executed || entry_script || is_named_by_hash(file) ||
+    else if (executed || entry_script || has_generated_name(file) ||
              contains_any(file, generated_folders) || (file[0] == '<' && !is_typed_in(file)))
         text_add(out, "generated");
     else if (strstr(file, "/transformers_modules/"))

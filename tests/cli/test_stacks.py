@@ -54,6 +54,7 @@ def test_the_users_line_comes_before_the_librarys_in_every_report(tmp_path):
         ("transformers/trainer.py", "transformers"),
         ("logging/__init__.py", "python"),
         ("<string>", "generated"),
+        ("/tmp/torch_geometric.nn.conv.gcn_conv_GCNConv_propagate_weow1a3r.py", "generated"),
         (f"ov/c{'ov463' * 10}a.py", "generated"),
         ("/home/me/my-packages/model.py", ""),
         ("models/transformers.py", ""),

@@ -120,6 +120,25 @@ template <bool fixed> bool callback(size_t steps)
     return simulation.is_right() && logged == steps + 1;
 }
 
+// Each of two small simulations has a stream, but a counter is cleared in the default one.
+template <bool fixed> bool default_stream(size_t steps)
+{
+    Simulation simulations[2];
+    DeviceArray<uint32_t> counter(1);
+    cudaStream_t streams[2];
+    for (cudaStream_t &stream : streams)
+        CHECK(
+            cudaStreamCreateWithFlags(&stream, fixed ? cudaStreamNonBlocking : cudaStreamDefault));
+    CHECK(cudaMemset(counter.get(), 1, sizeof(uint32_t)));
+    measure_steps(steps, [&](size_t) {
+        for (size_t i = 0; i < 2; i++) {
+            simulations[i].advance(400, streams[i]);
+            CHECK(cudaMemset(counter.get(), 0, sizeof(uint32_t)));
+        }
+    });
+    return simulations[0].is_right() && simulations[1].is_right() && all_equal(counter, 0);
+}
+
 } // namespace
 
 std::vector<Variant> wait_cases()
@@ -128,5 +147,6 @@ std::vector<Variant> wait_cases()
             SLOW_AND_FIXED("remove-sync.read-back", read_back, 100),
             SLOW_AND_FIXED("remove-sync.threads", hand_over, 40),
             SLOW_AND_FIXED("overlap-host-work", slow_loader, 40),
-            SLOW_AND_FIXED("move-callback", callback, 40)};
+            SLOW_AND_FIXED("move-callback", callback, 40),
+            SLOW_AND_FIXED("use-own-streams", default_stream, 30)};
 }

@@ -238,7 +238,8 @@ const struct workload workloads[] = {
      PAIR("reuse-allocation.streams") PAIR("remove-sync") PAIR("remove-sync.read-back")
      PAIR("remove-sync.threads") PAIR("overlap-host-work") PAIR("move-callback") PAIR("pin-memory")
      PAIR("batch-copies") PAIR("overlap-copies") PAIR("use-graph") PAIR("reuse-graph")
-     PAIR("cache-query") PAIR("warm-up") "decoy.long-sync decoy.full-queue decoy.bystander "
+     PAIR("cache-query") PAIR("warm-up") PAIR("use-own-streams")
+     "decoy.long-sync decoy.full-queue decoy.bystander "
      "decoy.covering-streams decoy.large-upload", teach_gap_zoo},
 };
 /* clang-format on */
