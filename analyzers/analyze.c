@@ -175,7 +175,7 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
 
     memcpy(device->causes, tally.causes, sizeof device->causes);
     describe_iterations(&tally, &device->iterations, &result->names);
-    tally_report(&tally, index, result);
+    tally_report(&tally, options->with_all_sites, index, result);
     if (!options->without_findings)
         choose_fixes(&model, &proposals, &ledger, index, result);
     device->healthy = device->healthy && !device_has_large_saving(result, index);

@@ -13,6 +13,7 @@ struct analysis_options {
     size_t slice_count;   /* how many slices of each device's window to sum the causes in */
     enum kernel_names kernel_names;
     bool without_findings;
+    bool with_all_sites; /* and all their stacks, which a saved report has no room for */
 };
 
 #define ANALYSIS_DEFAULTS                          \

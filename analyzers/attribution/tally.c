@@ -37,15 +37,7 @@ static void count_call(struct tally *tally, const struct call *call, struct usag
     usage->count++;
     usage->measured_count += interval_holds(tally->iterations->measured_on_host, call->start);
     usage->total += call->end - call->start;
-    const struct intervals *window = &tally->timeline->window;
-    for (size_t i = intervals_find(window, call->start);
-         i < window->list.count && window->list.items[i].start < call->end; i++) {
-        const struct interval *part = &window->list.items[i];
-        usage->busy -=
-            timeline_busy_before(tally->timeline, &tally->busy, max64(call->start, part->start));
-        usage->busy +=
-            timeline_busy_before(tally->timeline, &tally->busy, min64(call->end, part->end));
-    }
+    usage->busy += timeline_busy_in(tally->timeline, &tally->busy, call->start, call->end);
 }
 
 void tally_init(struct tally *tally, const struct timeline *timeline,

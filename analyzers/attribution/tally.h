@@ -58,6 +58,7 @@ void tally_add_gap(struct tally *tally, const struct gap *gap);
 void tally_close(struct tally *tally);
 
 /* Adds the calls, sites, ranges and host code to the result. */
-void tally_report(const struct tally *tally, int64_t device, struct result *result);
+void tally_report(const struct tally *tally, bool with_all_sites, int64_t device,
+                  struct result *result);
 
 #endif

@@ -3,7 +3,7 @@
 #include "tally.h"
 
 /* Keeps a saved report small enough to commit. Calls are never left out. */
-enum { MOST_RANGES = 50, MOST_HOST_ROWS = 20, MOST_SITES = 500 };
+enum { MOST_RANGES = 50, MOST_HOST_ROWS = 20, MOST_SITES = 500, MOST_STACKS = 32 };
 
 static const char *api_name(const struct trace *trace, uint32_t api, struct result *result)
 {
@@ -97,7 +97,7 @@ static void gather_sites(const struct tally *tally, int64_t device, struct site_
     }
 }
 
-static void report_sites(const struct tally *tally, int64_t device, struct result *result)
+static void report_sites(const struct tally *tally, bool all, int64_t device, struct result *result)
 {
     struct site_list list = {tally->timeline->trace};
     CLEANUP(table_deinit) struct frame_numbers numbers = {0};
@@ -106,13 +106,13 @@ static void report_sites(const struct tally *tally, int64_t device, struct resul
     size_t count = 0;
     ARRAY_EACH (way, &list.ways) {
         if (way == list.ways.items || way[-1].site != way->site) {
-            if (count++ == MOST_SITES)
+            if (count++ == MOST_SITES && !all)
                 break;
             struct site_result *site = &list.sites.items[way->site];
             site->per_iteration = per_iteration(tally, site->per_iteration);
             *ARRAY_PUSH(&result->sites) = *site;
         }
-        if (!way->stack)
+        if (!way->stack || (ARRAY_LAST(&result->sites)->stacks.count == MOST_STACKS && !all))
             continue;
         struct stack_result *stack = ARRAY_PUSH(&ARRAY_LAST(&result->sites)->stacks);
         stack->count = way->count;
@@ -154,10 +154,11 @@ static void report_host_code(const struct tally *tally, int64_t device, struct r
                compare_host_results);
 }
 
-void tally_report(const struct tally *tally, int64_t device, struct result *result)
+void tally_report(const struct tally *tally, bool with_all_sites, int64_t device,
+                  struct result *result)
 {
     report_calls(tally, device, result);
-    report_sites(tally, device, result);
+    report_sites(tally, with_all_sites, device, result);
     report_ranges(tally, device, result);
     report_host_code(tally, device, result);
 }

@@ -46,7 +46,7 @@ double budget_allowed_at(const struct budget *budget, const struct result *resul
             continue;
         if (!rule->place[0] || place_matches(rule->place, &site->place))
             return per_iteration ? site->per_iteration : (double)site->count;
-        for (size_t i = 0; i < site->stacks.count; i++) {
+        for (size_t i = 0; i < site->stacks.count && !budget->ignores_stacks; i++) {
             const struct stack_result *stack = &site->stacks.items[i];
             if (!covered[i] && (covered[i] = stack_matches(rule->place, result, stack)))
                 allowed += per_iteration ? stack->per_iteration : (double)stack->count;

@@ -30,6 +30,7 @@ struct rule {
 struct budget {
     struct names names;
     ARRAY(struct rule) rules;
+    bool ignores_stacks; /* `allow ... at` then matches only the sites themselves */
 };
 
 void budget_deinit(struct budget *budget);

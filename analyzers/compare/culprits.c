@@ -47,7 +47,8 @@ static void sum_sites(const struct culprit_search *search, const struct result *
                       struct site_sums *sums)
 {
     sums->per_iteration = search->per_iteration;
-    sums->by_own_line = !search->baseline || search->baseline->frames.count;
+    sums->by_own_line =
+        !search->baseline || (search->baseline->frames.count && search->run->frames.count);
     site_sums_add(sums, result);
     ARRAY_EACH (site, &result->sites) {
         struct site_sum *sum = &sums->all.items[site_sums_find(sums, site)];

@@ -253,18 +253,46 @@ static void compare_times(struct gate *gate, bool per_iteration)
         slower || now.median <= before.median ? "" : ": within noise");
 }
 
-/* A baseline that has no stacks keeps calls which the new runs are allowed through an outer frame.
- */
-static void note_missing_stacks(struct gate *gate)
+/* A rule that was written for one file's own calls also covers all that the file leads to. */
+static void note_outer_frames(struct gate *gate)
 {
-    bool has_place = false;
-    ARRAY_EACH (rule, &gate->budget->rules)
-        has_place |= rule->kind == RULE_ALLOW && rule->place[0];
-    if (!has_place || !runs_have_stacks(gate->runs) || runs_have_stacks(gate->baselines))
+    const struct result *result = &gate->runs->all.items[0].result;
+    struct budget narrow = *gate->budget;
+    narrow.ignores_stacks = true;
+    const struct site_result *most = NULL;
+    double all = 0, largest = 0;
+    ARRAY_EACH (site, &result->sites) {
+        double more = budget_allowed_at(gate->budget, result, site, false) -
+                      budget_allowed_at(&narrow, result, site, false);
+        all += more;
+        most = more > largest ? site : most;
+        largest = fmax(largest, more);
+    }
+    if (!most)
         return;
+    TEXT(example);
+    culprit_describe(&example, &(struct culprit){most->api, most->place, false});
     *ARRAY_PUSH(&gate->verdict->notes) =
-        "a baseline has no stacks, so there 'allow ... at' matches only the sites themselves, and "
-        "it may count more calls than it should; record it again";
+        names_format(&gate->verdict->names,
+                     "'allow ... at' covers %s call%s through a frame further out, such as %s",
+                     format_count(llround(all)).text, plural(llround(all)), example.data);
+}
+
+/* Calls that only one side's stacks could allow would hide as many new ones. */
+static void narrow_without_stacks(struct gate *gate, struct budget *narrow)
+{
+    if (runs_have_stacks(gate->runs) == runs_have_stacks(gate->baselines))
+        return;
+    *narrow = *gate->budget;
+    narrow->ignores_stacks = true;
+    gate->budget = narrow;
+    ARRAY_EACH (rule, &narrow->rules)
+        if (rule->kind == RULE_ALLOW && rule->place[0]) {
+            *ARRAY_PUSH(&gate->verdict->notes) =
+                "one side has no stacks, so against the baseline 'allow ... at' matches only the "
+                "sites themselves; record it again to match outer frames too";
+            return;
+        }
 }
 
 static void compare_with_baselines(struct gate *gate)
@@ -284,7 +312,6 @@ static void compare_with_baselines(struct gate *gate)
                           : "the window has no allocation, blocking call, copy or load";
     if (gate->runs->all.count >= 3 && gate->baselines->all.count >= 3)
         compare_times(gate, per_iteration);
-    note_missing_stacks(gate);
     const char *now = gate->runs->all.items[0].result.trace.window,
                *before = gate->baselines->all.items[0].result.trace.window;
     if (strcmp(now, before) != 0)
@@ -309,8 +336,12 @@ void gate_check(const struct runs *runs, const struct runs *baselines, const str
     ARRAY_EACH (rule, &budget->rules)
         if (rule->kind != RULE_ALLOW)
             check_rule(&gate, rule);
-    if (baselines->all.count)
+    note_outer_frames(&gate);
+    struct budget narrow;
+    if (baselines->all.count) {
+        narrow_without_stacks(&gate, &narrow);
         compare_with_baselines(&gate);
+    }
     ARRAY_SORT(&verdict->checks, worst_first, NULL);
 }
 

@@ -18,7 +18,7 @@ void site_sums_deinit(struct site_sums *sums)
 static struct site_sum key_of(const struct site_sums *sums, const struct site_result *site)
 {
     struct site_sum key = {.api = site->api, .place = site->place};
-    if (!sums->by_own_line && key.place.package[0])
+    if (!sums->by_own_line)
         key.place.own = nowhere.own;
     return key;
 }
@@ -58,13 +58,18 @@ static bool same_function(const char *a, const char *b)
     return strcmp(a, b) == 0 || (a[0] == '+' && b[0] == '+');
 }
 
-static bool same_but_for_line(const struct site_sum *a, const struct site_sum *b)
+static bool same_but_for_caller(const struct site_sum *a, const struct site_sum *b)
 {
     const struct place *one = &a->place, *other = &b->place;
     return strcmp(a->api, b->api) == 0 && strcmp(one->via, other->via) == 0 &&
            strcmp(one->range, other->range) == 0 && same_function(one->function, other->function) &&
-           strcmp(base_name(one->file), base_name(other->file)) == 0 && same_file(a, b) &&
-           same_function(place_line(one).function, place_line(other).function);
+           strcmp(base_name(one->file), base_name(other->file)) == 0;
+}
+
+static bool same_but_for_line(const struct site_sum *a, const struct site_sum *b)
+{
+    return same_but_for_caller(a, b) && same_file(a, b) &&
+           same_function(place_line(&a->place).function, place_line(&b->place).function);
 }
 
 static const struct site_sum *only_twin(const struct site_sum *site, const struct site_sums *among)
@@ -96,33 +101,46 @@ static int64_t shift_near(const struct site_sum *old, const struct anchor *ancho
     return nearest ? nearest->shift : 0;
 }
 
+static bool claim_nearest(const struct site_sums *before, const struct site_sum *old, int64_t line,
+                          bool (*is_alike)(const struct site_sum *, const struct site_sum *),
+                          struct site_sums *now)
+{
+    struct site_sum *best = NULL;
+    double best_distance = INFINITY;
+    ARRAY_EACH (site, &now->all) {
+        if (site->earlier != NONE || !is_alike(old, site))
+            continue;
+        double distance = fabs((double)(line_of(site) - line)) +
+                          (site->place.line != old->place.line && site->place.package[0]) +
+                          (fabs(site->amount - old->amount) > SAME_AMOUNT ? FAR_AWAY : 0);
+        if (distance < best_distance) {
+            best = site;
+            best_distance = distance;
+        }
+    }
+    if (best)
+        best->earlier = (uint32_t)(old - before->all.items);
+    return best != NULL;
+}
+
 void sites_match(const struct site_sums *before, struct site_sums *now)
 {
     OWNED struct anchor *anchors = allocate(before->all.count, sizeof *anchors);
+    OWNED bool *is_matched = allocate(before->all.count, sizeof *is_matched);
     size_t anchor_count = 0;
     ARRAY_EACH (old, &before->all) {
         const struct site_sum *twin = only_twin(old, now);
         if (twin && only_twin(old, before))
             anchors[anchor_count++] = (struct anchor){old, line_of(twin) - line_of(old)};
     }
-    ARRAY_EACH (old, &before->all) {
-        int64_t line = line_of(old) + shift_near(old, anchors, anchor_count);
-        struct site_sum *best = NULL;
-        double best_distance = INFINITY;
-        ARRAY_EACH (site, &now->all) {
-            if (site->earlier != NONE || !same_but_for_line(old, site))
-                continue;
-            double distance = fabs((double)(line_of(site) - line)) +
-                              (site->place.line != old->place.line && site->place.package[0]) +
-                              (fabs(site->amount - old->amount) > SAME_AMOUNT ? FAR_AWAY : 0);
-            if (distance < best_distance) {
-                best = site;
-                best_distance = distance;
-            }
-        }
-        if (best)
-            best->earlier = (uint32_t)(old - before->all.items);
-    }
+    ARRAY_EACH (old, &before->all)
+        is_matched[old - before->all.items] =
+            claim_nearest(before, old, line_of(old) + shift_near(old, anchors, anchor_count),
+                          same_but_for_line, now);
+    /* The function that calls into a library may have been renamed, or moved. */
+    ARRAY_EACH (old, &before->all)
+        if (!is_matched[old - before->all.items])
+            claim_nearest(before, old, line_of(old), same_but_for_caller, now);
 }
 
 bool place_matches(const char *wanted, const struct place *place)

@@ -1,13 +1,13 @@
 /* The driver is asked the same slow question, or for the same small object, over and over. */
 #include "fix.h"
 
+/* An answer that changes cannot be kept, but one that is known to be costly can be asked for less.
+ */
 static unsigned edit(const struct sighting *sighting)
 {
     const struct process_facts *facts = &sighting->model->timeline->host->facts;
-    return facts->is_slow_api[sighting->visit.call->api] &&
-                   !(sighting->visit.kind.flags & CALL_VARIES)
-               ? EDIT_DROP_CALL
-               : 0;
+    bool is_needed = (sighting->visit.kind.flags & (CALL_VARIES | CALL_COSTLY)) == CALL_VARIES;
+    return facts->is_slow_api[sighting->visit.call->api] && !is_needed ? EDIT_DROP_CALL : 0;
 }
 
 static void write_evidence(struct text *out, const struct brief *brief)
@@ -18,8 +18,11 @@ static void write_evidence(struct text *out, const struct brief *brief)
 
 static const char *advice(const struct brief *brief)
 {
-    return brief_names_api(brief, "Create") || brief_names_api(brief, "Destroy")
-               ? "Create the object once and reuse it."
+    unsigned flags = call_classify(brief->finding->apis.items[0]).flags;
+    if (flags & CALL_CREATES)
+        return "Create the object once and reuse it.";
+    return flags & CALL_VARIES
+               ? "Its answer changes, so ask less often: every N steps, or when it is needed."
                : "Ask once and keep the answer.";
 }
 

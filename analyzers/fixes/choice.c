@@ -81,11 +81,21 @@ static void settle(struct trial *trial, struct saving saving, bool is_doubtful)
         trial->saving = trial->is_bound ? saving.most : saving.expected;
 }
 
+/* A fix that pays in the iterations is reported for them, and otherwise for the whole window. */
+static bool is_reported(const struct chooser *chooser, const struct trial *trial)
+{
+    if (!trial->scope->steady_only && chooser->scope_count > ITERATIONS &&
+        is_reported(chooser, &chooser->trials[ITERATIONS][trial->change]))
+        return false;
+    return is_worthwhile(trial->saving, trial->scope);
+}
+
 /* If the deeper fix removes half of the other's saving, the other is charged only with the rest. */
-static void discount(struct pair pair, const struct variants *variants)
+static void discount(const struct chooser *chooser, struct pair pair,
+                     const struct variants *variants)
 {
     struct trial *shallow = pair.shallow, *deep = pair.deep;
-    if (!pair.both || !deep->saving || deep->after)
+    if (!pair.both || !is_reported(chooser, deep) || deep->after)
         return;
     struct saving both = variants->all.items[pair.both].saving;
     int64_t left = max64(0, both.expected - deep->replayed.expected);
@@ -126,8 +136,8 @@ static void run_trials(struct chooser *chooser, size_t scope)
     for (struct trial *trial = trials; trial < trials + fix_count; trial++)
         if (trial->is_replayed)
             settle(trial, variant++->saving, chooser->is_doubtful[scope]);
-    discount(waits, &variants);
-    discount(exposed, &variants);
+    discount(chooser, waits, &variants);
+    discount(chooser, exposed, &variants);
     if (untraces)
         device->tracing_ns = min64(device->idle_ns, ARRAY_LAST(&variants.all)->saving.expected +
                                                         device->causes[CAUSE_TRACER]);
@@ -152,23 +162,21 @@ static const struct finding *add_finding(const struct chooser *chooser, const st
     return finding;
 }
 
-/* A fix that pays in the iterations is reported for them, and otherwise for the whole window. */
 static void add_findings(const struct chooser *chooser, struct result *result)
 {
     struct device_result *device = chooser->device;
     struct variant together = {0};
     size_t count = 0;
     for (size_t fix = 0; fix < fix_count; fix++)
-        for (size_t scope = chooser->scope_count; scope-- > 0;) {
+        for (size_t scope = 0; scope < chooser->scope_count; scope++) {
             const struct trial *trial = &chooser->trials[scope][fix];
-            if (!is_worthwhile(trial->saving, trial->scope))
+            if (!is_reported(chooser, trial))
                 continue;
             if (add_finding(chooser, trial, result)->basis == BASIS_BOUND)
                 device->basis = BASIS_BOUND;
             *(scope == ITERATIONS ? &together.in_iterations : &together.in_window) |= CHANGE(fix);
             device->saving_ns = max64(device->saving_ns, trial->saving);
             count++;
-            break;
         }
     if (count < 2)
         return;
@@ -201,7 +209,7 @@ void choose_fixes(const struct model *model, const struct proposals *proposals,
 {
     struct chooser chooser = {model, &proposals->plan, &result->devices.items[device]};
     find_scopes(&chooser);
-    for (size_t scope = 0; scope < chooser.scope_count; scope++) {
+    for (size_t scope = chooser.scope_count; scope-- > 0;) {
         chooser.trials[scope] = allocate(fix_count, sizeof(struct trial));
         for (size_t fix = 0; fix < fix_count; fix++)
             trial_init(&chooser.trials[scope][fix], &proposals->by_fix[fix], ledger,

@@ -43,7 +43,7 @@ bool recurs_if_spread(const struct trial *trial)
     return trial->count >= 2 && trial_is_spread(trial);
 }
 
-bool recurs_if_many_copies(const struct trial *trial)
+bool recurs_if_thrice(const struct trial *trial)
 {
     return trial->count >= 3;
 }

@@ -4,21 +4,21 @@
 /* For less room than this, streams that share the GPU lose as much as they gain. */
 enum { LEAST_ROOM_PERCENT = 10 };
 
-/* A read-back needs the other streams' results, so it goes on waiting for them. */
+/* A read-back needs the other streams' results, and their next kernels need a large upload. */
+static bool carries_data(const struct sighting *sighting)
+{
+    return sighting->type && sighting->type->kind == OP_COPY &&
+           (sighting->type->direction == COPY_TO_HOST ||
+            sighting->operation->amount > SMALL_COPY_BYTES);
+}
+
 static unsigned edit(const struct sighting *sighting)
 {
     const struct model *model = sighting->model;
-    if (!model->streams.blocking_count ||
-        (sighting->type && sighting->type->direction == COPY_TO_HOST))
-        return 0;
-    return streams_uses_legacy(&model->streams, model->timeline, &sighting->visit)
+    return model->streams.blocking_count && !carries_data(sighting) &&
+                   streams_uses_legacy(&model->streams, model->timeline, &sighting->visit)
                ? EDIT_LEAVE_LEGACY
                : 0;
-}
-
-static bool recurs(const struct trial *trial)
-{
-    return trial->count >= 3;
 }
 
 static bool is_promising(const struct trial *trial)
@@ -36,7 +36,8 @@ static void write_evidence(struct text *out, const struct brief *brief)
 
 static const char *advice(const struct brief *brief)
 {
-    if (brief_names_api(brief, "Memset") || brief_names_api(brief, "Memcpy"))
+    if ((brief_names_api(brief, "Memset") || brief_names_api(brief, "Memcpy")) &&
+        !brief_names_api(brief, "Async"))
         return "Use the call's Async form in the stream that needs it, or create the streams with "
                "cudaStreamNonBlocking.";
     return "Give that work a stream of its own, or create the other streams with "
@@ -55,7 +56,7 @@ const struct fix use_own_streams_fix = {
     .sees = CLASS(CALL_LAUNCH) | CLASS(CALL_COPY) | CLASS(CALL_EVENT_RECORD),
     .edit = edit,
     .concerns = ABOUT_CALLS | ABOUT_SURROUNDINGS,
-    .recurs = recurs,
+    .recurs = recurs_if_thrice,
     .is_promising = is_promising,
     .is_bound = always_bound,
     .write_evidence = write_evidence,

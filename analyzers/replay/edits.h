@@ -5,7 +5,7 @@
 enum edit {
     /* The host's time before the call. */
     EDIT_DROP_LEAD = 1 << 0,      /* goes */
-    EDIT_HIDE_HOST_WORK = 1 << 1, /* goes where it is long, and as far as it lies in the scope */
+    EDIT_HIDE_HOST_WORK = 1 << 1, /* goes where it is long, and the GPU idled in it */
 
     /* The call itself. */
     EDIT_DROP_CALL = 1 << 2,     /* takes no time but its loading, and waits for nothing */

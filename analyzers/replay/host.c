@@ -12,13 +12,22 @@ enum {
 enum { SLOW_LAUNCH_FACTOR = 3, FULL_QUEUE_FACTOR = 100 };
 #define SLOW_LAUNCH_MARGIN (5 * MICROSECOND)
 
-static int64_t hidden_between(const struct pass *pass, const struct lane *lane, int64_t start,
+/*
+ * Host work under a busy GPU is innocent. What goes is the part in which the GPU idled, and enough
+ * more for the next launch to arrive in time.
+ */
+static int64_t hidden_between(struct pass *pass, const struct lane *lane, int64_t start,
                               int64_t end)
 {
+    const struct timeline *timeline = pass->timeline;
     int64_t from = max64(start, lane->hidden.start), until = min64(end, lane->hidden.end);
-    return end - start < HOST_STRETCH || from >= until
-               ? 0
-               : intervals_overlap(&pass->timeline->window, from, until);
+    if (end - start < HOST_STRETCH || from >= until)
+        return 0;
+    int64_t length = intervals_overlap(&timeline->window, from, until);
+    int64_t idle = length - timeline_busy_in(timeline, &pass->host_cursor, from, until);
+    int64_t launch =
+        timeline->host->median_launch + pass->model->dispatch->latency[OP_KERNEL].typical;
+    return idle + min64(length - idle, min64(idle, launch));
 }
 
 /* If the stretch ends as a slow call on another thread returns, it goes when that call does. */

@@ -109,7 +109,7 @@ struct pass {
     uint32_t *last_actors;  /* by process: the one that made its latest call, + 1 */
     uint32_t last_launcher;
     size_t next_link, queue_count;
-    struct busy_cursor cursor;
+    struct busy_cursor cursor, host_cursor;
 };
 
 /* One call as it is replayed. */

@@ -18,9 +18,15 @@ struct watched {
     uint32_t actor;               /* that launched it */
     bool is_fresh;                /* launched since the legacy stream's last work */
     bool awaits_event;
+    size_t unnamed_waits; /* the survey's, at its last launch */
     size_t waits;
     ARRAY(int64_t) ends; /* of its launches; those before `finished` are over */
     size_t finished;
+};
+
+struct numbered_stream {
+    uint32_t process, id; /* the key */
+    uint32_t stream;
 };
 
 struct survey {
@@ -29,18 +35,35 @@ struct survey {
     struct watched *watched; /* by the trace's stream */
     uint32_t *legacy;        /* by process: its legacy stream among those, or NONE */
     ARRAY(uint32_t) fresh;
-    bool has_unnamed_waits, shares_stream, waits_for_all;
+    TABLE(struct numbered_stream) by_number;
+    size_t unnamed_waits;
+    bool shares_stream, waits_for_all;
     size_t deepest, at_deepest;
     struct interval *active; /* by actor: from its first launch in the window to its work's end */
 };
 
-static uint32_t find_stream(const struct timeline *timeline, uint32_t process, uint32_t id)
+static void number_streams(struct survey *survey)
 {
-    const struct trace *trace = timeline->trace;
-    ARRAY_EACH (stream, &trace->streams)
-        if (stream->id == id && stream->process == process && stream->device == timeline->device)
-            return (uint32_t)(stream - trace->streams.items);
-    return NONE;
+    const struct trace *trace = survey->timeline->trace;
+    ARRAY_EACH (stream, &trace->streams) {
+        const uint32_t key[] = {stream->process, stream->id};
+        if (stream->device == survey->timeline->device)
+            TABLE_ROW(&survey->by_number, &key)->stream = (uint32_t)(stream - trace->streams.items);
+    }
+}
+
+static uint32_t find_stream(const struct survey *survey, uint32_t process, uint32_t id)
+{
+    const uint32_t key[] = {process, id};
+    uint32_t row = TABLE_FIND(&survey->by_number, &key);
+    return row == NONE ? NONE : survey->by_number.items[row].stream;
+}
+
+/* Whether an event may explain why the stream's next work starts late. */
+static bool may_await_event(const struct survey *survey, uint32_t stream)
+{
+    return stream != NONE && (survey->watched[stream].awaits_event ||
+                              survey->watched[stream].unnamed_waits != survey->unnamed_waits);
 }
 
 /* Later contexts number theirs otherwise, but synchronous copies and memsets always go there. */
@@ -51,7 +74,7 @@ static void find_legacy(struct survey *survey)
     size_t missing = 0;
     for (uint32_t process = 0; process < trace->processes.count; process++) {
         survey->legacy[process] = timeline->uses_device[process]
-                                      ? find_stream(timeline, process, FIRST_LEGACY_STREAM)
+                                      ? find_stream(survey, process, FIRST_LEGACY_STREAM)
                                       : NONE;
         missing += timeline->uses_device[process] && survey->legacy[process] == NONE;
     }
@@ -179,7 +202,7 @@ static void see_launch(struct survey *survey, const struct visit *visit,
         struct follower follower = {max64(waits ? visit->call->start : visit->call->end,
                                           watched->last ? watched->last->end : INT64_MIN),
                                     operation->start, demand_of(timeline, operation),
-                                    watched->awaits_event};
+                                    may_await_event(survey, operation->stream)};
         if (facts->kind == STREAM_LEGACY)
             meet_legacy(survey, visit, &follower);
         else if (legacy)
@@ -199,6 +222,7 @@ static void see_launch(struct survey *survey, const struct visit *visit,
     watched->last = timeline_launched(timeline, visit->end_position - 1);
     watched->actor = visit->actor;
     watched->awaits_event = false;
+    watched->unnamed_waits = survey->unnamed_waits;
     watch_queue(survey, watched, visit->call, watched->last->end);
 }
 
@@ -208,8 +232,8 @@ static void see_wait(struct survey *survey, const struct visit *visit)
     const struct call *call = visit->call;
     if (visit->kind.class == CALL_STREAM_WAIT) {
         const struct link *link = trace_link_of(timeline->trace, visit->index);
-        survey->has_unnamed_waits |= !link || link->stream_id == NONE;
-        uint32_t stream = link ? find_stream(timeline, link->of.process, link->stream_id) : NONE;
+        survey->unnamed_waits += !link || link->stream_id == NONE;
+        uint32_t stream = link ? find_stream(survey, link->of.process, link->stream_id) : NONE;
         if (stream != NONE)
             survey->watched[stream].awaits_event = true;
     } else if (visit->kind.class == CALL_SYNC_STREAM) {
@@ -221,7 +245,7 @@ static void see_wait(struct survey *survey, const struct visit *visit)
                     &(struct follower){max64(call->start, legacy ? legacy->end : INT64_MIN),
                                        call->end,
                                        {NO_ENGINE, 0},
-                                       stream != NONE && survey->watched[stream].awaits_event});
+                                       may_await_event(survey, stream)});
     } else if (call_waits_for_device(visit->kind)) {
         survey->waits_for_all |= intervals_touch(&timeline->window, call->start, call->end);
     }
@@ -246,8 +270,7 @@ static void conclude(const struct survey *survey)
     bool has_legacy = false, may_block = false;
     for (size_t stream = 0; stream < trace->streams.count; stream++) {
         struct stream_facts *facts = &streams->facts[stream];
-        if (facts->kind == STREAM_UNTOLD && !survey->has_unnamed_waits &&
-            survey->watched[stream].waits >= FEWEST_WAITS)
+        if (facts->kind == STREAM_UNTOLD && survey->watched[stream].waits >= FEWEST_WAITS)
             facts->kind = STREAM_BLOCKING;
         streams->blocking_count += facts->kind == STREAM_BLOCKING;
         has_legacy |= facts->launches && facts->kind == STREAM_LEGACY;
@@ -274,6 +297,7 @@ void streams_init(struct streams *streams, const struct schedule *schedule)
                             allocate(trace->processes.count, sizeof(uint32_t)),
                             .active = allocate(trace->threads.count, sizeof(struct interval))};
     find_in_flight(streams, timeline);
+    number_streams(&survey);
     find_legacy(&survey);
     for (struct visit visit = {0}; schedule_next(schedule, &visit);) {
         const struct operation *operation = visit_operation(timeline, &visit);
@@ -288,6 +312,7 @@ void streams_init(struct streams *streams, const struct schedule *schedule)
     free(survey.watched);
     free(survey.legacy);
     free(survey.active);
+    table_deinit(&survey.by_number);
     array_deinit(&survey.fresh);
 }
 

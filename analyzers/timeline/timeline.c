@@ -70,6 +70,19 @@ int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor
     return cursor->busy - max64(0, cursor->reach - max64(time, -TIME_LIMIT));
 }
 
+int64_t timeline_busy_in(const struct timeline *timeline, struct busy_cursor *cursor, int64_t start,
+                         int64_t end)
+{
+    const struct intervals *window = &timeline->window;
+    int64_t busy = 0;
+    for (size_t i = intervals_find(window, start);
+         i < window->list.count && window->list.items[i].start < end; i++) {
+        busy -= timeline_busy_before(timeline, cursor, max64(start, window->list.items[i].start));
+        busy += timeline_busy_before(timeline, cursor, min64(end, window->list.items[i].end));
+    }
+    return busy;
+}
+
 /* The part of the span that a union of operations covers, fed in order of start. */
 struct coverage {
     int64_t reach, total;

@@ -62,6 +62,10 @@ static inline bool timeline_in_window(const struct timeline *timeline,
 int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor *cursor,
                              int64_t time);
 
+/* The busy time within both the stretch and the window. */
+int64_t timeline_busy_in(const struct timeline *timeline, struct busy_cursor *cursor, int64_t start,
+                         int64_t end);
+
 /* The latest end among the operations that start before `time`. */
 static inline int64_t timeline_reach_before(const struct timeline *timeline,
                                             struct busy_cursor *cursor, int64_t time)

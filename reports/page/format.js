@@ -24,7 +24,8 @@ function formatPlace(place) {
   const site = place.file ? `${place.package} ${line(place)}`.trim()
     : [place.function, place.module].filter(Boolean).join(" in ");
   const own = place.package && place.own && (place.own.file ? line(place.own) : place.own.function);
-  const where = own ? `${own} > ${site}` : site;
+  const extension = !place.package && place.own?.file && place.own.file !== place.file;
+  const where = own ? `${own} > ${site}` : extension ? `${site} > ${line(place.own)}` : site;
   const called = [where, place.via].filter(Boolean).join(" via ");
   return [called, place.range && `in "${place.range}"`].filter(Boolean).join(", ");
 }

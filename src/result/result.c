@@ -147,6 +147,9 @@ void place_describe(struct text *out, const struct place *place)
         if (place->module[0])
             text_format(out, " in %s", place->module);
     }
+    /* A Python line that calls the user's own extension. */
+    if (!place->package[0] && place->own.file[0] && strcmp(place->own.file, place->file) != 0)
+        text_format(out, " > %s:%" PRId64, base_name(place->own.file), place->own.line);
     if (place->via[0])
         text_format(out, "%s%s", out->length > start ? " via " : "", place->via);
     if (place->range[0])

@@ -176,7 +176,7 @@ static const struct call_row {
     {"GetDeviceProperties*", {CALL_QUERY, CALL_COSTLY}},
     {"DeviceGetProperties", {CALL_QUERY, CALL_COSTLY}},
     {"DeviceGetAttribute", {CALL_QUERY, CALL_COSTLY}},
-    {"MemGetInfo", {CALL_QUERY, CALL_COSTLY}},
+    {"MemGetInfo", {CALL_QUERY, CALL_COSTLY | CALL_VARIES}},
     {"ModuleGetFunction", {CALL_QUERY, CALL_COSTLY}},
     {"StreamCreate*", {CALL_QUERY, CALL_COSTLY | CALL_CREATES}},
     {"GreenCtxStreamCreate", {CALL_QUERY, CALL_COSTLY | CALL_CREATES}},

@@ -105,7 +105,7 @@ static const char standard_modules[] =
     " tempfile traceback typing unittest urllib warnings weakref zipfile ";
 static const char known_packages[] =
     " IPython PIL _pytest absl accelerate aiter albumentations apex bitsandbytes click"
-    " colossalai composer cv2 datasets deepspeed detectron2 dgl diffusers einops fairscale fairseq"
+    " colossalai composer cv2 deepspeed detectron2 dgl diffusers einops fairscale fairseq"
     " fastai fbgemm_gpu fire flash_attn flashinfer flax huggingface_hub hydra ignite ipykernel "
     "keras"
     " kornia lightning lightning_fabric lightning_utilities megatron mmcv mmdet mmengine monai"
@@ -139,7 +139,9 @@ enum module_role module_role(const char *path)
 
 bool is_interpreter(const char *module)
 {
-    return starts_with(base_name(module), "python") || starts_with(base_name(module), "libpython");
+    const char *name = base_name(module);
+    return starts_with(name, "libpython") || starts_with(name, "python3") ||
+           strcmp(name, "python") == 0;
 }
 
 static bool is_source(const char *file)
@@ -214,11 +216,25 @@ static bool has_generated_name(const char *file)
     return name[0] == 'c' && strspn(name, "abcdefghijklmnopqrstuvwxyz234567") == 52;
 }
 
+/* Whether the path lies in a folder, such as "/lib/", of a place where software is installed. */
+static bool is_in_prefix(const char *path, const char *folder)
+{
+    static const char *const roots[] = {"/usr/",      "/lib",      "/opt/conda/", "/opt/nvidia/",
+                                        "/opt/hpcx/", "/opt/rocm", "/opt/ros/",   NULL};
+    static const char *const parts[] = {"conda3/",  "miniforge3/", "/envs/", "env/",
+                                        "/.local/", "/opt/spack/", NULL};
+    const char *found = strstr(path, folder);
+    if (!found || starts_with(path, "/usr/src/"))
+        return false;
+    OWNED char *prefix = format_string("%.*s", (int)(found + 1 - path), path);
+    return starts_with_any(path, roots) || contains_any(prefix, parts);
+}
+
 static void add_python_package(struct text *out, const char *function, const char *file)
 {
     /* exec() names its code "<string>" too, as for each dataclass's __init__. */
     bool executed = strcmp(file, "<string>") == 0 && strcmp(function, "<module>") != 0;
-    bool entry_script = strstr(file, "/bin/") && !strchr(base_name(file), '.');
+    bool entry_script = is_in_prefix(file, "/bin/") && !strchr(base_name(file), '.');
     if (installed_path(file))
         add_first_name(out, installed_path(file));
     else if (starts_with(file, "<frozen") || is_standard_path(file) ||
@@ -234,17 +250,6 @@ static void add_python_package(struct text *out, const char *function, const cha
         add_first_name(out, file);
 }
 
-/* Programs are often kept under /opt or /usr/local, but libraries only by being installed. */
-static bool is_installed_library(const char *module)
-{
-    static const char *const folders[] = {"/usr/lib",    "/lib/",           "/lib64/",
-                                          "/opt/conda/", "/opt/nvidia/",    "/opt/hpcx/",
-                                          "/opt/rocm",   "/usr/local/cuda", NULL};
-    static const char *const parts[] = {"conda3/", "miniforge3/", "/envs/", "/opt/spack/", NULL};
-    return starts_with(base_name(module), "lib") &&
-           (starts_with_any(module, folders) || contains_any(module, parts));
-}
-
 static void add_native_package(struct text *out, const char *function, const char *file,
                                const char *module)
 {
@@ -257,9 +262,10 @@ static void add_native_package(struct text *out, const char *function, const cha
         add_first_name(out, installed_path(module) ? installed_path(module) : installed_path(file));
     else if (is_interpreter(module) || is_standard_path(module))
         text_add(out, "python");
-    else if (is_installed_library(module))
+    else if (starts_with(base_name(module), "lib") &&
+             (is_in_prefix(module, "/lib/") || is_in_prefix(module, "/lib64/")))
         add_first_name(out, base_name(module) + strlen("lib"));
-    else if (starts_with(file, "/usr/include/") || starts_with(file, "/usr/local/include/"))
+    else if (!is_source(file) && is_in_prefix(file, "/include/"))
         text_add(out, "system");
 }
 

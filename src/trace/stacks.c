@@ -19,29 +19,31 @@ static bool is_site_frame(const struct frame *frame, const struct site *site)
            frame->line == site->line && frame->module == site->module;
 }
 
-/* The search starts at the site: further in, a static CUDA runtime has frames with no names. */
+/* Further in than the site, a frame with no line may be a static CUDA runtime's. */
 struct frame site_origin(const struct trace *trace, uint32_t site, struct text *package)
 {
     const struct site *found = &trace->sites.items[site];
+    struct frame own = {0};
     if (!site_has_place(trace, site))
-        return (struct frame){0};
-    bool passed = false;
+        return own;
+    bool passed = false, is_known = false;
     uint32_t at = found->stack;
-    for (size_t depth = 0; at && depth < DEEPEST_STACK; depth++) {
+    for (size_t depth = 0; at && depth < DEEPEST_STACK && !(passed && is_known); depth++) {
         const struct frame *frame = &trace->frames.items[at];
         if (!passed && is_site_frame(frame, found)) {
             text_add(package, trace_name(trace, frame->package));
             passed = true;
         }
-        if (passed && !frame->package && (frame->file || frame->function))
-            return *frame;
+        if (!is_known && !frame->package && (frame->file || (passed && frame->function))) {
+            own = *frame;
+            is_known = true;
+        }
         at = frame->caller;
     }
     if (passed)
-        return (struct frame){0};
+        return own;
     frame_package(package, trace_name(trace, found->function), trace_name(trace, found->file),
                   trace_name(trace, found->module));
-    return package->length
-               ? (struct frame){0}
-               : (struct frame){0, found->function, found->file, found->line, found->module, 0};
+    return package->length ? own : (struct frame){0,           found->function, found->file,
+                                                  found->line, found->module,   0};
 }

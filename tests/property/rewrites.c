@@ -1,6 +1,8 @@
 #include "rewrites.h"
 
-enum { LONG_PAUSE = 100000 };
+#include "src/base/sort.h"
+
+enum { LONG_PAUSE = 100000, ONE_LAUNCH = 7000 };
 
 static bool is_copy(const struct instruction *call)
 {
@@ -45,11 +47,6 @@ static void warm_up(struct instruction *call)
     call->loading = 0;
 }
 
-static void overlap_host_work(struct instruction *call)
-{
-    call->lead = call->lead >= LONG_PAUSE ? 0 : call->lead;
-}
-
 static void move_callback(struct instruction *call)
 {
     call->length = call->action == DO_CALLBACK ? 0 : call->length;
@@ -58,7 +55,37 @@ static void move_callback(struct instruction *call)
 static void use_own_streams(struct instruction *call)
 {
     call->skips_barrier = call->action == DO_KERNEL || call->action == DO_MEMSET ||
-                          call->action == DO_UPLOAD || call->action == DO_RECORD;
+                          call->action == DO_RECORD ||
+                          (call->action == DO_UPLOAD && call->amount <= SMALL_COPY);
+}
+
+COMPARE(by_start, struct timing)
+{
+    ORDER_BY(a->work_start, b->work_start);
+    return 0;
+}
+
+/* Each long pause loses the time for which it left the GPU idle, and up to one launch's more. */
+static void overlap_host_work(struct program *program, const struct timings *timings, int64_t from)
+{
+    CLEANUP(array_deinit) ARRAY(struct timing) work = {0};
+    for (int thread = 0; thread < THREAD_LIMIT; thread++)
+        for (size_t i = 0; i < program->threads[thread].code.count; i++)
+            if (has_work(&program->threads[thread].code.items[i]))
+                *ARRAY_PUSH(&work) = timings->of[thread][i];
+    ARRAY_SORT(&work, by_start, NULL);
+    for (int thread = 0; thread < THREAD_LIMIT; thread++)
+        for (size_t i = 0; i < program->threads[thread].code.count; i++) {
+            struct instruction *call = &program->threads[thread].code.items[i];
+            int64_t end = timings->of[thread][i].call_start, at = end - call->lead, idle = 0;
+            if (call->lead < LONG_PAUSE || end < from)
+                continue;
+            for (size_t next = 0; next < work.count && at < end; next++) {
+                idle += max64(0, min64(work.items[next].work_start, end) - at);
+                at = max64(at, work.items[next].work_end);
+            }
+            call->lead = max64(0, call->lead - idle - min64(idle, ONE_LAUNCH));
+        }
 }
 
 static bool is_in_burst(const struct instruction *call)
@@ -97,34 +124,48 @@ static size_t make_graph(struct instruction *code, const struct timing *timings,
     return end;
 }
 
+static void use_graph(struct program *program, const struct timings *timings, int64_t from)
+{
+    for (int thread = 0; thread < THREAD_LIMIT; thread++) {
+        struct instruction *code = program->threads[thread].code.items;
+        size_t count = program->threads[thread].code.count;
+        for (size_t i = 0; i < count;)
+            i = has_work(&code[i]) && is_in_burst(&code[i])
+                    ? make_graph(code, timings->of[thread], i, count, from)
+                    : i + 1;
+    }
+}
+
+static const struct rewrite {
+    const char *fix;
+    void (*of_call)(struct instruction *call);
+    void (*of_program)(struct program *program, const struct timings *timings, int64_t from);
+} rewrites[] = {
+    {"reuse-allocation", reuse_allocation},
+    {"remove-sync", remove_sync},
+    {"pin-memory", pin_memory},
+    {"cache-query", cache_query},
+    {"warm-up", warm_up},
+    {"move-callback", move_callback},
+    {"use-own-streams", use_own_streams},
+    {"overlap-host-work", NULL, overlap_host_work},
+    {"use-graph", NULL, use_graph},
+};
+
 bool program_rewrite(struct program *program, const char *fix, const struct timings *timings,
                      int64_t from)
 {
-    static const struct {
-        const char *fix;
-        void (*rewrite)(struct instruction *call);
-    } rewrites[] = {{"reuse-allocation", reuse_allocation},
-                    {"remove-sync", remove_sync},
-                    {"pin-memory", pin_memory},
-                    {"cache-query", cache_query},
-                    {"warm-up", warm_up},
-                    {"overlap-host-work", overlap_host_work},
-                    {"move-callback", move_callback},
-                    {"use-own-streams", use_own_streams},
-                    {"use-graph", NULL}};
-    size_t which = 0;
-    while (which < COUNT_OF(rewrites) && strcmp(rewrites[which].fix, fix) != 0)
-        which++;
-    for (int thread = 0; thread < THREAD_LIMIT && which < COUNT_OF(rewrites); thread++) {
-        struct instruction *code = program->threads[thread].code.items;
-        size_t count = program->threads[thread].code.count;
-        for (size_t i = 0; i < count; i++) {
-            if (!rewrites[which].rewrite && has_work(&code[i]) && is_in_burst(&code[i]))
-                i = make_graph(code, timings->of[thread], i, count, from) - 1;
-            else if (rewrites[which].rewrite && timings->of[thread][i].call_start >= from &&
-                     (thread > 0 || i > 0))
-                rewrites[which].rewrite(&code[i]);
-        }
+    for (const struct rewrite *rewrite = rewrites; rewrite < rewrites + COUNT_OF(rewrites);
+         rewrite++) {
+        if (strcmp(rewrite->fix, fix) != 0)
+            continue;
+        if (rewrite->of_program)
+            rewrite->of_program(program, timings, from);
+        for (int thread = 0; thread < THREAD_LIMIT && rewrite->of_call; thread++)
+            for (size_t i = 0; i < program->threads[thread].code.count; i++)
+                if (timings->of[thread][i].call_start >= from)
+                    rewrite->of_call(&program->threads[thread].code.items[i]);
+        return true;
     }
-    return which < COUNT_OF(rewrites);
+    return false;
 }

@@ -105,6 +105,7 @@ static struct error *run(struct command_line *line, int *status)
 {
     struct loader loader;
     loader_init(&loader);
+    loader.analysis.with_all_sites = true;
     loader.analysis.without_findings = true;
     CLEANUP(words_deinit) struct words rules = {0};
     CLEANUP(words_deinit) struct words baseline_paths = {0};
