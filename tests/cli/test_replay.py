@@ -5,16 +5,18 @@ import pytest
 from harness import FIXTURES, RECORDINGS, finding, fixes, gpugap, report
 from timelines import Timeline, loop, repeat
 
+PINNED_UPLOAD = "HtoD (Pinned -> Device)"
+
 
 def test_a_stream_still_waits_for_its_event_once_the_sync_is_gone(tmp_path):
-    """Two kernels of 300 us, each after the other by an event, then 100 us on the host."""
+    """Two kernels of 300 us, side by side but for their events, then 100 us on the host."""
     timeline = Timeline()
     for now in range(0, 20 * 720, 720):
         timeline.span("user_annotation", "step", now, 719)
         timeline.order(now, 14, 13)
-        timeline.launch(now + 4, now + 11, 300, "first", stream=13)
+        timeline.launch(now + 4, now + 11, 300, "first", stream=13, grid=[8, 1, 1])
         timeline.order(now + 10, 13, 14)
-        timeline.launch(now + 14, now + 312, 300, "second", stream=14)
+        timeline.launch(now + 14, now + 312, 300, "second", stream=14, grid=[8, 1, 1])
         timeline.stream_sync(now + 20, 595, 14)
     found = finding(report(timeline.save(tmp_path / "t")), "remove-sync")
     assert found["basis"] == "replay"
@@ -167,3 +169,56 @@ def test_half_empty_streams_that_the_legacy_stream_parts_are_not_healthy(tmp_pat
 def test_full_streams_that_it_parts_are(tmp_path):
     result = report(parted_by_memsets(132).save(tmp_path / "t"))
     assert fixes(result) == [] and result["devices"][0]["healthy"]
+
+
+def test_an_upload_that_the_next_kernel_needs_stays_in_its_way(tmp_path):
+    timeline = Timeline()
+    for turn in range(40):
+        at, start = 14 * turn, 10 + 1105 * turn
+        timeline.launch(at, start, 1000, f"k{turn % 2}", grid=[66, 1, 1], stream=13 + turn % 2)
+        timeline.copy("cudaMemcpyAsync", at + 7, 5, start + 1002, 100, PINNED_UPLOAD, 5 << 20)
+    assert "use-own-streams" not in fixes(report(timeline.save(tmp_path / "t")))
+
+
+def test_one_wait_that_the_trace_does_not_name_does_not_excuse_the_legacy_stream(tmp_path):
+    timeline = parted_by_memsets(66)
+    timeline.call("cudaStreamWaitEvent", -5, 1)
+    assert fixes(report(timeline.save(tmp_path / "t"))) == ["use-own-streams"]
+
+
+def test_host_work_is_hidden_only_where_the_gpu_idled_in_it(tmp_path):
+    """Of 1,500 us on the host, the GPU is busy for the first 1,000."""
+    result = report(repeat(lambda t, now: t.launch(now, now + 7, 1000), 1500).save(tmp_path / "t"))
+    saving = finding(result, "overlap-host-work")["saving_ns"]
+    assert saving == pytest.approx(19 * 500_000, rel=0.02)
+
+
+def test_a_full_queue_holds_the_host_back_once_its_sync_is_gone(tmp_path):
+    """A step is 3,000 kernels of 10 us, a sync, and 20 ms on the host. The queue holds 11 ms."""
+
+    def step(timeline, now):
+        for index in range(3000):
+            at, freed = now + 6 * index, now + 8 + 11 * (index - 1022) + 10
+            at = at if freed < at + 5 else max(at, freed - 6)
+            timeline.call("cudaLaunchKernel", at, 5 if freed < at + 5 else freed - at + 4)
+            timeline.work("kernel", "short", now + 8 + 11 * index, 10)
+        timeline.call("cudaDeviceSynchronize", freed + 6, now + 33_012 - freed - 6)
+
+    result = report(repeat(step, 53_012, steps=6).save(tmp_path / "t"))
+    assert finding(result, "remove-sync")["saving_ns"] == pytest.approx(5 * 11_242_000, rel=0.03)
+
+
+def test_a_launch_that_met_a_full_queue_is_quick_once_the_queue_drains_sooner(tmp_path):
+    """Kernels and uploads of 49 us take turns, and the host is held back by the queue."""
+    timeline = Timeline()
+    for index in range(12_000):
+        start, freed = 8 + 50 * index, 7 + 50 * (index - 1021)
+        at = max(6 * index, freed - 45)
+        lasts = max(5, freed + 4 - at)
+        if index % 2:
+            timeline.copy("cudaMemcpyAsync", at, lasts, start, 49, PINNED_UPLOAD, 2 << 20)
+        else:
+            timeline.call("cudaLaunchKernel", at, lasts)
+            timeline.work("kernel", "short", start, 49)
+    saving = finding(report(timeline.save(tmp_path / "t")), "overlap-copies")["saving_ns"]
+    assert saving == pytest.approx(6000 * 49_000, rel=0.03)

@@ -58,6 +58,9 @@ def test_the_users_line_comes_before_the_librarys_in_every_report(tmp_path):
         (f"ov/c{'ov463' * 10}a.py", "generated"),
         ("/home/me/my-packages/model.py", ""),
         ("models/transformers.py", ""),
+        ("datasets/coco.py", ""),
+        ("/home/me/project/bin/train", ""),
+        ("/home/me/.local/bin/torchrun", "generated"),
         ("transformers_utils/model.py", ""),
     ],
 )
@@ -112,6 +115,32 @@ def test_a_new_caller_of_a_librarys_sync_is_blamed_at_its_own_line(tmp_path):
     done = gpugap("check", new, "--baseline", old, "--format", "json", status=1)
     (site,) = json.loads(done.stdout)["checks"][0]["sites"]
     assert (site["own"]["line"], site["new"]) == (22, True)
+
+
+def test_a_renamed_caller_is_not_taken_for_the_new_one(tmp_path):
+    old = training(("fit", 20)).save(tmp_path / "old")
+    new = training(("train", 21), ("log", 60)).save(tmp_path / "new")
+    done = gpugap("check", new, "--baseline", old, "--format", "json", status=1)
+    assert [site["own"]["line"] for site in json.loads(done.stdout)["checks"][0]["sites"]] == [60]
+
+
+def test_a_stack_that_allow_matches_twice_is_taken_out_once(tmp_path):
+    trace = training(("fit", 20), ("fit", 20), ("log", 30)).save(tmp_path / "t")
+    rules = ["allow sync at log", "allow sync at train.py:30", "count sync <= 2 per iteration"]
+    done = gpugap("check", trace, *(f"--rule={rule}" for rule in rules), "--format", "json")
+    assert json.loads(done.stdout)["checks"][0]["measured"] == 2
+
+
+def test_the_gate_sees_more_sites_than_a_report_lists(tmp_path):
+    timeline = Timeline()
+    for index in range(600):
+        now = 50 * index
+        timeline.launch(now + 1, now + 8, 10)
+        timeline.span("python_function", f"train.py({1 + index // 30}): fit", now + 9, 30)
+        timeline.span("python_function", f"{METRIC}({1 + index % 30}): forward", now + 10, 25)
+        timeline.call("cudaStreamSynchronize", now + 11, 10)
+    rules = ["--rule", "allow sync at fit", "--rule", "count sync <= 0"]
+    assert "covers 600 calls" in gpugap("check", timeline.save(tmp_path / "t"), *rules).stdout
 
 
 def test_a_baseline_without_stacks_still_serves_and_says_what_it_lacks(tmp_path):
