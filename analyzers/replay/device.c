@@ -22,7 +22,8 @@ static struct lags at_most(struct lags lags, struct lags most)
     return (struct lags){min64(lags.host, most.host), min64(lags.stream, most.stream)};
 }
 
-/* The constraint that came last keeps its recorded lag. The other's is unseen, so gets the usual.
+/*
+ * The constraint that came last keeps its recorded lag. The other's is unseen, so gets the usual.
  */
 static void find_lags(struct pass *pass, struct launch *launch)
 {
@@ -141,7 +142,7 @@ static int64_t start_with(const struct pass *pass, const struct replayed_call *c
     /* An edited copy goes out as a launch does. */
     if (launch->wait != WAITS_FOR_NOTHING && (edits & (EDIT_PIN | EDIT_DROP_WAIT)))
         return max64(call->start.lanes[lane] +
-                         min64(pass->timeline->host->quick_launch + LAUNCH_LATENCY,
+                         min64(queue_of(pass)->quick_launch + LAUNCH_LATENCY,
                                launch->operation->start - call->start.recorded),
                      ready + lags.stream);
     return max64(submitted + lags.host, ready + lags.stream);

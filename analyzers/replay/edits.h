@@ -23,8 +23,7 @@ enum edit {
     EDIT_GRAPH_HEAD = 1 << 12,    /* is a graph's first node, and the call that graph's launch */
     EDIT_GRAPH_NODE = 1 << 13,    /* is a later node */
     EDIT_GRAPH_AGAIN = 1 << 14,   /* is a graph that has run before, and so is uploaded */
-    EDIT_LEAVE_LEGACY =
-        1 << 15, /* in the legacy stream, neither waits for the others nor they for it */
+    EDIT_LEAVE_LEGACY = 1 << 15,  /* neither waits for the other streams, nor they for it */
 };
 
 #endif

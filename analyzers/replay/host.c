@@ -26,7 +26,7 @@ static int64_t hidden_between(struct pass *pass, const struct lane *lane, int64_
     int64_t length = intervals_overlap(&timeline->window, from, until);
     int64_t idle = length - timeline_busy_in(timeline, &pass->host_cursor, from, until);
     int64_t launch =
-        timeline->host->median_launch + pass->model->dispatch->latency[OP_KERNEL].typical;
+        queue_of(pass)->median_launch + pass->model->dispatch->latency[OP_KERNEL].typical;
     return idle + min64(length - idle, min64(idle, launch));
 }
 
@@ -89,13 +89,12 @@ void host_start_call(struct pass *pass, struct replayed_call *call, int64_t reco
                                   last->lanes);
 }
 
-/* A launch that blocked on a full queue was waiting for the GPU, which the replay does by itself.
- */
+/* A launch that met a full queue was waiting for the GPU, which the replay does by itself. */
 static int64_t own_duration(const struct pass *pass, const struct replayed_call *call)
 {
     const struct operation *operation = visit_operation(pass->timeline, &call->visit);
     int64_t duration = call->end.recorded - call->start.recorded,
-            usual = pass->timeline->host->median_launch;
+            usual = queue_of(pass)->median_launch;
     bool queue_was_full = operation && call->visit.kind.class == CALL_LAUNCH &&
                           duration > SLOW_LAUNCH_FACTOR * usual + SLOW_LAUNCH_MARGIN &&
                           !(call->facts & FACT_LOADS) &&
@@ -113,7 +112,7 @@ int64_t host_loading_in(const struct pass *pass, const struct replayed_call *cal
         return recorded->end - recorded->start;
     /* Not all of a first launch's extra time lies inside its loading records. */
     if (call->visit.kind.class == CALL_LAUNCH)
-        return max64(0, recorded->end - recorded->start - host->quick_launch);
+        return max64(0, recorded->end - recorded->start - queue_of(pass)->quick_launch);
     return host_inset_time(host, recorded->thread, recorded->start, recorded->end, CAUSE_LOADING);
 }
 
@@ -126,7 +125,7 @@ static int64_t duration_with(const struct pass *pass, unsigned edits, int64_t du
     if (edits & EDIT_DROP_CALL)
         return 0;
     /* With nothing to stage or to wait for, a copy is as quick as a launch. */
-    return edits & (EDIT_PIN | EDIT_DROP_WAIT) ? min64(duration, pass->timeline->host->quick_launch)
+    return edits & (EDIT_PIN | EDIT_DROP_WAIT) ? min64(duration, queue_of(pass)->quick_launch)
                                                : duration;
 }
 

@@ -24,11 +24,11 @@ struct stream_state *order_stream_of(struct pass *pass, uint32_t domain, uint32_
             done.lanes[i] = done.recorded;
         moment_raise(pass, &state->ready, &done);
     }
-    if (!state->queue.ends && streams->facts[stream].launches > streams->queue_depth &&
-        (!pass->is_hopeful || (streams->queue_filled && !pass->by_actor)) &&
+    if (!state->queue.ends && streams->facts[stream].launches > queue_of(pass)->depth &&
+        (!pass->is_hopeful || (queue_of(pass)->filled && !pass->by_actor)) &&
         pass->queue_count++ < MOST_QUEUES)
         state->queue.ends =
-            reallocate(NULL, streams->queue_depth, (1 + pass->count) * sizeof(int64_t));
+            reallocate(NULL, queue_of(pass)->depth, (1 + pass->count) * sizeof(int64_t));
     return state;
 }
 
@@ -75,16 +75,15 @@ void order_after(struct pass *pass, const struct replayed_call *call, struct str
 
 static int64_t *queue_slot(const struct pass *pass, const struct launch_queue *queue)
 {
-    return &queue->ends[queue->launches % pass->model->streams.queue_depth * (1 + pass->count)];
+    return &queue->ends[queue->launches % queue_of(pass)->depth * (1 + pass->count)];
 }
 
 void order_enter_queue(struct pass *pass, struct replayed_call *call, struct stream_state *stream)
 {
-    const struct streams *streams = &pass->model->streams;
-    if (!stream->queue.ends || stream->queue.launches < streams->queue_depth)
+    if (!stream->queue.ends || stream->queue.launches < queue_of(pass)->depth)
         return;
     const int64_t *oldest = queue_slot(pass, &stream->queue);
-    int64_t usual = pass->timeline->host->quick_launch;
+    int64_t usual = queue_of(pass)->quick_launch;
     bool waited = oldest[0] > call->start.recorded && !(call->facts & FACT_LOADS);
     int64_t tail = min64(call->end.recorded - oldest[0], usual);
     for (size_t i = 0; i < pass->count; i++) {
@@ -92,7 +91,7 @@ void order_enter_queue(struct pass *pass, struct replayed_call *call, struct str
             call->end.lanes[i] = min64(call->end.lanes[i], call->start.lanes[i] + usual);
         if (oldest[1 + i] + tail > call->end.lanes[i] && !(call->edits[i] & EDIT_DROP_CALL)) {
             call->end.lanes[i] = oldest[1 + i] + tail;
-            pass->has_doubts |= !streams->queue_filled;
+            pass->has_doubts |= !queue_of(pass)->filled;
         }
     }
 }

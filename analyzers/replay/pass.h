@@ -142,6 +142,11 @@ static inline int64_t earliest_in(const struct intervals *times, int64_t recorde
     return min64(recorded, times->list.items[0].start);
 }
 
+static inline const struct queue *queue_of(const struct pass *pass)
+{
+    return &pass->model->streams.queue;
+}
+
 static inline const unsigned *edits_of(const struct pass *pass, uint32_t call)
 {
     return &pass->edits[pass->plan->row_of[call] * pass->count];

@@ -7,11 +7,7 @@
 /* Work that must follow other work can still seem to overlap it by this much. */
 #define OVERLAP_SLACK (5 * MICROSECOND)
 
-enum {
-    FEWEST_WAITS = 3,      /* fewer may be chance */
-    SHALLOWEST_QUEUE = 64, /* a stream that stays at a lesser depth is paced by something else */
-    FEWEST_AT_DEPTH = 16,  /* launches that find the queue at its deepest, and wait */
-};
+enum { FEWEST_WAITS = 3 }; /* fewer may be chance */
 
 struct watched {
     const struct operation *last; /* the one to end last so far, or NULL */
@@ -20,8 +16,6 @@ struct watched {
     bool awaits_event;
     size_t unnamed_waits; /* the survey's, at its last launch */
     size_t waits;
-    ARRAY(int64_t) ends; /* of its launches; those before `finished` are over */
-    size_t finished;
 };
 
 struct numbered_stream {
@@ -38,7 +32,7 @@ struct survey {
     TABLE(struct numbered_stream) by_number;
     size_t unnamed_waits;
     bool shares_stream, waits_for_all;
-    size_t deepest, at_deepest;
+    struct queue_survey *queue;
     struct interval *active; /* by actor: from its first launch in the window to its work's end */
 };
 
@@ -167,29 +161,6 @@ static const struct operation *last_in_legacy(const struct survey *survey,
     return legacy == NONE ? NULL : survey->watched[legacy].last;
 }
 
-static void watch_queue(struct survey *survey, struct watched *watched, const struct call *call,
-                        int64_t end)
-{
-    size_t before = watched->finished;
-    while (watched->finished < watched->ends.count &&
-           watched->ends.items[watched->finished] <= call->end)
-        watched->finished++;
-    bool waited =
-        watched->finished > before && watched->ends.items[watched->finished - 1] > call->start;
-    *ARRAY_PUSH(&watched->ends) = end;
-    size_t depth = watched->ends.count - watched->finished;
-    if (depth > survey->deepest) {
-        survey->deepest = depth;
-        survey->at_deepest = 0;
-    }
-    survey->at_deepest += depth == survey->deepest && waited;
-    if (watched->finished > depth + QUEUE_DEPTH) {
-        memmove(watched->ends.items, watched->ends.items + watched->finished, depth * sizeof end);
-        watched->ends.count = depth;
-        watched->finished = 0;
-    }
-}
-
 static void see_launch(struct survey *survey, const struct visit *visit,
                        const struct operation *operation)
 {
@@ -223,7 +194,7 @@ static void see_launch(struct survey *survey, const struct visit *visit,
     watched->actor = visit->actor;
     watched->awaits_event = false;
     watched->unnamed_waits = survey->unnamed_waits;
-    watch_queue(survey, watched, visit->call, watched->last->end);
+    queue_survey_see(survey->queue, operation->stream, visit->call, watched->last->end);
 }
 
 static void see_wait(struct survey *survey, const struct visit *visit)
@@ -277,10 +248,6 @@ static void conclude(const struct survey *survey)
         may_block |=
             facts->launches && (facts->kind == STREAM_BLOCKING || facts->kind == STREAM_UNTOLD);
     }
-    streams->queue_filled =
-        survey->deepest >= SHALLOWEST_QUEUE && survey->at_deepest >= FEWEST_AT_DEPTH;
-    streams->queue_depth =
-        streams->queue_filled || survey->deepest > QUEUE_DEPTH ? survey->deepest : QUEUE_DEPTH;
     streams->threads_meet =
         run_side_by_side(survey) &&
         (survey->shares_stream || survey->waits_for_all || (has_legacy && may_block));
@@ -292,9 +259,11 @@ void streams_init(struct streams *streams, const struct schedule *schedule)
     const struct trace *trace = timeline->trace;
     *streams = (struct streams){allocate(trace->streams.count, sizeof(struct stream_facts)),
                                 allocate(trace->processes.count, sizeof(uint32_t))};
-    struct survey survey = {streams, timeline,
+    struct survey survey = {streams,
+                            timeline,
                             allocate(trace->streams.count, sizeof(struct watched)),
                             allocate(trace->processes.count, sizeof(uint32_t)),
+                            .queue = queue_survey_begin(timeline),
                             .active = allocate(trace->threads.count, sizeof(struct interval))};
     find_in_flight(streams, timeline);
     number_streams(&survey);
@@ -307,8 +276,7 @@ void streams_init(struct streams *streams, const struct schedule *schedule)
             see_wait(&survey, &visit);
     }
     conclude(&survey);
-    for (size_t stream = 0; stream < trace->streams.count; stream++)
-        array_deinit(&survey.watched[stream].ends);
+    streams->queue = queue_survey_end(survey.queue);
     free(survey.watched);
     free(survey.legacy);
     free(survey.active);

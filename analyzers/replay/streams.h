@@ -8,6 +8,7 @@
 #define GPUGAP_ANALYZERS_STREAMS_H
 
 #include "analyzers/timeline/schedule.h"
+#include "queue.h"
 
 enum stream_kind { STREAM_UNTOLD, STREAM_BLOCKING, STREAM_NON_BLOCKING, STREAM_LEGACY };
 
@@ -21,8 +22,7 @@ struct streams {
     struct stream_facts *facts; /* by the trace's stream */
     uint32_t *legacy_ids;       /* by process */
     size_t blocking_count;
-    size_t queue_depth; /* a stream with this many unfinished launches takes no more */
-    bool queue_filled;  /* so that depth was seen, and is not assumed */
+    struct queue queue;
     /*
      * Threads that run side by side share a stream, or wait for each other's work. How much they
      * do then depends on their pace, which edits change.

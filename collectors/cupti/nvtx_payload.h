@@ -10,7 +10,9 @@
 /* `types` is the table of sizes that NVTX compiles into the program. It is copied. */
 void nvtx_payload_learn_types(const struct abi_nvtx_type *types);
 
-/* Returns the schema's id. Past a fixed number of schemas, the payloads of later ones are nameless.
+/*
+ * Returns the schema's id. Past a fixed number of schemas, the payloads of later ones are
+ * nameless.
  */
 uint64_t nvtx_payload_register(uint64_t domain, const struct abi_nvtx_schema *schema);
 

@@ -201,7 +201,8 @@ void result_order(struct result *result);
 /* Those orders, for lists that are cut to their costliest rows. */
 compare_fn compare_site_results, compare_range_results, compare_host_results, compare_work_results;
 
-/* Whether iterations of this span leave so much of the window that they are judged apart from it.
+/*
+ * Whether iterations of this span leave so much of the window that they are judged apart from it.
  */
 bool start_up_is_long(int64_t span, int64_t window);
 

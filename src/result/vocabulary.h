@@ -1,4 +1,6 @@
-/* The causes, and the bases of a saving. Their names are part of the contract with outside scripts.
+/*
+ * The causes, and the bases of a saving. Their names are part of the contract with outside
+ * scripts.
  */
 #ifndef GPUGAP_RESULT_VOCABULARY_H
 #define GPUGAP_RESULT_VOCABULARY_H

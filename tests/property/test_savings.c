@@ -17,7 +17,9 @@ struct specimen {
     struct result result;
 };
 
-/* The second thread stops before the first does, so that the first's loop reaches the window's end.
+/*
+ * The second thread stops before the first does, so that the first's loop reaches the window's
+ * end.
  */
 static void shorten_second_thread(struct specimen *specimen)
 {

@@ -11,7 +11,8 @@ struct kineto_span {
     uint32_t scope; /* in `scopes` */
 };
 
-/* A span's strings: a Python frame has `frames`; an operator has a name; a 2021 one may have both.
+/*
+ * A span's strings: a Python frame has `frames`; an operator has a name; a 2021 one may have both.
  */
 struct kineto_scope {
     uint32_t operator_name, frames;
