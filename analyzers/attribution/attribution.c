@@ -165,9 +165,13 @@ static void explain_queued(struct attribution *attribution, int64_t start, int64
 static uint32_t blocking_call_at(struct attribution *attribution, uint32_t thread, int64_t time)
 {
     const struct trace *trace = attribution->timeline->trace;
-    uint32_t at = first_call_after(attribution, thread, time);
+    const struct host_index *host = attribution->timeline->host;
+    uint32_t at = first_call_after(attribution, thread, time - 1);
     if (at == trace->threads.items[thread].end_call)
         return NONE;
+    /* Three polls in a row are a loop; two may be an allocator's look at its events. */
+    if (host_polls_again(host, at) && host_polls_again(host, at - 1))
+        return at;
     const struct call *call = &trace->calls.items[at];
     struct call_kind kind = call_kind_of(trace, call);
     if (call->start > time || call->end - time > DRAIN_SLACK)

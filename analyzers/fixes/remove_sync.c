@@ -29,6 +29,9 @@ static const char *advice(const struct brief *brief)
                                           NULL};
     static const char *const shapes[] = {"aten::nonzero", "aten::index", "aten::masked_select",
                                          "unique", NULL};
+    if (brief_names_api(brief, "Query"))
+        return "Polling until the GPU is done is a wait too. Queue the next work before the loop, "
+               "and poll an event that was recorded before that work.";
     if (contains_any(brief->via, scalars))
         return ".item(), or a tensor in an if or a print, waits for the GPU. Keep the value as a "
                "tensor, and read it every N steps.";

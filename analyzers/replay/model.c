@@ -1,13 +1,9 @@
 #include "model.h"
 
 #include "analyzers/timeline/vendor.h"
-#include "src/trace/call_names.h"
 
 /* A smaller copy shows latency, not bandwidth. */
 enum { LEAST_PINNED_SAMPLE = 1 << 20 };
-
-/* Where calls have no status, polls this close together are a loop that does nothing else. */
-#define SPIN_PAUSE (2 * MICROSECOND)
 
 struct actor {
     bool capturing, freed_to_pool;
@@ -26,20 +22,11 @@ static unsigned scope_facts(const struct model *model, const struct visit *visit
     return FACT_IN_WINDOW | (steady ? FACT_STEADY : 0);
 }
 
-static bool is_poll_after(const struct trace *trace, const struct call *poll,
-                          const struct call *previous)
+static unsigned poll_facts(const struct host_index *host, uint32_t poll)
 {
-    return poll->api == previous->api && poll->thread == previous->thread &&
-           (previous->status == CALL_STATUS_NOT_READY ||
-            (trace->facts.features & TRACE_NO_STATUS && poll->start - previous->end < SPIN_PAUSE));
-}
-
-static unsigned poll_facts(const struct trace *trace, const struct visit *visit)
-{
-    const struct call *poll = visit->call;
-    if (visit->index + 1 < trace->calls.count && is_poll_after(trace, poll + 1, poll))
+    if (poll + 1 < host->trace->calls.count && host_polls_again(host, poll + 1))
         return FACT_SPINS | FACT_SPINS_ON;
-    return visit->index > 0 && is_poll_after(trace, poll, poll - 1) ? FACT_SPINS : 0;
+    return host_polls_again(host, poll) ? FACT_SPINS : 0;
 }
 
 static unsigned own_facts(const struct model *model, struct actor *actor, const struct visit *visit)
@@ -54,7 +41,7 @@ static unsigned own_facts(const struct model *model, struct actor *actor, const 
     if (host_call_cause(host, visit->index) == CAUSE_LOADING)
         return FACT_LOADS;
     if (kind.class == CALL_POLL)
-        return poll_facts(model->trace, visit);
+        return poll_facts(host, visit->index);
     if (call_is_sync(kind.class) && actor->freed_to_pool) {
         actor->freed_to_pool = false;
         return FACT_RELEASES;

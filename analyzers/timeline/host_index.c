@@ -1,6 +1,10 @@
 #include "host_index.h"
 
 #include "src/base/sort.h"
+#include "src/trace/call_names.h"
+
+/* Where calls have no status, polls this close together are a loop that does nothing else. */
+#define SPIN_PAUSE (2 * MICROSECOND)
 
 /* Creating a context takes 70 ms and more; no other first call comes near this. */
 #define LEAST_CONTEXT_TIME (20 * MILLISECOND)
@@ -36,6 +40,18 @@ enum cause host_call_cause(const struct host_index *index, uint32_t call)
     if (index->context_calls[call_process(index->trace, found)] == call)
         return CAUSE_LOADING;
     return cause_of_class(call_kind_of(index->trace, found).class);
+}
+
+bool host_polls_again(const struct host_index *index, uint32_t call)
+{
+    const struct call *poll = &index->trace->calls.items[call];
+    if (call == 0 || call_kind_of(index->trace, poll).class != CALL_POLL ||
+        poll[-1].api != poll->api || poll[-1].thread != poll->thread)
+        return false;
+    int64_t pause = poll->start - poll[-1].end;
+    return index->trace->facts.features & TRACE_NO_STATUS
+               ? pause < SPIN_PAUSE
+               : poll[-1].status == CALL_STATUS_NOT_READY && pause < HOST_STRETCH;
 }
 
 bool host_is_stalled(const struct host_index *index, const struct call *call)

@@ -51,6 +51,9 @@ static inline const struct inset *host_inset_after(const struct host_index *inde
 int64_t host_inset_time(const struct host_index *index, uint32_t thread, int64_t start, int64_t end,
                         enum cause cause);
 
+/* Whether the call repeats a poll that found the GPU busy, with next to nothing in between. */
+bool host_polls_again(const struct host_index *index, uint32_t call);
+
 /* A launch far longer than the median. */
 bool host_is_stalled(const struct host_index *index, const struct call *call);
 
@@ -58,10 +61,7 @@ bool host_is_stalled(const struct host_index *index, const struct call *call);
 uint32_t host_covering_call(const struct host_index *index, uint32_t thread, int64_t start,
                             int64_t end);
 
-/*
- * That call, if it also returns just as the stretch ends: then the thread was surely waiting for
- * it.
- */
+/* That call, if it also returns just as the stretch ends: the thread surely waited for it. */
 uint32_t host_holding_call(const struct host_index *index, uint32_t thread, int64_t start,
                            int64_t end);
 

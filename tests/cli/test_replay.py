@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import FIXTURES, RECORDINGS, finding, fixes, gpugap, report
+from harness import FIXTURES, RECORDINGS, codes, finding, fixes, gpugap, report
 from timelines import Timeline, loop, repeat
 
 PINNED_UPLOAD = "HtoD (Pinned -> Device)"
@@ -208,17 +208,100 @@ def test_a_full_queue_holds_the_host_back_once_its_sync_is_gone(tmp_path):
     assert finding(result, "remove-sync")["saving_ns"] == pytest.approx(5 * 11_242_000, rel=0.03)
 
 
-def test_a_launch_that_met_a_full_queue_is_quick_once_the_queue_drains_sooner(tmp_path):
-    """Kernels and uploads of 49 us take turns, and the host is held back by the queue."""
+@pytest.mark.parametrize("period", [16, 50])
+def test_a_launch_that_met_a_full_queue_is_quick_once_the_queue_drains_sooner(tmp_path, period):
+    """Kernels and uploads take turns, and the host is held back by the queue."""
     timeline = Timeline()
     for index in range(12_000):
-        start, freed = 8 + 50 * index, 7 + 50 * (index - 1021)
-        at = max(6 * index, freed - 45)
+        start, freed = 8 + period * index, 7 + period * (index - 1021)
+        at = max(6 * index, freed + 5 - period)
         lasts = max(5, freed + 4 - at)
         if index % 2:
-            timeline.copy("cudaMemcpyAsync", at, lasts, start, 49, PINNED_UPLOAD, 2 << 20)
+            timeline.copy("cudaMemcpyAsync", at, lasts, start, period - 1, PINNED_UPLOAD, 1 << 19)
         else:
             timeline.call("cudaLaunchKernel", at, lasts)
-            timeline.work("kernel", "short", start, 49)
+            timeline.work("kernel", "short", start, period - 1)
     saving = finding(report(timeline.save(tmp_path / "t")), "overlap-copies")["saving_ns"]
-    assert saving == pytest.approx(6000 * 49_000, rel=0.03)
+    assert saving == pytest.approx(6_000_000 * (period - 1), rel=0.03)
+
+
+def test_a_stream_that_once_ran_beside_the_legacy_stream_is_not_held_by_it(tmp_path):
+    timeline = parted_by_memsets(66)
+    timeline.launch(-3000, -2990, 2000, "set-up", grid=[8, 1, 1])
+    for stream in (13, 14):
+        timeline.launch(-2900 + 10 * stream, -2700, 100, "early", grid=[8, 1, 1], stream=stream)
+    result = report(timeline.save(tmp_path / "t"), "--from", "3ms")
+    assert "use-own-streams" not in fixes(result)
+
+
+def test_a_loop_of_polls_is_a_wait(tmp_path):
+    def step(timeline, now):
+        timeline.launch(now, now + 7, 500)
+        for at in range(now + 6, now + 510, 3):
+            timeline.call("cudaStreamQuery", at, 2)
+
+    top = report(repeat(step, 600).save(tmp_path / "t"))["findings"][0]
+    assert (top["fix"], top["apis"]) == ("remove-sync", ["cudaStreamQuery"])
+    assert top["saving_ns"] == pytest.approx(19 * 99_000, rel=0.03)
+
+
+def test_work_that_is_late_for_no_known_reason_makes_a_saving_a_bound(tmp_path):
+    def step(timeline, now):
+        timeline.launch(now, now + 7, 300)
+        timeline.launch(now + 6, now + 500, 300, "late")
+        timeline.call("cudaDeviceSynchronize", now + 12, 792)
+
+    result = report(repeat(step, 900).save(tmp_path / "t"))
+    assert finding(result, "remove-sync")["basis"] == "bound" and "queued-time" in codes(result)
+
+
+def test_so_does_work_that_has_no_launch(tmp_path):
+    timeline = loop()
+    timeline.span("kernel", "stray", 4900, 10, 7, device=0, stream=7, correlation=999)
+    assert finding(report(timeline.save(tmp_path / "t")), "remove-sync")["basis"] == "bound"
+
+
+@pytest.mark.parametrize(("has_pinned", "basis"), [(True, "replay"), (False, "bound")])
+def test_pinning_is_a_bound_until_the_trace_shows_the_pinned_rate(tmp_path, has_pinned, basis):
+    def step(timeline, now):
+        upload = "HtoD (Pageable -> Device)"
+        timeline.copy("cudaMemcpy", now, 1010, now + 20, 1000, upload, 10 << 20)
+        timeline.launch(now + 1011, now + 1022, 100)
+        timeline.call("cudaDeviceSynchronize", now + 1017, 108)
+
+    timeline = repeat(step, 1130)
+    if has_pinned:
+        timeline.copy("cudaMemcpy", -230, 225, -220, 210, PINNED_UPLOAD, 10 << 20)
+    assert finding(report(timeline.save(tmp_path / "t")), "pin-memory")["basis"] == basis
+
+
+@pytest.mark.parametrize("second", [PINNED_UPLOAD, "DtoH (Device -> Pinned)"])
+def test_only_copies_that_go_one_way_can_be_batched(tmp_path, second):
+    def step(timeline, now):
+        for at, kind in zip(range(now, now + 80, 10), [PINNED_UPLOAD, second] * 4, strict=True):
+            timeline.copy("cudaMemcpy", at, 9, at + 5, 2, kind, 64)
+        timeline.launch(now + 80, now + 87, 10)
+
+    found = fixes(report(repeat(step, 100).save(tmp_path / "t")))
+    assert ("batch-copies" in found) == (second == PINNED_UPLOAD)
+
+
+@pytest.mark.parametrize("builds", [1, 20])
+def test_a_graph_is_to_be_reused_only_if_it_is_built_again(tmp_path, builds):
+    """Each step adds a node. One program makes a graph of them each time, the other once."""
+
+    def step(timeline, now):
+        timeline.call("cudaGraphAddKernelNode", now, 200)
+        if now >= (20 - builds) * 400:
+            timeline.call("cudaGraphInstantiate", now + 201, 20)
+        timeline.launch(now + 230, now + 237, 150)
+        timeline.call("cudaDeviceSynchronize", now + 236, 155)
+
+    assert ("reuse-graph" in fixes(report(repeat(step, 400).save(tmp_path / "t")))) == (builds > 1)
+
+
+def test_tracing_costs_a_launch_bound_program_its_price_for_each_call():
+    """The GPU waits for every launch here: 250 ns for each call, and 850 more for its work."""
+    (device,) = report(RECORDINGS / "gap-zoo/use-graph.gpugap", "--range", "measure")["devices"]
+    added = device["tracing_ns"] - device["causes"]["tracer"]
+    assert added == pytest.approx(1100 * device["operations"], rel=0.3)

@@ -151,6 +151,7 @@ def test_under_nsys_it_steps_aside_or_works(trace, tmp_path):
         assert (done.stdout + done.stderr).count("stepped aside") == 1
 
 
-def test_the_demo_runs_live():
-    text = gpugap("demo").stdout
+def test_the_demo_runs_live(tmp_path):
+    text = gpugap("demo", "--keep", tmp_path / "new").stdout
+    assert (tmp_path / "new/default.gpugap").exists()
     assert "live run" in text and "1. Reuse allocations" in text

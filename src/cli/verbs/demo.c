@@ -1,5 +1,7 @@
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "demo_lessons.h"
@@ -94,6 +96,9 @@ static struct error *choose_folder(struct demo *demo, const char *keep)
     if (demo->program) {
         if (!keep)
             TRY(scratch_folder_create(&demo->scratch));
+        else if (mkdir(keep, 0777) != 0 && errno != EEXIST)
+            return error_create("cannot make %s: %s; give --keep a folder of yours", keep,
+                                strerror(errno));
         demo->folder = keep ? keep : demo->scratch;
         return NULL;
     }
