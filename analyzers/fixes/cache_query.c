@@ -1,9 +1,7 @@
 /* The driver is asked the same slow question, or for the same small object, over and over. */
 #include "fix.h"
 
-/*
- * An answer that changes cannot be kept, but one that is known to be costly can be asked for less.
- */
+/* An answer that changes cannot be kept, but a costly one can be asked for less often. */
 static unsigned edit(const struct sighting *sighting)
 {
     const struct process_facts *facts = &sighting->model->timeline->host->facts;

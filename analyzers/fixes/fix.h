@@ -1,10 +1,6 @@
 /*
  * A fix, as one descriptor: which calls it edits, which idle time it is about, when it is worth
- * trying, and its words. To add one:
- *   1. write its file in this folder, and list that in analyzers/meson.build;
- *   2. add it to table.c;
- *   3. if no edit in analyzers/replay/edits.h says what it does, add one there;
- *   4. give it a row in docs/attribution.md and its id in docs/report.schema.json.
+ * trying, and its words. docs/architecture.md says how to add one.
  */
 #ifndef GPUGAP_ANALYZERS_FIX_H
 #define GPUGAP_ANALYZERS_FIX_H

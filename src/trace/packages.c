@@ -106,13 +106,12 @@ static const char standard_modules[] =
 static const char known_packages[] =
     " IPython PIL _pytest absl accelerate aiter albumentations apex bitsandbytes click"
     " colossalai composer cv2 deepspeed detectron2 dgl diffusers einops fairscale fairseq"
-    " fastai fbgemm_gpu fire flash_attn flashinfer flax huggingface_hub hydra ignite ipykernel "
-    "keras"
-    " kornia lightning lightning_fabric lightning_utilities megatron mmcv mmdet mmengine monai"
-    " nemo optax pandas peft pluggy pytorch_lightning ray safetensors scipy sentence_transformers"
-    " sglang sklearn tensorrt_llm timm tokenizers torch_geometric torchao torchaudio torchdata"
-    " torchmetrics torchrec torchtune torchvision tqdm transformer_engine transformers trl typer"
-    " ultralytics vllm wandb xformers xfuser ";
+    " fastai fbgemm_gpu fire flash_attn flashinfer flax huggingface_hub hydra ignite ipykernel"
+    " keras kornia lightning lightning_fabric lightning_utilities megatron mmcv mmdet mmengine"
+    " monai nemo optax pandas peft pluggy pytorch_lightning ray safetensors scipy sglang"
+    " sentence_transformers sklearn tensorrt_llm timm tokenizers torch_geometric torchao"
+    " torchaudio torchdata torchmetrics torchrec torchtune torchvision tqdm transformer_engine"
+    " transformers trl typer ultralytics vllm wandb xformers xfuser ";
 
 static const struct origin *origin_by_start(const struct origin *origin, const char *text)
 {

@@ -1,6 +1,4 @@
-/*
- * Building stacks, and what a site's stack says: whose code the site is, and the user's own line.
- */
+/* Building stacks, and what one says of its site: whose code it is, and the user's own line. */
 #ifndef GPUGAP_TRACE_STACKS_H
 #define GPUGAP_TRACE_STACKS_H
 

@@ -53,6 +53,8 @@ def test_a_rank_is_the_straggler_only_by_a_clear_lead(tmp_path, lag, straggler):
             timeline.launch(now + 6, now + 508 + late, 490 - late, "ncclDevKernel_AllReduce")
 
         text = repeat(step, 1000).text()
-        (tmp_path / f"{rank}.json").write_text(f'{{"distributedInfo": {{"rank": {rank}}},{text[1:]}')
+        (tmp_path / f"{rank}.json").write_text(
+            f'{{"distributedInfo": {{"rank": {rank}}},{text[1:]}'
+        )
     found = report(tmp_path)["straggler"]
     assert (found and found["device"]) == straggler
