@@ -207,7 +207,7 @@ void device_run(struct pass *pass, struct replayed_call *call)
     const struct operation *operation = visit_operation(pass->timeline, &call->visit);
     struct launch launch = {operation, order_stream_of(pass, call->domain, operation->stream),
                             launch_wait_of(pass->trace, call->visit.call, operation)};
-    struct moment spare, unblocked, end;
+    struct moment spare, unblocked;
     launch.ready = order_before(pass, call, launch.stream, &spare);
     launch.submitted = launch.wait == WAITS_FOR_WORK ? &call->start : &call->end;
     if (launch.wait == WAITS_FOR_NOTHING)
@@ -222,9 +222,7 @@ void device_run(struct pass *pass, struct replayed_call *call)
         explain_by_other_work(pass, &launch, &spare);
 
     int64_t starts[MAX_LANES], earliest = earliest_in(pass->span, operation->start);
-    end.known = true;
-    end.recorded = operation->end;
-    end.kind = operation_type(pass->trace, operation)->kind;
+    struct moment end = {true, operation->end, {0}, operation_type(pass->trace, operation)->kind};
     for (size_t i = 0; i < pass->count; i++) {
         starts[i] = max64(earliest, start_with(pass, call, &launch, i));
         end.lanes[i] = starts[i] + duration_with(pass, call->edits[i], operation);

@@ -27,11 +27,11 @@ enum field_type {
 struct field {
     const char *name;
     enum field_type type;
+    unsigned otherwise;
     size_t offset;
     const struct field *members;
     const char *const *labels;
     size_t size; /* of an array's item; or the number of labels */
-    unsigned otherwise;
 };
 
 extern const struct field result_fields[], gap_fields[], warning_fields[], place_fields[];

@@ -40,15 +40,14 @@ enum { MAX_COLUMNS = 12 };
 
 struct schema_table {
     const char *name;
-    size_t array_offset,
-        spare_offset; /* in struct trace; `spare` holds the rows set aside, or is 0 */
+    size_t array_offset; /* in struct trace */
+    size_t spare_offset; /* likewise, of the rows set aside; or 0 */
     size_t row_size;
     enum referent referent; /* if other tables refer to this one, by its `id` column */
+    bool is_added;          /* so a trace may lack it: a version may gain tables, but not columns */
     /* Adds a row unless the trace has it, and returns its index. NULL for tables of events. */
     uint32_t (*intern)(struct trace *trace, const void *row);
-    struct column columns[MAX_COLUMNS]; /* up to the first without a name */
-    /* Within a version, tables may be added but columns may not. */
-    bool is_added;                        /* so a trace may lack it */
+    struct column columns[MAX_COLUMNS];   /* up to the first without a name */
     const struct schema_table *extension; /* an added table with more fields of these rows, by id */
 };
 
