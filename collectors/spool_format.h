@@ -21,6 +21,7 @@
 #define SPOOL_MAX_STRING 65536 /* longer names are cut */
 #define SPOOL_MAX_RECORD (1u << 20)
 #define SPOOL_NONE UINT32_MAX
+#define SPOOL_MOST_SAMPLE_RATE 10000
 
 /* The collector's settings. Without the first it does nothing. */
 #define SPOOL_ENV_FOLDER "GPUGAP_SPOOL"
@@ -31,7 +32,9 @@
 #define SPOOL_ENV_NO_SITES "GPUGAP_NO_CALL_SITES"
 #define SPOOL_ENV_DEVICE_BUFFERS "GPUGAP_DEVICE_BUFFERS"
 #define SPOOL_ENV_CUPTI "GPUGAP_CUPTI"
-#define SPOOL_STOP_FILE "stop" /* in the folder: ends every process's recording */
+#define SPOOL_ENV_SAMPLE_RATE "GPUGAP_SAMPLE_RATE"
+#define SPOOL_ENV_AVOID "GPUGAP_AVOID" /* the spool_sources whose system calls would be fatal */
+#define SPOOL_STOP_FILE "stop"         /* in the folder: ends every process's recording */
 
 /* Where launchers put a process's rank, the most specific first. */
 #define SPOOL_RANK_VARIABLES \
@@ -64,6 +67,10 @@ enum spool_type {
     SPOOL_NOTE,
     SPOOL_END,
     SPOOL_FAULT,
+    SPOOL_SAMPLING,
+    SPOOL_MAPPING,
+    SPOOL_STACK_COPY,
+    SPOOL_SAMPLE,
 };
 
 struct spool_record {
@@ -206,6 +213,73 @@ struct spool_fault {
     uint32_t status, unused;
 };
 
+/* What the sampler reads. A machine may refuse any of them. */
+enum spool_source {
+    SPOOL_SOURCE_MEMORY = 1,  /* process_vm_readv: Python's stacks, and those of blocked threads */
+    SPOOL_SOURCE_SYSCALL = 2, /* /proc's "syscall": what a thread is blocked in */
+    SPOOL_SOURCE_SCHEDSTAT = 4,  /* /proc's "schedstat": its waits for a CPU */
+    SPOOL_SOURCE_PERF = 8,       /* perf events: the stacks of running native code */
+    SPOOL_SOURCE_PYTHON = 16,    /* the layout of the program's interpreter, if it has one */
+    SPOOL_SOURCE_OWN_FILES = 32, /* close_range, which hides its descriptors; never missed */
+};
+
+struct spool_sampling {
+    struct spool_record head;
+    uint32_t rate, missing; /* samples a second; spool_sources */
+};
+
+/* Where a module's code lies from now on. It replaces any that it overlaps. */
+struct spool_mapping {
+    struct spool_record head;
+    uint64_t path, bias, start, end;
+};
+
+enum { SPOOL_IMAGES = 32, SPOOL_IMAGE_WORDS = 8192, SPOOL_WORD_BITS = 48 };
+
+/*
+ * The top of a sampled thread's stack, for the reader to unwind. Both sides keep an image of each
+ * thread's stack, all zeros at first, in which the word at an address has the index
+ * (address / 8) % SPOOL_IMAGE_WORDS. The record is followed by the words that have changed, each as
+ * index << SPOOL_WORD_BITS | value. A word that points neither at code nor into the stack is kept
+ * as 0, so the spool holds none of the program's data.
+ */
+struct spool_stack_copy {
+    struct spool_record head;
+    uint64_t pc, sp, bp; /* `bp` is 0 where it is not known */
+    uint32_t image, words;
+};
+
+enum spool_state {
+    SPOOL_RUNNING,
+    SPOOL_COLLECTING,
+    SPOOL_WANTS_GIL,
+    SPOOL_WANTS_CPU,
+    SPOOL_LOCKED,
+    SPOOL_SLEEPING,
+    SPOOL_READS_FILE,
+    SPOOL_WRITES_FILE,
+    SPOOL_READS_PEER, /* a pipe or a socket, or a poll of them */
+    SPOOL_WRITES_PEER,
+    SPOOL_BLOCKED, /* in something else, or in what cannot be told */
+};
+
+enum spool_native {
+    SPOOL_NO_COPY,
+    SPOOL_LAST_COPY, /* the image's last stack copy is this sample's */
+    SPOOL_IN_KERNEL, /* it ran in the kernel, somewhere between that copy and the next */
+};
+
+/* A thread as seen at one moment, or all through a stretch in which it did not run. */
+struct spool_sample {
+    struct spool_record head;
+    uint64_t start, end;
+    uint64_t python_stack, holder_stack; /* its own, and that of the GIL's holder */
+    uint64_t detail;                     /* the system call, or why there was no CPU */
+    uint32_t thread;
+    uint32_t weight; /* the time that one look stands for; 0 if the stretch was measured */
+    uint8_t state, native, image, unused[5];
+};
+
 enum spool_ending { SPOOL_EXITED, SPOOL_LIMIT_REACHED, SPOOL_FAILED };
 
 /* The last record. A spool without one was cut short. */
@@ -237,6 +311,10 @@ SPOOL_SIZE_IS(lost, 32);
 SPOOL_SIZE_IS(clock, 32);
 SPOOL_SIZE_IS(note, 24);
 SPOOL_SIZE_IS(fault, 16);
+SPOOL_SIZE_IS(sampling, 16);
+SPOOL_SIZE_IS(mapping, 40);
+SPOOL_SIZE_IS(stack_copy, 40);
+SPOOL_SIZE_IS(sample, 64);
 SPOOL_SIZE_IS(end, 24);
 
 /* Initialises the `head` of a record of fixed size. */

@@ -16,12 +16,13 @@ allow src/base 'nothing'
 allow src/trace 'src/base/'
 allow src/result 'src/base/'
 allow collectors 'nothing'
-allow collectors/cupti 'collectors/cupti_package.h|collectors/spool_format.h|src/trace/call_table.h'
+allow collectors/cupti 'collectors/cupti_package.h|collectors/spool_format.h|src/trace/call_table.h|sampler/sampler.h|sampler/sample_log.h'
+allow collectors/cupti/sampler 'collectors/(spool_format|perf_sampling).h|collectors/cupti/(common|doorbell|python_layout|settings|thread|utf8).h'
 
 model='src/base/|src/trace/'
 reader="$model|collectors/import/symbols/|collectors/import/cupti_codes.h"
 allow collectors/import/symbols "$model"
-allow collectors/import/spool "$reader|collectors/spool_format.h"
+allow collectors/import/spool "$reader|collectors/(spool_format|sampling_sources).h"
 allow collectors/import/nsys "$reader"
 allow collectors/import/kineto "$reader"
 allow collectors/import/nvprof "$reader"
@@ -37,7 +38,7 @@ allow analyzers "$data|analyzers/"
 allow reports "$data"
 
 shell="$data|src/cli/[a-z_]*.h"
-allow src/cli "$data|reports/|collectors/cupti_package.h|collectors/spool_format.h"
+allow src/cli "$data|reports/|collectors/(cupti_package|perf_sampling|spool_format).h"
 allow src/cli/load "$shell|collectors/import/|analyzers/|reports/"
 allow src/cli/record "$shell|collectors/|reports/escape.h"
 allow src/cli/verbs "$data|src/cli/|collectors/|analyzers/|reports/"

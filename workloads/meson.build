@@ -16,7 +16,7 @@ workload_sources = {
   'kernel-timing': files('kernel_timing.cu'),
   'sort-scaling': files('sort_scaling.cu'),
   'gap-zoo': files('gap_zoo/zoo.cu', 'gap_zoo/memory.cu', 'gap_zoo/waits.cu', 'gap_zoo/copies.cu',
-                   'gap_zoo/launches.cu', 'gap_zoo/decoys.cu'),
+                   'gap_zoo/launches.cu', 'gap_zoo/host.cu', 'gap_zoo/decoys.cu'),
 }
 # An nvcc that rejects this machine's compiler, or lacks NVTX, must not stop the rest from building.
 can_build = nvcc.found() and (get_option('cuda').enabled() or run_command(

@@ -24,19 +24,6 @@ struct place place_of(const struct host_index *host, uint32_t site, struct enclo
         {keep(trace, own.file, names), own.line, keep(trace, own.function, names)}};
 }
 
-int compare_stacks(const struct trace *trace, uint32_t a, uint32_t b)
-{
-    for (size_t depth = 0; a != b && depth < DEEPEST_STACK; depth++) {
-        const struct frame *one = &trace->frames.items[a], *other = &trace->frames.items[b];
-        ORDER_BY(strcmp(trace_name(trace, one->file), trace_name(trace, other->file)), 0);
-        ORDER_BY(one->line, other->line);
-        ORDER_BY(strcmp(trace_name(trace, one->function), trace_name(trace, other->function)), 0);
-        a = one->caller;
-        b = other->caller;
-    }
-    return 0;
-}
-
 void stack_report(const struct trace *trace, uint32_t innermost, struct frame_numbers *numbers,
                   struct stack_result *stack, struct result *result)
 {

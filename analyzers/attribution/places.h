@@ -10,9 +10,6 @@
 struct place place_of(const struct host_index *host, uint32_t site, struct enclosing ranges,
                       struct names *names);
 
-/* Orders two of the trace's stacks by their frames' content. */
-int compare_stacks(const struct trace *trace, uint32_t a, uint32_t b);
-
 /* Distinct frames, numbered on from the result's last. All zeros is empty. */
 struct frame_numbers {
     TABLE(struct frame_result) all;

@@ -6,6 +6,7 @@
 #include "graphs.h"
 #include "journal.h"
 #include "library.h"
+#include "sampler/sampler.h"
 #include "settings.h"
 #include "spool_file.h"
 #include "src/trace/call_table.h"
@@ -74,10 +75,10 @@ uint64_t activity_last_call_time(void)
 
 static void write_call(const struct abi_api *call)
 {
-    static bool named[2 * ABI_MAX_CALLBACK_ID];
+    static bool named[2 * ABI_MAX_CALLBACK_ID], launches[2 * ABI_MAX_CALLBACK_ID];
     if (call->end > last_call_time)
         last_call_time = call->end;
-    if (call->id >= ABI_MAX_CALLBACK_ID || !settings_wanted(call->start, call->end))
+    if (call->id >= ABI_MAX_CALLBACK_ID)
         return;
     bool driver = call->kind == ABI_DRIVER;
     uint32_t api = 2 * call->id + driver;
@@ -88,7 +89,13 @@ static void write_call(const struct abi_api *call)
                                    .api = api};
         spool_file_append(&record.head);
         named[api] = true;
+        enum call_class class = call_classify(name ? name : "").class;
+        launches[api] = class == CALL_LAUNCH || class == CALL_COPY;
     }
+    if (launches[api])
+        sampler_watch(call->thread);
+    if (!settings_wanted(call->start, call->end))
+        return;
     struct spool_call record = {SPOOL_HEAD(call, SPOOL_CALL),
                                 call->start,
                                 call->end,

@@ -1,6 +1,8 @@
 #include "callbacks.h"
 
 #include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "common.h"
 #include "graphs.h"
@@ -8,6 +10,7 @@
 #include "library.h"
 #include "native_stack.h"
 #include "python_stack.h"
+#include "sampler/sampler.h"
 #include "settings.h"
 #include "src/trace/call_table.h"
 #include "writer.h"
@@ -59,6 +62,9 @@ static void on_entry(uint32_t api, const struct abi_api_callback *call)
     static _Thread_local uint32_t last_correlation;
     if (call->correlation == last_correlation)
         return;
+    /* A launch's record names its thread too, but only after the next flush. */
+    if (!last_correlation)
+        sampler_watch((uint32_t)syscall(SYS_gettid));
     last_correlation = call->correlation;
 
     uint64_t now = clock_ns(CLOCK_REALTIME);
@@ -181,8 +187,6 @@ static struct action action_for(const char *name)
 
 void callbacks_enable(void)
 {
-    if (settings.call_sites)
-        python_stack_init();
     cupti.enable_callback(1, subscriber, ABI_DOMAIN_STATE, ABI_STATE_FATAL_ERROR);
     for (uint32_t api = 2; api < sizeof actions / sizeof actions[0]; api++) {
         enum abi_domain domain = api % 2 ? ABI_DOMAIN_DRIVER : ABI_DOMAIN_RUNTIME;

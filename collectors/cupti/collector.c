@@ -10,6 +10,8 @@
 #include "exit_hook.h"
 #include "journal.h"
 #include "library.h"
+#include "python_stack.h"
+#include "sampler/sampler.h"
 #include "settings.h"
 #include "writer.h"
 
@@ -80,7 +82,10 @@ static bool start_tracing(void)
                      library_result_name(result));
         return false;
     }
+    struct python python = python_find();
+    python_stack_init(&python);
     callbacks_enable();
+    sampler_start(&python);
     return true;
 }
 
@@ -109,8 +114,10 @@ static void start(void)
     recording_process = getpid();
     bool tracing = start_tracing();
     describe_process();
-    if (!writer_start(tracing))
+    if (!writer_start(tracing)) {
+        sampler_stop();
         return;
+    }
     atexit(at_exit);
     at_quick_exit(at_sudden_exit);
     exit_hook_install(at_sudden_exit);

@@ -1,4 +1,4 @@
-/* Wakes the writer thread early. Ringing never waits, so any thread may do it anywhere. */
+/* Wakes one of our threads early. Ringing never waits, so any thread may do it anywhere. */
 #ifndef GPUGAP_CUPTI_DOORBELL_H
 #define GPUGAP_CUPTI_DOORBELL_H
 

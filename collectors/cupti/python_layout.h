@@ -1,28 +1,83 @@
 /*
  * Where CPython's 64-bit builds with the GIL keep what a stack walk needs, as byte offsets.
- * tests/collector/test_python_lines.py runs the walk in each of these interpreters.
+ * tests/collector/test_python_layout.py holds them to each interpreter's headers.
  */
 #ifndef GPUGAP_CUPTI_PYTHON_LAYOUT_H
 #define GPUGAP_CUPTI_PYTHON_LAYOUT_H
 
-enum { PYTHON_ABSENT = -1, PYTHON_OWNED_BY_C = 3 };
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
 
-static const struct python_layout {
+enum { PYTHON_ABSENT = -1 };
+
+struct python_layout {
     int minor;
-    int thread_frame;
+    int runtime_interpreter, interpreter_threads, interpreter_collecting;
+    int runtime_gil,
+        interpreter_gil; /* one is absent: the first is the GIL, the second points to it */
+    int thread_pthread, thread_tid, thread_frame;
     int cframe_frame; /* where `thread_frame` leads to a _PyCFrame first */
     int frame_previous, frame_code, frame_instruction, frame_owner;
-    int code_file, code_name, code_first_line;
+    int code_file, code_name, code_first_line, code_lines;
     int code_bytecode; /* absent where `frame_instruction` is an index, not a pointer */
     int ascii_text, compact_text;
-} python_layouts[] = {
-    {10, 24, PYTHON_ABSENT, 24, 32, 96, PYTHON_ABSENT, 104, 112, 40, PYTHON_ABSENT, 48, 72},
-    {11, 56, 8, 48, 32, 56, PYTHON_ABSENT, 112, 120, 72, 184, 48, 72},
-    {12, 56, 0, 8, 0, 56, 70, 112, 120, 68, 192, 40, 56},
-    {13, 72, PYTHON_ABSENT, 8, 0, 56, 70, 112, 120, 68, 200, 40, 56},
 };
 
 /* The same in all of them. */
-enum { PYTHON_OBJECT_TYPE = 8, PYTHON_STRING_STATE = 32 };
+enum {
+    PYTHON_OBJECT_TYPE = 8,
+    PYTHON_OBJECT_SIZE = 16,
+    PYTHON_STRING_STATE = 32,
+    PYTHON_BYTES_DATA = 32,
+    PYTHON_THREAD_NEXT = 8,
+    PYTHON_GIL_HOLDER = 8,
+    PYTHON_GIL_LOCKED = 16,
+    PYTHON_GIL_SIZE = 208,
+};
+
+/* Enough to get from inside a model, through a trainer and its hooks, to the user's script. */
+enum { PYTHON_MAX_FRAMES = 128 };
+
+/* The program's interpreter. */
+struct python {
+    const struct python_layout *layout; /* NULL if it has none that is known */
+    bool is_loaded;
+    uintptr_t code_type, runtime;
+};
+
+/* It asks the dynamic loader, so it is for the thread that starts CUDA. */
+struct python python_find(void);
+
+/* NULL for a version that is not known. */
+const struct python_layout *python_layout_of(long minor);
+
+static inline uintptr_t python_word(const void *object, int offset)
+{
+    uintptr_t word;
+    memcpy(&word, (const char *)object + offset, sizeof word);
+    return word;
+}
+
+static inline int32_t python_int(const void *object, int offset)
+{
+    int32_t value;
+    memcpy(&value, (const char *)object + offset, sizeof value);
+    return value;
+}
+
+/* The frame's code object, or 0 for a frame that only marks a call from C. */
+uintptr_t python_frame_code(const struct python_layout *layout, const void *frame);
+
+/* How far into its bytecode the frame is, in bytes. */
+int32_t python_frame_offset(const struct python_layout *layout, const void *frame);
+
+/* Where a string's characters are, and how wide each is; 0 bytes if they are kept elsewhere. */
+struct python_text {
+    int offset;
+    unsigned width;
+};
+
+struct python_text python_string_text(const struct python_layout *layout, const void *string);
 
 #endif

@@ -6,10 +6,9 @@
 #ifndef GPUGAP_CUPTI_PYTHON_STACK_H
 #define GPUGAP_CUPTI_PYTHON_STACK_H
 
-#include <stdint.h>
+#include "python_layout.h"
 
-/* Looks for an interpreter whose layout is known. */
-void python_stack_init(void);
+void python_stack_init(const struct python *found);
 
 /* Returns the stack's id, defined in the journal; 0 if there is none to read. */
 uint64_t python_stack_capture(void);

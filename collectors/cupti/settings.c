@@ -26,6 +26,8 @@ void settings_read(void)
     settings.until = number(SPOOL_ENV_UNTIL, UINT64_MAX);
     settings.max_bytes = number(SPOOL_ENV_MAX_BYTES, UINT64_MAX);
     settings.device_buffers = number(SPOOL_ENV_DEVICE_BUFFERS, 0);
+    settings.sample_rate = (uint32_t)number(SPOOL_ENV_SAMPLE_RATE, 0);
+    settings.avoided_sources = (uint32_t)number(SPOOL_ENV_AVOID, 0);
     settings.graph_nodes = number(SPOOL_ENV_GRAPH_NODES, 0) != 0;
     settings.call_sites = number(SPOOL_ENV_NO_SITES, 0) == 0;
 }

@@ -12,6 +12,7 @@ struct settings {
     uint64_t from;
     _Atomic uint64_t until; /* lowered when a limit ends the recording */
     uint64_t max_bytes, device_buffers;
+    uint32_t sample_rate, avoided_sources;
     bool graph_nodes, call_sites;
 };
 

@@ -1,15 +1,17 @@
 #include "writer.h"
 
 #include <pthread.h>
-#include <signal.h>
 
 #include "activity.h"
 #include "common.h"
 #include "doorbell.h"
 #include "journal.h"
 #include "library.h"
+#include "sampler/sample_log.h"
+#include "sampler/sampler.h"
 #include "settings.h"
 #include "spool_file.h"
+#include "thread.h"
 
 #define FLUSH_PERIOD (200 * MILLISECOND)
 #define OVERDUE_AFTER (400 * MILLISECOND)
@@ -77,6 +79,7 @@ static void drain(void)
         writer.last_delivery = clock_ns(CLOCK_MONOTONIC);
     }
     write_losses();
+    sample_log_drain(spool_file_append);
     spool_file_flush();
 }
 
@@ -128,6 +131,7 @@ static bool records_were_taken(void)
 
 static void finish(void)
 {
+    sampler_stop();
     if (!spool_file_is_open())
         return;
     uint64_t lent_before = buffers_counts().lent;
@@ -165,6 +169,8 @@ static void record_until_exit(void)
         drain();
         if (spool_file_is_open())
             check_limits();
+        else
+            sampler_stop();
         writer.flush_overdue = spool_file_is_open() &&
                                writer.counts.returned < writer.counts.lent &&
                                now > writer.last_delivery + OVERDUE_AFTER;
@@ -187,16 +193,7 @@ static void *run(void *tracing)
 
 bool writer_start(bool tracing)
 {
-    /* The program's signals must not land here; nor must SIGXFSZ or SIGPIPE from our writes. */
-    sigset_t all, saved;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved);
-    pthread_t thread;
-    bool started = pthread_create(&thread, NULL, run, tracing ? &writer : NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
-    if (started)
-        pthread_detach(thread);
-    return started;
+    return thread_start(run, tracing ? &writer : NULL);
 }
 
 void writer_finish(uint64_t patience)

@@ -1,5 +1,5 @@
 /*
- * The collector's one thread. It asks CUPTI for finished records on a timer and appends them to the
+ * The writer thread. It asks CUPTI for finished records on a timer and appends them to the
  * spool, so the program's threads do no I/O and a crash loses only the last moments.
  */
 #ifndef GPUGAP_CUPTI_WRITER_H

@@ -4,8 +4,10 @@ import_sources = files(
   'kineto/kineto.c', 'kineto/kineto_event.c', 'kineto/kineto_sites.c',
   'nsys/nsys.c', 'nsys/nsys_devices.c', 'nsys/nsys_facts.c', 'nsys/nsys_tool.c',
   'nvprof/nvprof.c',
-  'spool/spool_folder.c', 'spool/spool_ranges.c', 'spool/spool_reader.c', 'spool/spool_sites.c',
-  'symbols/binary.c', 'symbols/call_site.c', 'symbols/demangle.c', 'symbols/symbolizer.c')
+  'spool/spool_folder.c', 'spool/spool_ranges.c', 'spool/spool_reader.c', 'spool/spool_samples.c',
+  'spool/spool_sites.c', 'spool/spool_unwinder.c',
+  'symbols/binary.c', 'symbols/call_site.c', 'symbols/demangle.c', 'symbols/frame_rule.c',
+  'symbols/sampled_stack.c', 'symbols/symbolizer.c')
 import_needs = [trace_dep, libdw, libiberty, dl]
 import_dep = declare_dependency(
   link_with: static_library('import', import_sources, include_directories: root, c_args: import_args,

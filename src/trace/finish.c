@@ -2,7 +2,7 @@
  * trace_finish: puts rows in order, sets the unusable ones aside, and joins records to their calls.
  */
 #include "src/base/sort.h"
-#include "trace.h"
+#include "stacks.h"
 
 static void clamp_times(int64_t *start, int64_t *end)
 {
@@ -58,6 +58,17 @@ static int compare_ranges(const void *left, const void *right, const void *conte
     return compare_names(context, a->name, b->name);
 }
 
+/* Of two that start together, the longer is first, and so is the one that is kept. */
+static int compare_samples(const void *left, const void *right, const void *context)
+{
+    const struct sample *a = left, *b = right;
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(b->end, a->end);
+    ORDER_BY(b->activity, a->activity);
+    ORDER_BY(b->weight, a->weight);
+    return compare_stacks(context, a->stack, b->stack);
+}
+
 COMPARE(compare_overheads, struct overhead)
 {
     ORDER_BY(a->thread, b->thread);
@@ -92,6 +103,12 @@ static uint32_t thread_of_range(const void *row, const struct trace *trace)
 {
     (void)trace;
     return ((const struct range *)row)->thread;
+}
+
+static uint32_t thread_of_sample(const void *row, const struct trace *trace)
+{
+    (void)trace;
+    return ((const struct sample *)row)->thread;
 }
 
 /*
@@ -216,6 +233,42 @@ static void order_ranges(struct trace *trace)
             thread->first_range = i;
         thread->end_range = i + 1;
     }
+}
+
+static bool continues(const struct sample *last, const struct sample *next)
+{
+    return last->end == next->start && last->activity == next->activity &&
+           last->stack == next->stack && last->holder == next->holder &&
+           last->reason == next->reason && last->weight == next->weight;
+}
+
+/* Where two overlap, the one that began first has the time. */
+void trace_order_samples(struct trace *trace)
+{
+    ARRAY_EACH (sample, &trace->samples)
+        clamp_times(&sample->start, &sample->end);
+    sort_in_groups(&trace->samples.raw, sizeof(struct sample), trace->threads.count,
+                   thread_of_sample, compare_samples, trace);
+    ARRAY_EACH (thread, &trace->threads)
+        thread->first_sample = thread->end_sample = 0;
+    uint32_t kept = 0;
+    ARRAY_EACH (sample, &trace->samples) {
+        struct thread *thread = &trace->threads.items[sample->thread];
+        struct sample *last =
+            thread->first_sample < thread->end_sample ? &trace->samples.items[kept - 1] : NULL;
+        if ((last && sample->end <= last->end) || (sample->start == sample->end && !sample->weight))
+            continue;
+        if (!last)
+            thread->first_sample = kept;
+        else
+            sample->start = max64(sample->start, last->end);
+        if (last && continues(last, sample))
+            last->end = sample->end;
+        else
+            trace->samples.items[kept++] = *sample;
+        thread->end_sample = kept;
+    }
+    trace->samples.count = kept;
 }
 
 /*
@@ -343,6 +396,7 @@ void trace_finish(struct trace *trace)
     order_operations(trace);
     order_calls(trace);
     order_ranges(trace);
+    trace_order_samples(trace);
     ARRAY_EACH (overhead, &trace->overheads) {
         clamp_times(&overhead->start, &overhead->end);
         if (trace->threads.items[overhead->thread].tid == 0)

@@ -153,6 +153,12 @@ const struct schema_table schema_tables[] = {
      .columns = {SPAN, REFERENCE("thread", thread, THREAD), REFERENCE("name", name, NAME),
                  REFERENCE("domain", domain, NAME)}},
 #undef ROW
+#define ROW struct sample
+    {ROWS("sample", samples), .is_added = true,
+     .columns = {SPAN, REFERENCE("thread", thread, THREAD), NUMBER("weight_ns", weight),
+                 LABEL("activity", activity, activity_names), REFERENCE("frame", stack, FRAME),
+                 REFERENCE("holder", holder, FRAME), REFERENCE("reason", reason, NAME)}},
+#undef ROW
 #define ROW struct overhead
     {ROWS("overhead", overheads),
      .columns = {SPAN, REFERENCE("thread", thread, THREAD),
@@ -216,6 +222,22 @@ const char schema_views[] =
     " JOIN api a ON a.id = c.api JOIN thread t ON t.id = c.thread"
     " JOIN process p ON p.id = t.process JOIN walk w ON w.site = c.site"
     " JOIN frame f ON f.id = w.frame;"
+
+    "CREATE VIEW samples AS SELECT s.start_ns, s.end_ns,"
+    " s.end_ns - s.start_ns + s.weight_ns AS duration_ns, CASE WHEN s.activity = 'blocked' THEN"
+    " 'unseen' WHEN instr(s.activity, '-') THEN 'io' ELSE s.activity END AS state, s.activity,"
+    " p.pid, t.tid, " TEXT_OF("f.function") " AS function, " TEXT_OF("f.file") " AS file, f.line, "
+    TEXT_OF("f.package") " AS package, s.frame AS stack, s.holder AS holder_stack, "
+    TEXT_OF("s.reason") " AS reason FROM sample s JOIN thread t ON t.id = s.thread"
+    " JOIN process p ON p.id = t.process JOIN frame f ON f.id = s.frame;"
+
+    "CREATE VIEW sample_stacks AS WITH RECURSIVE walk(stack, frame, depth) AS ("
+    "SELECT frame, frame, 0 FROM (SELECT frame FROM sample UNION SELECT holder FROM sample)"
+    " WHERE frame UNION ALL SELECT stack, f.caller, depth + 1"
+    " FROM walk JOIN frame f ON f.id = walk.frame WHERE f.caller)"
+    " SELECT w.stack, w.depth, " TEXT_OF("f.function") " AS function, "
+    TEXT_OF("f.file") " AS file, f.line, " TEXT_OF("f.module") " AS module, "
+    TEXT_OF("f.package") " AS package FROM walk w JOIN frame f ON f.id = w.frame;"
 
     "CREATE VIEW ranges AS SELECT m.start_ns, m.end_ns, m.end_ns - m.start_ns AS duration_ns, "
     TEXT_OF("m.name") " AS name, " TEXT_OF("m.domain") " AS domain, p.pid, t.tid FROM marker m"

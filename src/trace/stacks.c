@@ -1,6 +1,7 @@
 #include "stacks.h"
 
 #include "packages.h"
+#include "src/base/sort.h"
 
 uint32_t stack_push(struct trace *trace, uint32_t caller, const struct named_frame *frame)
 {
@@ -46,4 +47,17 @@ struct frame site_origin(const struct trace *trace, uint32_t site, struct text *
                   trace_name(trace, found->module));
     return package->length ? own : (struct frame){0,           found->function, found->file,
                                                   found->line, found->module,   0};
+}
+
+int compare_stacks(const struct trace *trace, uint32_t a, uint32_t b)
+{
+    for (size_t depth = 0; a != b && depth < DEEPEST_STACK; depth++) {
+        const struct frame *one = &trace->frames.items[a], *other = &trace->frames.items[b];
+        ORDER_BY(strcmp(trace_name(trace, one->file), trace_name(trace, other->file)), 0);
+        ORDER_BY(one->line, other->line);
+        ORDER_BY(strcmp(trace_name(trace, one->function), trace_name(trace, other->function)), 0);
+        a = one->caller;
+        b = other->caller;
+    }
+    return 0;
 }

@@ -16,6 +16,9 @@ struct named_frame {
 /* The frame for a call from `caller`. */
 uint32_t stack_push(struct trace *trace, uint32_t caller, const struct named_frame *frame);
 
+/* Orders two of the trace's stacks by their frames' content. */
+int compare_stacks(const struct trace *trace, uint32_t a, uint32_t b);
+
 /* Whether the site names a place. One whose stack is all internal does not. */
 static inline bool site_has_place(const struct trace *trace, uint32_t site)
 {

@@ -6,6 +6,9 @@
 const char *const operation_kind_names[] = {"kernel", "copy", "memset", "graph"};
 const char *const direction_names[] = {"unknown", "HtoD", "DtoH", "DtoD", "HtoH", "peer"};
 const char *const memory_names[] = {"unknown", "pageable", "pinned", "device", "managed"};
+const char *const activity_names[] = {"unseen",     "running",   "gc",         "gil",
+                                      "cpu",        "lock",      "sleep",      "file-read",
+                                      "file-write", "peer-read", "peer-write", "blocked"};
 const char *const overhead_kind_names[] = {"other", "loading", "tracer", "queue-full"};
 
 void trace_init(struct trace *trace)
@@ -23,10 +26,10 @@ void trace_deinit(struct trace *trace)
                       &trace->types,     &trace->sites,   &trace->notes,   &trace->frames};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_deinit(tables[i]);
-    void *arrays[] = {&trace->devices,     &trace->operations,  &trace->calls,
-                      &trace->ranges,      &trace->overheads,   &trace->links,
-                      &trace->losses,      &trace->allocations, &trace->untimed_operations,
-                      &trace->nested_calls};
+    void *arrays[] = {&trace->devices,      &trace->operations,  &trace->calls,
+                      &trace->ranges,       &trace->overheads,   &trace->links,
+                      &trace->losses,       &trace->allocations, &trace->untimed_operations,
+                      &trace->nested_calls, &trace->samples};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         array_deinit(arrays[i]);
 }
@@ -125,6 +128,13 @@ uint32_t trace_call_begun_by(const struct trace *trace, uint32_t thread, int64_t
     uint32_t low = first;
     SKIP_WHILE(low, trace->threads.items[thread].end_call, trace->calls.items[at].start <= time);
     return low > first ? low - 1 : NONE;
+}
+
+uint32_t trace_sample_from(const struct trace *trace, uint32_t thread, int64_t time)
+{
+    uint32_t low = trace->threads.items[thread].first_sample;
+    SKIP_WHILE(low, trace->threads.items[thread].end_sample, trace->samples.items[at].end < time);
+    return low;
 }
 
 const struct link *trace_link_of(const struct trace *trace, uint32_t call)

@@ -27,7 +27,7 @@ struct thread {
     int64_t tid;
     uint32_t process, unused;
     /* After trace_finish: this thread's rows are [first, end). */
-    uint32_t first_call, end_call, first_range, end_range;
+    uint32_t first_call, end_call, first_range, end_range, first_sample, end_sample;
 };
 
 struct device {
@@ -111,6 +111,36 @@ struct range {
     uint32_t thread, name, domain;
 };
 
+/* What a thread was doing. A peer is the other end of a pipe or a socket. */
+enum activity {
+    ACTIVITY_UNSEEN, /* only its stack is known */
+    ACTIVITY_RUNNING,
+    ACTIVITY_GC,
+    ACTIVITY_GIL,
+    ACTIVITY_CPU,
+    ACTIVITY_LOCK,
+    ACTIVITY_SLEEP,
+    ACTIVITY_FILE_READ,
+    ACTIVITY_FILE_WRITE,
+    ACTIVITY_PEER_READ,
+    ACTIVITY_PEER_WRITE,
+    ACTIVITY_BLOCKED, /* in something else, or in what cannot be told */
+    ACTIVITY_COUNT
+};
+
+/*
+ * A thread as it was from `start` to `end`. With a `weight`, those are its first and last looks,
+ * which may be one, and it also stands for that much time beyond them, half on each side. Without,
+ * the stretch was measured.
+ */
+struct sample {
+    int64_t start, end;
+    uint32_t thread, weight;
+    uint32_t stack, holder; /* innermost frames: its own, and that of the GIL's holder */
+    uint32_t reason;        /* why it had no CPU */
+    uint8_t activity;
+};
+
 enum overhead_kind {
     OVERHEAD_OTHER,
     OVERHEAD_LOADING,
@@ -190,6 +220,7 @@ struct trace {
     ARRAY(struct operation) operations; /* by device, then start */
     ARRAY(struct call) calls;           /* by thread, then start; none lies inside another */
     ARRAY(struct range) ranges;         /* by thread, then start, outer ones first */
+    ARRAY(struct sample) samples;       /* by thread, then start; they do not overlap */
     ARRAY(struct overhead) overheads;   /* by thread, then start */
     ARRAY(struct link) links;           /* by call */
     ARRAY(struct allocation) allocations;
@@ -225,6 +256,12 @@ void trace_merge(struct trace *into, const struct trace *from);
 
 /* Sorts and joins the rows. The outcome does not depend on the order they were added in. */
 void trace_finish(struct trace *trace);
+
+/* That part of it, for a reader that adds its samples afterwards. */
+void trace_order_samples(struct trace *trace);
+
+/* In a finished trace: the thread's first sample that ends at or after `time`; else its end. */
+uint32_t trace_sample_from(const struct trace *trace, uint32_t thread, int64_t time);
 
 /* In a finished trace: the thread's last call that starts at or before `time`, or NONE. */
 uint32_t trace_call_begun_by(const struct trace *trace, uint32_t thread, int64_t time);
@@ -321,6 +358,7 @@ static inline enum launch_wait launch_wait_of(const struct trace *trace, const s
 extern const char *const operation_kind_names[OP_KIND_COUNT];
 extern const char *const direction_names[DIRECTION_COUNT];
 extern const char *const memory_names[MEMORY_COUNT];
+extern const char *const activity_names[ACTIVITY_COUNT];
 extern const char *const overhead_kind_names[OVERHEAD_KIND_COUNT];
 
 #endif

@@ -114,7 +114,8 @@ void fake_init(void)
              sizeof(struct abi_device));
 }
 
-static struct abi_api make_call(const char *api)
+/* It does not return before `until`. */
+static struct abi_api make_long_call(const char *api, uint64_t until)
 {
     uint32_t id = 1, correlation = ++fake.correlation, status = fake.status;
     while (strncmp(apis[id], api, strlen(api)) != 0)
@@ -125,12 +126,36 @@ static struct abi_api make_call(const char *api)
         fake.callback(NULL, ABI_DOMAIN_RUNTIME, id,
                       &(struct abi_api_callback){site, apis[id], parameters, &status,
                                                  .context = &fake, .correlation = correlation});
+    while (until && clock_ns(CLOCK_REALTIME) < until) {
+    }
     struct abi_api call = {
         ABI_RUNTIME,        id,          start, clock_ns(CLOCK_REALTIME) + 1, (uint32_t)getpid(),
         (uint32_t)gettid(), correlation, status};
     if (!fake.untraced[id])
         emit(&call, sizeof call);
     return call;
+}
+
+static struct abi_api make_call(const char *api)
+{
+    return make_long_call(api, 0);
+}
+
+static _Atomic uint64_t busy_until;
+
+void fake_launch(int microseconds)
+{
+    struct abi_api call = make_long_call("cudaLaunchKernel", clock_ns(CLOCK_REALTIME) + 3000);
+    uint64_t start = (call.end > busy_until ? call.end : busy_until) + 1000;
+    busy_until = start + 1000 * (uint64_t)microseconds;
+    emit(&(struct abi_kernel){ABI_CONCURRENT_KERNEL, .start = start, .end = busy_until, .stream = 7,
+                              .grid = {8, 1, 1}, .correlation = call.correlation, .name = "work"},
+         sizeof(struct abi_kernel));
+}
+
+void fake_sync(void)
+{
+    make_long_call("cudaStreamSynchronize", busy_until + 2000);
 }
 
 static void emit_kernel(const struct abi_api *call, const char *name)

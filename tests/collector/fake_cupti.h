@@ -15,6 +15,10 @@ void fake_init(void);
 /* Makes a call. With `kernel`, it launches one of that name. */
 void fake_call(const char *api, const char *kernel);
 
+/* Queues a kernel of that length behind the others; and spins until they would all be done. */
+void fake_launch(int microseconds);
+void fake_sync(void);
+
 /* Each makes its call, and the record that the kinds in force give for it. */
 void fake_launch_graph(void);
 void fake_peer_copy(void);

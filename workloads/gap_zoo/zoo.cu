@@ -106,7 +106,7 @@ uint32_t *new_pinned(size_t count, uint32_t value)
 int main(int argc, char **argv)
 {
     std::vector<Variant> variants;
-    for (auto group : {memory_cases, wait_cases, copy_cases, launch_cases, decoys})
+    for (auto group : {memory_cases, wait_cases, copy_cases, launch_cases, host_cases, decoys})
         for (const Variant &variant : group())
             variants.push_back(variant);
     return run_workload(argc, argv, variants, "the number of steps");

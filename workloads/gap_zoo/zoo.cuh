@@ -51,4 +51,5 @@ template <typename Step> void measure_steps(size_t steps, Step step)
 #define SLOW_AND_FIXED(name, function, steps) \
     Variant{name, function<false>, steps}, (Variant{name ".fixed", function<true>, steps})
 
-std::vector<Variant> memory_cases(), copy_cases(), wait_cases(), launch_cases(), decoys();
+std::vector<Variant> memory_cases(), copy_cases(), wait_cases(), launch_cases(), host_cases(),
+    decoys();

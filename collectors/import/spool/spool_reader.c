@@ -31,6 +31,10 @@ union record {
     struct spool_note note;
     struct spool_fault fault;
     struct spool_end end;
+    struct spool_sampling sampling;
+    struct spool_mapping mapping;
+    struct spool_stack_copy copy;
+    struct spool_sample sample;
 };
 
 bool spool_recognises(const char *head, size_t size)
@@ -41,7 +45,8 @@ bool spool_recognises(const char *head, size_t size)
 void spool_reader_init(struct spool_reader *reader, struct trace *trace,
                        struct symbolizer *symbolizer)
 {
-    *reader = (struct spool_reader){.trace = trace, .symbolizer = symbolizer, .process = NONE};
+    *reader = (struct spool_reader){
+        .trace = trace, .symbolizer = symbolizer, .process = NONE, .samples = {trace, symbolizer}};
     trace->facts.source = names_add(&trace->names, "gpugap");
     trace->facts.operation_cost = OPERATION_COST;
     trace->facts.call_cost = CALL_COST;
@@ -215,6 +220,25 @@ static void read_side_record(struct spool_reader *reader, const union record *re
     }
 }
 
+static void read_sampler_record(struct spool_reader *reader, const union record *record,
+                                const char *data, size_t size)
+{
+    struct spool_samples *samples = &reader->samples;
+    samples->sites = &reader->sites; /* a reader may have been moved */
+    if (record->head.type == SPOOL_SAMPLE)
+        spool_samples_add(samples, &record->sample, reader->process);
+    else if (record->head.type == SPOOL_SAMPLING)
+        samples->missing |= record->sampling.missing;
+    else if (record->head.type == SPOOL_MAPPING)
+        spool_unwinder_map(
+            &samples->unwinder,
+            &(struct mapped_code){record->mapping,
+                                  spool_sites_module(&reader->sites, record->mapping.path)});
+    else if (size >= sizeof record->copy)
+        spool_samples_copy(samples, &record->copy, data + sizeof record->copy,
+                           size - sizeof record->copy);
+}
+
 /* `size` is at least a record's head. Fields that a short record lacks read as zero. */
 static void read_record(struct spool_reader *reader, const char *data, size_t size)
 {
@@ -269,6 +293,12 @@ static void read_record(struct spool_reader *reader, const char *data, size_t si
     case SPOOL_FAULT:
         if (call_status_is_fault(record.fault.status))
             note_fault(reader->trace, record.fault.status);
+        break;
+    case SPOOL_SAMPLING:
+    case SPOOL_MAPPING:
+    case SPOOL_STACK_COPY:
+    case SPOOL_SAMPLE:
+        read_sampler_record(reader, &record, data, size);
         break;
     case SPOOL_END:
         read_end(reader, &record.end);
@@ -342,6 +372,8 @@ void spool_reader_finish(struct spool_reader *reader)
     if (reader->process != NONE)
         place_streams(reader);
     spool_ranges_finish(&reader->ranges, trace);
+    reader->samples.sites = &reader->sites;
+    spool_samples_finish(&reader->samples);
     if (!reader->ended) {
         trace->facts.complete = false;
         trace_note(trace, "incomplete", "the recording of process %" PRId64 " %s", reader->pid,

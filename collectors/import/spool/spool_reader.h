@@ -3,7 +3,7 @@
 #define GPUGAP_IMPORT_SPOOL_READER_H
 
 #include "spool_ranges.h"
-#include "spool_sites.h"
+#include "spool_samples.h"
 #include "src/base/text.h"
 
 struct spool_api_row {
@@ -25,6 +25,7 @@ struct spool_reader {
     bool ended, corrupt;
     struct spool_sites sites;
     struct spool_ranges ranges;
+    struct spool_samples samples;
     TABLE(struct spool_api_row) apis;
     TABLE(struct spool_name_row) kernel_names, range_names;
     ARRAY(struct spool_device) devices;

@@ -1,6 +1,5 @@
 #include "spool_sites.h"
 
-#include "collectors/import/symbols/call_site.h"
 #include "src/trace/packages.h"
 
 /* More calls than CUPTI can hold back. */
@@ -59,26 +58,35 @@ static struct spool_frames find_stack(const struct spool_sites *sites, uint64_t 
     return row != NONE ? sites->stacks.items[row] : (struct spool_frames){0};
 }
 
+struct module_identity spool_sites_module(const struct spool_sites *sites, uint64_t path)
+{
+    struct spool_text found = find_text(sites, path);
+    return (struct module_identity){found.text, found.module_bytes, found.module_modified};
+}
+
+void spool_sites_name(const struct spool_sites *sites, uint64_t native_stack, uint64_t python_stack,
+                      struct symbolizer *symbolizer, struct thread_stack *stack)
+{
+    struct spool_frames found = find_stack(sites, native_stack);
+    const struct spool_native_frame *native = found.frames;
+    for (size_t i = 0; i < found.size / sizeof *native && i < DEEPEST_STACK; i++) {
+        struct module_identity module = spool_sites_module(sites, native[i].module);
+        if (module.path[0] && module_role(module.path) != MODULE_HIDDEN)
+            symbolizer_name(symbolizer, module, native[i].offset, &stack->native);
+    }
+    found = find_stack(sites, python_stack);
+    const struct spool_python_frame *python = found.frames;
+    for (size_t i = 0; i < found.size / sizeof *python && i < DEEPEST_STACK; i++)
+        *ARRAY_PUSH(&stack->python.all) =
+            (struct named_frame){spool_sites_text(sites, python[i].function),
+                                 spool_sites_text(sites, python[i].file), "", python[i].line};
+}
+
 static uint32_t resolve(const struct spool_sites *sites, const struct spool_site *site,
                         struct symbolizer *symbolizer, struct trace *trace)
 {
     CLEANUP(thread_stack_deinit) struct thread_stack stack = {0};
-    struct spool_frames found = find_stack(sites, site->native_stack);
-    const struct spool_native_frame *native = found.frames;
-    for (size_t i = 0; i < found.size / sizeof *native && i < DEEPEST_STACK; i++) {
-        struct spool_text path = find_text(sites, native[i].module);
-        if (path.text[0] && module_role(path.text) != MODULE_HIDDEN)
-            symbolizer_name(
-                symbolizer,
-                (struct module_identity){path.text, path.module_bytes, path.module_modified},
-                native[i].offset, &stack.native);
-    }
-    found = find_stack(sites, site->python_stack);
-    const struct spool_python_frame *python = found.frames;
-    for (size_t i = 0; i < found.size / sizeof *python && i < DEEPEST_STACK; i++)
-        *ARRAY_PUSH(&stack.python.all) =
-            (struct named_frame){spool_sites_text(sites, python[i].function),
-                                 spool_sites_text(sites, python[i].file), "", python[i].line};
+    spool_sites_name(sites, site->native_stack, site->python_stack, symbolizer, &stack);
     return call_site_add(&stack, trace);
 }
 

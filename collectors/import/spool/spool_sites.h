@@ -2,7 +2,7 @@
 #ifndef GPUGAP_IMPORT_SPOOL_SITES_H
 #define GPUGAP_IMPORT_SPOOL_SITES_H
 
-#include "collectors/import/symbols/symbolizer.h"
+#include "collectors/import/symbols/call_site.h"
 #include "collectors/spool_format.h"
 
 struct spool_text {
@@ -44,6 +44,12 @@ void spool_sites_define_stack(struct spool_sites *sites, uint64_t id, const void
 
 /* "" if it was never defined. */
 const char *spool_sites_text(const struct spool_sites *sites, uint64_t id);
+
+struct module_identity spool_sites_module(const struct spool_sites *sites, uint64_t path);
+
+/* Adds the frames of two of its stacks. */
+void spool_sites_name(const struct spool_sites *sites, uint64_t native_stack, uint64_t python_stack,
+                      struct symbolizer *symbolizer, struct thread_stack *stack);
 
 void spool_sites_expect(struct spool_sites *sites, const struct spool_site *site,
                         struct symbolizer *symbolizer, struct trace *trace);

@@ -24,6 +24,7 @@ struct unit_range {
 
 struct binary {
     Dwfl *session;
+    Dwfl_Module *module;
     Dwarf_Addr debug_bias;
     ARRAY(struct function_range) functions; /* by start */
     ARRAY(struct unit_range) units;
@@ -92,6 +93,7 @@ struct binary *binary_create(const char *path, bool lines)
     }
     struct binary *binary = allocate(1, sizeof *binary);
     binary->session = session;
+    binary->module = module;
     index_functions(binary, module);
     if (lines)
         index_units(binary, module);
@@ -106,6 +108,11 @@ void binary_destroy(struct binary *binary)
     array_deinit(&binary->functions);
     array_deinit(&binary->units);
     free(binary);
+}
+
+struct Dwfl_Module *binary_module(const struct binary *binary)
+{
+    return binary->module;
 }
 
 struct scopes {

@@ -23,6 +23,9 @@ extern const bool binaries_are_read;
 struct binary *binary_create(const char *path, bool lines);
 void binary_destroy(struct binary *binary);
 
+/* For libdwfl's other users; not defined without it. */
+struct Dwfl_Module *binary_module(const struct binary *binary);
+
 /*
  * The functions running at `address`, innermost inlined one first. Returns how many; 0 if nothing
  * is known.

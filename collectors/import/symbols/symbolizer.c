@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "binary.h"
 #include "demangle.h"
 #include "src/base/cpp_name.h"
 #include "src/trace/packages.h"
@@ -99,4 +98,12 @@ void symbolizer_name(struct symbolizer *symbolizer, struct module_identity modul
     }
     for (uint32_t i = 0; i < known->frame_count; i++)
         *ARRAY_PUSH(&stack->all) = symbolizer->frames.all.items[known->first_frame + i];
+}
+
+struct frame_rule symbolizer_rule(struct symbolizer *symbolizer, struct module_identity module,
+                                  uint64_t offset)
+{
+    uint32_t index = open_module(symbolizer, module);
+    struct binary *binary = symbolizer->modules.items[index].binary;
+    return binary ? frame_rule_at(binary, offset) : (struct frame_rule){RULE_UNKNOWN};
 }

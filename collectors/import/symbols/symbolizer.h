@@ -2,6 +2,7 @@
 #ifndef GPUGAP_IMPORT_SYMBOLIZER_H
 #define GPUGAP_IMPORT_SYMBOLIZER_H
 
+#include "frame_rule.h"
 #include "src/trace/stacks.h"
 
 /* A binary as it was when it ran. If it has changed since, its symbols are not used. */
@@ -33,5 +34,9 @@ void symbolizer_deinit(struct symbolizer *symbolizer);
  */
 void symbolizer_name(struct symbolizer *symbolizer, struct module_identity module, uint64_t offset,
                      struct named_frames *stack);
+
+/* The rule for the instruction at `offset`. */
+struct frame_rule symbolizer_rule(struct symbolizer *symbolizer, struct module_identity module,
+                                  uint64_t offset);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "reports/escape.h"
 #include "src/base/units.h"
 #include "src/cli/installation.h"
+#include "src/cli/sampling_probe.h"
 #include "src/cli/terminal.h"
 #include "src/cli/verb.h"
 #include "trace_path.h"
@@ -18,6 +20,7 @@
 /* After a limit, collectors get this long to finish; one in a stopped process never does. */
 #define LIMIT_PATIENCE (5 * SECOND)
 #define LEAST_MAX_SIZE (64 << 10)
+#define USUAL_SAMPLE_RATE 1000
 
 void recorder_init(struct recorder *recorder)
 {
@@ -26,6 +29,7 @@ void recorder_init(struct recorder *recorder)
         .duration = -1,
         .max_size = -1,
         .device_buffers = -1,
+        .sample_rate = USUAL_SAMPLE_RATE,
         .program_output = -1,
         .options = {
             {OPTION_TEXT, "output", &recorder->output, "FILE",
@@ -41,6 +45,8 @@ void recorder_init(struct recorder *recorder)
              "record each node of a CUDA graph, at a higher cost"},
             {OPTION_FLAG, "no-call-sites", &recorder->no_call_sites, NULL,
              "do not record where calls came from"},
+            {OPTION_COUNT, "sample-rate", &recorder->sample_rate, "HZ",
+             "looks a second at what host threads do (default 1000; 0 is off)"},
             {OPTION_COUNT, "device-buffers", &recorder->device_buffers, "N",
              "limit CUPTI's own buffers, 3.2 MB each (default 250)"},
         }};
@@ -96,6 +102,10 @@ static struct error *choose_settings(struct job *job, struct path_list *settings
     add_number(settings, SPOOL_ENV_GRAPH_NODES, recorder->graph_nodes);
     add_number(settings, SPOOL_ENV_NO_SITES, recorder->no_call_sites);
     add_number(settings, SPOOL_ENV_DEVICE_BUFFERS, recorder->device_buffers);
+    add_number(settings, SPOOL_ENV_SAMPLE_RATE, recorder->sample_rate);
+    /* Only a seccomp filter can make a system call fatal, and the program inherits ours. */
+    bool is_filtered = recorder->sample_rate && prctl(PR_GET_SECCOMP) > 0;
+    add_number(settings, SPOOL_ENV_AVOID, is_filtered ? probe_sampling().fatal : 0);
     return NULL;
 }
 
@@ -226,6 +236,9 @@ struct error *recorder_run(const struct recorder *recorder, char *const *command
     if (recorder->duration == 0 || (recorder->max_size >= 0 && recorder->max_size < LEAST_MAX_SIZE))
         return error_create("that would record nothing; give --duration more than 0, and "
                             "--max-size at least 64KiB");
+    if (recorder->sample_rate > SPOOL_MOST_SAMPLE_RATE)
+        return error_create("that would slow the program; give --sample-rate at most %d",
+                            SPOOL_MOST_SAMPLE_RATE);
     struct job job = {.recorder = recorder, .until = INT64_MAX};
     struct error *error =
         trace_path_reserve(recorder->output, command[0], recorder->force, &job.path);

@@ -8,13 +8,13 @@
 struct recorder {
     const char *output;
     bool force, graph_nodes, no_call_sites;
-    int64_t delay, duration, max_size, device_buffers;
+    int64_t delay, duration, max_size, device_buffers, sample_rate;
     bool quiet;         /* says nothing of a trace that came out well */
     int program_output; /* a descriptor for the program's stdout, or -1 */
     /* Called once the trace exists. After a limit, the program is then still running. */
     struct error *(*on_trace)(const char *path, bool has_work, void *context);
     void *context;
-    struct option options[9];
+    struct option options[10];
 };
 
 void recorder_init(struct recorder *recorder);

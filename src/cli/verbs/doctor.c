@@ -3,8 +3,10 @@
 #include "collectors/cupti_package.h"
 #include "collectors/import/nsys/nsys_tool.h"
 #include "collectors/import/symbols/binary.h"
+#include "collectors/sampling_sources.h"
 #include "output.h"
 #include "src/cli/installation.h"
+#include "src/cli/sampling_probe.h"
 #include "src/cli/verb.h"
 
 static void add_line(struct document *document, bool ok, const char *subject, const char *found,
@@ -50,6 +52,16 @@ static bool examine_recording(struct document *document)
     return probe.device_count > 0 && probe.cupti_version > 0 && collector && !other;
 }
 
+static void examine_sampling(struct document *document)
+{
+    unsigned missing = probe_sampling().missing;
+    document_add(document, BLOCK_HEADING, "To see inside host time");
+    for (const struct sampling_source *source = sampling_sources; source->name; source++)
+        if (source->bit != SPOOL_SOURCE_PYTHON)
+            add_line(document, !(missing & source->bit), source->name, "allowed",
+                     names_format(&document->names, "%s; %s", source->loss, source->remedy));
+}
+
 static struct error *run(struct command_line *line, int *status)
 {
     (void)status;
@@ -62,6 +74,7 @@ static struct error *run(struct command_line *line, int *status)
         return usage_error(line, "doctor takes no operands");
     struct document document = {0};
     bool ready = examine_recording(&document);
+    examine_sampling(&document);
     document_add(&document, BLOCK_HEADING, "Optional");
     OWNED char *nsys = nsys_tool_find(chosen);
     add_line(&document, nsys && access(nsys, X_OK) == 0, "nsys", nsys,
@@ -84,8 +97,8 @@ const struct verb doctor_verb = {
     "doctor",
     "say what this machine lacks for recording",
     "[OPTIONS]",
-    "Checks the driver, the GPU, CUPTI, nsys and your rights, and gives the remedy\n"
-    "for each that is missing.",
+    "Checks the driver, the GPU, CUPTI, what sampling needs, nsys and your rights,\n"
+    "and gives the remedy for each that is missing.",
     "gpugap doctor",
     STATUS_USAGE,
     run};

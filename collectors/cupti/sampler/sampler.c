@@ -1,0 +1,156 @@
+#include "sampler.h"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "collectors/cupti/common.h"
+#include "collectors/cupti/doorbell.h"
+#include "collectors/cupti/settings.h"
+#include "collectors/cupti/thread.h"
+#include "cpu_limits.h"
+#include "modules.h"
+#include "peek.h"
+#include "python_threads.h"
+#include "sample_log.h"
+#include "watch.h"
+
+#define MODULES_PERIOD (100 * MILLISECOND)
+/* When all places are taken, a thread that has not run for this long gives up its own. */
+#define LONGEST_REST SECOND
+#define STOP_PATIENCE (100 * MILLISECOND)
+/* However deep the stacks and high the rate, it sleeps this many times as long as it works. */
+enum { REST_FACTOR = 2 };
+
+static struct {
+    _Atomic uint32_t wanted[SPOOL_IMAGES]; /* thread ids, or 0 */
+    atomic_bool is_on, is_crowded;
+    struct doorbell stop, stopped;
+    /* The rest belongs to the thread. */
+    struct watch watches[SPOOL_IMAGES];
+    uint64_t period;
+    unsigned missing, logged_missing;
+} sampler;
+
+void sampler_watch(uint32_t tid)
+{
+    if (!sampler.is_on)
+        return;
+    for (size_t i = 0; i < SPOOL_IMAGES; i++)
+        if (atomic_load_explicit(&sampler.wanted[i], memory_order_relaxed) == tid)
+            return;
+    for (size_t i = 0; i < SPOOL_IMAGES; i++)
+        if (atomic_compare_exchange_strong(&sampler.wanted[i], &(uint32_t){0}, tid))
+            return;
+    sampler.is_crowded = true;
+}
+
+static bool is_watched(uint32_t tid)
+{
+    for (size_t i = 0; i < SPOOL_IMAGES; i++)
+        if (sampler.watches[i].tid == tid)
+            return true;
+    return false;
+}
+
+/* Returns whether the thread in that place is still to be watched. */
+static bool attend(uint32_t place, uint32_t tid, uint64_t own_time)
+{
+    struct watch *watch = &sampler.watches[place];
+    if (!watch->tid) {
+        if (is_watched(tid))
+            return false;
+        sampler.missing |= watch_begin(watch, tid, place, sampler.period,
+                                       !(settings.avoided_sources & SPOOL_SOURCE_PERF));
+        return true;
+    }
+    bool is_main = place == 0;
+    return watch_look(watch, own_time) &&
+           (is_main || watch->time - watch->last_run < LONGEST_REST ||
+            !atomic_exchange(&sampler.is_crowded, false));
+}
+
+static void look_at_all(uint64_t own_time)
+{
+    for (uint32_t place = 0; place < SPOOL_IMAGES; place++) {
+        uint32_t tid = sampler.wanted[place];
+        if (tid && !attend(place, tid, own_time)) {
+            watch_end(&sampler.watches[place]);
+            sampler.wanted[place] = 0;
+        }
+    }
+    struct spool_sampling sampling = {SPOOL_HEAD(sampling, SPOOL_SAMPLING), settings.sample_rate,
+                                      sampler.missing};
+    if (sampler.missing != sampler.logged_missing && sample_log_append(&sampling.head))
+        sampler.logged_missing = sampler.missing;
+}
+
+/* From three to five quarters of the period, so that it does not keep step with a loop. */
+static uint64_t next_interval(uint64_t now)
+{
+    return sampler.period * 3 / 4 + hash_mix(now, 1) % (sampler.period / 2);
+}
+
+static void sample_until_stopped(void)
+{
+    uint64_t next_refresh = 0, own_time = 0;
+    for (uint64_t rest = 0; !doorbell_wait(&sampler.stop, rest);) {
+        uint64_t now = clock_ns(CLOCK_REALTIME), began = clock_ns(CLOCK_MONOTONIC);
+        if (now > settings.until)
+            return;
+        if (now < settings.from) {
+            rest = settings.from - now;
+            continue;
+        }
+        uint64_t used = clock_ns(CLOCK_THREAD_CPUTIME_ID), interval = next_interval(now);
+        if (began >= next_refresh) {
+            modules_refresh();
+            next_refresh = began + MODULES_PERIOD;
+        }
+        look_at_all(own_time);
+        own_time = clock_ns(CLOCK_THREAD_CPUTIME_ID) - used;
+        uint64_t taken = clock_ns(CLOCK_MONOTONIC) - began;
+        rest =
+            taken + REST_FACTOR * own_time < interval ? interval - taken : REST_FACTOR * own_time;
+    }
+}
+
+static void *run(void *unused)
+{
+    pthread_setname_np(pthread_self(), "gpugap-sampler");
+    /* With slack, its timer would ride on the program's, and see each sleep just as it ends. */
+    prctl(PR_SET_TIMERSLACK, 1);
+    if (!(settings.avoided_sources & SPOOL_SOURCE_OWN_FILES))
+        proc_files_make_private();
+    if ((settings.avoided_sources & SPOOL_SOURCE_MEMORY) || !peek_init())
+        sampler.missing |= SPOOL_SOURCE_MEMORY;
+    cpu_limits_init();
+    sample_until_stopped();
+    for (size_t i = 0; i < SPOOL_IMAGES; i++)
+        watch_end(&sampler.watches[i]);
+    doorbell_ring(&sampler.stopped);
+    return unused;
+}
+
+void sampler_start(const struct python *python)
+{
+    if (settings.sample_rate == 0 || settings.sample_rate > SPOOL_MOST_SAMPLE_RATE)
+        return;
+    python_threads_init(python);
+    sampler.period = SECOND / settings.sample_rate;
+    sampler.missing = python->is_loaded && !python->layout ? SPOOL_SOURCE_PYTHON : 0;
+    sampler.logged_missing = UINT32_MAX;
+    sampler.is_on = true;
+    sampler_watch((uint32_t)getpid());
+    sampler_watch((uint32_t)syscall(SYS_gettid));
+    sampler.is_on = thread_start(run, NULL);
+}
+
+void sampler_stop(void)
+{
+    if (!atomic_exchange(&sampler.is_on, false))
+        return;
+    doorbell_ring(&sampler.stop);
+    doorbell_wait(&sampler.stopped, STOP_PATIENCE);
+}

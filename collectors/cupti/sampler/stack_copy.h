@@ -1,0 +1,18 @@
+/* Logs the top of a thread's native stack, as spool_format.h describes. */
+#ifndef GPUGAP_SAMPLER_STACK_COPY_H
+#define GPUGAP_SAMPLER_STACK_COPY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct stack_top {
+    uintptr_t pc, sp, bp;
+    const uint64_t *words; /* from `sp` up */
+    size_t count;
+};
+
+/* False if the log had no room. */
+bool stack_copy_log(uint32_t image, const struct stack_top *top);
+
+#endif

@@ -1,0 +1,35 @@
+/* One thread under observation. Each look at it adds to the sample log. */
+#ifndef GPUGAP_SAMPLER_WATCH_H
+#define GPUGAP_SAMPLER_WATCH_H
+
+#include "collectors/spool_format.h"
+#include "perf_ring.h"
+#include "proc_file.h"
+
+/* All zeros watches nothing. */
+struct watch {
+    uint32_t tid, image;
+    uint64_t period;
+    struct proc_file syscall, schedstat;
+    struct perf_ring perf;
+    uintptr_t python_state;
+    /* As of the last look. */
+    uint64_t time, cpu_time, cpu_wait, python_stack;
+    uint64_t last_run;   /* when it was last found to have run */
+    uint64_t sampled_to; /* its CPU time when the perf ring last had a sample */
+    uint64_t last_blocked;
+    struct spool_sample stretch; /* in which it has been blocked so far; `thread` is 0 if none */
+};
+
+/* Returns the spool_sources that it could not open. `image` is its own among the watches. */
+unsigned watch_begin(struct watch *watch, uint32_t tid, uint32_t image, uint64_t period,
+                     bool with_perf);
+void watch_end(struct watch *watch);
+
+/*
+ * False if the thread has ended. `own_time` is how long the last round of looks took, for which a
+ * thread on the sampler's CPU had to wait.
+ */
+bool watch_look(struct watch *watch, uint64_t own_time);
+
+#endif

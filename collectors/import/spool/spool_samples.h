@@ -1,0 +1,40 @@
+/* The sampler's records of one spool. */
+#ifndef GPUGAP_IMPORT_SPOOL_SAMPLES_H
+#define GPUGAP_IMPORT_SPOOL_SAMPLES_H
+
+#include "spool_sites.h"
+#include "spool_unwinder.h"
+
+struct named_stack {
+    struct {
+        uint64_t native, python, call;
+    } key;
+    uint32_t stack;
+};
+
+/* What is known of the thread that an image belongs to. */
+struct sampled_thread {
+    uint64_t last_copy;           /* as a stack among the sites' */
+    ARRAY(struct sample) waiting; /* those in the kernel, until the next copy places them */
+};
+
+/* All zeros, but for the first three, is empty. */
+struct spool_samples {
+    struct trace *trace;
+    struct symbolizer *symbolizer;
+    struct spool_sites *sites;
+    struct spool_unwinder unwinder;
+    TABLE(struct named_stack) stacks;
+    struct sampled_thread threads[SPOOL_IMAGES];
+    unsigned missing; /* spool_sources */
+};
+
+void spool_samples_copy(struct spool_samples *samples, const struct spool_stack_copy *copy,
+                        const char *changes, size_t size);
+void spool_samples_add(struct spool_samples *samples, const struct spool_sample *record,
+                       uint32_t process);
+
+/* Adds those that still wait, notes what the sampler lacked, and releases it. */
+void spool_samples_finish(struct spool_samples *samples);
+
+#endif

@@ -1,0 +1,28 @@
+/* What is lost without each of the sampler's sources, in the words of reports and of doctor. */
+#ifndef GPUGAP_SAMPLING_SOURCES_H
+#define GPUGAP_SAMPLING_SOURCES_H
+
+#include "spool_format.h"
+
+static const struct sampling_source {
+    enum spool_source bit;
+    const char *code, *name, *loss, *remedy;
+} sampling_sources[] = {
+    {SPOOL_SOURCE_PERF, "no-perf-events", "perf events",
+     "native code has no function or line while it runs (Python and waits have)",
+     "on x86-64, set kernel.perf_event_paranoid to 2 or less, and in Docker pass --cap-add "
+     "PERFMON"},
+    {SPOOL_SOURCE_MEMORY, "no-memory-reads", "process_vm_readv", "samples have no stacks",
+     "allow it in the seccomp profile, or in Docker pass --cap-add SYS_PTRACE"},
+    {SPOOL_SOURCE_SYSCALL, "no-syscall-file", "/proc/PID/syscall",
+     "what a blocked thread waits for is unseen",
+     "run outside a sandbox such as gVisor, and without set-user-ID"},
+    {SPOOL_SOURCE_SCHEDSTAT, "no-schedstat-file", "/proc/PID/schedstat",
+     "a wait for a CPU counts as running",
+     "run outside a sandbox such as gVisor, on a kernel with CONFIG_SCHED_INFO"},
+    {SPOOL_SOURCE_PYTHON, "unknown-python", "this Python's layout", "samples have no Python frames",
+     "use CPython 3.10 to 3.14, in a build with the GIL"},
+    {0},
+};
+
+#endif

@@ -1,0 +1,51 @@
+"""GPU work of a chosen length: on a GPU through its driver, or on the double in PLANTED_DOUBLE.
+
+Launches keep the GIL and syncs release it, as PyTorch's do.
+"""
+
+import ctypes
+import os
+
+SPIN = b""".version 7.0
+.target sm_52
+.address_size 64
+.entry spin(.param .u64 length) {
+  .reg .u64 %end, %now;
+  .reg .pred %early;
+  ld.param.u64 %end, [length];
+  mov.u64 %now, %globaltimer;
+  add.u64 %end, %end, %now;
+again:
+  mov.u64 %now, %globaltimer;
+  setp.lt.u64 %early, %now, %end;
+  @%early bra again;
+  ret;
+}"""
+
+
+class Double:
+    def __init__(self, path):
+        self.launch, self.sync = ctypes.PyDLL(path).fake_launch, ctypes.CDLL(path).fake_sync
+        ctypes.CDLL(path).fake_init()
+
+
+class Gpu:
+    def __init__(self):
+        self.holding, self.cuda = ctypes.PyDLL("libcuda.so.1"), ctypes.CDLL("libcuda.so.1")
+        context, module, self.spin = (ctypes.c_void_p() for _ in range(3))
+        assert self.cuda.cuInit(0) == 0
+        assert self.cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
+        assert self.cuda.cuCtxSetCurrent(context) == 0
+        assert self.cuda.cuModuleLoadData(ctypes.byref(module), SPIN) == 0
+        assert self.cuda.cuModuleGetFunction(ctypes.byref(self.spin), module, b"spin") == 0
+
+    def launch(self, microseconds):
+        arguments = ctypes.byref(ctypes.pointer(ctypes.c_uint64(1000 * microseconds)))
+        assert self.holding.cuLaunchKernel(self.spin, *[1] * 6, 0, None, arguments, None) == 0
+
+    def sync(self):
+        assert self.cuda.cuStreamSynchronize(None) == 0
+
+
+def open_device():
+    return Double(os.environ["PLANTED_DOUBLE"]) if "PLANTED_DOUBLE" in os.environ else Gpu()
