@@ -2,7 +2,8 @@ import_args = (libdw.found() ? ['-DHAVE_LIBDW'] : []) + (libiberty.found() ? ['-
 import_sources = files(
   'cupti_codes.c', 'import.c',
   'kineto/kineto.c', 'kineto/kineto_event.c', 'kineto/kineto_sites.c',
-  'nsys/nsys.c', 'nsys/nsys_devices.c', 'nsys/nsys_facts.c', 'nsys/nsys_tool.c',
+  'nsys/nsys.c', 'nsys/nsys_chains.c', 'nsys/nsys_devices.c', 'nsys/nsys_facts.c',
+  'nsys/nsys_host.c', 'nsys/nsys_libc.c', 'nsys/nsys_switches.c', 'nsys/nsys_tool.c',
   'nvprof/nvprof.c',
   'spool/spool_folder.c', 'spool/spool_ranges.c', 'spool/spool_reader.c', 'spool/spool_samples.c',
   'spool/spool_sites.c', 'spool/spool_unwinder.c',

@@ -15,9 +15,12 @@ static const struct origin modules[] = {
     {"libcupti", "cuda", MODULE_HIDDEN},
     {"libcuda.so", "cuda", MODULE_HIDDEN},
     {"libnvidia-", "cuda", MODULE_HIDDEN},
+    {"libToolsInjection", "nsys", MODULE_HIDDEN},
+    {"linux-vdso", "system", MODULE_HIDDEN},
     {"libcudart", "cuda", MODULE_PLUMBING},
     {"libc.so", "system", MODULE_PLUMBING},
     {"libc-", "system", MODULE_PLUMBING},
+    {"libm.so", "system", MODULE_PLUMBING},
     {"libpthread", "system", MODULE_PLUMBING},
     {"ld-linux", "system", MODULE_PLUMBING},
     {"libstdc++", "system", MODULE_PLUMBING},
@@ -190,6 +193,19 @@ bool is_internal_python(const char *file)
         return !is_typed_in(file);
     return starts_with_any(file, frameworks) || contains_any(file, generated_folders) ||
            is_standard_path(file);
+}
+
+bool is_internal_package(const char *package)
+{
+    static const char *const others[] = {"thrust", "cub", "cutlass", "kokkos", "rmm", "generated"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (strcmp(package, others[i]) == 0)
+            return true;
+    for (const struct origin *origin = modules; origin->pattern; origin++)
+        if (strcmp(package, origin->package) == 0)
+            return true;
+    OWNED char *folder = format_string("%s/", package);
+    return starts_with_any(folder, frameworks);
 }
 
 /* The first folder of a path, or its file's name up to the first dot. */

@@ -22,6 +22,9 @@ bool is_internal_function(const char *function, const char *file);
 
 bool is_internal_python(const char *file);
 
+/* By a name that frame_package gave. */
+bool is_internal_package(const char *package);
+
 /*
  * Adds "torchmetrics", "thrust", "python" for its standard library, "system", "generated" and so
  * on, or nothing for the user's own code. A Python frame has no module.

@@ -175,6 +175,46 @@ static void open_around(const struct kineto_sites *sites, const struct kineto_pl
         open->all.count--;
 }
 
+/* Adds samples up to `until`, and closes the spans that end by then. */
+static void cover_until(struct kineto_sites *sites, struct open_spans *open,
+                        struct known_pushes *pushes, struct sample *next, int64_t until,
+                        struct trace *trace)
+{
+    while (open->all.count) {
+        int64_t end = ARRAY_LAST(&open->all)->end;
+        next->end = min64(end, until);
+        if (next->end > next->start) {
+            next->stack = stack_of(sites, open, pushes, trace);
+            *ARRAY_PUSH(&trace->samples) = *next;
+            next->start = next->end;
+        }
+        if (end > until)
+            break;
+        open->all.count--;
+    }
+    next->start = until;
+}
+
+/* Threads that make no call, but for the main one, are nobody's reason for waiting. */
+static void add_samples(struct kineto_sites *sites, struct known_pushes *pushes,
+                        struct trace *trace)
+{
+    CLEANUP(array_deinit) struct open_spans open = {0};
+    struct sample next = {.activity = ACTIVITY_UNSEEN};
+    ARRAY_EACH (span, &sites->spans) {
+        const struct thread *thread = &trace->threads.items[span->thread];
+        if (thread->first_call == thread->end_call && thread->tid != trace->processes.items[0].pid)
+            continue;
+        if (span->thread != next.thread)
+            cover_until(sites, &open, pushes, &next, INT64_MAX, trace);
+        next.thread = span->thread;
+        cover_until(sites, &open, pushes, &next, span->start, trace);
+        *ARRAY_PUSH(&open.all) = (struct open_span){span->end, span->scope};
+    }
+    cover_until(sites, &open, pushes, &next, INT64_MAX, trace);
+    trace_order_samples(trace);
+}
+
 void kineto_sites_apply(struct kineto_sites *sites, struct trace *trace)
 {
     ARRAY_SORT(&sites->spans, compare_spans, sites);
@@ -196,4 +236,5 @@ void kineto_sites_apply(struct kineto_sites *sites, struct trace *trace)
                 site_of(sites, around->place, stack_of(sites, &open, &pushes, trace), trace);
         call->site = around->site;
     }
+    add_samples(sites, &pushes, trace);
 }

@@ -1,5 +1,7 @@
-/* In a PyTorch trace, a call's site is the Python frame and the operator that it lies inside, and
- * its stack is all of those. */
+/*
+ * In a PyTorch trace, a call's site is the Python frame and the operator that it lies inside, and
+ * its stack is all of those. They also say where a thread is between its calls.
+ */
 #ifndef GPUGAP_IMPORT_KINETO_SITES_H
 #define GPUGAP_IMPORT_KINETO_SITES_H
 
@@ -31,7 +33,7 @@ void kineto_sites_deinit(struct kineto_sites *sites);
 void kineto_sites_add(struct kineto_sites *sites, struct kineto_span span,
                       const char *operator_name, const char *frames);
 
-/* Gives each call of a finished trace its site. */
+/* Gives each call of a finished trace its site, and adds the samples. */
 void kineto_sites_apply(struct kineto_sites *sites, struct trace *trace);
 
 #endif

@@ -10,21 +10,17 @@
 #include "collectors/import/symbols/demangle.h"
 #include "nsys_devices.h"
 #include "nsys_facts.h"
+#include "nsys_host.h"
 #include "src/base/text.h"
 
 #define ACTIVITY "CUPTI_ACTIVITY_KIND_"
 #define OPERATION_COLUMNS "start end deviceId streamId correlationId? globalPid?"
 
-struct string_row {
-    int64_t id;
-    const char *text;
-};
-
 struct nsys {
     struct trace *trace;
     pthread_mutex_t lock;
-    struct names strings;
-    TABLE(struct string_row) string_ids;
+    struct nsys_strings strings;
+    struct nsys_host host;
 };
 
 /* What a key in the file became in the trace. */
@@ -53,14 +49,12 @@ static void scanner_deinit(struct scanner *scanner)
 
 static const char *string_of(const struct nsys *nsys, int64_t id)
 {
-    uint32_t row = TABLE_FIND(&nsys->string_ids, &id);
-    return row == NONE ? "" : nsys->string_ids.items[row].text;
+    return nsys_string(&nsys->strings, id);
 }
 
-/* A global id holds the pid in bits 24 to 47 and the thread in bits 0 to 23. */
 static uint32_t process_of(struct trace *trace, int64_t global)
 {
-    return trace_process(trace, global >> 24 & 0xffffff);
+    return trace_process(trace, nsys_pid(global));
 }
 
 static uint32_t add_row(const struct nsys *nsys, enum lookup what, int64_t a, int64_t b)
@@ -70,7 +64,7 @@ static uint32_t add_row(const struct nsys *nsys, enum lookup what, int64_t a, in
     case PROCESS:
         return process_of(trace, a);
     case THREAD:
-        return trace_thread(trace, process_of(trace, a), a & 0xffffff);
+        return trace_thread(trace, process_of(trace, a), nsys_tid(a));
     case STREAM:
         return trace_stream(trace, process_of(trace, a), b >> 32, b & 0xffffffff);
     case API:
@@ -117,7 +111,7 @@ static struct error *read_string(void *context, sqlite3_value **values)
     const char *text;
     int64_t id = value_int(values[0]);
     TRY(value_text(values[1], &text));
-    TABLE_ROW(&nsys->string_ids, &id)->text = names_keep(&nsys->strings, text);
+    TABLE_ROW(&nsys->strings.ids, &id)->text = names_keep(&nsys->strings.names, text);
     return NULL;
 }
 
@@ -126,6 +120,10 @@ static struct error *read_call(void *context, sqlite3_value **values)
     /* With CUDA backtraces on, a call has a second row, which only holds its stack. */
     enum { BACKTRACE_CLASS = 67 };
     struct scanner *scanner = context;
+    if (!value_is_null(values[7]))
+        *ARRAY_PUSH(&scanner->nsys->host.call_chains) = (struct nsys_call_chain){
+            {look_up(scanner, THREAD, value_int(values[2]), 0), (uint32_t)value_int(values[3])},
+            value_int(values[7])};
     if (value_int(values[6]) == BACKTRACE_CLASS)
         return NULL;
     *ARRAY_PUSH(&scanner->trace->calls) =
@@ -221,6 +219,7 @@ static struct error *read_overhead(void *context, sqlite3_value **values)
 static struct error *read_marker(void *context, sqlite3_value **values)
 {
     enum {
+        MARK = 34,
         PUSH_POP = 59,
         START_END = 60,
         TEXT_PUSH_POP = 70,
@@ -229,10 +228,16 @@ static struct error *read_marker(void *context, sqlite3_value **values)
     };
     struct scanner *scanner = context;
     int64_t type = value_int(values[2]), global = value_int(values[3]);
+    const char *text;
+    if (type == MARK) {
+        TRY(value_text(values[7], &text));
+        nsys_host_add_mark(
+            &scanner->nsys->host, value_int(values[0]), global,
+            value_is_null(values[8]) ? text : string_of(scanner->nsys, value_int(values[8])));
+    }
     if (type != PUSH_POP && type != START_END && type != TEXT_PUSH_POP && type != TEXT_START_END &&
         type != DOMAIN_CREATE)
         return NULL;
-    const char *text;
     TRY(value_text(values[4], &text));
     uint32_t name =
         text[0] || value_is_null(values[5]) ? 0 : look_up(scanner, NAME, value_int(values[5]), 0);
@@ -257,9 +262,10 @@ static struct error *read_calls(struct database *database, void *context)
 {
     CLEANUP(scanner_deinit)
     struct scanner scanner = {.nsys = context, .trace = ((struct nsys *)context)->trace};
-    return database_scan(database, ACTIVITY "RUNTIME",
-                         "start end globalTid correlationId nameId returnValue? eventClass?",
-                         read_call, &scanner);
+    return database_scan(
+        database, ACTIVITY "RUNTIME",
+        "start end globalTid correlationId nameId returnValue? eventClass? callchainId?", read_call,
+        &scanner);
 }
 
 static struct error *read_other_events(struct database *database, void *context)
@@ -287,8 +293,8 @@ static struct error *read_other_events(struct database *database, void *context)
     TRY(database_scan(database, "PROFILER_OVERHEAD", overhead_columns, read_overhead, &scanner));
     TRY(database_scan(database, ACTIVITY "OVERHEAD", overhead_columns, read_overhead, &scanner));
     TRY(database_scan(database, "NVTX_EVENTS",
-                      "start end eventType globalTid text? textId? domainId?", read_marker,
-                      &scanner));
+                      "start end eventType globalTid text? textId? domainId? jsonText? jsonTextId?",
+                      read_marker, &scanner));
     ARRAY_EACH (range, &scanner.trace->ranges)
         range->domain = scanner.domains.items[range->domain].index;
     return NULL;
@@ -301,8 +307,9 @@ bool nsys_recognises(const struct database *database)
 
 static void nsys_deinit(struct nsys *nsys)
 {
-    names_deinit(&nsys->strings);
-    table_deinit(&nsys->string_ids);
+    names_deinit(&nsys->strings.names);
+    table_deinit(&nsys->strings.ids);
+    nsys_host_deinit(&nsys->host);
 }
 
 struct error *nsys_read(struct database *database, struct trace *trace)
@@ -314,6 +321,7 @@ struct error *nsys_read(struct database *database, struct trace *trace)
     TRY(database_run_both(database, read_calls, read_other_events, &nsys));
     if (database_has_table(database, ACTIVITY "OVERHEAD"))
         trace->facts.features |= TRACE_LOADING_RECORDS;
+    TRY(nsys_host_read(&nsys.host, database, &nsys.strings, trace));
     TRY(nsys_read_devices(database, trace));
     return nsys_read_facts(database, trace);
 }

@@ -1,10 +1,10 @@
 #include "nsys_facts.h"
 
-#include "src/base/text.h"
+#include "nsys_ids.h"
 
 static struct process *find_process(struct trace *trace, sqlite3_value *global)
 {
-    const int64_t key[] = {value_int(global) >> 24 & 0xffffff, 0};
+    const int64_t key[] = {nsys_pid(value_int(global)), 0};
     uint32_t row = TABLE_FIND(&trace->processes, &key);
     return row == NONE ? NULL : &trace->processes.items[row];
 }
@@ -60,6 +60,14 @@ static struct error *read_diagnostic(void *context, sqlite3_value **values)
     return NULL;
 }
 
+static bool has_call(const struct trace *trace, const char *name)
+{
+    ARRAY_EACH (api, &trace->apis)
+        if (strcmp(trace_name(trace, api->name), name) == 0)
+            return true;
+    return false;
+}
+
 struct error *nsys_read_facts(struct database *database, struct trace *trace)
 {
     TRY(database_scan(database, "PROCESSES", "globalPid? name?", read_process, trace));
@@ -67,7 +75,7 @@ struct error *nsys_read_facts(struct database *database, struct trace *trace)
     TRY(database_scan(database, "TARGET_INFO_SYSTEM_ENV", "name? value?", read_setting, trace));
     TRY(database_scan(database, "META_DATA_CAPTURE", "name? value?", read_setting, trace));
     TRY(database_scan(database, "DIAGNOSTIC_EVENT", "text?", read_diagnostic, trace));
-    if (trace->calls.count)
+    if (trace->calls.count && !has_call(trace, "cudaGetDeviceProperties"))
         trace_note(
             trace, "omitted-calls",
             "nsys leaves out some calls, such as cudaGetDeviceProperties and "

@@ -8,11 +8,16 @@ static bool is_libc(const char *module)
     return starts_with_any(base_name(module), names);
 }
 
+static bool is_nameless(const struct named_frame *frame)
+{
+    return !frame->function[0] || frame->function[0] == '+';
+}
+
 /* "fread" for "_IO_fread", "pwrite" for "__libc_pwrite64", "memmove" for "__memmove_avx512". */
 static uint32_t push_libc(struct trace *trace, uint32_t caller, const char *name)
 {
-    static const char *const prefixes[] = {"__GI_", "__libc_", "_IO_new_", "_IO_", "_"};
-    static const char *const suffixes[] = {"@", "64", "_avx", "_evex", "_sse", "_erms"};
+    static const char *const prefixes[] = {"__GI_", "__libc_", "_IO_new_", "_IO_", "_", "new_"};
+    static const char *const suffixes[] = {"@", "64", "_avx", "_evex", "_sse", "_erms", "_slow"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         while (starts_with(name, prefixes[i]))
             name += strlen(prefixes[i]);
@@ -46,8 +51,8 @@ static uint32_t push_native(const struct thread_stack *stack, const char *call, 
         struct named_frame frame = frames[at];
         if (is_libc(frame.module) || strcmp(frame.function, "_start") == 0)
             continue;
-        if (frame.function[0] == '+') {
-            if (at + 1 < end && frames[at + 1].function[0] == '+' &&
+        if (is_nameless(&frame)) {
+            if (at + 1 < end && is_nameless(&frames[at + 1]) &&
                 strcmp(frames[at + 1].module, frame.module) == 0)
                 continue;
             TEXT(package);
@@ -57,7 +62,7 @@ static uint32_t push_native(const struct thread_stack *stack, const char *call, 
         }
         caller = stack_push(trace, caller, &frame);
     }
-    while (first > 0 && frames[first - 1].function[0] == '+')
+    while (first > 0 && is_nameless(&frames[first - 1]))
         first--;
     const char *entry = first > 0 && !starts_with(frames[first - 1].function, "syscall")
                             ? frames[first - 1].function
