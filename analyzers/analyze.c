@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyzers/attribution/gap_list.h"
+#include "analyzers/attribution/host_report.h"
 #include "analyzers/compare/ranks.h"
 #include "analyzers/fixes/choice.h"
 #include "analyzers/fixes/fix.h"
@@ -126,6 +127,7 @@ static void explain_gaps(struct attribution *attribution, struct ledger *ledger,
         if (cursor.next % 65536 == 0)
             progress_update((int64_t)cursor.next, (int64_t)timeline->count);
     }
+    ledger_close(ledger);
     tally_close(ledger->tally);
 }
 
@@ -176,6 +178,7 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     memcpy(device->causes, tally.causes, sizeof device->causes);
     describe_iterations(&tally, &device->iterations, &result->names);
     tally_report(&tally, options->with_all_sites, index, result);
+    host_report(&ledger.profile, options->with_all_stacks, index, result);
     if (!options->without_findings)
         choose_fixes(&model, &proposals, &ledger, index, result);
     device->healthy = device->healthy && !device_has_large_saving(result, index);
@@ -183,7 +186,7 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
         if (finding->device == index)
             keep_worst_gaps(&ledger, finding, &longest);
     gap_list_report(&longest, &attribution, index, result);
-    warn_about_device(&attribution, device, result);
+    warn_about_device(&attribution, &ledger.profile, device, result);
 }
 
 static void analyze_device(struct timeline *timeline, const struct analysis_options *options,

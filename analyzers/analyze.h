@@ -13,7 +13,8 @@ struct analysis_options {
     size_t slice_count;   /* how many slices of each device's window to sum the causes in */
     enum kernel_names kernel_names;
     bool without_findings;
-    bool with_all_sites; /* and all their stacks, which a saved report has no room for */
+    bool with_all_sites;  /* and all their stacks, which a saved report has no room for */
+    bool with_all_stacks; /* of host time, likewise */
 };
 
 #define ANALYSIS_DEFAULTS                          \

@@ -19,8 +19,39 @@ static bool has_whole_graphs(const struct trace *trace)
     return false;
 }
 
-void warn_about_device(const struct attribution *attribution, const struct device_result *device,
-                       struct result *result)
+/* A reader's note says how its tool records the host. */
+static void warn_about_unseen_code(const struct host_profile *profile,
+                                   const struct device_result *device, struct result *result)
+{
+    const struct trace *trace = profile->host->trace;
+    int64_t unnamed = 0, work[2] = {0};
+    ARRAY_EACH (share, &profile->shares) {
+        bool is_named = share->key.stack || share->key.under;
+        unnamed += (share->key.traits & TRAIT_HOST) && !is_named ? share->idle : 0;
+        if ((share->key.traits & TRAIT_LONG) && share->key.holdup == HOLDUP_WORK)
+            work[is_named] += share->idle;
+    }
+    bool has_advice = false;
+    ARRAY_EACH (finding, &result->findings)
+        has_advice |= &result->devices.items[finding->device] == device &&
+                      strcmp(finding->fix, "overlap-host-work") == 0;
+    if (!(has_advice && work[0] >= work[1]) &&
+        !(unnamed * 2 > device->causes[CAUSE_HOST] && is_notable(unnamed, device->window_ns)))
+        return;
+    const char *remedy = trace->samples.count
+                             ? NULL
+                             : "record it with 'gpugap run', and leave --sample-rate above 0";
+    ARRAY_EACH (note, &trace->notes)
+        if (strcmp(trace_name(trace, note->code), "how-to-sample") == 0)
+            remedy = trace_name(trace, note->message);
+    result_warn(
+        result, "unseen-host-time", "much host time has no stack, so no line is named for it; %s",
+        remedy ? remedy
+               : "see 'gpugap doctor', or record for longer or with a higher --sample-rate");
+}
+
+void warn_about_device(const struct attribution *attribution, const struct host_profile *profile,
+                       const struct device_result *device, struct result *result)
 {
     const struct clock_offsets *offsets = &attribution->offsets;
     if (offsets->largest && offsets->uncertainty >= 0)
@@ -52,6 +83,7 @@ void warn_about_device(const struct attribution *attribution, const struct devic
         result_warn(result, "guessed-loading",
                     "this trace has no records of lazy loading, so a kernel's slow first launch is "
                     "taken for it");
+    warn_about_unseen_code(profile, device, result);
     if (device->operations == 0)
         result_warn(result, "empty-window", "no GPU work lies in the chosen window");
 }
@@ -152,7 +184,7 @@ static bool is_worth_a_warning(const struct trace *trace, const char *code)
     /* Most programs with graphs make no peer copies, and have lost nothing. */
     if (strcmp(code, "peer-copies") == 0)
         return has_unrecorded_copy(trace);
-    return strcmp(code, "cupti") != 0;
+    return strcmp(code, "cupti") != 0 && strcmp(code, "how-to-sample") != 0;
 }
 
 static bool uses_managed_memory(const struct trace *trace)

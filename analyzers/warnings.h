@@ -2,11 +2,11 @@
 #ifndef GPUGAP_ANALYZERS_WARNINGS_H
 #define GPUGAP_ANALYZERS_WARNINGS_H
 
-#include "analyzers/attribution/attribution.h"
+#include "analyzers/attribution/host_profile.h"
 #include "src/result/result.h"
 
-void warn_about_device(const struct attribution *attribution, const struct device_result *device,
-                       struct result *result);
+void warn_about_device(const struct attribution *attribution, const struct host_profile *profile,
+                       const struct device_result *device, struct result *result);
 
 /*
  * Call it after all devices. `device_of`, by process, gives its first device in the result, or -1.

@@ -64,9 +64,13 @@ static bool is_shown(const struct comparison *comparison, const struct compared 
 
 void describe_diff(struct document *document, const struct comparison *comparison)
 {
-    static const char *const headings[] = {
-        "Totals",         "Idle time by cause",        "Idle time by call", "Idle time by site",
-        "Time by kernel", "Copies, memsets and graphs"};
+    static const char *const headings[] = {"Totals",
+                                           "Idle time by cause",
+                                           "Idle time by call",
+                                           "Idle time by site",
+                                           "Idle time by host code",
+                                           "Time by kernel",
+                                           "Copies, memsets and graphs"};
     size_t changes = 0;
     ARRAY_EACH (row, &comparison->rows)
         changes += !row->within_noise;
@@ -104,11 +108,12 @@ void describe_diff(struct document *document, const struct comparison *compariso
 
 static void describe_side_by_side(struct document *document, const struct compared *row, bool first)
 {
-    static const char *const headings[] = {"Totals",  "Idle time by cause",        "Calls", "",
+    static const char *const headings[] = {"Totals",  "Idle time by cause",        "Calls", "", "",
                                            "Kernels", "Copies, memsets and graphs"};
     static const char *const headers[] = {"A|B|",
                                           "A|B|",
                                           "count A|count B|time A|time B||",
+                                          "",
                                           "",
                                           "count A|count B|median A|median B||",
                                           "count A|count B|bytes A|bytes B||"};

@@ -34,9 +34,17 @@ static void describe_gap(struct document *document, const struct result *result,
     if (text.length)
         document_add(document, BLOCK_DETAIL, "inside: %s%s", text.data,
                      gap->calls.count > MOST_CALLS ? ", and others" : "");
+    ARRAY_EACH (site, &gap->host) {
+        text_clear(&text);
+        host_site_describe(&text, site);
+        if (site == gap->host.items || site->idle_ns >= gap->duration_ns / 20)
+            document_add(document, BLOCK_DETAIL, "%s %s: %s",
+                         site->state == STATE_UNSEEN ? "host" : state_names[site->state],
+                         format_time(site->idle_ns).text, text.data);
+    }
     text_clear(&text);
     place_describe(&text, &gap->place);
-    if (text.length)
+    if (text.length && !gap_is_placed_by_samples(gap))
         document_add(document, BLOCK_DETAIL, "%s", text.data);
     if (gap->drained_by[0])
         document_add(document, BLOCK_DETAIL, "the queue ran empty during %s", gap->drained_by);

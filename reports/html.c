@@ -6,7 +6,7 @@
 #include "report_words.h"
 
 /* Made from reports/page at build time. */
-extern const char page_css[], page_html[], format_js[], timeline_js[], page_js[];
+extern const char page_css[], page_html[], format_js[], timeline_js[], flame_js[], page_js[];
 
 static void put_words(struct json_writer *json, const struct result *result)
 {
@@ -72,6 +72,6 @@ void html_write(const struct result *result, const struct trace *trace, FILE *ou
     if (trace && result->devices.count)
         html_put_tracks(&json, trace, result);
     json_close_object(&json);
-    fprintf(out, "</script>\n<script>\n%s%s%s</script>\n</html>\n", format_js, timeline_js,
-            page_js);
+    fprintf(out, "</script>\n<script>\n%s%s%s%s</script>\n</html>\n", format_js, timeline_js,
+            flame_js, page_js);
 }

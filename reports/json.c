@@ -40,10 +40,10 @@ static void put_field(struct json_writer *writer, const struct field *field, con
     case FIELD_LABEL:
         json_put_string(writer, field->name, field->labels[*(const unsigned *)value]);
         break;
-    case FIELD_CAUSES:
+    case FIELD_TIMES:
         json_open_object(writer, field->name);
-        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-            json_put_integer(writer, cause_names[cause], number[cause]);
+        for (size_t i = 0; i < field->size; i++)
+            json_put_integer(writer, field->labels[i], number[i]);
         json_close_object(writer);
         break;
     case FIELD_OPTIONAL_OBJECT:

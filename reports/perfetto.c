@@ -4,7 +4,7 @@
 #include "src/base/progress.h"
 #include "src/trace/stacks.h"
 
-enum track_kind { TRACK_GAPS, TRACK_STREAM, TRACK_RANGES, TRACK_CALLS };
+enum track_kind { TRACK_GAPS, TRACK_STREAM, TRACK_RANGES, TRACK_CALLS, TRACK_SAMPLES };
 
 /* Perfetto drops a slice that half overlaps another, so such a slice goes to a further lane. */
 struct lane {
@@ -65,7 +65,9 @@ static void name_lane(struct exporter *exporter, uint32_t index)
     } else {
         lane->pid = pid_of_process(trace, trace->threads.items[owner].process);
         text_format(&name, "thread %lld %s", (long long)trace->threads.items[owner].tid,
-                    lane->key.kind == TRACK_CALLS ? "calls" : "ranges");
+                    lane->key.kind == TRACK_CALLS    ? "calls"
+                    : lane->key.kind == TRACK_RANGES ? "ranges"
+                                                     : "samples");
     }
     put_metadata(exporter, "thread_name", lane->pid, tid_of_lane(trace, index), name.data);
 }
@@ -142,6 +144,85 @@ static void put_host(struct exporter *exporter)
         }
         close_slice(exporter);
     }
+}
+
+/* The frames that are open on a thread's track of samples, outermost first. */
+struct open_frames {
+    ARRAY(uint32_t) all;
+};
+
+static void close_frames(struct exporter *exporter, struct open_frames *open, size_t kept,
+                         uint32_t lane, int64_t time)
+{
+    for (; open->all.count > kept; open->all.count--) {
+        open_event(exporter, "E", "sample", "", lane, time);
+        json_close_object(&exporter->json);
+    }
+}
+
+/* Leaves open the frames that the last sample had too, so that a function is one slice. */
+static void open_frames(struct exporter *exporter, struct open_frames *open, uint32_t stack,
+                        uint32_t lane, int64_t time)
+{
+    const struct trace *trace = exporter->trace;
+    uint32_t chain[DEEPEST_STACK];
+    size_t count = 0, same = 0;
+    for (; stack && count < DEEPEST_STACK; stack = trace->frames.items[stack].caller)
+        chain[count++] = stack;
+    while (same < count && same < open->all.count &&
+           open->all.items[same] == chain[count - 1 - same])
+        same++;
+    close_frames(exporter, open, same, lane, time);
+    for (; same < count; same++) {
+        const struct frame *frame = &trace->frames.items[chain[count - 1 - same]];
+        *ARRAY_PUSH(&open->all) = chain[count - 1 - same];
+        open_event(exporter, "B", "sample",
+                   trace_name(trace, frame->function ? frame->function : frame->module), lane,
+                   time);
+        json_open_object(&exporter->json, "args");
+        json_put_string(&exporter->json, "file", trace_name(trace, frame->file));
+        json_put_integer(&exporter->json, "line", frame->line);
+        close_slice(exporter);
+    }
+}
+
+/* A look reaches halfway to the next, unless they are further apart than their weights. */
+static int64_t shown_end(const struct sample *sample, const struct sample *next)
+{
+    int64_t end = sample->end + sample->weight / 2;
+    if (!next || next->start - sample->end > (int64_t)sample->weight + next->weight)
+        return end;
+    return !next->weight ? next->start : sample->weight ? (sample->end + next->start) / 2 : end;
+}
+
+/* Each stack is drawn as nested slices, and innermost is what the thread was doing. */
+static void put_samples(struct exporter *exporter, uint32_t thread)
+{
+    const struct thread *owner = &exporter->trace->threads.items[thread];
+    if (owner->first_sample == owner->end_sample)
+        return;
+    const struct sample *all = exporter->trace->samples.items;
+    CLEANUP(array_deinit) struct open_frames open = {0};
+    uint32_t lane = find_lane(exporter, TRACK_SAMPLES, thread, 0, 0);
+    int64_t time = INT64_MIN;
+    for (uint32_t at = owner->first_sample; at < owner->end_sample; at++) {
+        if (time < all[at].start - all[at].weight) {
+            close_frames(exporter, &open, 0, lane, time);
+            time = max64(exporter->trace->facts.origin, all[at].start - all[at].weight / 2);
+        }
+        int64_t end = shown_end(&all[at], at + 1 < owner->end_sample ? &all[at + 1] : NULL);
+        if (end <= time)
+            continue;
+        open_frames(exporter, &open, all[at].stack, lane, time);
+        if (all[at].activity != ACTIVITY_UNSEEN) {
+            open_event(exporter, "B", "state", activity_names[all[at].activity], lane, time);
+            json_close_object(&exporter->json);
+            open_event(exporter, "E", "state", "", lane, end);
+            json_close_object(&exporter->json);
+        }
+        time = end;
+    }
+    close_frames(exporter, &open, 0, lane, time);
 }
 
 static void put_operations(struct exporter *exporter)
@@ -236,6 +317,8 @@ void perfetto_write(const struct trace *trace, const struct result *result, FILE
         put_gap(&exporter, result->devices.items[result->gaps.items[order[i]].device].in_trace,
                 &result->gaps.items[order[i]]);
     put_host(&exporter);
+    for (uint32_t thread = 0; thread < trace->threads.count; thread++)
+        put_samples(&exporter, thread);
     put_operations(&exporter);
     json_close_array(&exporter.json);
     json_close_object(&exporter.json);

@@ -8,7 +8,6 @@ enum {
     SITES = 3,
     CALLS = 8,
     RANGES = 5,
-    HOST_ROWS = 3,
     GAPS = 5,
     WORK_ROWS = 6,
     FAILURES = 8,
@@ -94,7 +93,7 @@ static void describe_finding(const struct subject *subject, const struct finding
         if (i > 0 && site->idle_ns * 20 < finding->sites.items[0].idle_ns)
             break;
         text_clear(&text);
-        place_describe(&text, &site->place);
+        (site->state[0] ? place_describe_code : place_describe)(&text, &site->place);
         if (finding->sites.count > 1 && site->idle_ns)
             text_format(&text, " (%s idle)", format_time(site->idle_ns).text);
         document_add(subject->document, BLOCK_DETAIL, "%s", text_string(&text));
@@ -309,29 +308,6 @@ static void describe_ranges(const struct subject *subject)
     }
 }
 
-static void describe_host_code(const struct subject *subject)
-{
-    size_t count = 0;
-    ARRAY_EACH (host, &subject->result->host_code) {
-        if (host->device != subject->index || count == HOST_ROWS ||
-            host->idle_ns * 20 < subject->device->idle_ns)
-            continue;
-        if (count++ == 0) {
-            document_add(subject->document, BLOCK_HEADING, "Host code");
-            document_table(subject->document, "rrl", "idle|count|where");
-        }
-        TEXT(where);
-        text_format(&where, "%s to %s", host->after[0] ? host->after : "start",
-                    host->before[0] ? host->before : "end");
-        if (host->waited_on[0])
-            text_format(&where, ", waiting on %s", host->waited_on);
-        if (host->range[0])
-            text_format(&where, ", in \"%s\"", host->range);
-        document_row(subject->document, format_time(host->idle_ns).text,
-                     format_count(host->count).text, where.data);
-    }
-}
-
 static void describe_largest_gaps(const struct subject *subject)
 {
     size_t count = 0;
@@ -343,7 +319,10 @@ static void describe_largest_gaps(const struct subject *subject)
             document_table(subject->document, "rrlll", "length|at|cause|longest call|where");
         }
         TEXT(where);
-        place_describe(&where, &gap->place);
+        if (gap_is_placed_by_samples(gap))
+            place_describe_code(&where, &gap->place);
+        else
+            place_describe(&where, &gap->place);
         if (where.length == 0 && gap->before[0])
             text_format(&where, "before %s", gap->before);
         bool in_call = gap->calls.count && gap->calls.items[0].idle_ns * 4 >= gap->duration_ns;
@@ -419,7 +398,7 @@ static void describe_device(struct document *document, const struct result *resu
     describe_window(&subject);
     describe_calls(&subject);
     describe_ranges(&subject);
-    describe_host_code(&subject);
+    describe_host_code(document, result, index);
     describe_largest_gaps(&subject);
     describe_work(&subject);
 }

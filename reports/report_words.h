@@ -14,6 +14,13 @@ void describe_answer(struct document *document, const struct result *result);
 /* For several devices: one line each, the findings that they share, and the likely straggler. */
 void describe_ranks(struct document *document, const struct result *result);
 
+void describe_host_code(struct document *document, const struct result *result, int64_t device);
+
+static inline bool gap_is_placed_by_samples(const struct gap_result *gap)
+{
+    return gap->host.count && place_compare(&gap->place, &gap->host.items[0].place) == 0;
+}
+
 void describe_gaps(struct document *document, const struct result *result);
 
 /* Adds "sort_reduce on NVIDIA H200: idle 88% of 26.2 ms (20 iterations)". */

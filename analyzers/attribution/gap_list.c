@@ -1,5 +1,6 @@
 #include "gap_list.h"
 
+#include "host_sites.h"
 #include "places.h"
 
 void gap_list_deinit(struct gap_list *list)
@@ -51,6 +52,7 @@ struct describer {
     const struct timeline *timeline;
     struct names *names;
     const char **type_names; /* filled as needed */
+    int64_t device;
 };
 
 static const char *operation_name(const struct describer *describer,
@@ -85,17 +87,42 @@ static void add_call(struct gap_result *row, const char *api, int64_t time, bool
     found->idle_ns += time;
 }
 
+static void add_host_sites(const struct describer *describer, const struct gap *gap,
+                           struct gap_result *row)
+{
+    enum { MOST_SITES = 3 };
+    struct host_index *host = describer->timeline->host;
+    if (!host->samples.stacks || !row->causes[CAUSE_HOST])
+        return;
+    CLEANUP(host_profile_deinit) struct host_profile profile = {host};
+    ARRAY_EACH (piece, &gap->pieces)
+        if (piece->cause == CAUSE_HOST)
+            host_profile_add(&profile, gap->thread, piece->start, piece->end, TRAIT_HOST);
+    host_profile_close(&profile);
+    CLEANUP(array_deinit) struct host_sites sites = {0};
+    host_sites_gather(&profile, (struct share_filter){.by_state = true}, describer->device,
+                      describer->names, &sites);
+    ARRAY_EACH (site, &sites.all)
+        if (site->samples && row->host.count < MOST_SITES)
+            *ARRAY_PUSH(&row->host) = *site;
+}
+
 /*
  * A gap is placed at its longest piece; failing a site there, at the call that drained the queue.
+ * Host time is placed by its samples, and never by the call that comes after it.
  */
 static struct place place_gap(const struct describer *describer, const struct gap *gap,
-                              const struct piece *longest)
+                              const struct piece *longest, const struct gap_result *row)
 {
     if (gap->thread == NONE)
         return nowhere;
+    bool on_host = longest->cause == CAUSE_HOST;
+    if (on_host && row->host.count && row->host.items[0].idle_ns * 4 >= row->causes[CAUSE_HOST])
+        return row->host.items[0].place;
     const struct call *calls = describer->timeline->trace->calls.items;
-    uint32_t site = longest->call != NONE ? calls[longest->call].site : 0;
-    if (!site_has_place(describer->timeline->trace, site) && gap->drained_by != NONE)
+    uint32_t site = longest->call != NONE && !on_host ? calls[longest->call].site : 0;
+    if (!site_has_place(describer->timeline->trace, site) && gap->drained_by != NONE &&
+        (!on_host || longest->end - longest->start < HOST_STRETCH))
         site = calls[gap->drained_by].site;
     struct host_index *host = describer->timeline->host;
     struct enclosing ranges = range_index_at(&host->ranges, gap->thread,
@@ -126,7 +153,8 @@ static struct gap_result describe(const struct describer *describer, const struc
     }
     row.cause = largest_cause(row.causes);
     row.waited_on = name_of_call(describer, longest->waited_on);
-    row.place = place_gap(describer, gap, longest);
+    add_host_sites(describer, gap, &row);
+    row.place = place_gap(describer, gap, longest, &row);
     return row;
 }
 
@@ -135,7 +163,7 @@ void gap_list_report(struct gap_list *list, struct attribution *attribution, int
 {
     OWNED const char **type_names =
         allocate(attribution->timeline->trace->types.count, sizeof *type_names);
-    struct describer describer = {attribution->timeline, &result->names, type_names};
+    struct describer describer = {attribution->timeline, &result->names, type_names, device};
     trim(list);
     ARRAY_SORT(&list->stretches, earliest_first, NULL);
     ARRAY_EACH (stretch, &list->stretches) {

@@ -24,17 +24,21 @@ struct place place_of(const struct host_index *host, uint32_t site, struct enclo
         {keep(trace, own.file, names), own.line, keep(trace, own.function, names)}};
 }
 
+struct frame_result frame_report(const struct trace *trace, uint32_t frame, struct names *names)
+{
+    const struct frame *found = &trace->frames.items[frame];
+    return (struct frame_result){
+        keep(trace, found->function, names), keep(trace, found->file, names), found->line,
+        keep(trace, found->module, names), keep(trace, found->package, names)};
+}
+
 void stack_report(const struct trace *trace, uint32_t innermost, struct frame_numbers *numbers,
                   struct stack_result *stack, struct result *result)
 {
-    struct names *names = &result->names;
     size_t first = result->frames.count - numbers->all.count;
     for (uint32_t at = innermost; at && stack->frames.count < DEEPEST_STACK;
          at = trace->frames.items[at].caller) {
-        const struct frame *frame = &trace->frames.items[at];
-        struct frame_result row = {
-            keep(trace, frame->function, names), keep(trace, frame->file, names), frame->line,
-            keep(trace, frame->module, names), keep(trace, frame->package, names)};
+        struct frame_result row = frame_report(trace, at, &result->names);
         size_t number = first + TABLE_INTERN(&numbers->all, &row);
         if (number == result->frames.count)
             *ARRAY_PUSH(&result->frames) = row;

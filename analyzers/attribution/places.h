@@ -10,6 +10,8 @@
 struct place place_of(const struct host_index *host, uint32_t site, struct enclosing ranges,
                       struct names *names);
 
+struct frame_result frame_report(const struct trace *trace, uint32_t frame, struct names *names);
+
 /* Distinct frames, numbered on from the result's last. All zeros is empty. */
 struct frame_numbers {
     TABLE(struct frame_result) all;

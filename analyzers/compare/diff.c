@@ -11,6 +11,8 @@
  */
 #define HOST_NOISE 0.5
 #define DEVICE_NOISE 0.1
+/* A count of n samples varies by its square root. */
+#define SAMPLING_SIGMAS 3
 
 struct series {
     struct {
@@ -19,6 +21,7 @@ struct series {
     } key;
     const char *label;
     bool counted;
+    int64_t grain; /* the time that a sample stands for, where it comes from samples */
     int64_t *times, *counts, *bytes; /* by run, the earlier side first; counts in thousandths */
 };
 
@@ -27,6 +30,7 @@ struct differ {
     TABLE(struct series) all;
     size_t run, run_count;
     const struct result *result;
+    bool with_host;         /* every run has samples, or next to no host time */
     struct site_sums known; /* each site of the runs so far, as it first was; no key finds them */
 };
 
@@ -78,6 +82,41 @@ static void add_sites(struct differ *differ)
             add_site(differ, site, &now.all.items[site_sums_find(&now, site)]);
 }
 
+/* Lines move with every edit, so host code goes by its function. */
+static void add_host_site(struct differ *differ, const struct host_site *site)
+{
+    struct source_line line = site->place.own.function[0]
+                                  ? site->place.own
+                                  : (struct source_line){site->place.file, 0, site->place.function};
+    TEXT(name);
+    text_format(&name, "%s: %s", state_names[site->state],
+                line.function[0] ? line.function : "no stack");
+    if (line.file[0])
+        text_format(&name, " in %s", base_name(line.file));
+    if (site->place.package[0] && site->place.own.function[0])
+        text_format(&name, " > %s", site->place.package);
+    struct series *series = add(differ, SECTION_HOST, name.data, site->device, site->idle_ns, -1);
+    int64_t iterations = differ->comparison->per_iteration
+                             ? differ->result->devices.items[site->device].iterations.count
+                             : 1;
+    if (site->state == STATE_RUNNING)
+        series->grain = max64(series->grain, site->idle_ns / site->samples / iterations);
+}
+
+static bool have_host_code(const struct runs *runs)
+{
+    ARRAY_EACH (run, &runs->all) {
+        int64_t unnamed = 0, window = 0;
+        ARRAY_EACH (device, &run->result.devices) {
+            unnamed += device->causes[CAUSE_HOST];
+            window += device->window_ns;
+        }
+        if (run->result.host_sites.count == 0 && unnamed > window / 100)
+            return false;
+    }
+    return true;
+}
+
 static void add_run(struct differ *differ, const struct result *result)
 {
     differ->result = result;
@@ -92,6 +131,9 @@ static void add_run(struct differ *differ, const struct result *result)
     ARRAY_EACH (call, &result->calls)
         add(differ, SECTION_CALLS, call->api, call->device, call->idle_ns, call->count);
     add_sites(differ);
+    ARRAY_EACH (site, &result->host_sites)
+        if (differ->with_host && site->samples > 0 && site->device >= 0)
+            add_host_site(differ, site);
     ARRAY_EACH (work, &result->work)
         add(differ, strcmp(work->kind, "kernel") == 0 ? SECTION_KERNELS : SECTION_TRANSFERS,
             work->name, work->device, work->total_ns, work->count)
@@ -119,6 +161,7 @@ static struct compared compare(const struct comparison *comparison, const struct
     double larger = (double)max64(row.time[0], row.time[1]);
     bool stands_out =
         spreads_differ(times[0], times[1]) && change * 100 > window &&
+        (double)change > SAMPLING_SIGMAS * sqrt(larger * (double)series->grain) &&
         (double)change > larger * (on_device ? DEVICE_NOISE : HOST_NOISE) / (measured ? 4 : 1);
     /* A call at the window's very edge may fall on either side of it. */
     bool recounted = fabs(row.count[1] - row.count[0]) >
@@ -159,6 +202,7 @@ void diff_runs(const struct runs *before, const struct runs *after, struct compa
     const struct runs *sides[] = {before, after};
     struct differ differ = {.comparison = comparison,
                             .run_count = before->all.count + after->all.count,
+                            .with_host = have_host_code(before) && have_host_code(after),
                             .known = {runs_iterate(before) && runs_iterate(after),
                                       runs_have_stacks(before) && runs_have_stacks(after)}};
     comparison->per_iteration = needs_scaling(before, after);

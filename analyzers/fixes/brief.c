@@ -68,13 +68,13 @@ static bool is_counted(const struct brief *brief, const struct api *api)
 
 static void count_events(struct brief *brief)
 {
+    if (brief->trial->fix->concerns & ABOUT_HOLDUP)
+        brief->count = brief->trial->count;
     ARRAY_EACH (charge, &brief->trial->charges.all) {
-        const struct api *api = charge->key.api == NONE
-                                    ? NULL
-                                    : &brief->trial->model->trace->apis.items[charge->key.api];
-        if (!charge->edited || (api && !is_counted(brief, api)))
+        const struct api *api = &brief->trial->model->trace->apis.items[charge->key.api];
+        if (!charge->edited || !is_counted(brief, api))
             continue;
-        brief->flags |= api ? api->kind.flags : 0;
+        brief->flags |= api->kind.flags;
         brief->count += charge->count;
         brief->measured_count += charge->measured_count;
     }

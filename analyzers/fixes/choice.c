@@ -81,9 +81,17 @@ static void settle(struct trial *trial, struct saving saving, bool is_doubtful)
         trial->saving = trial->is_bound ? saving.most : saving.expected;
 }
 
-/* A fix that pays in the iterations is reported for them, and otherwise for the whole window. */
+/*
+ * A fix that pays in the iterations is reported for them, and otherwise for the whole window. Of
+ * two with one id, the better is.
+ */
 static bool is_reported(const struct chooser *chooser, const struct trial *trial)
 {
+    const struct trial *all = trial - trial->change;
+    for (const struct trial *other = all; other < all + fix_count; other++)
+        if (strcmp(other->fix->id, trial->fix->id) == 0 &&
+            (other->saving > trial->saving || (other->saving == trial->saving && other < trial)))
+            return false;
     if (!trial->scope->steady_only && chooser->scope_count > ITERATIONS &&
         is_reported(chooser, &chooser->trials[ITERATIONS][trial->change]))
         return false;

@@ -1,7 +1,10 @@
 #include "finding_sites.h"
 
+#include "fix.h"
+
 enum {
     MOST_SITES = 10,
+    LEAST_NAMED_PART = 5, /* samples that place less of the time than this would mislead */
     SLIGHT_FACTOR = 50, /* a call that costs this many times less than the costliest is not named */
 };
 
@@ -30,14 +33,13 @@ static void list_sites(const struct trial *trial, struct finding *finding, struc
             .place = place_of(trial->model->timeline->host, charge->key.site, ranges, names)};
         struct site_result *site =
             table_row(&sites.table, sizeof key, &key, offsetof(struct site_result, count));
+        site->state = "";
         site->count += charge->count;
         site->idle_ns += charge->idle;
         site->total_ns += charge->total;
-        if (charge->key.api != NONE) {
-            const char *name = names_keep(names, trace_api_name(trace, charge->key.api));
-            struct api_cost *api = TABLE_ROW(&apis, &name);
-            *api = (struct api_cost){name, api->cost + charge->idle, api->total + charge->total};
-        }
+        const char *name = names_keep(names, trace_api_name(trace, charge->key.api));
+        struct api_cost *api = TABLE_ROW(&apis, &name);
+        *api = (struct api_cost){name, api->cost + charge->idle, api->total + charge->total};
     }
     ARRAY_SORT(&sites, compare_site_results, NULL);
     ARRAY_EACH (site, &sites)
@@ -62,8 +64,51 @@ static const char *find_waited_on(const struct trial *trial, struct names *names
     return "";
 }
 
+static bool names_a_line(const struct finding *finding)
+{
+    return finding->sites.count && place_line(&finding->sites.items[0].place).file[0];
+}
+
+/* For the GIL, the line to edit is its holder's. */
+static void list_sampled_sites(const struct trial *trial, struct finding *finding,
+                               struct names *names)
+{
+    CLEANUP(array_deinit) struct host_sites sites = {0};
+    struct share_filter filter = ledger_filter(trial->change, trial->scope->steady_only);
+    filter.by_holder = filter.holdups == HOLDUP(GIL);
+    host_sites_gather(&trial->ledger->profile, filter, finding->device, names, &sites);
+    if (filter.by_holder && sites.all.count == 0) {
+        filter.by_holder = false;
+        host_sites_gather(&trial->ledger->profile, filter, finding->device, names, &sites);
+    }
+    if (finding->sites.count &&
+        !(sites.all.count && place_line(&sites.all.items[0].place).function[0]))
+        return;
+    int64_t named = 0;
+    ARRAY_EACH (site, &sites.all)
+        named += place_compare(&site->place, &nowhere) != 0 ? site->idle_ns : 0;
+    if (named < trial->cost.total / LEAST_NAMED_PART)
+        return;
+    finding->sites.count = 0;
+    ARRAY_EACH (site, &sites.all)
+        if (finding->sites.count < MOST_SITES &&
+            site->idle_ns >= sites.all.items[0].idle_ns / SLIGHT_FACTOR &&
+            place_compare(&site->place, &nowhere) != 0)
+            *ARRAY_PUSH(&finding->sites) =
+                (struct site_result){finding->device,
+                                     "",
+                                     site->place,
+                                     site->samples,
+                                     site->idle_ns,
+                                     site->idle_ns,
+                                     .state = site->samples ? state_names[site->state] : ""};
+}
+
 void finding_locate(const struct trial *trial, struct finding *finding, struct names *names)
 {
     finding->waited_on = find_waited_on(trial, names);
     list_sites(trial, finding, names);
+    if ((trial->fix->concerns & ABOUT_HOLDUP) ||
+        (trial->fix->is_launch_bound && !names_a_line(finding)))
+        list_sampled_sites(trial, finding, names);
 }

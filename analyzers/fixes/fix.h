@@ -14,9 +14,13 @@ enum concern {
     ABOUT_SURROUNDINGS = 2, /* before those calls, and between them and their work */
     ABOUT_HELD_THREADS = 4, /* while they hold up the launching thread from another */
     ABOUT_DRAINS = 8,       /* after they let the queue run empty */
-    ABOUT_HOST_WORK = 16,   /* in the long stretches of host code before them */
+    ABOUT_HOST_WORK = 16,   /* its holdup's part of the long stretches of host code before them */
     ABOUT_LOADING = 32,     /* all that has this cause */
     ABOUT_CALLBACKS = 64,   /* likewise */
+    ABOUT_ANY_PIECE = 128,  /* its holdup's part of any piece, in calls too */
+    ABOUT_BLOCKS = 256,     /* after its holdup lets the queue run empty */
+
+    ABOUT_HOLDUP = ABOUT_HOST_WORK | ABOUT_ANY_PIECE | ABOUT_BLOCKS,
 };
 
 /* Where two fixes would remove the same time, the one nearer the root is charged with it. */
@@ -32,6 +36,7 @@ struct fix {
 
     uint32_t sees;      /* a CLASS() for each class of call that `edit` is shown */
     bool sees_captured; /* it is also shown calls in a capture, and those that only load */
+    unsigned needs;     /* a HOLDUP() that the trace must show, for it to be shown any; or 0 */
     size_t state_size;  /* of `sighting.state` */
     /* Returns the call's edits, or 0. */
     unsigned (*edit)(const struct sighting *sighting);
@@ -39,6 +44,8 @@ struct fix {
     void (*finish)(struct proposal *proposal, void *state);
 
     unsigned concerns;
+    enum holdup holdup;
+    bool is_launch_bound; /* launches have no sites, so samples place it */
     enum depth depth;
     bool helps_once; /* the others cost as much to do once as they save */
     /* Whether its cost comes again and again. */

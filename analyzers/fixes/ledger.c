@@ -7,18 +7,21 @@ static change_set concerned_with(const struct ledger *ledger, enum concern conce
     return ledger->concerned[__builtin_ctz(concern)];
 }
 
-void ledger_init(struct ledger *ledger, struct tally *tally, const struct plan *plan)
+void ledger_init(struct ledger *ledger, struct tally *tally, struct plan *plan)
 {
-    *ledger = (struct ledger){tally, plan, .costs = allocate(fix_count, sizeof *ledger->costs)};
-    for (size_t fix = 0; fix < fix_count; fix++)
+    *ledger = (struct ledger){tally, plan, .costs = allocate(fix_count, sizeof *ledger->costs),
+                              .profile.host = tally->timeline->host};
+    for (size_t fix = 0; fix < fix_count; fix++) {
         for (size_t bit = 0; bit < CONCERN_LIMIT; bit++)
             ledger->concerned[bit] |= fixes[fix]->concerns >> bit & 1 ? CHANGE(fix) : 0;
+        ledger->launch_bound |= fixes[fix]->is_launch_bound ? CHANGE(fix) : 0;
+    }
 }
 
 void ledger_deinit(struct ledger *ledger)
 {
     array_deinit(&ledger->idle);
-    table_deinit(&ledger->host_work);
+    host_profile_deinit(&ledger->profile);
     table_deinit(&ledger->waits);
     free(ledger->costs);
 }
@@ -105,44 +108,76 @@ static bool charge_other_thread(struct ledger *ledger, const struct gap *gap,
     return charged != 0;
 }
 
-/* A stretch of host code is placed by its own ranges, and by a call beside it that has a site. */
-static void charge_host_work(struct ledger *ledger, const struct gap *gap,
-                             const struct piece *piece, uint32_t fix)
+/* `times` is by holdup. An event's size is its share of its gap, which calls may cut into parts. */
+static void charge_holdups(struct ledger *ledger, enum concern concern, const struct gap *gap,
+                           const struct piece *piece, const int64_t *times, bool steady)
 {
-    const struct call *calls = ledger->tally->timeline->trace->calls.items;
-    uint32_t site = piece->call != NONE ? calls[piece->call].site : 0;
-    if (!site_has_place(ledger->tally->timeline->trace, site) && piece->previous != NONE)
-        site = calls[piece->previous].site;
-    for (int64_t start = piece->start, end; start < piece->end; start = end) {
-        struct enclosing range = tally_range_at(ledger->tally, gap->thread, start);
-        end = min64(piece->end, range.until);
-        bool steady = intervals_touch(&ledger->tally->iterations->steady, start, end);
-        const uint32_t key[] = {NONE, site, range.own, range.library, steady, fix};
-        struct charge *charge = TABLE_ROW(&ledger->host_work, &key);
-        charge->edited = true;
-        charge->count += start == piece->start;
-        charge->total += end - start;
-        charge->idle += end - start;
-        /* Ranges cut a stretch into parts, but it is one event. */
-        add_cost(ledger, fix, steady, end - start, gap->stretch.end - gap->stretch.start, gap,
-                 piece->waited_on);
+    for (change_set left = concerned_with(ledger, concern); left; left &= left - 1) {
+        uint32_t fix = (uint32_t)__builtin_ctzll(left);
+        int64_t time = min64(times[fixes[fix]->holdup], piece->end - piece->start);
+        if (!time)
+            continue;
+        double part = (double)time / (double)(piece->end - piece->start);
+        int64_t size = concern == ABOUT_HOST_WORK
+                           ? (int64_t)(part * (double)(gap->stretch.end - gap->stretch.start))
+                           : time;
+        add_cost(ledger, fix, steady, time, size, gap, piece->waited_on);
+        ledger->costs[fix][steady].stretches++;
     }
+}
+
+static unsigned steady_trait(const struct ledger *ledger, int64_t start, int64_t end)
+{
+    return intervals_touch(&ledger->tally->iterations->steady, start, end) ? TRAIT_STEADY : 0;
+}
+
+static void add_to_profile(struct ledger *ledger, const struct gap *gap, const struct piece *piece,
+                           bool is_held, change_set charged)
+{
+    const struct sample_index *samples = &ledger->profile.host->samples;
+    unsigned traits = piece->cause == CAUSE_HOST ? TRAIT_HOST : 0;
+    if ((charged & ledger->launch_bound) && samples->threads &&
+        samples->threads[host_master_of(ledger->profile.host, gap->thread)].period)
+        traits |= TRAIT_LAUNCH_BOUND;
+    if (!traits && !(samples->holdups & HOLDUP(CPU)))
+        return;
+    if (piece->cause == CAUSE_HOST && !is_held &&
+        (piece->call != NONE
+             ? (editors_of(ledger, piece->call) & concerned_with(ledger, ABOUT_HOST_WORK)) != 0
+             : piece->end - piece->start >= HOST_STRETCH))
+        traits |= TRAIT_LONG;
+    traits |= steady_trait(ledger, piece->start, piece->end);
+    host_profile_add(&ledger->profile, gap->thread, piece->start, piece->end, traits);
+    if (traits & TRAIT_LONG)
+        charge_holdups(ledger, ABOUT_HOST_WORK, gap, piece, ledger->profile.last,
+                       traits & TRAIT_STEADY);
+    if (samples->holdups & HOLDUP(CPU))
+        charge_holdups(ledger, ABOUT_ANY_PIECE, gap, piece, ledger->profile.last,
+                       traits & TRAIT_STEADY);
 }
 
 static void add_piece(struct ledger *ledger, const struct gap *gap, const struct piece *piece)
 {
-    int64_t time = piece->end - piece->start;
-    if (charge_other_thread(ledger, gap, piece))
+    bool is_held = charge_other_thread(ledger, gap, piece);
+    change_set charged = is_held || piece->call == NONE ? 0 : about_piece(ledger, piece);
+    charge_call(ledger, piece->call, charged, piece->end - piece->start, gap, piece->waited_on);
+    add_to_profile(ledger, gap, piece, is_held, charged);
+}
+
+/* A thread that was blocked on the GPU's result as the queue ran empty has drained it. */
+static void charge_block(struct ledger *ledger, const struct gap *gap)
+{
+    const struct host_index *host = ledger->profile.host;
+    struct piece whole = {gap->pieces.items[0].start, ARRAY_LAST(&gap->pieces)->end,
+                          .waited_on = NONE};
+    const struct sample *sample =
+        sample_near(&host->samples, host_master_of(host, gap->thread), whole.start);
+    if (!gap->stretch.before || !sample || sample_holdup(&host->samples, sample) != HOLDUP_GPU)
         return;
-    change_set on_host = piece->cause != CAUSE_HOST ? 0 : concerned_with(ledger, ABOUT_HOST_WORK);
-    if (piece->call != NONE)
-        on_host &= editors_of(ledger, piece->call);
-    else if (time < HOST_STRETCH)
-        on_host = 0;
-    for (; on_host; on_host &= on_host - 1)
-        charge_host_work(ledger, gap, piece, (uint32_t)__builtin_ctzll(on_host));
-    if (piece->call != NONE)
-        charge_call(ledger, piece->call, about_piece(ledger, piece), time, gap, piece->waited_on);
+    unsigned steady = steady_trait(ledger, whole.start, whole.end);
+    const int64_t times[HOLDUP_COUNT] = {[HOLDUP_GPU] = whole.end - whole.start};
+    host_profile_charge(&ledger->profile, sample, times[HOLDUP_GPU], TRAIT_DRAINED | steady);
+    charge_holdups(ledger, ABOUT_BLOCKS, gap, &whole, times, steady);
 }
 
 void ledger_add_gap(struct ledger *ledger, const struct gap *gap)
@@ -155,16 +190,45 @@ void ledger_add_gap(struct ledger *ledger, const struct gap *gap)
         charge_call(ledger, gap->drained_by,
                     editors_of(ledger, gap->drained_by) & concerned_with(ledger, ABOUT_DRAINS),
                     gap->stretch.end - gap->stretch.start, gap, NONE);
+    if (ledger->profile.host->samples.holdups & HOLDUP(GPU))
+        charge_block(ledger, gap);
+}
+
+struct share_filter ledger_filter(size_t fix, bool steady_only)
+{
+    unsigned concerns = fixes[fix]->concerns, steady = steady_only ? TRAIT_STEADY : 0;
+    if (!(concerns & ABOUT_HOLDUP))
+        return (struct share_filter){TRAIT_LAUNCH_BOUND | steady};
+    return (struct share_filter){(concerns & ABOUT_HOST_WORK ? TRAIT_LONG : 0) |
+                                     (concerns & ABOUT_BLOCKS ? TRAIT_DRAINED : 0) | steady,
+                                 1u << fixes[fix]->holdup};
+}
+
+/* Single pieces gave only rough parts; the pooled ones are the right totals. */
+void ledger_close(struct ledger *ledger)
+{
+    host_profile_close(&ledger->profile);
+    for (size_t fix = 0; fix < fix_count; fix++) {
+        if (!(fixes[fix]->concerns & ABOUT_HOLDUP))
+            continue;
+        int64_t own[2] = {0}, all[2] = {0};
+        ARRAY_EACH (share, &ledger->profile.shares) {
+            bool steady = share->key.traits & TRAIT_STEADY;
+            own[steady] += share_passes(share, ledger_filter(fix, false)) ? share->idle : 0;
+            all[steady] += share->key.traits & TRAIT_LONG ? share->idle : 0;
+        }
+        for (size_t steady = 0; steady < 2; steady++) {
+            ledger->costs[fix][steady].total = own[steady];
+            ledger->plan->host_share[fix][steady] = all[steady] ? share_of(own[steady], all[steady])
+                                                                : fixes[fix]->holdup == HOLDUP_WORK;
+        }
+    }
 }
 
 void ledger_list(const struct ledger *ledger, size_t fix, bool steady_only, struct charges *list)
 {
-    if (fixes[fix]->concerns & ABOUT_HOST_WORK) {
-        ARRAY_EACH (charge, &ledger->host_work)
-            if (charge->key.fix == fix && (charge->key.steady || !steady_only))
-                *ARRAY_PUSH(&list->all) = *charge;
+    if (fixes[fix]->concerns & ABOUT_HOLDUP)
         return;
-    }
     ARRAY_EACH (usage, &ledger->tally->usages) {
         const struct usage_key *key = &usage->key;
         size_t at = (size_t)(usage - ledger->tally->usages.items) * fix_count + fix;

@@ -2,10 +2,11 @@
 #ifndef GPUGAP_ANALYZERS_LEDGER_H
 #define GPUGAP_ANALYZERS_LEDGER_H
 
+#include "analyzers/attribution/host_sites.h"
 #include "analyzers/attribution/tally.h"
 #include "analyzers/replay/plan.h"
 
-/* Calls that are alike, or with `api` NONE stretches of host code, and one fix's part in them. */
+/* Calls that are alike, and one fix's part in them. */
 struct charge {
     struct {
         uint32_t api, site, range, library_range;
@@ -19,6 +20,7 @@ struct charge {
 /* A fix's idle time, in start-up or in the iterations. */
 struct fix_cost {
     int64_t total, worst;
+    int64_t stretches; /* for a fix that is about a holdup */
     struct idle_stretch worst_gap;
 };
 
@@ -37,19 +39,26 @@ enum { CONCERN_LIMIT = 16 };
 
 struct ledger {
     struct tally *tally; /* its groups are the plan's rows */
-    const struct plan *plan;
+    struct plan *plan;
     change_set concerned[CONCERN_LIMIT]; /* by a concern's bit */
     ARRAY(int64_t) idle;                 /* by the tally's usage, then by fix */
-    TABLE(struct charge) host_work;
+    change_set launch_bound;
+    struct host_profile profile;
     TABLE(struct wait_on_thread) waits;
     struct fix_cost (*costs)[2]; /* by fix */
 };
 
-void ledger_init(struct ledger *ledger, struct tally *tally, const struct plan *plan);
+void ledger_init(struct ledger *ledger, struct tally *tally, struct plan *plan);
 void ledger_deinit(struct ledger *ledger);
 
 /* Before tally_close. */
 void ledger_add_gap(struct ledger *ledger, const struct gap *gap);
+
+/* After the last gap. It also tells the plan each fix's share of the host's time. */
+void ledger_close(struct ledger *ledger);
+
+/* The shares of the profile that the fix is about, or is placed by. */
+struct share_filter ledger_filter(size_t fix, bool steady_only);
 
 /* Adds all that the fix edits or is charged with. */
 void ledger_list(const struct ledger *ledger, size_t fix, bool steady_only, struct charges *list);

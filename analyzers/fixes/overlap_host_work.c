@@ -1,28 +1,29 @@
 /* Long stretches of the program's own code starve the GPU. */
-#include "fix.h"
+#include "holdup.h"
 
 /* Stretches that are shorter on average are more likely an interpreter than a loader. */
 #define SHORT_STRETCH (MILLISECOND / 2)
 
-static unsigned edit(const struct sighting *sighting)
-{
-    return !(sighting->facts & FACT_CAPTURED) &&
-                   (sighting->lead >= HOST_STRETCH || sighting->is_first)
-               ? EDIT_HIDE_HOST_WORK
-               : 0;
-}
-
-static bool is_promising(const struct trial *trial)
-{
-    return is_worthwhile(trial->cost.total, trial->scope);
-}
-
 static void write_evidence(struct text *out, const struct brief *brief)
 {
-    text_add(out, "Long host code keeps the GPU waiting ");
-    brief_add_how_often(out, brief);
-    text_add(out, ", for ");
-    brief_add_idle(out, brief, " in all");
+    if (holdup_has_activity(brief, ACTIVITY_SLEEP)) {
+        holdup_add_evidence(out, brief, "While the GPU waits, the host sleeps for");
+    } else if (holdup_has_stacks(brief)) {
+        holdup_add_evidence(out, brief, "While the GPU waits, host code takes");
+    } else {
+        text_add(out, "Long host code keeps the GPU waiting ");
+        brief_add_how_often(out, brief);
+        text_add(out, ", for ");
+        brief_add_idle(out, brief, " in all");
+    }
+}
+
+/* PyTorch's loader calls _utils/fetch.py in the main process only where it has no workers. */
+static bool loads_without_workers(const struct brief *brief)
+{
+    return holdup_is_under(brief, "torch", "fetch") ||
+           (brief->finding->sites.count &&
+            strstr(brief->finding->sites.items[0].place.range, "_SingleProcessDataLoaderIter"));
 }
 
 static const char *advice(const struct brief *brief)
@@ -33,39 +34,47 @@ static const char *advice(const struct brief *brief)
     if (!brief->finding->recurring)
         return "It happens once, so it matters only in short runs. Leave it out with --steady or "
                "--range.";
+    if (loads_without_workers(brief))
+        return "The DataLoader has no workers. Give it num_workers > 0, pin_memory=True and "
+               "persistent_workers=True.";
+    if (holdup_has_activity(brief, ACTIVITY_SLEEP))
+        return "Drop the sleep, or queue GPU work before it. If it stands for a wait, do that on "
+               "other threads, ahead of time.";
+    if (holdup_is_under(brief, "torchmetrics", ""))
+        return "Call the metric's update() in the step and compute() once an epoch, and pass "
+               "validate_args=False.";
     if (brief->pytorch && brief->trial->cost.total < brief->count * SHORT_STRETCH)
-        return "The stretches are short, so this is probably Python between operators: "
-               "torch.compile or a CUDA graph shortens it.";
+        return "The stretches are short, as with Python between operators: torch.compile or a "
+               "CUDA graph shortens them.";
+    if (holdup_has_stacks(brief))
+        return "Make that code cheaper or rarer, or run it while the GPU works: after the step's "
+               "launches, or ahead of time on other threads or processes.";
     if (brief->pytorch)
         return "If it loads data, give the DataLoader num_workers > 0, pin_memory=True and "
                "persistent_workers=True. Else move it to another thread, or off the step.";
-    return "Prepare the next step's input on other threads while the GPU works. An NVTX range "
-           "around each part shows which is slow.";
+    return "Prepare the next step's input on other threads while the GPU works.";
 }
 
 static const char *caveat(const struct brief *brief)
 {
     const struct trace *trace = brief->trial->model->trace;
+    if (holdup_has_stacks(brief))
+        return NULL;
     ARRAY_EACH (note, &trace->notes)
         if (brief->finding->recurring &&
             strcmp(trace_name(trace, note->code), "omitted-calls") == 0)
-            return "It may also be a call that this trace leaves out, such as "
-                   "cudaGetDeviceProperties.";
-    return NULL;
+            return "The trace does not show which code it is, and it may be a call that is left "
+                   "out, such as cudaGetDeviceProperties.";
+    return "The trace does not show which code it is.";
 }
 
 const struct fix overlap_host_work_fix = {
     .id = "overlap-host-work",
     .title = "Overlap the host work",
-    .sees = ALL_CLASSES,
-    .sees_captured = true,
-    .edit = edit,
-    .concerns = ABOUT_HOST_WORK,
+    HIDES_HOLDUP(WORK),
+    .edit = hide_holdup,
     .depth = DEPTH_EXPOSED,
-    .helps_once = true,
     .recurs = recurs_if_spread,
-    .is_promising = is_promising,
-    .is_bound = always_bound,
     .write_evidence = write_evidence,
     .advice = advice,
     .caveat = caveat,

@@ -42,6 +42,8 @@ static void show_calls(struct proposals *proposals, const struct model *model, c
 {
     change_set watchers[CALL_CLASS_COUNT] = {0}, see_captured = 0;
     for (size_t i = 0; i < fix_count; i++) {
+        if (fixes[i]->needs & ~model->timeline->host->samples.holdups)
+            continue;
         for (enum call_class class = 0; class < CALL_CLASS_COUNT; class ++)
             watchers[class] |= fixes[i]->sees & CLASS(class) ? CHANGE(i) : 0;
         see_captured |= fixes[i]->sees_captured ? CHANGE(i) : 0;

@@ -13,7 +13,13 @@
     DO(overlap_host_work) \
     DO(move_callback)     \
     DO(overlap_copies)    \
-    DO(use_own_streams)
+    DO(use_own_streams)   \
+    DO(feed_faster)       \
+    DO(write_behind)      \
+    DO(tame_gc)           \
+    DO(free_gil)          \
+    DO(add_cpu)           \
+    DO(remove_block)
 
 #define DECLARE(name) extern const struct fix name##_fix;
 EACH_FIX(DECLARE)

@@ -9,6 +9,7 @@ void trial_init(struct trial *trial, const struct proposal *proposal, const stru
     ledger_list(ledger, change, scope->steady_only, &trial->charges);
     ARRAY_EACH (charge, &trial->charges.all)
         trial->count += charge->edited ? charge->count : 0;
+    trial->count += costs[1].stretches + (scope->steady_only ? 0 : costs[0].stretches);
     trial->repeats = proposal->repeats[1] + (scope->steady_only ? 0 : proposal->repeats[0]);
     trial->cost = costs[scope->steady_only || costs[1].worst >= costs[0].worst];
     trial->cost.total = costs[1].total + (scope->steady_only ? 0 : costs[0].total);

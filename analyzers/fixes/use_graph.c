@@ -110,6 +110,7 @@ const struct fix use_graph_fix = {
     .edit = edit,
     .finish = finish,
     .concerns = ABOUT_CALLS | ABOUT_SURROUNDINGS,
+    .is_launch_bound = true,
     .recurs = recurs,
     .is_promising = is_promising,
     .counts = counts_work,

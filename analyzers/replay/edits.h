@@ -5,7 +5,10 @@
 enum edit {
     /* The host's time before the call. */
     EDIT_DROP_LEAD = 1 << 0,      /* goes */
-    EDIT_HIDE_HOST_WORK = 1 << 1, /* goes where it is long, and the GPU idled in it */
+    EDIT_HIDE_HOST_WORK = 1 << 1, /* the change's share goes where it is long, and the GPU idled */
+    EDIT_FEED = 1 << 16,          /* no longer ends when another thread or process lets it */
+    EDIT_DROP_BLOCK = 1 << 17,    /* loses its wait for the GPU outside any call */
+    EDIT_GET_CPU = 1 << 18,       /* loses its waits for a CPU, and so does the call */
 
     /* The call itself. */
     EDIT_DROP_CALL = 1 << 2,     /* takes no time but its loading, and waits for nothing */

@@ -27,7 +27,11 @@ static int64_t hidden_between(struct pass *pass, const struct lane *lane, int64_
     int64_t idle = length - timeline_busy_in(timeline, &pass->host_cursor, from, until);
     int64_t launch =
         queue_of(pass)->median_launch + pass->model->dispatch->latency[OP_KERNEL].typical;
-    return idle + min64(length - idle, min64(idle, launch));
+    int64_t all = idle + min64(length - idle, min64(idle, launch));
+    bool steady = lane->hidden.start > INT64_MIN ||
+                  intervals_touch(&pass->model->iterations->steady, from, until);
+    return lane->hidden_share[steady] >= 1 ? all
+                                           : (int64_t)((double)all * lane->hidden_share[steady]);
 }
 
 /* If the stretch ends as a slow call on another thread returns, it goes when that call does. */
@@ -74,15 +78,28 @@ void host_start_call(struct pass *pass, struct replayed_call *call, int64_t reco
                                             last->recorded, recorded_start, CAUSE_LOADING)
                           : 0;
     int64_t earliest = earliest_in(&pass->timeline->window, recorded_start);
+    const struct host_index *host = pass->timeline->host;
+    int64_t without_cpu = cpu_wait_in(pass, call, last->recorded, recorded_start);
+    int64_t blocked =
+        pass->all_edits & EDIT_DROP_BLOCK
+            ? samples_time(&host->samples, host_master_of(host, call->visit.call->thread),
+                           last->recorded, recorded_start, HOLDUP_GPU)
+            : 0;
+    bool is_paced = pass->model->is_paced && pass->model->is_paced[call->visit.index];
     call->start.recorded = recorded_start;
     for (size_t i = 0; i < pass->count; i++) {
         unsigned edits = call->edits[i];
         int64_t own = edits & EDIT_DROP_LEAD ? 0 : lead - loading;
+        int64_t gone =
+            (edits & EDIT_GET_CPU ? without_cpu : 0) + (edits & EDIT_DROP_BLOCK ? blocked : 0);
+        own -= gone ? max64(0, min64(own, gone)) : 0;
         if (edits & EDIT_HIDE_HOST_WORK)
             own -= max64(0, min64(own, hidden_between(pass, &pass->lanes[i], last->recorded,
                                                       recorded_start)));
         call->start.lanes[i] =
             max64(earliest, last->lanes[i] + own + (edits & EDIT_SKIP_LOADING ? 0 : loading));
+        if (is_paced && !(edits & EDIT_FEED))
+            call->start.lanes[i] = max64(call->start.lanes[i], recorded_start);
     }
     if (lead >= NOTICEABLE)
         shorten_with_other_thread(pass, call->visit.call, last->recorded, &call->start,
@@ -136,12 +153,16 @@ void host_end_call(struct pass *pass, struct replayed_call *call)
     int64_t loading = host_loading_in(pass, call), own = own_duration(pass, call) - loading;
     int64_t tracing = facts->call_cost +
                       (visit_operation(pass->timeline, &call->visit) ? facts->operation_cost : 0);
+    int64_t with_cpu =
+        own -
+        max64(0, min64(own, cpu_wait_in(pass, call, call->start.recorded, call->end.recorded)));
     for (size_t i = 0; i < pass->count; i++) {
         unsigned edits = call->edits[i];
         call->end.lanes[i] = call->start.lanes[i] + own + loading;
         if (edits)
             call->end.lanes[i] =
-                call->start.lanes[i] + duration_with(pass, edits, own) +
+                call->start.lanes[i] +
+                duration_with(pass, edits, edits & EDIT_GET_CPU ? with_cpu : own) +
                 (edits & EDIT_SKIP_LOADING ? 0 : loading) -
                 ((edits & (EDIT_UNTRACE | EDIT_DROP_CALL)) == EDIT_UNTRACE ? tracing : 0);
     }

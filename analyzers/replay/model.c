@@ -1,6 +1,7 @@
 #include "model.h"
 
 #include "analyzers/timeline/vendor.h"
+#include "pace.h"
 
 /* A smaller copy shows latency, not bandwidth. */
 enum { LEAST_PINNED_SAMPLE = 1 << 20 };
@@ -109,6 +110,7 @@ void model_init(struct model *model, const struct timeline *timeline,
     streams_init(&model->streams, &model->schedule);
     room_measure(&model->room, timeline);
     find_facts(model);
+    model->is_paced = pace_find(&model->schedule, iterations);
     find_pinned_rates(model);
 }
 
@@ -117,4 +119,5 @@ void model_deinit(struct model *model)
     schedule_deinit(&model->schedule);
     streams_deinit(&model->streams);
     free(model->facts);
+    free(model->is_paced);
 }

@@ -1,18 +1,24 @@
 #include "pass.h"
 
-static struct interval hidden_by(const struct pass *pass, const struct variant *variant)
+static void find_hidden(const struct pass *pass, struct lane *lane)
 {
     const struct iterations *iterations = pass->model->iterations;
+    const struct variant *variant = lane->variant;
     for (size_t change = 0; change < pass->plan->change_count; change++) {
         if (!(pass->plan->used[change] & EDIT_HIDE_HOST_WORK))
             continue;
-        if (variant->in_window & CHANGE(change))
-            return (struct interval){INT64_MIN, INT64_MAX};
-        if (variant->in_iterations & CHANGE(change))
-            return (struct interval){iterations->on_host.start,
-                                     ARRAY_LAST(&iterations->steady.list)->end};
+        const double *share = pass->plan->host_share[change];
+        if (variant->in_window & CHANGE(change)) {
+            lane->hidden = (struct interval){INT64_MIN, INT64_MAX};
+            lane->hidden_share[0] += share[0];
+            lane->hidden_share[1] += share[1];
+        } else if (variant->in_iterations & CHANGE(change)) {
+            if (lane->hidden.start == lane->hidden.end)
+                lane->hidden = (struct interval){iterations->on_host.start,
+                                                 ARRAY_LAST(&iterations->steady.list)->end};
+            lane->hidden_share[1] += share[1];
+        }
     }
-    return (struct interval){0};
 }
 
 /* Host work in the scope may lie before a call that is outside it. */
@@ -22,7 +28,7 @@ static unsigned edits_in(const struct plan *plan, uint32_t row, const struct var
     unsigned in_window = plan_edits(plan, row, variant->in_window) | variant->everywhere,
              in_iterations = plan_edits(plan, row, variant->in_iterations);
     return (scope & FACT_IN_WINDOW ? in_window : 0) | (scope & FACT_STEADY ? in_iterations : 0) |
-           ((in_window | in_iterations) & EDIT_HIDE_HOST_WORK);
+           ((in_window | in_iterations) & (EDIT_HIDE_HOST_WORK | EDIT_FEED));
 }
 
 static void prepare_lanes(struct pass *pass)
@@ -31,10 +37,11 @@ static void prepare_lanes(struct pass *pass)
     unsigned all = 0;
     for (size_t i = 0; i < pass->count; i++) {
         struct lane *lane = &pass->lanes[i];
-        lane->hidden = hidden_by(pass, lane->variant);
+        find_hidden(pass, lane);
         for (uint32_t row = 0; row < plan->changes.count; row++)
             all |= pass->edits[row * pass->count + i] = edits_in(plan, row, lane->variant);
     }
+    pass->all_edits = all;
     if (all & EDIT_HIDE_COPY)
         pass->copy_share = engines_copy_share(pass);
 }

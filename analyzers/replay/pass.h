@@ -19,6 +19,7 @@ struct lane {
     const struct variant *variant;
     bool only_explained;    /* drops the delays that nothing explains */
     struct interval hidden; /* where it hides host work */
+    double hidden_share[2]; /* in start-up, and in the iterations */
     int64_t end;            /* out: when the span ends */
     int64_t serial_end;     /* out: the same, if kernels overlap no more than they did */
     int64_t guessed;        /* out: time that went because a thread seemed to wait for another */
@@ -95,7 +96,8 @@ struct pass {
     bool lacks_edges;     /* out: a stream waited for something that the trace does not name */
     int64_t recorded_end; /* out: what a lane that changes nothing should give */
 
-    unsigned *edits;   /* by the plan's row, then by lane */
+    unsigned *edits; /* by the plan's row, then by lane */
+    unsigned all_edits;
     double copy_share; /* the part of a hidden copy that no kernel can cover */
     bool by_actor;     /* the domains are actors */
     TABLE(struct stream_state) streams;
@@ -150,6 +152,15 @@ static inline const struct queue *queue_of(const struct pass *pass)
 static inline const unsigned *edits_of(const struct pass *pass, uint32_t call)
 {
     return &pass->edits[pass->plan->row_of[call] * pass->count];
+}
+
+static inline int64_t cpu_wait_in(const struct pass *pass, const struct replayed_call *call,
+                                  int64_t start, int64_t end)
+{
+    return pass->all_edits & EDIT_GET_CPU
+               ? samples_time(&pass->timeline->host->samples, call->visit.call->thread, start, end,
+                              HOLDUP_CPU)
+               : 0;
 }
 
 /* pass.c: runs a pass whose fields up to `count` are set, and fills those marked "out". */

@@ -27,6 +27,8 @@ struct plan {
     ARRAY(change_set) changes; /* by row: those that edit it */
     TABLE(struct plan_move) moves;
     unsigned used[MAX_CHANGES]; /* by change: all its edits together */
+    /* By change, in start-up and in the iterations: its part of the long stretches of host time. */
+    double host_share[MAX_CHANGES][2];
 };
 
 /* With no edits yet. */

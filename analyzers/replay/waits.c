@@ -74,10 +74,13 @@ void waits_for(struct pass *pass, struct replayed_call *call, const struct momen
     int64_t tail = tail_of(
         pass, call, waits ? max64(call->start.recorded, work->recorded) : call->start.recorded);
     int64_t loading = max64(0, min64(tail, host_loading_in(pass, call)));
+    int64_t without_cpu = cpu_wait_in(pass, call, call->end.recorded - tail, call->end.recorded);
     for (size_t i = 0; i < pass->count; i++) {
         unsigned edits = call->edits[i];
         int64_t start = call->start.lanes[i], own = tail - loading;
         int64_t kept = edits & EDIT_SKIP_LOADING ? 0 : loading;
+        if (edits & EDIT_GET_CPU)
+            own = max64(min64(own, WAKE_UP_TIME), own - without_cpu);
         if (edits & EDIT_KEEP_POOL)
             own = min64(own, WAKE_UP_TIME);
         if (edits & EDIT_DROP_CALL)

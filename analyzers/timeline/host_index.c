@@ -196,7 +196,7 @@ static void flatten_insets(struct host_index *index)
         if (inset->cause == CAUSE_LOADING) {
             loading_until = max64(loading_until, inset->end);
         } else {
-            add_inset(index, at, inset->end, inset->thread, CAUSE_TRACER);
+            add_inset(index, at, inset->end, inset->thread, inset->cause);
             at = max64(at, inset->end);
         }
         bool last = i + 1 == all.count || inset[1].thread != inset->thread;
@@ -216,6 +216,10 @@ static void find_insets(struct host_index *index)
     ARRAY_EACH (call, &trace->nested_calls)
         if (call_kind_of(trace, call).class == CALL_LOAD)
             add_inset(index, call->start, call->end, call->thread, CAUSE_LOADING);
+    if (index->samples.holdups & HOLDUP(GPU))
+        ARRAY_EACH (sample, &trace->samples)
+            if (sample_holdup(&index->samples, sample) == HOLDUP_GPU)
+                add_inset(index, sample->start, sample->end, sample->thread, CAUSE_SYNC);
     if (!(trace->facts.features & TRACE_LOADING_RECORDS))
         guess_loading(index);
     flatten_insets(index);
@@ -227,6 +231,7 @@ void host_index_init(struct host_index *index, const struct trace *trace)
         .trace = trace, .context_calls = allocate(trace->processes.count, sizeof(uint32_t))};
     range_index_init(&index->ranges, trace);
     process_facts_init(&index->facts, trace);
+    sample_index_init(&index->samples, trace, index->ranges.main_threads);
     measure_calls(index);
     find_context_calls(index);
     find_insets(index);
@@ -237,6 +242,7 @@ void host_index_deinit(struct host_index *index)
     if (index->trace)
         range_index_deinit(&index->ranges);
     process_facts_deinit(&index->facts);
+    sample_index_deinit(&index->samples);
     array_deinit(&index->insets);
     array_deinit(&index->slow_threads);
     free(index->context_calls);

@@ -4,6 +4,7 @@
 
 #include "process_facts.h"
 #include "range_index.h"
+#include "sample_index.h"
 #include "src/base/units.h"
 #include "src/result/vocabulary.h"
 
@@ -13,7 +14,7 @@
 /* Host code that runs this long without a call is work of its own, and not a launch's overhead. */
 #define HOST_STRETCH (100 * MICROSECOND)
 
-/* Loading or tracer time on a thread, which takes its part from whatever it lies in. */
+/* Loading, tracer or sync time on a thread, which takes its part from whatever it lies in. */
 struct inset {
     int64_t start, end;
     uint32_t thread;
@@ -24,6 +25,7 @@ struct host_index {
     const struct trace *trace;
     struct range_index ranges;
     struct process_facts facts;
+    struct sample_index samples;
     ARRAY(struct inset) insets;   /* by thread, then start; they do not overlap */
     ARRAY(uint32_t) slow_threads; /* those with a NOTICEABLE call */
     uint32_t *context_calls;      /* by process: the call that created its context, or NONE */
@@ -34,6 +36,19 @@ struct host_index {
 
 void host_index_init(struct host_index *index, const struct trace *trace);
 void host_index_deinit(struct host_index *index);
+
+static inline uint32_t host_main_thread(const struct host_index *index, uint32_t thread)
+{
+    return index->ranges.main_threads[index->trace->threads.items[thread].process];
+}
+
+/* The thread whose samples say why this one waits: the main one, if this is only its helper. */
+static inline uint32_t host_master_of(const struct host_index *index, uint32_t thread)
+{
+    return index->samples.threads && index->samples.threads[thread].is_helper
+               ? host_main_thread(index, thread)
+               : thread;
+}
 
 enum cause cause_of_class(enum call_class class);
 enum cause host_call_cause(const struct host_index *index, uint32_t call);

@@ -6,12 +6,12 @@
 #define NO PYTHON_ABSENT
 /* clang-format off */
 static const struct python_layout layouts[] = {
-    /*   interpreter     GIL       thread             frame           code                     text */
-    {10, 40, 8, 816,     352, NO,  176, NO, 24, NO,   24, 32, 96, NO, 104, 112, 40, 120, NO,   48, 72},
-    {11, 48, 16, 848,    360, NO,  152, 160, 56, 8,   48, 32, 56, NO, 112, 120, 72, 136, 184,  48, 72},
-    {12, 48, 72, 312,    NO, 384,  136, 144, 56, 0,   8, 0, 56, 70,   112, 120, 68, 136, 192,  40, 56},
-    {13, 640, 7344, 7600, NO, 16,  152, 160, 72, NO,  8, 0, 56, 70,   112, 120, 68, 136, 200,  40, 56},
-    {14, 816, 7344, 7600, NO, 16,  152, 160, 72, NO,  8, 0, 56, 74,   112, 120, 68, 136, 208,  40, 56},
+    /*   interpreter     GIL       thread             frame           code                        text */
+    {10, 40, 8, 816,     352, NO,  176, NO, 24, NO,   24, 32, 96, NO, 104, 112, 40, 120, 36, NO,  48, 72},
+    {11, 48, 16, 848,    360, NO,  152, 160, 56, 8,   48, 32, 56, NO, 112, 120, 72, 136, 48, 184, 48, 72},
+    {12, 48, 72, 312,    NO, 384,  136, 144, 56, 0,   8, 0, 56, 70,   112, 120, 68, 136, 48, 192, 40, 56},
+    {13, 640, 7344, 7600, NO, 16,  152, 160, 72, NO,  8, 0, 56, 70,   112, 120, 68, 136, 48, 200, 40, 56},
+    {14, 816, 7344, 7600, NO, 16,  152, 160, 72, NO,  8, 0, 56, 74,   112, 120, 68, 136, 48, 208, 40, 56},
 };
 /* clang-format on */
 
@@ -29,15 +29,16 @@ struct python python_find(void)
     struct python python = {.is_loaded = address != NULL,
                             .code_type = (uintptr_t)dlsym(RTLD_DEFAULT, "PyCode_Type"),
                             .runtime = (uintptr_t)dlsym(RTLD_DEFAULT, "_PyRuntime")};
-    /* Free-threaded and reference-tracing builds have larger object headers. */
+    /* Free-threaded builds have larger object headers; so have reference-tracing ones to 3.12. */
     if (sizeof(void *) != 8 || !address || !python.code_type || !python.runtime ||
-        dlsym(RTLD_DEFAULT, "_Py_MergeZeroLocalRefcount") ||
-        dlsym(RTLD_DEFAULT, "_Py_ForgetReference"))
+        dlsym(RTLD_DEFAULT, "_Py_MergeZeroLocalRefcount"))
         return python;
     const char *(*version)(void);
     memcpy(&version, &address, sizeof address);
     const char *text = version();
-    python.layout = python_layout_of(strncmp(text, "3.", 2) == 0 ? strtol(text + 2, NULL, 10) : 0);
+    long minor = strncmp(text, "3.", 2) == 0 ? strtol(text + 2, NULL, 10) : 0;
+    if (minor > 12 || !dlsym(RTLD_DEFAULT, "_Py_ForgetReference"))
+        python.layout = python_layout_of(minor);
     return python;
 }
 

@@ -19,7 +19,7 @@ struct python_layout {
     int thread_pthread, thread_tid, thread_frame;
     int cframe_frame; /* where `thread_frame` leads to a _PyCFrame first */
     int frame_previous, frame_code, frame_instruction, frame_owner;
-    int code_file, code_name, code_first_line, code_lines;
+    int code_file, code_name, code_first_line, code_lines, code_flags;
     int code_bytecode; /* absent where `frame_instruction` is an index, not a pointer */
     int ascii_text, compact_text;
 };

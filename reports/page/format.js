@@ -20,7 +20,7 @@ function formatShare(part, whole) {
 }
 
 function formatPlace(place) {
-  const line = (at) => `${at.file.split("/").pop()}:${at.line}`;
+  const line = (at) => `${at.file.split("/").pop()}:${at.line}${place.state ? ` ${at.function}` : ""}`;
   const site = place.file ? `${place.package} ${line(place)}`.trim()
     : [place.function, place.module].filter(Boolean).join(" in ");
   const own = place.package && place.own && (place.own.file ? line(place.own) : place.own.function);
@@ -39,7 +39,7 @@ function element(tag, ...children) {
 function swatch(cause, width) {
   const made = element("span");
   made.className = "swatch";
-  made.style.background = CAUSE_COLOURS[cause];
+  made.style.background = CAUSE_COLOURS[cause] ?? STATE_COLOURS[cause];
   if (width) made.style.width = width;
   return made;
 }

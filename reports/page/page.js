@@ -5,13 +5,20 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const { report } = data;
 const byId = (id) => document.getElementById(id);
 const timeline = new Timeline(byId("timeline"), byId("tooltip"), explain);
+const flame = new Flame(byId("flame"), byId("flame-caption"));
 let deviceIndex = report.straggler.device ?? 0;
 
 const ofDevice = (rows) => rows.filter((row) => row.device === deviceIndex);
 
-function causeLine(causes) {
-  return element("p", ...largestFirst(causes).flatMap(([cause, time]) =>
-    [swatch(cause), element("span", `${cause} ${formatTime(time)}`)]));
+function legend(times) {
+  return largestFirst(times).flatMap(([name, time]) => [swatch(name), element("span", `${name} ${formatTime(time)}`)]);
+}
+
+const causeLine = (causes) => element("p", ...legend(causes));
+
+function hostLine(site) {
+  const holder = site.holder ? `; held by ${formatPlace({ ...site.holder, package: "", state: site.state })}` : "";
+  return element("code", `${site.state} ${formatTime(site.idle_ns)}: ${formatPlace(site) || "code with no stack"}${holder}`);
 }
 
 function explain(gap, slice) {
@@ -28,7 +35,8 @@ function explain(gap, slice) {
     panel.replaceChildren(
       element("strong", `${formatTime(gap.duration_ns)} idle, after ${gap.after || "the window's start"} ` +
         `and before ${gap.before || "the window's end"}`),
-      causeLine(gap.causes), element("p", facts.filter(Boolean).join(" ")), element("code", formatPlace(gap)));
+      causeLine(gap.causes), element("p", facts.filter(Boolean).join(" ")),
+      ...(gap.cause === "host" && gap.host.length ? [] : [element("code", formatPlace(gap))]), ...gap.host.map(hostLine));
   } else if (slice && largestFirst(slice.causes).length) {
     panel.replaceChildren(
       element("strong", `No listed gap here. Idle time in the ${formatTime(slice.length)} around this point:`),
@@ -107,6 +115,13 @@ function showWindow() {
   timeline.show(device.start_ns, last ? last.start + last.length : device.start_ns + device.window_ns);
 }
 
+function showFlame() {
+  const device = report.devices[deviceIndex], rows = ofDevice(report.host);
+  byId("flame-section").hidden = rows.length === 0;
+  byId("flame-states").replaceChildren(...legend(device.host_states));
+  if (rows.length) flame.setRows(rows, device.causes.host, byId("flame-whole").checked);
+}
+
 function showDevice() {
   const device = report.devices[deviceIndex], findings = ofDevice(report.findings);
   byId("headline").textContent = data.headlines[deviceIndex];
@@ -125,6 +140,7 @@ function showDevice() {
   timeline.setRows([gapRow(), ...tracks.map(trackRow)]);
   summarise(device, timeline.rows[0].gaps);
   showWindow();
+  showFlame();
   explain();
 }
 
@@ -141,7 +157,7 @@ function start() {
   byId("warnings-section").hidden = problems.length === 0;
   if (report.devices.length === 0) {
     byId("headline").textContent = "No GPU work in this trace";
-    for (const part of document.querySelectorAll(".top, #timeline-section")) part.remove();
+    for (const part of document.querySelectorAll(".top, #timeline-section, #flame-section")) part.remove();
     return;
   }
   const choice = byId("device");
@@ -154,6 +170,7 @@ function start() {
   byId("zoom-in").addEventListener("click", () => timeline.zoom(0.5));
   byId("zoom-out").addEventListener("click", () => timeline.zoom(2));
   byId("zoom-reset").addEventListener("click", showWindow);
+  byId("flame-whole").addEventListener("change", showFlame);
   showDevice();
 }
 

@@ -1,6 +1,7 @@
 #include "comparison.h"
 
-const char *const section_names[] = {"totals", "causes", "calls", "sites", "kernels", "transfers"};
+const char *const section_names[] = {"totals", "causes",  "calls",    "sites",
+                                     "host",   "kernels", "transfers"};
 
 void comparison_deinit(struct comparison *comparison)
 {

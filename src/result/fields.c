@@ -7,11 +7,14 @@
     }
 #define INTEGER(member) PLAIN(INTEGER, member)
 #define STRING(member) PLAIN(STRING, member)
-#define LABEL(member, names, unknown)                                                            \
-    {                                                                                            \
-        .name = #member, .type = FIELD_LABEL, .offset = offsetof(OF, member), .labels = (names), \
-        .size = COUNT_OF(names), .otherwise = (unknown)                                          \
+#define LABELLED(kind, member, names, unknown)                                                    \
+    {                                                                                             \
+        .name = #member, .type = FIELD_##kind, .offset = offsetof(OF, member), .labels = (names), \
+        .size = COUNT_OF(names), .otherwise = (unknown)                                           \
     }
+#define LABEL(member, names, unknown) LABELLED(LABEL, member, names, unknown)
+#define CAUSES LABELLED(TIMES, causes, cause_names, CAUSE_UNKNOWN)
+#define STATE LABEL(state, state_names, STATE_UNSEEN)
 #define OBJECT(member, fields)                                                                     \
     {                                                                                              \
         .name = #member, .type = FIELD_OBJECT, .offset = offsetof(OF, member), .members = (fields) \
@@ -57,7 +60,7 @@ static const struct field trace_fields[] = {
 static const struct field iteration_fields[] = {
     INTEGER(count), PLAIN(OPTIONAL_STRING, range), INTEGER(operations), INTEGER(span_ns),
     INTEGER(idle_ns), INTEGER(startup_ns), INTEGER(median_ns), INTEGER(p99_ns), INTEGER(worst_ns),
-    PLAIN(CAUSES, causes), END};
+    CAUSES, END};
 #undef OF
 
 #define OF struct device_result
@@ -65,7 +68,8 @@ static const struct field device_fields[] = {
     INTEGER(id), STRING(name), PLAIN(OPTIONAL_STRING, host), PLAIN(OPTIONAL_INTEGER, rank),
     STRING(program), INTEGER(multiprocessors), INTEGER(operations), INTEGER(start_ns),
     INTEGER(window_ns), INTEGER(busy_ns), INTEGER(idle_ns), INTEGER(copy_only_ns),
-    INTEGER(comm_only_ns), PLAIN(CAUSES, causes), PLAIN(BOOL, healthy),
+    INTEGER(comm_only_ns), CAUSES, LABELLED(TIMES, host_states, state_names, STATE_UNSEEN),
+    INTEGER(cpu_wait_ns), PLAIN(BOOL, healthy),
     PLAIN(OPTIONAL_INTEGER, tracing_ns), INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND),
     OBJECT(iterations, iteration_fields), END};
 #undef OF
@@ -93,7 +97,7 @@ static const struct field site_fields[] = {
     DEVICE, STRING(api), PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns),
     PLAIN(REAL, per_iteration), LIST(stacks, stack_fields), END};
 static const struct field finding_site_fields[] = {
-    PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns), END};
+    PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns), PLAIN(OPTIONAL_STRING, state), END};
 #undef OF
 
 #define OF struct finding
@@ -115,6 +119,21 @@ static const struct field host_fields[] = {
     INTEGER(count), INTEGER(idle_ns), END};
 #undef OF
 
+#define OF struct host_stack
+static const struct field host_stack_fields[] = {
+    DEVICE, STATE, INTEGER(idle_ns), INTEGER(samples), LIST(stack, frame_fields),
+    LIST(holder, frame_fields), PLAIN(OPTIONAL_STRING, reason), END};
+#undef OF
+
+#define OF struct host_site
+static const struct field host_site_fields[] = {
+    DEVICE, STATE, INTEGER(idle_ns), INTEGER(iterations_ns), INTEGER(samples), PLACE,
+    STRING(library),
+    {.name = "holder", .type = FIELD_OPTIONAL_OBJECT, .offset = offsetof(OF, holder),
+     .members = line_fields},
+    PLAIN(OPTIONAL_STRING, reason), END};
+#undef OF
+
 #define OF struct gap_call
 static const struct field gap_call_fields[] = {STRING(api), INTEGER(count), INTEGER(idle_ns), END};
 #undef OF
@@ -122,9 +141,9 @@ static const struct field gap_call_fields[] = {STRING(api), INTEGER(count), INTE
 #define OF struct gap_result
 const struct field gap_fields[] = {
     DEVICE, INTEGER(start_ns), INTEGER(duration_ns), LABEL(cause, cause_names, CAUSE_UNKNOWN),
-    PLAIN(CAUSES, causes), STRING(after), STRING(before), PLAIN(OPTIONAL_STRING, drained_by),
+    CAUSES, STRING(after), STRING(before), PLAIN(OPTIONAL_STRING, drained_by),
     PLAIN(OPTIONAL_STRING, waited_on), PLAIN(OPTIONAL_STRING, reason), PLACE,
-    LIST(calls, gap_call_fields), END};
+    LIST(calls, gap_call_fields), LIST(host, host_site_fields), END};
 #undef OF
 
 #define OF struct work_result
@@ -152,7 +171,8 @@ const struct field result_fields[] = {
     OBJECT(straggler, straggler_fields), LIST(findings, finding_fields), LIST(calls, call_fields),
     LIST(sites, site_fields), LIST(ranges, range_fields), LIST(host_code, host_fields),
     LIST(gaps, gap_fields), LIST(work, work_fields), LIST(failures, failure_fields),
-    LIST(warnings, warning_fields), LIST(frames, frame_fields), END};
+    LIST(warnings, warning_fields), LIST(frames, frame_fields), LIST(host_sites, host_site_fields),
+    LIST(host, host_stack_fields), END};
 #undef OF
 /* clang-format on */
 

@@ -16,8 +16,8 @@ enum field_type {
     FIELD_BOOL,
     FIELD_STRING,
     FIELD_OPTIONAL_STRING, /* "" is null */
-    FIELD_LABEL, /* an enumeration, by name; one from a later version reads as `otherwise` */
-    FIELD_CAUSES,
+    FIELD_LABEL,  /* an enumeration, by name; one from a later version reads as `otherwise` */
+    FIELD_TIMES,  /* one for each label; those from a later version are added to `otherwise` */
     FIELD_FRAMES, /* an array of indexes into `frames` */
     FIELD_OBJECT,
     FIELD_OPTIONAL_OBJECT, /* null if its strings are all "" */

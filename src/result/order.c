@@ -79,6 +79,40 @@ int compare_host_results(const void *left, const void *right, const void *contex
     return strcmp(a->waited_on, b->waited_on);
 }
 
+static int compare_frames(const struct array *one, const struct array *other)
+{
+    const struct frame_result *a = one->items, *b = other->items;
+    ORDER_BY(one->count, other->count);
+    for (size_t i = 0; i < one->count; i++) {
+        ORDER_BY_TEXT(a[i].function, b[i].function);
+        ORDER_BY_TEXT(a[i].file, b[i].file);
+        ORDER_BY(a[i].line, b[i].line);
+        ORDER_BY_TEXT(a[i].module, b[i].module);
+    }
+    return 0;
+}
+
+int compare_host_stacks(const void *left, const void *right, const void *context)
+{
+    (void)context;
+    const struct host_stack *a = left, *b = right;
+    ORDER_BY(b->idle_ns, a->idle_ns);
+    ORDER_BY(a->device, b->device);
+    ORDER_BY(a->state, b->state);
+    ORDER_BY(compare_frames(&a->stack.raw, &b->stack.raw), 0);
+    return compare_frames(&a->holder.raw, &b->holder.raw);
+}
+
+int compare_host_sites(const void *left, const void *right, const void *context)
+{
+    (void)context;
+    const struct host_site *a = left, *b = right;
+    ORDER_BY(b->idle_ns, a->idle_ns);
+    ORDER_BY(a->device, b->device);
+    ORDER_BY(a->state, b->state);
+    return place_compare(&a->place, &b->place);
+}
+
 COMPARE(compare_gaps, struct gap_result)
 {
     ORDER_BY(b->duration_ns, a->duration_ns);
@@ -153,6 +187,8 @@ void result_order(struct result *result)
     ARRAY_SORT(&result->sites, compare_site_results, NULL);
     ARRAY_SORT(&result->ranges, compare_range_results, NULL);
     ARRAY_SORT(&result->host_code, compare_host_results, NULL);
+    ARRAY_SORT(&result->host, compare_host_stacks, NULL);
+    ARRAY_SORT(&result->host_sites, compare_host_sites, NULL);
     ARRAY_SORT(&result->gaps, compare_gaps, NULL);
     ARRAY_EACH (gap, &result->gaps)
         ARRAY_SORT(&gap->calls, compare_gap_calls, NULL);

@@ -156,6 +156,47 @@ void place_describe(struct text *out, const struct place *place)
         text_format(out, "%sin \"%s\"", out->length > start ? ", " : "", place->range);
 }
 
+static void add_line(struct text *out, struct source_line line)
+{
+    if (line.file[0])
+        text_format(out, "%s:%" PRId64 "%s", base_name(line.file), line.line,
+                    line.function[0] ? " " : "");
+    text_add(out, line.function);
+}
+
+void place_describe_code(struct text *out, const struct place *place)
+{
+    size_t start = out->length;
+    if (place->package[0] && place->own.function[0] != '+') {
+        add_line(out, place->own);
+        text_add(out, out->length > start ? " > " : "");
+    }
+    if (place->package[0] && (place->file[0] || !place->function[0]))
+        text_format(out, "%s%s", place->package, place->file[0] ? " " : "");
+    text_add(out, place->function[0] == '+' ? place->module : "");
+    add_line(out, (struct source_line){place->file, place->line, place->function});
+    if (place->package[0] && !place->file[0] && place->function[0] && place->module[0] &&
+        !starts_with(place->module, "libc."))
+        text_format(out, " in %s", place->module);
+    if (place->via[0])
+        text_format(out, "%s%s", out->length > start ? " via " : "", place->via);
+    if (place->range[0] && !place_line(place).file[0])
+        text_format(out, "%sin \"%s\"", out->length > start ? ", " : "", place->range);
+}
+
+void host_site_describe(struct text *out, const struct host_site *site)
+{
+    size_t start = out->length;
+    place_describe_code(out, &site->place);
+    text_add(out, out->length > start ? "" : "code with no stack");
+    if (site->holder.function[0]) {
+        text_add(out, "; held by ");
+        add_line(out, site->holder);
+    }
+    if (site->reason[0])
+        text_format(out, "; under %s", site->reason);
+}
+
 void device_describe(struct text *out, const struct result *result,
                      const struct device_result *device)
 {

@@ -39,6 +39,8 @@ struct device_result {
     int64_t multiprocessors, operations;
     int64_t start_ns, window_ns, busy_ns, idle_ns, copy_only_ns, comm_only_ns;
     int64_t causes[CAUSE_COUNT];
+    int64_t host_states[STATE_COUNT]; /* they sum to the cause "host" */
+    int64_t cpu_wait_ns;              /* idle time of any cause in which the launcher had no CPU */
     bool healthy;
     int64_t tracing_ns; /* -1: not estimated */
     int64_t saving_ns;  /* of all its findings together */
@@ -91,6 +93,7 @@ struct site_result {
     int64_t count, idle_ns, total_ns;
     double per_iteration;
     ARRAY(struct stack_result) stacks; /* none in a finding */
+    const char *state; /* in a finding: where samples name it, their main state; else "" */
 };
 
 struct finding {
@@ -119,6 +122,26 @@ struct host_result {
     int64_t count, idle_ns;
 };
 
+/* Host time with one stack and state. */
+struct host_stack {
+    int64_t device;
+    enum host_state state;
+    int64_t idle_ns, samples;
+    ARRAY(struct frame_result) stack, holder; /* innermost first; `holder` has the GIL */
+    const char *reason;                       /* why it had no CPU */
+};
+
+/* Host time at one line of the user's, or where there is none in one function or range. */
+struct host_site {
+    int64_t device;
+    enum host_state state;
+    struct place place;
+    const char *library; /* the package that most of it is spent in */
+    struct source_line holder;
+    const char *reason;
+    int64_t idle_ns, iterations_ns, samples; /* `iterations_ns`: the part that lies in those */
+};
+
 struct gap_call {
     const char *api;
     int64_t count, idle_ns;
@@ -132,6 +155,7 @@ struct gap_result {
     const char *drained_by, *waited_on, *reason;
     struct place place;
     ARRAY(struct gap_call) calls;
+    ARRAY(struct host_site) host;
 };
 
 /* Kernels that share a short name, or copies of one kind, or memsets, or graphs. */
@@ -178,6 +202,8 @@ struct result {
     ARRAY(struct frame_result) frames;
     ARRAY(struct range_result) ranges;
     ARRAY(struct host_result) host_code;
+    ARRAY(struct host_stack) host;
+    ARRAY(struct host_site) host_sites;
     ARRAY(struct gap_result) gaps;
     ARRAY(struct work_result) work;
     ARRAY(struct failure_result) failures;
@@ -199,7 +225,8 @@ void result_merge(struct result *into, const struct result *from);
 void result_order(struct result *result);
 
 /* Those orders, for lists that are cut to their costliest rows. */
-compare_fn compare_site_results, compare_range_results, compare_host_results, compare_work_results;
+compare_fn compare_site_results, compare_range_results, compare_host_results, compare_work_results,
+    compare_host_stacks, compare_host_sites;
 
 /*
  * Whether iterations of this span leave so much of the window that they are judged apart from it.
@@ -225,6 +252,12 @@ struct source_line place_line(const struct place *place);
  * 'train.py:20 > torchmetrics metric.py:315 via aten::item'.
  */
 void place_describe(struct text *out, const struct place *place);
+
+/* Likewise with functions: 'train.py:20 step > torchmetrics metric.py:315 forward'. */
+void place_describe_code(struct text *out, const struct place *place);
+
+/* Adds that, with who holds the GIL or why there is no CPU; or that the code is not known. */
+void host_site_describe(struct text *out, const struct host_site *site);
 
 /* Adds "rank 3 on node7, GPU 1", with only the parts that tell the result's devices apart. */
 void device_describe(struct text *out, const struct result *result,

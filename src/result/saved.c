@@ -72,15 +72,14 @@ static bool read_indexes(struct json_lexer *lexer, struct array *array)
     return true;
 }
 
-/* A cause from a later version counts as unknown, so that the causes still add up. */
-static bool read_causes(struct json_lexer *lexer, int64_t *causes)
+static bool read_times(struct json_lexer *lexer, const struct field *field, int64_t *times)
 {
     while (json_next_key(lexer)) {
-        int cause = find_label(lexer, cause_names, CAUSE_COUNT);
+        int label = find_label(lexer, field->labels, field->size);
         int64_t time;
         if (!json_read_integer(lexer, 0, &time))
             return false;
-        causes[cause >= 0 ? cause : CAUSE_UNKNOWN] += time;
+        times[label >= 0 ? (unsigned)label : field->otherwise] += time;
     }
     return true;
 }
@@ -110,8 +109,8 @@ static bool read_value(struct reader *reader, const struct field *field, void *v
         *(unsigned *)value = label < 0 ? field->otherwise : (unsigned)label;
         return token == JSON_STRING;
     }
-    case FIELD_CAUSES:
-        return token == JSON_OBJECT && read_causes(lexer, value);
+    case FIELD_TIMES:
+        return token == JSON_OBJECT && read_times(lexer, field, value);
     case FIELD_FRAMES:
         return token == JSON_ARRAY && read_indexes(lexer, value);
     case FIELD_OPTIONAL_OBJECT:
@@ -190,5 +189,9 @@ struct error *saved_report_read(struct input *input, struct result *result)
         return error_create(
             "the saved report has a bad \"%s\"; save it again with 'gpugap report --format json'",
             bad);
+    /* A report from before there were states saw none. */
+    ARRAY_EACH (device, &result->devices)
+        if (memcmp(device->host_states, (int64_t[STATE_COUNT]){0}, sizeof device->host_states) == 0)
+            device->host_states[STATE_UNSEEN] = device->causes[CAUSE_HOST];
     return NULL;
 }

@@ -3,4 +3,6 @@
 const char *const cause_names[] = {"allocation", "sync",     "copy",   "launch",  "loading", "api",
                                    "host",       "callback", "queued", "unknown", "tracer"};
 
+const char *const state_names[] = {"running", "gc", "gil", "lock", "io", "sleep", "cpu", "unseen"};
+
 const char *const basis_names[] = {"replay", "bound"};

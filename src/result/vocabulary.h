@@ -1,6 +1,6 @@
 /*
- * The causes, and the bases of a saving. Their names are part of the contract with outside
- * scripts.
+ * The causes, the states of host time, and the bases of a saving. Their names are part of the
+ * contract with outside scripts.
  */
 #ifndef GPUGAP_RESULT_VOCABULARY_H
 #define GPUGAP_RESULT_VOCABULARY_H
@@ -20,10 +20,23 @@ enum cause {
     CAUSE_COUNT,
 };
 
+enum host_state {
+    STATE_RUNNING,
+    STATE_GC,
+    STATE_GIL,
+    STATE_LOCK,
+    STATE_IO,
+    STATE_SLEEP,
+    STATE_CPU,
+    STATE_UNSEEN,
+    STATE_COUNT,
+};
+
 /* A saving is either replayed faithfully, or only an upper bound. */
 enum basis { BASIS_REPLAY, BASIS_BOUND, BASIS_COUNT };
 
 extern const char *const cause_names[CAUSE_COUNT];
+extern const char *const state_names[STATE_COUNT];
 extern const char *const basis_names[BASIS_COUNT];
 
 #endif

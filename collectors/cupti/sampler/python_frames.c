@@ -13,7 +13,7 @@ enum {
     MOST_CHARACTERS = 1000,
     MOST_TABLE_BYTES = 256 << 10,
     CACHED_PLACES = 8192,
-    TRIES = 3,
+    TRIES = 4,
 };
 /* New code may get all the addresses of code that was freed, so a name is trusted only so long. */
 #define CACHE_LIFE SECOND
@@ -146,11 +146,19 @@ static uint64_t define_stack(const struct walk *walk)
     return sample_log_define(record.stack.id, &record.stack.head);
 }
 
+/* A generator that has just yielded has lost its caller. */
+static bool ends_in_generator(const struct walk *walk)
+{
+    enum { ANY_GENERATOR = 0x20 | 0x80 | 0x200 };
+    return walk->count &&
+           (python_int(walk->copies[walk->count - 1], python.layout->code_flags) & ANY_GENERATOR);
+}
+
 uint64_t python_frames_capture(uintptr_t thread)
 {
     static struct walk walk;
     for (int i = 0; i < TRIES && thread; i++)
-        if (walk_frames(&walk, thread))
+        if (walk_frames(&walk, thread) && (i == TRIES - 1 || !ends_in_generator(&walk)))
             return walk.count ? define_stack(&walk) : 0;
     return 0;
 }

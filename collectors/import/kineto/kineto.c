@@ -144,6 +144,9 @@ static void add_host_span(struct kineto *kineto)
                       (event->category == KINETO_OPERATOR && strchr(name, '#')) ||
                       (event->category == KINETO_OLD_OPERATOR && !strstr(name, "::") &&
                        !strstr(name, "Backward"));
+    /* A loader with workers marks its wait for them, which is all that many traces show of it. */
+    if (annotation && strstr(name, "#_MultiProcessingDataLoaderIter."))
+        kineto_sites_add(&kineto->sites, span, name, "");
     if (annotation)
         *ARRAY_PUSH(&kineto->trace->ranges) =
             (struct range){span.start, span.end, span.thread, event_name(kineto), 0};
@@ -299,6 +302,8 @@ static void describe(struct kineto *kineto)
         kineto->rank >= 0 && kineto->rank <= INT32_MAX ? (int32_t)kineto->rank : -1;
     trace->facts.source = names_add(&trace->names, "pytorch");
     trace->facts.features |= TRACE_NO_STATUS;
+    trace_note(trace, "how-to-sample",
+               "give the profiler with_stack=True and ProfilerActivity.CPU, or use 'gpugap run'");
     if (!kineto->has_fractions && trace->operations.count) {
         trace->facts.resolution = MICROSECOND;
         trace_note(trace, "coarse-times",

@@ -75,6 +75,10 @@ struct error *nsys_read_facts(struct database *database, struct trace *trace)
     TRY(database_scan(database, "TARGET_INFO_SYSTEM_ENV", "name? value?", read_setting, trace));
     TRY(database_scan(database, "META_DATA_CAPTURE", "name? value?", read_setting, trace));
     TRY(database_scan(database, "DIAGNOSTIC_EVENT", "text?", read_diagnostic, trace));
+    trace_note(trace, "how-to-sample",
+               "give nsys -t cuda,nvtx,osrt --sample=process-tree, and for Python also -t "
+               "python-gil --python-sampling=true, with --include-json=true for the export; or use "
+               "'gpugap run'");
     if (trace->calls.count && !has_call(trace, "cudaGetDeviceProperties"))
         trace_note(
             trace, "omitted-calls",

@@ -40,7 +40,7 @@ static uint32_t common_stack(const struct trace *trace, uint32_t before, uint32_
     return before;
 }
 
-static void place_waiting(struct spool_samples *samples, struct sampled_thread *thread,
+static void place_waiting(struct spool_samples *samples, struct imaged_thread *thread,
                           uint64_t next_copy)
 {
     if (thread->waiting.count == 0)
@@ -82,7 +82,7 @@ void spool_samples_add(struct spool_samples *samples, const struct spool_sample 
         [SPOOL_READS_PEER] = ACTIVITY_PEER_READ, [SPOOL_WRITES_PEER] = ACTIVITY_PEER_WRITE,
         [SPOOL_BLOCKED] = ACTIVITY_BLOCKED};
     struct trace *trace = samples->trace;
-    struct sampled_thread *thread = &samples->threads[record->image % SPOOL_IMAGES];
+    struct imaged_thread *thread = &samples->threads[record->image % SPOOL_IMAGES];
     bool wants_cpu = record->state == SPOOL_WANTS_CPU;
     struct sample sample = {
         .start = (int64_t)record->start,
@@ -105,7 +105,7 @@ void spool_samples_add(struct spool_samples *samples, const struct spool_sample 
 
 void spool_samples_finish(struct spool_samples *samples)
 {
-    for (struct sampled_thread *thread = samples->threads; thread < samples->threads + SPOOL_IMAGES;
+    for (struct imaged_thread *thread = samples->threads; thread < samples->threads + SPOOL_IMAGES;
          thread++) {
         place_waiting(samples, thread, thread->last_copy);
         array_deinit(&thread->waiting);

@@ -13,7 +13,7 @@ struct named_stack {
 };
 
 /* What is known of the thread that an image belongs to. */
-struct sampled_thread {
+struct imaged_thread {
     uint64_t last_copy;           /* as a stack among the sites' */
     ARRAY(struct sample) waiting; /* those in the kernel, until the next copy places them */
 };
@@ -25,7 +25,7 @@ struct spool_samples {
     struct spool_sites *sites;
     struct spool_unwinder unwinder;
     TABLE(struct named_stack) stacks;
-    struct sampled_thread threads[SPOOL_IMAGES];
+    struct imaged_thread threads[SPOOL_IMAGES];
     unsigned missing; /* spool_sources */
 };
 

@@ -1,11 +1,12 @@
 #include "output.h"
+#include "reports/folded.h"
 #include "reports/perfetto.h"
 #include "src/cli/load/load.h"
 #include "src/cli/terminal.h"
 #include "src/cli/verb.h"
 #include "src/trace/store.h"
 
-enum { AS_SQLITE, AS_PERFETTO };
+enum { AS_SQLITE, AS_PERFETTO, AS_FOLDED };
 
 static struct error *write_store(const struct trace *trace, const struct output *output)
 {
@@ -15,16 +16,22 @@ static struct error *write_store(const struct trace *trace, const struct output 
     return store_writer_commit(&store, trace);
 }
 
-static struct error *write_perfetto(struct loader *loader, const struct trace *trace,
+static struct error *write_analysis(struct loader *loader, const struct trace *trace, int format,
                                     const struct output *output)
 {
     CLEANUP(result_deinit) struct result result;
     result_init(&result);
-    loader->analysis.gap_count = SIZE_MAX;
+    loader->analysis.gap_count = format == AS_PERFETTO ? SIZE_MAX : 0;
+    loader->analysis.with_all_stacks = format == AS_FOLDED;
     loader->analysis.without_findings = true;
     TRY(loader_analyze(loader, trace, &result));
     terminal_progress("writing");
-    perfetto_write(trace, &result, output->file);
+    if (format == AS_PERFETTO)
+        perfetto_write(trace, &result, output->file);
+    else
+        folded_write(&result, output->file);
+    if (format == AS_FOLDED && trace->samples.count == 0)
+        terminal_say("warning: the trace has no stacks of host code; 'gpugap run' records them");
     return NULL;
 }
 
@@ -37,8 +44,8 @@ static struct error *run(struct command_line *line, int *status)
     int format = -1;
     bool force = false;
     const struct option options[] = {
-        {OPTION_CHOICE, "format", &format, "sqlite|perfetto",
-         "by default perfetto for a .json FILE, else sqlite"},
+        {OPTION_CHOICE, "format", &format, "sqlite|perfetto|folded",
+         "by default perfetto for .json, folded for .folded, else sqlite"},
         {OPTION_TEXT, "output", &path, "FILE", "the new file"},
         {OPTION_FLAG, "force", &force, NULL, "replace FILE if it exists"},
         LOADER_OPTIONS(&loader),
@@ -47,7 +54,7 @@ static struct error *run(struct command_line *line, int *status)
     options_command_as_operands(line);
     if (line->operands.list.count != 1 || !path)
         return usage_error(line, "export needs one trace, and -o FILE");
-    format = output_format_for(format, path, "sqlite|json");
+    format = output_format_for(format, path, "sqlite|json|folded");
     if (format == AS_SQLITE && window_options_given(&loader.analysis.window))
         return error_create(
             "an SQLite export holds the whole trace; give the window options to 'gpugap report'");
@@ -64,18 +71,20 @@ static struct error *run(struct command_line *line, int *status)
     if (!trace.facts.complete)
         terminal_say("warning: the trace is incomplete; 'gpugap report' says why");
     TRY(format == AS_SQLITE ? write_store(&trace, &output)
-                            : write_perfetto(&loader, &trace, &output));
+                            : write_analysis(&loader, &trace, format, &output));
     return output_commit(&output);
 }
 
 const struct verb export_verb = {
     "export",
-    "convert a trace to gpugap's SQLite store, or for Perfetto",
+    "convert a trace to gpugap's store, for Perfetto or for flame graphs",
     "[OPTIONS] TRACE -o FILE",
     "Converts any trace that gpugap reads. The SQLite store gives the same report, and\n"
     "has views for queries. The Perfetto file has a track of explained gaps, for the\n"
-    "window chosen, and an arrow from each launch to its work.",
+    "window chosen, and an arrow from each launch to its work. Folded stacks say where\n"
+    "the host was while the GPU waited, in nanoseconds, for flame-graph tools.",
     "gpugap export profile.nsys-rep --format sqlite -o app.gpugap\n"
-    "gpugap export app.gpugap --format perfetto -o app.json",
+    "gpugap export app.gpugap --format perfetto -o app.json\n"
+    "gpugap export app.gpugap --format folded -o app.folded",
     STATUS_USAGE,
     run};

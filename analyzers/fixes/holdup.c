@@ -1,0 +1,179 @@
+#include "holdup.h"
+
+#include "src/trace/stacks.h"
+
+enum {
+    NAMED_PARTS = 3,
+    LEAST_PART = 10,  /* a part is named if it is one in this many */
+    FEW_SAMPLES = 30, /* with fewer, a share is uncertain by a fifth of itself and more */
+};
+
+unsigned hide_holdup(const struct sighting *sighting)
+{
+    return !(sighting->facts & FACT_CAPTURED) &&
+                   (sighting->lead >= HOST_STRETCH || sighting->is_first)
+               ? EDIT_HIDE_HOST_WORK
+               : 0;
+}
+
+bool promising_if_costly(const struct trial *trial)
+{
+    return is_worthwhile(trial->cost.total, trial->scope);
+}
+
+bool recurs_if_periodic(const struct trial *trial)
+{
+    return recurs_if_spread(trial) ||
+           (recurs_if_thrice(trial) &&
+            is_worthwhile(trial->cost.total - trial->cost.worst, trial->scope));
+}
+
+static struct share_filter filter_of(const struct brief *brief)
+{
+    return ledger_filter(brief->trial->change, brief->trial->scope->steady_only);
+}
+
+#define EACH_SHARE(share, brief)                                \
+    ARRAY_EACH (share, &(brief)->trial->ledger->profile.shares) \
+        if (share_passes(share, filter_of(brief)))
+
+/* What comes in few of the iterations is not told as a part of each. */
+static int64_t iterations_of(const struct brief *brief)
+{
+    int64_t count = (int64_t)brief->trial->model->iterations->count;
+    return brief->finding->recurring && brief->count * 2 >= count ? count : 0;
+}
+
+void holdup_add_time(struct text *out, const struct brief *brief, int64_t time)
+{
+    int64_t iterations = iterations_of(brief);
+    text_add(out, format_time(time / max64(1, iterations)).text);
+    if (iterations)
+        text_add(out, " an iteration");
+    else if (brief->count > 1)
+        text_format(out, " over %s stretches", format_count(brief->count).text);
+}
+
+struct part {
+    const char *name;
+    int64_t idle;
+};
+
+COMPARE(compare_parts, struct part)
+{
+    ORDER_BY(b->idle, a->idle);
+    return strcmp(a->name, b->name);
+}
+
+/* A package, or else the user's function. The system's libraries only do what that asks. */
+static const char *part_name(const struct host_site *site)
+{
+    static const char *const plain[] = {"python", "system", "generated", NULL};
+    const char *function =
+        site->place.own.function[0] ? site->place.own.function : site->place.function;
+    if (site->library[0] && !(starts_with_any(site->library, plain) && function[0]))
+        return site->library;
+    return strcmp(function, "<module>") == 0 ? base_name(site->place.own.file)
+           : function[0] == '+'              ? ""
+                                             : function;
+}
+
+static void add_parts(struct text *out, const struct brief *brief)
+{
+    CLEANUP(names_deinit) struct names names = {0};
+    CLEANUP(array_deinit) struct host_sites sites = {0};
+    CLEANUP(table_deinit) TABLE(struct part) parts = {0};
+    host_sites_gather(&brief->trial->ledger->profile, filter_of(brief), 0, &names, &sites);
+    ARRAY_EACH (site, &sites.all) {
+        const char *name = names_keep(&names, part_name(site));
+        TABLE_ROW(&parts, &name)->idle += name[0] ? site->idle_ns : 0;
+    }
+    ARRAY_SORT(&parts, compare_parts, NULL);
+    int64_t total = brief->trial->cost.total;
+    size_t count = 0;
+    while (count < parts.count && count < NAMED_PARTS &&
+           parts.items[count].idle > total / LEAST_PART)
+        count++;
+    if (count == 1 && parts.items[0].idle > total - total / LEAST_PART) {
+        text_format(out, ", in %s", parts.items[0].name);
+        return;
+    }
+    text_add(out, count ? ": " : "");
+    for (size_t i = 0; i < count; i++) {
+        text_add_separator(out, i, count);
+        text_format(out, "%s in %s",
+                    format_time(parts.items[i].idle / max64(1, iterations_of(brief))).text,
+                    parts.items[i].name);
+    }
+}
+
+void holdup_add_evidence(struct text *out, const struct brief *brief, const char *lead)
+{
+    text_format(out, "%s ", lead);
+    holdup_add_time(out, brief, brief->trial->cost.total);
+    add_parts(out, brief);
+    int64_t samples = 0, guessed = 0;
+    EACH_SHARE (share, brief) {
+        samples += share->samples;
+        guessed += share->guessed;
+    }
+    if (samples < FEW_SAMPLES && guessed * 2 > brief->trial->cost.total)
+        text_format(out, ". That rests on only %s sample%s; record for longer to be sure",
+                    format_count(samples).text, plural(samples));
+}
+
+static bool stack_has(const struct trace *trace, uint32_t at, const char *package,
+                      const char *function)
+{
+    for (size_t depth = 0; at && depth < DEEPEST_STACK; depth++) {
+        const struct frame *frame = &trace->frames.items[at];
+        if ((!package[0] || strcmp(trace_name(trace, frame->package), package) == 0) &&
+            (!function[0] || strcmp(trace_name(trace, frame->function), function) == 0))
+            return true;
+        at = frame->caller;
+    }
+    return false;
+}
+
+bool holdup_is_under(const struct brief *brief, const char *package, const char *function)
+{
+    const struct trace *trace = brief->trial->model->trace;
+    int64_t time = 0;
+    EACH_SHARE (share, brief)
+        if (stack_has(trace, share->key.stack, package, function) ||
+            stack_has(trace, share->key.under, package, function))
+            time += share->idle;
+    return time * 2 > brief->trial->cost.total;
+}
+
+bool holdup_has_activity(const struct brief *brief, enum activity activity)
+{
+    int64_t time = 0;
+    EACH_SHARE (share, brief)
+        time += share->key.activity == activity ? share->idle : 0;
+    return time * 2 > brief->trial->cost.total;
+}
+
+bool holdup_is_placed(const struct brief *brief)
+{
+    return brief->finding->sites.count && brief->finding->sites.items[0].place.own.function[0];
+}
+
+bool holdup_has_stacks(const struct brief *brief)
+{
+    return holdup_is_under(brief, "", "");
+}
+
+const char *holdup_reason(const struct brief *brief)
+{
+    const struct host_share *largest = NULL;
+    int64_t time = 0;
+    EACH_SHARE (share, brief)
+        if (share->key.reason) {
+            largest = !largest || share->idle > largest->idle ? share : largest;
+            time += share->idle;
+        }
+    return largest && time * 2 > brief->trial->cost.total
+               ? trace_name(brief->trial->model->trace, largest->key.reason)
+               : "";
+}

@@ -1,0 +1,43 @@
+/* A sync with no CUDA call: the host blocks until a library's own thread has the GPU's result. */
+#include "holdup.h"
+
+static unsigned edit(const struct sighting *sighting)
+{
+    const struct host_index *host = sighting->model->timeline->host;
+    const struct call *call = sighting->visit.call;
+    return samples_time(&host->samples, host_master_of(host, call->thread),
+                        call->start - sighting->lead, call->start, HOLDUP_GPU)
+               ? EDIT_DROP_BLOCK
+               : 0;
+}
+
+static void write_evidence(struct text *out, const struct brief *brief)
+{
+    text_add(out, "The host blocks on a result from the GPU ");
+    brief_add_how_often(out, brief);
+    text_add(out, "; the queue runs empty, and the GPU then idles for ");
+    brief_add_idle(out, brief, " in all");
+}
+
+static const char *advice(const struct brief *brief)
+{
+    (void)brief;
+    return "Printing an array, float() and block_until_ready() wait for the GPU. Keep the value as "
+           "an array, and read it every N steps.";
+}
+
+const struct fix remove_block_fix = {
+    .id = "remove-sync",
+    .title = "Remove a sync",
+    .sees = ALL_CLASSES,
+    .needs = HOLDUP(GPU),
+    .edit = edit,
+    .concerns = ABOUT_BLOCKS,
+    .holdup = HOLDUP_GPU,
+    .depth = DEPTH_WAIT,
+    .recurs = recurs_if_spread,
+    .is_promising = promising_if_charged,
+    .is_bound = always_bound,
+    .write_evidence = write_evidence,
+    .advice = advice,
+};

@@ -1,0 +1,14 @@
+/*
+ * Waiting is not work. A thread that waits for a producer gains nothing by coming to that wait
+ * sooner, so in the replay the call after it keeps its time.
+ */
+#ifndef GPUGAP_ANALYZERS_PACE_H
+#define GPUGAP_ANALYZERS_PACE_H
+
+#include "analyzers/timeline/iterations.h"
+#include "analyzers/timeline/schedule.h"
+
+/* By call, for the caller to free; NULL if no producer sets the pace. */
+bool *pace_find(const struct schedule *schedule, const struct iterations *iterations);
+
+#endif

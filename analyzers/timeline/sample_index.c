@@ -1,0 +1,122 @@
+#include "sample_index.h"
+
+#include "src/base/sort.h"
+#include "src/base/units.h"
+
+/* Taking over a batch that is ready takes less. */
+#define LEAST_BATCH_WAIT (2 * MILLISECOND)
+
+static struct sampled_thread describe(struct sample_index *index, const struct thread *thread)
+{
+    enum { ENOUGH = 1024 };
+    int64_t weights[ENOUGH], time[2] = {0};
+    size_t count = 0;
+    for (uint32_t at = thread->first_sample; at < thread->end_sample; at++) {
+        const struct sample *sample = &index->trace->samples.items[at];
+        index->holdups |= 1u << sample_holdup(index, sample);
+        time[index->stacks[sample->stack].own != 0] += sample->end - sample->start + sample->weight;
+        if (sample->weight && count < ENOUGH)
+            weights[count++] = sample->weight;
+    }
+    return (struct sampled_thread){select_percentile(weights, count, 50), time[1] <= time[0]};
+}
+
+void sample_index_init(struct sample_index *index, const struct trace *trace,
+                       const uint32_t *main_threads)
+{
+    *index = (struct sample_index){trace};
+    if (trace->samples.count == 0)
+        return;
+    index->stacks = stack_index_create(trace);
+    index->threads = allocate(trace->threads.count, sizeof *index->threads);
+    for (uint32_t i = 0; i < trace->threads.count; i++) {
+        index->threads[i] = describe(index, &trace->threads.items[i]);
+        index->threads[i].is_helper &= main_threads[trace->threads.items[i].process] != i;
+    }
+}
+
+void sample_index_deinit(struct sample_index *index)
+{
+    free(index->stacks);
+    free(index->threads);
+}
+
+bool sample_is_parked(const struct sample *sample)
+{
+    return sample->activity == ACTIVITY_LOCK || sample->activity == ACTIVITY_PEER_READ ||
+           sample->activity == ACTIVITY_BLOCKED;
+}
+
+enum holdup sample_holdup(const struct sample_index *index, const struct sample *sample)
+{
+    static const enum holdup by_activity[ACTIVITY_COUNT] = {
+        [ACTIVITY_GC] = HOLDUP_GC,           [ACTIVITY_GIL] = HOLDUP_GIL,
+        [ACTIVITY_CPU] = HOLDUP_CPU,         [ACTIVITY_LOCK] = HOLDUP_INPUT,
+        [ACTIVITY_FILE_READ] = HOLDUP_INPUT, [ACTIVITY_FILE_WRITE] = HOLDUP_OUTPUT,
+        [ACTIVITY_PEER_READ] = HOLDUP_INPUT, [ACTIVITY_PEER_WRITE] = HOLDUP_OUTPUT};
+    enum holdup holdup = by_activity[sample->activity];
+    if (holdup >= HOLDUP_GC)
+        return holdup;
+    switch (index->stacks[sample->stack].purpose) {
+    case PURPOSE_OWN_WORK:
+        return HOLDUP_WORK;
+    case PURPOSE_READ:
+    case PURPOSE_NEXT_BATCH:
+        return HOLDUP_INPUT;
+    case PURPOSE_WRITE:
+        return HOLDUP_OUTPUT;
+    case PURPOSE_GPU_RESULT:
+        return sample_is_parked(sample) ? HOLDUP_GPU : holdup;
+    default:
+        return holdup;
+    }
+}
+
+bool sample_is_paced(const struct sample_index *index, const struct sample *sample)
+{
+    enum purpose purpose = index->stacks[sample->stack].purpose;
+    if (purpose == PURPOSE_OWN_WORK || purpose == PURPOSE_GPU_RESULT)
+        return false;
+    if (sample->activity == ACTIVITY_UNSEEN)
+        return purpose == PURPOSE_NEXT_BATCH && sample->end - sample->start >= LEAST_BATCH_WAIT;
+    /* With a call to its name, such as ioctl, it is known to be none of the waits. */
+    if (sample->activity == ACTIVITY_BLOCKED)
+        return !index->trace->frames.items[sample->stack].module;
+    return sample_is_parked(sample) || sample->activity == ACTIVITY_PEER_WRITE;
+}
+
+int64_t sample_cover(const struct sample *sample, int64_t start, int64_t end)
+{
+    return max64(0, min64(end, sample->end) - max64(start, sample->start));
+}
+
+int64_t sample_vote(const struct sample *sample, int64_t start, int64_t end)
+{
+    int64_t halves = (start <= sample->start && sample->start < end) +
+                     (start <= sample->end && sample->end < end);
+    return halves * sample->weight / 2;
+}
+
+const struct sample *sample_near(const struct sample_index *index, uint32_t thread, int64_t time)
+{
+    const struct sample *all = index->trace->samples.items;
+    const struct thread *owner = &index->trace->threads.items[thread];
+    uint32_t at = trace_sample_from(index->trace, thread, time);
+    int64_t ahead = at < owner->end_sample ? all[at].start - time : INT64_MAX,
+            behind = at > owner->first_sample ? time - all[at - 1].end : INT64_MAX;
+    if (ahead <= behind)
+        return at < owner->end_sample && ahead <= all[at].weight ? &all[at] : NULL;
+    return behind <= all[at - 1].weight ? &all[at - 1] : NULL;
+}
+
+int64_t samples_time(const struct sample_index *index, uint32_t thread, int64_t start, int64_t end,
+                     enum holdup holdup)
+{
+    int64_t total = 0;
+    if (!(index->holdups >> holdup & 1) || start >= end)
+        return 0;
+    SAMPLES_IN (sample, index->trace, thread, start, end)
+        if (sample_holdup(index, sample) == holdup)
+            total += sample_cover(sample, start, end) + sample_vote(sample, start, end);
+    return min64(total, end - start);
+}

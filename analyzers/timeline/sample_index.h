@@ -1,0 +1,63 @@
+/* A trace's samples, as the analysis asks about them. */
+#ifndef GPUGAP_ANALYZERS_SAMPLE_INDEX_H
+#define GPUGAP_ANALYZERS_SAMPLE_INDEX_H
+
+#include "stack_index.h"
+
+/* What holds a thread up. Each has its own remedy. */
+enum holdup {
+    HOLDUP_WORK, /* and whatever is not known to be another */
+    HOLDUP_INPUT,
+    HOLDUP_OUTPUT,
+    HOLDUP_GC,
+    HOLDUP_GIL,
+    HOLDUP_CPU,
+    HOLDUP_GPU,
+    HOLDUP_COUNT
+};
+
+#define HOLDUP(holdup) (1u << HOLDUP_##holdup)
+
+struct sampled_thread {
+    int64_t period; /* between looks at it; 0 if there were none */
+    bool is_helper; /* the user's code is seldom on its stack, and it is no main thread */
+};
+
+struct sample_index {
+    const struct trace *trace;
+    struct stack_facts *stacks; /* by innermost frame; NULL without samples */
+    struct sampled_thread *threads;
+    unsigned holdups; /* those that any sample shows */
+};
+
+void sample_index_init(struct sample_index *index, const struct trace *trace,
+                       const uint32_t *main_threads);
+void sample_index_deinit(struct sample_index *index);
+
+enum holdup sample_holdup(const struct sample_index *index, const struct sample *sample);
+
+/* Whether it waits for something whose pace this thread does not set, or may be doing so. */
+bool sample_is_paced(const struct sample_index *index, const struct sample *sample);
+
+/* Whether it is blocked in the way that a thread with nothing to do is. */
+bool sample_is_parked(const struct sample *sample);
+
+/* How much of the stretch it covers, and how much more its looks in the stretch stand for. */
+int64_t sample_cover(const struct sample *sample, int64_t start, int64_t end);
+int64_t sample_vote(const struct sample *sample, int64_t start, int64_t end);
+
+/* The thread's sample that covers the moment, or whose looks stand for it; else NULL. */
+const struct sample *sample_near(const struct sample_index *index, uint32_t thread, int64_t time);
+
+/* How much of the stretch the thread spent held up so. */
+int64_t samples_time(const struct sample_index *index, uint32_t thread, int64_t start, int64_t end,
+                     enum holdup holdup);
+
+#define SAMPLES_IN(sample, trace, thread, from, until)          \
+    for (uint32_t at_ = trace_sample_from(trace, thread, from); \
+         at_ < (trace)->threads.items[thread].end_sample &&     \
+         (trace)->samples.items[at_].start < (until);           \
+         at_++)                                                 \
+        for (const struct sample *sample = &(trace)->samples.items[at_]; sample; sample = NULL)
+
+#endif

@@ -1,0 +1,78 @@
+#include "stack_index.h"
+
+#include "src/trace/packages.h"
+
+/*
+ * From each library's source: torch/autograd/graph.py, torch/utils/data/dataloader.py,
+ * torch/multiprocessing/reductions.py, jax/_src/array.py and compiler.py, and the savers' modules.
+ * The outermost under the user's code holds, unless an inner one is an exception to it.
+ */
+static const struct known_function {
+    const char *package;
+    enum purpose purpose;
+    const char *names[12];
+    bool is_exception;
+} known_functions[] = {
+    {"torch", PURPOSE_OWN_WORK, {"backward", "_engine_run_backward", "compile_fx"}},
+    {"torch", PURPOSE_OWN_WORK, {"rebuild_storage_fd", "rebuild_storage_filename"}, true},
+    {"jax", PURPOSE_OWN_WORK, {"backend_compile", "backend_compile_and_load"}},
+    {"python", PURPOSE_OWN_WORK, {"_find_and_load"}},
+    {"system", PURPOSE_OWN_WORK, {"GOMP_parallel", "GOMP_barrier", "dlopen"}},
+    {"system", PURPOSE_READ, {"read", "fread", "pread", "readv", "preadv"}},
+    {"system", PURPOSE_WRITE, {"write", "fwrite", "pwrite", "writev", "fflush", "fsync"}},
+    {"torch", PURPOSE_WRITE, {"save"}},
+    {"numpy", PURPOSE_WRITE, {"save", "savez", "savez_compressed", "savetxt"}},
+    {"safetensors", PURPOSE_WRITE, {"save_file", "save_model"}},
+    {"transformers", PURPOSE_WRITE, {"_save_checkpoint", "save_pretrained"}},
+    {"lightning", PURPOSE_WRITE, {"save_checkpoint"}},
+    {"pytorch_lightning", PURPOSE_WRITE, {"save_checkpoint"}},
+    {"torch",
+     PURPOSE_NEXT_BATCH,
+     {"_try_get_data", "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"}},
+    {"jax", PURPOSE_GPU_RESULT, {"_value", "block_until_ready", "device_get"}},
+};
+
+static const struct known_function *find_function(const char *package, const char *name)
+{
+    for (const struct known_function *known = known_functions;
+         known < known_functions + COUNT_OF(known_functions); known++)
+        for (size_t i = 0; known->names[i] && strcmp(known->package, package) == 0; i++)
+            if (strcmp(known->names[i], name) == 0)
+                return known;
+    return NULL;
+}
+
+struct package_row {
+    uint32_t name;
+    enum { NOT_ASKED, INTERNAL, ORDINARY } kind;
+};
+
+struct stack_facts *stack_index_create(const struct trace *trace)
+{
+    struct stack_facts *all = allocate(trace->frames.count, sizeof *all);
+    CLEANUP(table_deinit) TABLE(struct package_row) packages = {0};
+    for (uint32_t at = 1; at < trace->frames.count; at++) {
+        const struct frame *frame = &trace->frames.items[at];
+        struct stack_facts *facts = &all[at];
+        *facts = all[frame->caller];
+        facts->has_python |= frame_is_python(frame);
+        if (!frame->package) {
+            if (frame->file || frame->function)
+                *facts = (struct stack_facts){.own = at, .has_python = facts->has_python};
+            continue;
+        }
+        const char *package = trace_name(trace, frame->package);
+        struct package_row *row = TABLE_ROW(&packages, &frame->package);
+        if (!row->kind)
+            row->kind = is_internal_package(package) ? INTERNAL : ORDINARY;
+        /* Only some samples of a Python line have native frames, so those must not part them. */
+        if (row->kind == ORDINARY && frame_is_python(frame) == facts->has_python &&
+            trace->frames.items[facts->library].package != frame->package)
+            facts->library = at;
+        const struct known_function *known =
+            find_function(package, trace_name(trace, frame->function));
+        if (known && (!facts->purpose || known->is_exception))
+            facts->purpose = (uint8_t)known->purpose;
+    }
+    return all;
+}

@@ -1,0 +1,33 @@
+/* What each of a trace's stacks says: whose code it is in, and what known function it is under. */
+#ifndef GPUGAP_ANALYZERS_STACK_INDEX_H
+#define GPUGAP_ANALYZERS_STACK_INDEX_H
+
+#include "src/trace/trace.h"
+
+/* What a library's function is known to be for. */
+enum purpose {
+    PURPOSE_UNKNOWN,
+    PURPOSE_OWN_WORK, /* whatever it reads or waits for is work that this thread set going */
+    PURPOSE_READ,
+    PURPOSE_WRITE,
+    PURPOSE_NEXT_BATCH, /* waits for workers that run ahead */
+    PURPOSE_GPU_RESULT, /* waits for the GPU, with no CUDA call */
+};
+
+/* Frames, or 0. */
+struct stack_facts {
+    uint32_t own;     /* the innermost of the user's own */
+    uint32_t library; /* inside that, where it last enters a package that is not internal */
+    uint8_t purpose;
+    bool has_python;
+};
+
+/* By innermost frame. The caller frees it. */
+struct stack_facts *stack_index_create(const struct trace *trace);
+
+static inline bool frame_is_python(const struct frame *frame)
+{
+    return frame->file && !frame->module;
+}
+
+#endif

@@ -1,0 +1,20 @@
+"""The collector's offsets, against the headers of each interpreter in GPUGAP_PYTHONS."""
+
+from pathlib import Path
+
+import pytest
+
+from double import PYTHONS
+from harness import ROOT, run
+
+WHERE = "import sys, sysconfig; print(sys.version_info[1], sysconfig.get_path('include'))"
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_the_offsets_are_those_of_the_headers(tmp_path, python):
+    minor, headers = run(python, "-c", WHERE).stdout.split()
+    if not 10 <= int(minor) <= 14 or not Path(headers, "Python.h").exists():
+        pytest.skip("this Python has no headers, or is not supported")
+    sources = [ROOT / "tests/collector/python_offsets.c", ROOT / "collectors/cupti/python_layout.c"]
+    run("cc", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{headers}", *sources, "-o", tmp_path / "a", "-ldl")
+    assert run(tmp_path / "a").stdout == "checked\n"
