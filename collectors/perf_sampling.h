@@ -3,7 +3,6 @@
 #define GPUGAP_PERF_SAMPLING_H
 
 #include <linux/perf_event.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -11,29 +10,30 @@
 
 enum { PERF_STACK_BYTES = 16 << 10 };
 
-/*
- * Copies a thread's registers and the top of its stack after each `period` of its CPU time. Few
- * users may do that while the thread is `in_kernel`. Returns a descriptor, or -1.
+/* What a period counts. Few users may sample a thread while it is in the kernel. */
+enum perf_clock { PERF_ALL_TIME, PERF_USER_TIME, PERF_FAULTS };
+
+/* Copies a thread's registers and the top of its stack once a period. Returns a descriptor, or -1.
  */
-static inline int perf_sampling_open(pid_t tid, uint64_t period, bool in_kernel)
+static inline int perf_sampling_open(pid_t tid, uint64_t period, enum perf_clock clock)
 {
 #ifdef __x86_64__
     enum { BP = 6, SP = 7, IP = 8 };
-    struct perf_event_attr settings = {.type = PERF_TYPE_SOFTWARE,
-                                       .size = sizeof settings,
-                                       .config = PERF_COUNT_SW_TASK_CLOCK,
-                                       .sample_period = period,
-                                       .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER |
-                                                      PERF_SAMPLE_STACK_USER,
-                                       .sample_regs_user = 1 << BP | 1 << SP | 1 << IP,
-                                       .sample_stack_user = PERF_STACK_BYTES,
-                                       .exclude_kernel = !in_kernel,
-                                       .exclude_hv = 1,
-                                       .use_clockid = 1,
-                                       .clockid = CLOCK_REALTIME};
+    struct perf_event_attr settings = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof settings,
+        .config = clock == PERF_FAULTS ? PERF_COUNT_SW_PAGE_FAULTS : PERF_COUNT_SW_TASK_CLOCK,
+        .sample_period = period,
+        .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_regs_user = 1 << BP | 1 << SP | 1 << IP,
+        .sample_stack_user = PERF_STACK_BYTES,
+        .exclude_kernel = clock != PERF_ALL_TIME,
+        .exclude_hv = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_REALTIME};
     return (int)syscall(SYS_perf_event_open, &settings, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 #else
-    (void)tid, (void)period, (void)in_kernel;
+    (void)tid, (void)period, (void)clock;
     return -1;
 #endif
 }

@@ -92,9 +92,13 @@ static bool is_reported(const struct chooser *chooser, const struct trial *trial
         if (strcmp(other->fix->id, trial->fix->id) == 0 &&
             (other->saving > trial->saving || (other->saving == trial->saving && other < trial)))
             return false;
-    if (!trial->scope->steady_only && chooser->scope_count > ITERATIONS &&
-        is_reported(chooser, &chooser->trials[ITERATIONS][trial->change]))
-        return false;
+    if (!trial->scope->steady_only && chooser->scope_count > ITERATIONS) {
+        const struct trial *steady = &chooser->trials[ITERATIONS][trial->change];
+        /* What another fix removes from the iterations does not come back as a one-off. */
+        if (is_reported(chooser, steady) ||
+            (steady->after && steady->cost.total * 2 > trial->cost.total))
+            return false;
+    }
     return is_worthwhile(trial->saving, trial->scope);
 }
 

@@ -21,6 +21,35 @@ static struct sampled_thread describe(struct sample_index *index, const struct t
     return (struct sampled_thread){select_percentile(weights, count, 50), time[1] <= time[0]};
 }
 
+/* The frame that made a system call, or that ran for want of one that shows. */
+static uint32_t calling_frame(const struct trace *trace, uint32_t stack)
+{
+    const struct frame *frame = &trace->frames.items[stack];
+    return frame->module && starts_with(trace_name(trace, frame->module), "libc.") ? frame->caller
+                                                                                   : stack;
+}
+
+/* A write to the page cache runs and never blocks. A line that also blocks in writes is a write. */
+static void find_writing_lines(struct sample_index *index)
+{
+    enum { LEAST_PART = 10 };
+    const struct trace *trace = index->trace;
+    OWNED int64_t *surplus = allocate(trace->frames.count, sizeof *surplus);
+    ARRAY_EACH (sample, &trace->samples) {
+        int64_t time = (sample->end - sample->start) / LEAST_PART + sample->weight / LEAST_PART;
+        if (sample->activity == ACTIVITY_FILE_WRITE)
+            surplus[calling_frame(trace, sample->stack)] += time;
+        else if (sample->activity == ACTIVITY_RUNNING)
+            surplus[calling_frame(trace, sample->stack)] -= time / LEAST_PART;
+    }
+    ARRAY_EACH (sample, &trace->samples) {
+        uint32_t caller = calling_frame(trace, sample->stack);
+        if (sample->activity == ACTIVITY_RUNNING && trace->frames.items[caller].line &&
+            surplus[caller] > 0 && !index->stacks[sample->stack].purpose)
+            index->stacks[sample->stack].purpose = PURPOSE_WRITE;
+    }
+}
+
 void sample_index_init(struct sample_index *index, const struct trace *trace,
                        const uint32_t *main_threads)
 {
@@ -28,6 +57,7 @@ void sample_index_init(struct sample_index *index, const struct trace *trace,
     if (trace->samples.count == 0)
         return;
     index->stacks = stack_index_create(trace);
+    find_writing_lines(index);
     index->threads = allocate(trace->threads.count, sizeof *index->threads);
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         index->threads[i] = describe(index, &trace->threads.items[i]);

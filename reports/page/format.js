@@ -20,7 +20,7 @@ function formatShare(part, whole) {
 }
 
 function formatPlace(place) {
-  const line = (at) => `${at.file.split("/").pop()}:${at.line}${place.state ? ` ${at.function}` : ""}`;
+  const line = (at) => `${at.file.split("/").pop()}${at.line ? `:${at.line}` : ""}${place.state ? ` ${at.function}` : ""}`;
   const site = place.file ? `${place.package} ${line(place)}`.trim()
     : [place.function, place.module].filter(Boolean).join(" in ");
   const own = place.package && place.own && (place.own.file ? line(place.own) : place.own.function);

@@ -29,7 +29,7 @@ static bool try_source(enum spool_source source)
     case SPOOL_SOURCE_SCHEDSTAT:
         return is_readable("/proc/self/schedstat");
     case SPOOL_SOURCE_PERF:
-        return perf_sampling_open(0, SECOND, false) >= 0;
+        return perf_sampling_open(0, SECOND, PERF_USER_TIME) >= 0;
     default:
         return syscall(CLOSE_RANGE, INT_MAX, INT_MAX, 0) == 0;
     }

@@ -158,9 +158,10 @@ void place_describe(struct text *out, const struct place *place)
 
 static void add_line(struct text *out, struct source_line line)
 {
-    if (line.file[0])
-        text_format(out, "%s:%" PRId64 "%s", base_name(line.file), line.line,
-                    line.function[0] ? " " : "");
+    text_add(out, base_name(line.file));
+    if (line.file[0] && line.line)
+        text_format(out, ":%" PRId64, line.line);
+    text_add(out, line.file[0] && line.function[0] ? " " : "");
     text_add(out, line.function);
 }
 

@@ -16,7 +16,7 @@ static const struct origin modules[] = {
     {"libcuda.so", "cuda", MODULE_HIDDEN},
     {"libnvidia-", "cuda", MODULE_HIDDEN},
     {"libToolsInjection", "nsys", MODULE_HIDDEN},
-    {"linux-vdso", "system", MODULE_HIDDEN},
+    {"linux-vdso", "system", MODULE_PLUMBING},
     {"libcudart", "cuda", MODULE_PLUMBING},
     {"libc.so", "system", MODULE_PLUMBING},
     {"libc-", "system", MODULE_PLUMBING},

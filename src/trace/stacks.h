@@ -7,6 +7,9 @@
 /* Frames further out than this are not looked at. */
 enum { DEEPEST_STACK = 1024 };
 
+/* The innermost frame of a sample that ran in the kernel, and was placed by its neighbours. */
+#define KERNEL_FRAME "[kernel]"
+
 /* Any string may be empty. `module` is a path, of which the trace keeps the last part. */
 struct named_frame {
     const char *function, *file, *module;

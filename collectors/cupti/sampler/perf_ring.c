@@ -3,8 +3,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "collectors/perf_sampling.h"
-
 /* Seven samples. The kernel drops those that a late sampler has left no room for. */
 enum { RING_BYTES = 8 * PERF_STACK_BYTES };
 
@@ -20,11 +18,9 @@ static size_t mapped_bytes(void)
     return (size_t)getpagesize() + RING_BYTES;
 }
 
-bool perf_ring_open(struct perf_ring *ring, uint32_t tid, uint64_t period)
+bool perf_ring_open(struct perf_ring *ring, uint32_t tid, uint64_t period, enum perf_clock clock)
 {
-    int event = perf_sampling_open((pid_t)tid, period, true);
-    if (event < 0)
-        event = perf_sampling_open((pid_t)tid, period, false);
+    int event = perf_sampling_open((pid_t)tid, period, clock);
     if (event < 0)
         return false;
     void *mapping = mmap(NULL, mapped_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);

@@ -16,6 +16,8 @@
 #define LONGEST_PART (100 * MILLISECOND)
 /* A late look stands for no more periods than this. The rest of that time stays unseen. */
 enum { MOST_PERIODS = 4 };
+/* About half a millisecond of them. */
+enum { FAULTS_A_SAMPLE = 256 };
 
 /* As pthread_getcpuclockid would, which needs a pthread_t that is sure to be alive. */
 static bool read_cpu_time(uint32_t tid, uint64_t *time)
@@ -50,7 +52,9 @@ unsigned watch_begin(struct watch *watch, uint32_t tid, uint32_t image, uint64_t
         (proc_file_read(&watch->syscall, text, sizeof text) ? 0 : SPOOL_SOURCE_SYSCALL) |
         (proc_file_read(&watch->schedstat, text, sizeof text) ? 0 : SPOOL_SOURCE_SCHEDSTAT);
     /* The odd period keeps it from falling into step with a loop of round length. */
-    if (!with_perf || !perf_ring_open(&watch->perf, tid, period + period / 61))
+    period += period / 61;
+    if (!with_perf || !(perf_ring_open(&watch->perf, tid, period, PERF_ALL_TIME) ||
+                        perf_ring_open(&watch->perf, tid, period, PERF_USER_TIME)))
         missing |= SPOOL_SOURCE_PERF;
     watch->cpu_wait = read_cpu_wait(watch);
     watch->time = watch->last_run = watch->last_blocked = clock_ns(CLOCK_REALTIME);
@@ -71,6 +75,7 @@ void watch_end(struct watch *watch)
     proc_file_close(&watch->syscall);
     proc_file_close(&watch->schedstat);
     perf_ring_close(&watch->perf);
+    perf_ring_close(&watch->faults);
     *watch = (struct watch){0};
 }
 
@@ -119,11 +124,19 @@ static void log_native_run(struct watch *watch, struct look *look)
         sample_log_append(&sample.head);
         watch->sampled_to = look->cpu_time;
     }
-    /* Most users get no samples of time in the kernel, but the CPU clock counts it. */
+    /* The CPU clock counts the time in the kernel too. Where that is page faults, they place it. */
+    bool in_kernel = look->sample.state == SPOOL_RUNNING &&
+                     look->cpu_time - watch->sampled_to > watch->period + watch->period / 4;
     look->sample.native = SPOOL_IN_KERNEL;
-    if (look->sample.state == SPOOL_RUNNING &&
-        look->cpu_time - watch->sampled_to > watch->period + watch->period / 4)
-        sample_log_append(&look->sample.head);
+    for (struct stack_top top; perf_ring_next(&watch->faults, &sample.start, &top);)
+        if (in_kernel && look->sample.native == SPOOL_IN_KERNEL && sample.start >= watch->time)
+            look->sample.native = log_copy(watch, &top);
+    if (!in_kernel)
+        return;
+    sample_log_append(&look->sample.head);
+    if (!watch->tried_faults && !watch->python_state)
+        perf_ring_open(&watch->faults, watch->tid, FAULTS_A_SAMPLE, PERF_FAULTS);
+    watch->tried_faults = true;
 }
 
 /* The kernel's sample is a little older than the Python stack, so it fits only one that stood

@@ -12,6 +12,8 @@ struct watch {
     uint64_t period;
     struct proc_file syscall, schedstat;
     struct perf_ring perf;
+    struct perf_ring faults; /* opened once `perf` is found to miss time in the kernel */
+    bool tried_faults;
     uintptr_t python_state;
     /* As of the last look. */
     uint64_t time, cpu_time, cpu_wait, python_stack;

@@ -2,6 +2,7 @@
 #ifndef GPUGAP_IMPORT_SPOOL_SAMPLES_H
 #define GPUGAP_IMPORT_SPOOL_SAMPLES_H
 
+#include "kernel_time.h"
 #include "spool_sites.h"
 #include "spool_unwinder.h"
 
@@ -9,13 +10,13 @@ struct named_stack {
     struct {
         uint64_t native, python, call;
     } key;
-    uint32_t stack;
+    struct neighbour found;
 };
 
 /* What is known of the thread that an image belongs to. */
 struct imaged_thread {
-    uint64_t last_copy;           /* as a stack among the sites' */
-    ARRAY(struct sample) waiting; /* those in the kernel, until the next copy places them */
+    uint64_t last_copy; /* as a stack among the sites' */
+    struct kernel_time kernel;
 };
 
 /* All zeros, but for the first three, is empty. */

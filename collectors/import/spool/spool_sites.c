@@ -71,7 +71,9 @@ void spool_sites_name(const struct spool_sites *sites, uint64_t native_stack, ui
     const struct spool_native_frame *native = found.frames;
     for (size_t i = 0; i < found.size / sizeof *native && i < DEEPEST_STACK; i++) {
         struct module_identity module = spool_sites_module(sites, native[i].module);
-        if (module.path[0] && module_role(module.path) != MODULE_HIDDEN)
+        if (module_role(module.path) == MODULE_HIDDEN)
+            stack->has_hidden = true;
+        else if (module.path[0])
             symbolizer_name(symbolizer, module, native[i].offset, &stack->native);
     }
     found = find_stack(sites, python_stack);

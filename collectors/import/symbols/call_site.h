@@ -7,6 +7,7 @@
 /* Innermost frames first. */
 struct thread_stack {
     struct named_frames native, python;
+    bool has_hidden; /* frames of the driver or the tracer were left out */
 };
 
 void thread_stack_deinit(struct thread_stack *stack);

@@ -17,12 +17,12 @@ static size_t read_code(Dwfl_Module *module, Dwarf_Addr address, const unsigned 
     return (size_t)min64(PROLOGUE_BYTES, (int64_t)(data->d_size - address));
 }
 
-/* The operand of the first "sub rsp" after `address`. */
-static int32_t reserved_after(Dwfl_Module *module, Dwarf_Addr address)
+/* The operand of the first "sub rsp" from `address` on. */
+static int32_t reserved_between(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr end)
 {
     const unsigned char *code = NULL;
     size_t size = read_code(module, address, &code);
-    for (size_t at = 0; at + 7 <= size; at++) {
+    for (size_t at = 0; at + 7 <= size && address + at < end; at++) {
         int32_t wide;
         memcpy(&wide, code + at + 3, sizeof wide);
         if (memcmp(code + at, "\x48\x83\xec", 3) == 0)
@@ -56,7 +56,8 @@ static int32_t saved_at(Dwarf_Frame *frame, int number)
 }
 
 /* Registers are pushed after the frame pointer is set, and their rules hold from further on. */
-static int32_t least_size(Dwfl_Module *module, Dwarf_CFI *table, Dwarf_Addr bias, Dwarf_Frame *body)
+static int32_t least_size(Dwfl_Module *module, Dwarf_CFI *table, Dwarf_Addr bias, Dwarf_Frame *body,
+                          Dwarf_Addr address)
 {
     enum { MOST_ROWS = 16 };
     int32_t lowest = 0, offset;
@@ -73,7 +74,7 @@ static int32_t least_size(Dwfl_Module *module, Dwarf_CFI *table, Dwarf_Addr bias
             break;
         prologue = start;
     }
-    return (int32_t)max64(0, -lowest - 16) + reserved_after(module, prologue + bias);
+    return (int32_t)max64(0, -lowest - 16) + reserved_between(module, prologue + bias, address);
 }
 
 struct frame_rule frame_rule_at(struct binary *binary, uint64_t address)
@@ -91,7 +92,7 @@ struct frame_rule frame_rule_at(struct binary *binary, uint64_t address)
                 : is_based_on(frame, DWARF_BP, &rule.offset) ? RULE_FROM_BP
                                                              : RULE_UNKNOWN;
     if (rule.kind == RULE_FROM_BP)
-        rule.least_size = least_size(module, table, bias, frame);
+        rule.least_size = least_size(module, table, bias, frame, address);
     return rule;
 }
 #else

@@ -4,7 +4,7 @@
 
 static bool is_libc(const char *module)
 {
-    static const char *const names[] = {"libc.so", "libc-", "libpthread", NULL};
+    static const char *const names[] = {"libc.so", "libc-", "libpthread", "linux-vdso", NULL};
     return starts_with_any(base_name(module), names);
 }
 

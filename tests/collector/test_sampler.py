@@ -1,0 +1,97 @@
+"""The sampler on the CUPTI test double: real threads and a real kernel, and a made-up GPU."""
+
+import os
+
+import pytest
+
+from double import FAKE, PUPPET, PYTHONS, build, needs_plain_build, record
+from harness import GPUGAP, ROOT, codes, finding, gpugap, line_of, query, report, run
+from planted import PYTHON, STATES, Planted, refusing, sync_saving
+
+SOURCE = ROOT / "tests/collector/states.c"
+NATIVE = {
+    "decode": Planted("overlap-host-work", "running", "decode"),
+    "touch": Planted("overlap-host-work", "running", "touch"),
+    "take": Planted("feed-faster", "lock", "take"),
+    "receive": Planted("feed-faster", "io", "receive"),
+    "rest": Planted("overlap-host-work", "sleep", "rest"),
+}
+
+
+def record_python(trace, python, case, start=()):
+    command = [*start, GPUGAP, "record", "-o", trace, python, STATES, case]
+    run(*command, env={"PLANTED_DOUBLE": FAKE}, cwd=trace.parent)
+    result = report(trace)
+    if codes(result) & {"no-syscall-file", "no-schedstat-file"}:
+        pytest.skip("this machine hides what threads wait for")
+    return result
+
+
+@needs_plain_build
+@pytest.mark.parametrize("case", PYTHON)
+def test_each_state_is_named_at_its_python_line(trace, tmp_path, case):
+    if case == "checkpoints" and run("stat", "-fc", "%T", tmp_path).stdout == "tmpfs\n":
+        pytest.skip("here no write ever blocks")
+    if case == "bystander" and len(os.sched_getaffinity(0)) < 3:
+        pytest.skip("with so few CPUs it is no bystander")
+    result = record_python(trace, PYTHONS[0], case, refusing("perf_event_open", folder=tmp_path))
+    PYTHON[case].check(result, STATES)
+    assert "no-perf-events" in codes(result)
+    assert case != "producer" or sync_saving(result) < 0.05
+
+
+@needs_plain_build
+@pytest.mark.parametrize("python", PYTHONS[1:])
+@pytest.mark.parametrize("case", ["running", "collecting", "gil", "producer"])
+def test_each_interpreter_is_read(trace, python, case):
+    result = record_python(trace, python, case)
+    PYTHON[case].check(result, STATES)
+    if case == "gil":
+        holder = {"file": str(STATES), "line": line_of(STATES, "planted: score"), "function": "score"}
+        assert result["host_sites"][0]["holder"] == holder
+        assert finding(result, "free-gil")["sites"][0]["own"] == holder
+
+
+@needs_plain_build
+@pytest.mark.parametrize("flags", ["-O2", "-O2 -fno-omit-frame-pointer", "-O0"])
+@pytest.mark.parametrize("case", NATIVE)
+def test_each_state_is_named_at_its_native_line(trace, tmp_path, case, flags):
+    program = build("states.c", tmp_path / "states", "-g", "-pthread", *flags.split())
+    gpugap("record", "-o", trace, program, case)
+    result = report(trace)
+    if "no-syscall-file" in codes(result):
+        pytest.skip("this machine hides what threads wait for")
+    with_line = NATIVE[case].states != "running" or "no-perf-events" not in codes(result)
+    NATIVE[case].check(result, SOURCE, with_line)
+    assert not with_line or result["host"][0]["stack"][-1]["function"] == "main"
+
+
+@pytest.mark.parametrize("action", ["errno", "kill"])
+@pytest.mark.parametrize(
+    ("call", "code"),
+    [
+        ("perf_event_open", "no-perf-events"),
+        ("process_vm_readv", "no-memory-reads"),
+        ("close_range", None),
+    ],
+)
+def test_a_refused_source_is_done_without(trace, tmp_path, action, call, code):
+    start = [*refusing(call, action, tmp_path), GPUGAP]
+    run(*start, "record", "-o", trace, PUPPET, "init", "launch:1", "sleep:50", "launch:1")
+    result = report(trace)
+    assert result["trace"]["complete"] and result["devices"][0]["host_states"]["sleep"] > 0
+    if code:
+        assert code in codes(result)
+        name = "perf events" if call == "perf_event_open" else call
+        assert f"missing: {name}:" in run(*start, "doctor").stdout
+
+
+def test_the_rate_can_be_chosen_or_be_zero(trace):
+    script, looks = "init launch:1 sleep:200 launch:1 sleep:200 launch:1", "SELECT max(weight_ns) FROM sample"
+    record(trace, script, "--sample-rate", "0")
+    result = report(trace)
+    assert query(trace, looks) == [(None,)] and "unseen-host-time" in codes(result)
+    assert result["host"] == [] and finding(result, "overlap-host-work")["sites"] == []
+    record(trace, script, "--force", "--sample-rate", "50")
+    assert query(trace, looks)[0][0] > 5e6
+    assert "at most 10000" in record(trace, script, "--sample-rate=10001", status=125).stderr

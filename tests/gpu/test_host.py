@@ -1,0 +1,49 @@
+"""The planted programs on a GPU, with perf events and without."""
+
+import sys
+
+import pytest
+
+from harness import GPUGAP, ROOT, WORKLOADS, codes, report, run
+from planted import PYTHON, STATES, Planted, refusing, sync_saving
+
+ZOO = {
+    "overlap-host-work.running": Planted("overlap-host-work", "running", "compute", "x = (x ^"),
+    "overlap-host-work.hot-and-cool": Planted(
+        "overlap-host-work remove-sync", "running", "compute", "x = (x ^"
+    ),
+    "overlap-host-work.page-faults": Planted(
+        "overlap-host-work", "running", "fill_buffer", "buffer[at] = 1"
+    ),
+    "feed-faster": Planted("feed-faster", "lock", "take", "changed_.wait("),
+    "feed-faster.pipe": Planted("feed-faster", "io", "receive_batch", "read(descriptor"),
+    "write-behind": Planted("write-behind", "io running", "write_checkpoint", "fsync(file)"),
+    "add-cpu": Planted("add-cpu", "cpu", "one_core"),
+}
+
+
+def record(trace, has_perf, *command):
+    start = [] if has_perf else refusing("perf_event_open")
+    run(*start, GPUGAP, "record", "-o", trace, "--", *command, cwd=trace.parent)
+
+
+@pytest.mark.parametrize("has_perf", [True, False])
+@pytest.mark.parametrize("case", PYTHON)
+def test_python(trace, case, has_perf):
+    record(trace, has_perf, sys.executable, STATES, case)
+    result = report(trace)
+    PYTHON[case].check(result, STATES)
+    assert ("no-perf-events" in codes(result)) != has_perf
+    assert case != "producer" or sync_saving(result) < 0.05
+
+
+@pytest.mark.parametrize("has_perf", [True, False])
+@pytest.mark.parametrize("case", ZOO)
+def test_native(trace, case, has_perf):
+    record(trace, has_perf, WORKLOADS / "gap-zoo", case)
+    result, planted = report(trace, "--range", "measure"), ZOO[case]
+    with_line = planted.states != "cpu" and (has_perf or "running" not in planted.states)
+    planted.check(result, ROOT / "workloads/gap_zoo/host.cu", with_line)
+    assert case != "feed-faster" or sync_saving(result) < 0.05
+    if has_perf and planted.function == "compute":
+        assert "decode_batch" in result["host"][0]["stack"][1]["function"]
