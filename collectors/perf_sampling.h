@@ -19,9 +19,9 @@ static inline int perf_sampling_open(pid_t tid, uint64_t period, enum perf_clock
 {
 #ifdef __x86_64__
     enum { BP = 6, SP = 7, IP = 8 };
-    struct perf_event_attr settings = {
+    struct perf_event_attr event = {
         .type = PERF_TYPE_SOFTWARE,
-        .size = sizeof settings,
+        .size = sizeof event,
         .config = clock == PERF_FAULTS ? PERF_COUNT_SW_PAGE_FAULTS : PERF_COUNT_SW_TASK_CLOCK,
         .sample_period = period,
         .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
@@ -31,7 +31,7 @@ static inline int perf_sampling_open(pid_t tid, uint64_t period, enum perf_clock
         .exclude_hv = 1,
         .use_clockid = 1,
         .clockid = CLOCK_REALTIME};
-    return (int)syscall(SYS_perf_event_open, &settings, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return (int)syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 #else
     (void)tid, (void)period, (void)clock;
     return -1;
