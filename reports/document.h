@@ -38,7 +38,10 @@ void document_deinit(struct document *document);
 PRINTF(3)
 void document_add(struct document *document, enum block_kind kind, const char *format, ...);
 
-/* `header` has a title for each column, parted by '|'. Put long names in the last column. */
+/*
+ * `header` has a title for each column, parted by '|'. Put long names in the last column, which is
+ * cut to fit; or, as 'w' after plain ASCII columns, wrapped.
+ */
 void document_table(struct document *document, const char *alignments, const char *header);
 
 /* Adds a row to the last table: one string for each of its columns. */

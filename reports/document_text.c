@@ -76,7 +76,7 @@ static void write_table(const struct block *table, bool colour, FILE *out)
         text_clear(&cell);
         escape_terminal(&cell, table->cells.items[i]);
         fit(cell.data, WIDTH, &width);
-        if (width > widths[i % columns]) {
+        if (width > widths[i % columns] && table->text[i % columns] != 'w') {
             total += width - widths[i % columns];
             widths[i % columns] = width;
         }
@@ -91,6 +91,13 @@ static void write_table(const struct block *table, bool colour, FILE *out)
     for (size_t i = 0; i < table->cells.count; i++) {
         text_clear(&cell);
         escape_terminal(&cell, table->cells.items[i]);
+        if (table->text[i % columns] == 'w') {
+            text_add(&line, "  ");
+            write_wrapped(line.data, table->cells.items[i], colour && i < columns ? "\033[2m" : "",
+                          out);
+            text_clear(&line);
+            continue;
+        }
         add_cell(&line, cell.data, widths[i % columns], table->text[i % columns] == 'r');
         if (i % columns == columns - 1)
             write_line(&line, colour && i < columns ? "\033[2m" : "", out);

@@ -4,6 +4,13 @@
 
 enum { MOST_CALLS = 6 };
 
+void describe_gap_place(struct text *out, const struct gap_result *gap)
+{
+    if (gap->cause == CAUSE_HOST && gap->drained_by[0] && place_line(&gap->place).function[0])
+        text_add(out, "after ");
+    place_describe(out, &gap->place);
+}
+
 static void describe_gap(struct document *document, const struct result *result,
                          const struct gap_result *gap)
 {
@@ -43,7 +50,7 @@ static void describe_gap(struct document *document, const struct result *result,
                          format_time(site->idle_ns).text, text.data);
     }
     text_clear(&text);
-    place_describe(&text, &gap->place);
+    describe_gap_place(&text, gap);
     if (text.length && !gap_is_placed_by_samples(gap))
         document_add(document, BLOCK_DETAIL, "%s", text.data);
     if (gap->drained_by[0])

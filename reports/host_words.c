@@ -4,6 +4,7 @@
 
 enum {
     SITE_ROWS = 8,
+    LOOP_ROWS = 6, /* of those */
     CALL_ROWS = 3,
     LEAST_SITE_PART = 50, /* of the host's time */
     LEAST_PART = 20,      /* of the idle time */
@@ -37,39 +38,51 @@ static void describe_states(struct document *document, const struct device_resul
                      format_time(device->cpu_wait_ns).text);
 }
 
+COMPARE(most_in_iterations, struct host_site)
+{
+    ORDER_BY(b->iterations_ns, a->iterations_ns);
+    return compare_host_sites(a, b, NULL);
+}
+
+static void add_site(struct document *document, const struct host_site *site, int64_t iterations)
+{
+    TEXT(where);
+    host_site_describe(&where, site);
+    document_row(
+        document, format_time(site->idle_ns).text,
+        iterations && site->iterations_ns ? format_time(site->iterations_ns / iterations).text : "",
+        state_names[site->state], where.data);
+}
+
+/* A long start-up would crowd the loop out, so the loop's rows come first. */
 static bool describe_sites(struct document *document, const struct result *result, int64_t index)
 {
     const struct device_result *device = &result->devices.items[index];
     int64_t iterations = device->iterations.count, sampled = 0, samples = 0;
+    CLEANUP(array_deinit) ARRAY(struct host_site) sites = {0};
     ARRAY_EACH (site, &result->host_sites)
-        if (site->device == index && site->samples) {
-            sampled += site->idle_ns;
+        if (site->device == index) {
+            *ARRAY_PUSH(&sites) = *site;
+            sampled += site->samples ? site->idle_ns : 0;
             samples += site->samples;
         }
-    if (sampled < device->causes[CAUSE_HOST] / LEAST_PART)
+    if (!sampled || sampled < device->causes[CAUSE_HOST] / LEAST_PART)
         return false;
+    document_add(document, BLOCK_HEADING, "Host code");
+    document_table(document, "rrlw",
+                   iterations ? "idle|an iteration|state|where" : "idle||state|where");
+    ARRAY_SORT(&sites, most_in_iterations, NULL);
     size_t count = 0;
-    ARRAY_EACH (site, &result->host_sites) {
-        if (site->device != index || count == SITE_ROWS ||
-            (count && site->idle_ns < device->causes[CAUSE_HOST] / LEAST_SITE_PART))
-            continue;
-        if (count++ == 0) {
-            document_add(document, BLOCK_HEADING, "Host code");
-            document_table(document, "rrll",
-                           iterations ? "idle|an iteration|state|where" : "idle||state|where");
-        }
-        TEXT(where);
-        host_site_describe(&where, site);
-        document_row(document, format_time(site->idle_ns).text,
-                     iterations && site->iterations_ns
-                         ? format_time(site->iterations_ns / iterations).text
-                         : "",
-
-                     state_names[site->state], where.data);
-    }
-    if (count)
-        describe_states(document, device, samples);
-    return count > 0;
+    while (count < sites.count && count < LOOP_ROWS &&
+           sites.items[count].iterations_ns > device->iterations.idle_ns / LEAST_SITE_PART)
+        add_site(document, &sites.items[count++], iterations);
+    sort_items(sites.items + count, sites.count - count, sizeof *sites.items, compare_host_sites,
+               NULL);
+    while (count < sites.count && count < SITE_ROWS &&
+           (!count || sites.items[count].idle_ns >= device->causes[CAUSE_HOST] / LEAST_SITE_PART))
+        add_site(document, &sites.items[count++], iterations);
+    describe_states(document, device, samples);
+    return true;
 }
 
 static void describe_between_calls(struct document *document, const struct result *result,

@@ -98,8 +98,10 @@ static void open_event(struct exporter *exporter, const char *phase, const char 
     struct json_writer *json = &exporter->json;
     json_open_object(json, NULL);
     json_put_string(json, "ph", phase);
-    json_put_string(json, "cat", category);
-    json_put_string(json, "name", name[0] ? name : "(unnamed)");
+    if (phase[0] != 'E') {
+        json_put_string(json, "cat", category);
+        json_put_string(json, "name", name[0] ? name : "(unnamed)");
+    }
     json_put_integer(json, "pid", exporter->lanes.items[lane].pid);
     json_put_integer(json, "tid", tid_of_lane(exporter->trace, lane));
     json_put_thousandths(json, "ts", time - exporter->trace->facts.origin);

@@ -322,7 +322,7 @@ static void describe_largest_gaps(const struct subject *subject)
         if (gap_is_placed_by_samples(gap))
             place_describe_code(&where, &gap->place);
         else
-            place_describe(&where, &gap->place);
+            describe_gap_place(&where, gap);
         if (where.length == 0 && gap->before[0])
             text_format(&where, "before %s", gap->before);
         bool in_call = gap->calls.count && gap->calls.items[0].idle_ns * 4 >= gap->duration_ns;

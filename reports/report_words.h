@@ -21,6 +21,9 @@ static inline bool gap_is_placed_by_samples(const struct gap_result *gap)
     return gap->host.count && place_compare(&gap->place, &gap->host.items[0].place) == 0;
 }
 
+/* For a gap that is not. Host time is then placed only by the call that drained the queue. */
+void describe_gap_place(struct text *out, const struct gap_result *gap);
+
 void describe_gaps(struct document *document, const struct result *result);
 
 /* Adds "sort_reduce on NVIDIA H200: idle 88% of 26.2 ms (20 iterations)". */

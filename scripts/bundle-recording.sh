@@ -24,6 +24,8 @@ for trace in "$@"; do
         UPDATE name SET text = '/venv' || substr(text, instr(text, '/lib/python'))
             WHERE text LIKE '/%/lib/python%/site-packages/%';
         UPDATE name SET text = substr(text, instr(text, '/tests/') + 1) WHERE text LIKE '/%/tests/%';
+        UPDATE name SET text = substr(text, instr(text, '/workloads/') + 1)
+            WHERE text LIKE '%/workloads/%.cu%';
         PRAGMA page_size = 512;
         VACUUM"
     case $trace in *.xz) xz --force --extreme "$copy" ;; esac

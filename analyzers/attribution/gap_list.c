@@ -99,6 +99,7 @@ static void add_host_sites(const struct describer *describer, const struct gap *
         if (piece->cause == CAUSE_HOST)
             host_profile_add(&profile, gap->thread, piece->start, piece->end, TRAIT_HOST);
     host_profile_close(&profile);
+    move_to_sync(row->causes, profile.syncs[0]);
     CLEANUP(array_deinit) struct host_sites sites = {0};
     host_sites_gather(&profile, (struct share_filter){.by_state = true}, describer->device,
                       describer->names, &sites);
@@ -121,8 +122,7 @@ static struct place place_gap(const struct describer *describer, const struct ga
         return row->host.items[0].place;
     const struct call *calls = describer->timeline->trace->calls.items;
     uint32_t site = longest->call != NONE && !on_host ? calls[longest->call].site : 0;
-    if (!site_has_place(describer->timeline->trace, site) && gap->drained_by != NONE &&
-        (!on_host || longest->end - longest->start < HOST_STRETCH))
+    if (!site_has_place(describer->timeline->trace, site) && gap->drained_by != NONE)
         site = calls[gap->drained_by].site;
     struct host_index *host = describer->timeline->host;
     struct enclosing ranges = range_index_at(&host->ranges, gap->thread,
@@ -151,9 +151,9 @@ static struct gap_result describe(const struct describer *describer, const struc
             last_call = piece->call;
         }
     }
-    row.cause = largest_cause(row.causes);
     row.waited_on = name_of_call(describer, longest->waited_on);
     add_host_sites(describer, gap, &row);
+    row.cause = largest_cause(row.causes);
     row.place = place_gap(describer, gap, longest, &row);
     return row;
 }

@@ -59,11 +59,16 @@ static struct host_share *share_of_sample(struct host_profile *profile, const st
                                           int64_t time, unsigned traits)
 {
     const struct sample *master = master_sample(profile, sample, time);
+    const struct frame *frames = profile->host->trace->frames.items;
+    uint32_t under = master ? master->stack : 0;
+    /* How the main thread waits meanwhile is no part of the helper's work. */
+    while (frames[under].module && frames[under].package)
+        under = frames[under].caller;
     return share_for(
-        profile, &(struct share_key){
-                     sample->stack, sample->holder, sample->reason, master ? master->stack : 0,
-                     range_at(profile, sample->thread, time).own, sample->activity,
-                     (uint8_t)sample_holdup(&profile->host->samples, sample), (uint8_t)traits, 0});
+        profile, &(struct share_key){sample->stack, sample->holder, sample->reason, under,
+                                     range_at(profile, sample->thread, time).own, sample->activity,
+                                     (uint8_t)sample_holdup(&profile->host->samples, sample),
+                                     (uint8_t)traits, 0});
 }
 
 void host_profile_charge(struct host_profile *profile, const struct sample *sample, int64_t time,
@@ -98,12 +103,13 @@ static int64_t gather_sample(struct host_profile *profile, const struct sample *
     return cover;
 }
 
-/* Where a thread has only measured stretches, nothing can stand for the time between them. */
+/* The time between two samples is left to the looks, if there are any near enough. */
 static int64_t gather_between(struct host_profile *profile, uint32_t thread, int64_t start,
                               int64_t end, unsigned traits)
 {
     uint32_t master = host_master_of(profile->host, thread);
-    if (start >= end || profile->host->samples.threads[thread].period)
+    int64_t period = profile->host->samples.threads[thread].period;
+    if (start >= end || (period && (master == thread || end - start < LONG_PERIODS * period)))
         return 0;
     if (master != thread)
         return gather(profile, master, start, end, traits);
@@ -169,7 +175,7 @@ void host_profile_add(struct host_profile *profile, uint32_t thread, int64_t sta
     profile->last[HOLDUP_WORK] += profile->votes.count ? 0 : rest;
 }
 
-void host_profile_close(struct host_profile *profile)
+static void share_pools(struct host_profile *profile)
 {
     for (unsigned traits = 0; traits < TRAIT_LIMIT; traits++) {
         if (!profile->pools[traits])
@@ -182,4 +188,14 @@ void host_profile_close(struct host_profile *profile)
         int64_t unseen = count_votes(profile, profile->pools[traits]);
         share_for(profile, &(struct share_key){.traits = (uint8_t)traits})->idle += unseen;
     }
+}
+
+void host_profile_close(struct host_profile *profile)
+{
+    share_pools(profile);
+    ARRAY_EACH (share, &profile->shares)
+        if (share->key.holdup == HOLDUP_GPU && (share->key.traits & TRAIT_HOST)) {
+            profile->syncs[(share->key.traits & TRAIT_STEADY) != 0] += share->idle;
+            share->key.traits &= (uint8_t)~TRAIT_HOST;
+        }
 }

@@ -40,6 +40,7 @@ struct host_profile {
     struct host_index *host;
     TABLE(struct host_share) shares;
     int64_t pools[TRAIT_LIMIT];
+    int64_t syncs[2]; /* once closed: host time that proved a wait for the GPU; by TRAIT_STEADY */
     int64_t last[HOLDUP_COUNT]; /* the last piece's time, as far as its own samples tell */
     ARRAY(struct host_vote) votes;
     struct enclosing range; /* the last one looked up, for `range_thread` from `range_from` on */
@@ -56,8 +57,15 @@ void host_profile_add(struct host_profile *profile, uint32_t thread, int64_t sta
 void host_profile_charge(struct host_profile *profile, const struct sample *sample, int64_t time,
                          unsigned traits);
 
-/* After the last piece: shares the pools out. */
+/* After the last piece: shares the pools out. No share can be looked up afterwards. */
 void host_profile_close(struct host_profile *profile);
+
+static inline void move_to_sync(int64_t causes[CAUSE_COUNT], int64_t time)
+{
+    time = min64(time, causes[CAUSE_HOST]);
+    causes[CAUSE_HOST] -= time;
+    causes[CAUSE_SYNC] += time;
+}
 
 static inline enum host_state share_state(const struct host_share *share)
 {

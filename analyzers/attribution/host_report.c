@@ -6,8 +6,8 @@
 enum {
     COVERED_PERCENT = 95,
     SLIGHT_PARTS =
-        200, /* a stack with less than one of these ends where it leaves the user's code */
-    MOST_SITES = 100,
+        200,         /* a stack with less than one of these ends where it leaves the user's code */
+    MOST_SITES = 50, /* in the iterations, and as many outside them */
 };
 
 struct row {
@@ -120,6 +120,9 @@ void host_report(const struct host_profile *profile, bool whole, int64_t device,
                  struct result *result)
 {
     struct device_result *summary = &result->devices.items[device];
+    move_to_sync(summary->causes, profile->syncs[0] + profile->syncs[1]);
+    move_to_sync(summary->iterations.causes,
+                 profile->syncs[1] / max64(1, summary->iterations.count));
     ARRAY_EACH (share, &profile->shares) {
         if (share->key.traits & TRAIT_HOST)
             summary->host_states[share_state(share)] += share->idle;
@@ -129,8 +132,13 @@ void host_report(const struct host_profile *profile, bool whole, int64_t device,
         return;
     report_stacks(profile, whole, device, result);
     CLEANUP(array_deinit) struct host_sites sites = {0};
-    host_sites_gather(profile, (struct share_filter){TRAIT_HOST, .by_state = true}, device,
-                      &result->names, &sites);
-    for (size_t i = 0; i < sites.all.count && (whole || i < MOST_SITES); i++)
-        *ARRAY_PUSH(&result->host_sites) = sites.all.items[i];
+    host_sites_gather(profile,
+                      (struct share_filter){TRAIT_HOST, .by_state = true,
+                                            .by_phase = start_up_is_long(
+                                                summary->iterations.span_ns, summary->window_ns)},
+                      device, &result->names, &sites);
+    size_t counts[2] = {0};
+    ARRAY_EACH (site, &sites.all)
+        if (counts[site->iterations_ns > 0]++ < MOST_SITES || whole)
+            *ARRAY_PUSH(&result->host_sites) = *site;
 }

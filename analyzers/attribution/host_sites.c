@@ -4,11 +4,12 @@
 
 struct group {
     struct group_key {
-        uint32_t file, line, function, package, range, state;
+        uint32_t file, line, function, package, range, state, steady;
     } key;
     int64_t idle, steady, samples, by_state[STATE_COUNT];
     const struct host_share *largest, *largest_held;
     struct frame own;
+    struct stack_facts facts; /* of the largest */
     /* Of the functions inside that hold half of its time: uses, + 1. */
     uint32_t in_library, called, innermost;
 };
@@ -93,7 +94,8 @@ static void add_share(struct gathering *gathering, const struct host_share *shar
                             own.function,
                             gathering->trace->frames.items[library].package,
                             own.file || filter.by_holder ? 0 : share->key.range,
-                            filter.by_state ? share_state(share) : 0};
+                            filter.by_state ? share_state(share) : 0,
+                            filter.by_phase && (share->key.traits & TRAIT_STEADY)};
     if (!own.function && !library)
         key.function = outermost_function(gathering->trace, outer);
     uint32_t number = TABLE_INTERN(&gathering->groups, &key);
@@ -103,18 +105,25 @@ static void add_share(struct gathering *gathering, const struct host_share *shar
     group->steady += share->key.traits & TRAIT_STEADY ? share->idle : 0;
     group->samples += share->samples;
     group->by_state[share_state(share)] += share->idle;
-    if (!group->largest || share->idle > group->largest->idle)
+    if (!group->largest || share->idle > group->largest->idle) {
         group->largest = share;
+        group->facts = outer ? gathering->stacks[outer] : (struct stack_facts){0};
+    }
     if ((share->key.holder || share->key.reason) &&
         (!group->largest_held || share->idle > group->largest_held->idle))
         group->largest_held = share;
     add_uses(gathering, number, share, stacks);
 }
 
-static bool is_public(const char *function)
+/* Whether the name tells a reader something: it is no private function, and no decorator's. */
+static bool is_telling(const char *function)
 {
+    static const char *const wrappers[] = {
+        "wrapper",    "wrapped",          "inner", "decorate_", "reraise_with",
+        "cache_miss", "libcudart_static", NULL};
     return function[0] && function[0] != '<' && function[0] != '+' &&
-           (function[0] != '_' || ends_with(function, "__"));
+           (function[0] != '_' || ends_with(function, "__")) &&
+           !starts_with_any(function, wrappers);
 }
 
 static void keep_if(const struct gathering *gathering, uint32_t *kept, const struct use *use,
@@ -131,13 +140,16 @@ static void choose_functions(struct gathering *gathering)
         struct group *group = &gathering->groups.items[use->key.group];
         const struct frame *frame = &gathering->trace->frames.items[use->frame];
         if (use->idle * 2 < group->idle ||
-            !is_public(trace_name(gathering->trace, frame->function)))
+            !is_telling(trace_name(gathering->trace, frame->function)))
             continue;
         if (frame->package == group->key.package &&
             frame_is_python(frame) == gathering->stacks[use->frame].has_python)
             keep_if(gathering, &group->in_library, use, true);
         keep_if(gathering, &group->called, use, false);
-        keep_if(gathering, &group->innermost, use, true);
+        /* A call into libc, or an operator. */
+        if (!frame->file &&
+            (!frame->module || starts_with(trace_name(gathering->trace, frame->module), "libc.")))
+            keep_if(gathering, &group->innermost, use, true);
     }
 }
 
@@ -154,7 +166,9 @@ static void add_function(struct text *out, const struct trace *trace, const stru
         OWNED char *path = copy_string(trace_name(trace, frame->file));
         if (ends_with(path, "/__init__.py"))
             *strrchr(path, '/') = '\0';
-        text_format(out, "%.*s.", (int)strcspn(base_name(path), "."), base_name(path));
+        const char *module = base_name(path) + strspn(base_name(path), "_");
+        if (module[0] != '<')
+            text_format(out, "%.*s.", (int)strcspn(module, "."), module);
     }
     text_add(out, trace_name(trace, frame->function));
 }
@@ -176,9 +190,12 @@ static struct place place_group(const struct gathering *gathering, const struct 
                        *innermost = frame_of(gathering, group->innermost);
     TEXT(via);
     if (group->key.package)
-        site = frame_of(gathering, group->in_library);
+        site = group->in_library ? frame_of(gathering, group->in_library)
+                                 : &trace->frames.items[group->facts.library];
     else if (!site->function)
         site = called;
+    else if (group->facts.purpose == PURPOSE_IMPORT)
+        text_add(&via, "import");
     else if (called->function)
         add_function(&via, trace, called);
     /* The call that a thread is blocked in says nothing more of a lock or the GIL. */
@@ -207,11 +224,12 @@ static struct host_site describe(const struct gathering *gathering, const struct
     const struct trace *trace = gathering->trace;
     struct share_key held = group->largest_held ? group->largest_held->key : (struct share_key){0};
     struct frame holder = own_frame(gathering, held.holder);
+    bool imports = group->facts.purpose == PURPOSE_IMPORT;
     uint32_t library =
         group->key.package ? group->key.package : frame_of(gathering, group->called)->package;
     struct host_site site = {
         .place = place_group(gathering, group, names),
-        .library = names_keep(names, trace_name(trace, library)),
+        .library = names_keep(names, imports ? "imports" : trace_name(trace, library)),
         .holder =
             line_of(trace, holder.function ? &holder : &trace->frames.items[held.holder], names),
         .reason = names_keep(names, trace_name(trace, held.reason)),

@@ -9,6 +9,7 @@ struct share_filter {
     unsigned traits;  /* all of these */
     unsigned holdups; /* any of these; 0 for all */
     bool by_state;    /* else a site has the state that most of its time has */
+    bool by_phase;    /* the iterations' time is kept apart from the rest */
     bool by_holder;   /* placed where the GIL's holder was */
 };
 

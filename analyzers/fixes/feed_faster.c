@@ -1,12 +1,6 @@
 /* The launching thread waits for input, or for another thread or process. */
 #include "holdup.h"
 
-static unsigned edit(const struct sighting *sighting)
-{
-    unsigned edits = hide_holdup(sighting);
-    return edits ? edits | EDIT_FEED : 0;
-}
-
 static bool waits_for_loader(const struct brief *brief)
 {
     return holdup_is_under(brief, "torch", "_try_get_data") ||
@@ -22,7 +16,7 @@ static void write_evidence(struct text *out, const struct brief *brief)
         : holdup_has_activity(brief, ACTIVITY_LOCK)
             ? "The GPU idles while the host waits for another thread or process, for"
             : "The GPU idles while the host reads or waits for input, for");
-    if (brief->trial->model->is_paced && brief->finding->recurring &&
+    if (brief->trial->model->paced_by && brief->finding->recurring &&
         brief->trial->model->iterations->count)
         text_add(out, ". That sets the pace, so until it is fixed nothing else gains much");
 }
@@ -52,7 +46,7 @@ const struct fix feed_faster_fix = {
     .id = "feed-faster",
     .title = "Feed the loop faster",
     HIDES_HOLDUP(INPUT),
-    .edit = edit,
+    .edit = hide_holdup,
     .depth = DEPTH_WASTE,
     .recurs = recurs_if_spread,
     .write_evidence = write_evidence,

@@ -10,10 +10,13 @@ enum {
 
 unsigned hide_holdup(const struct sighting *sighting)
 {
-    return !(sighting->facts & FACT_CAPTURED) &&
-                   (sighting->lead >= HOST_STRETCH || sighting->is_first)
-               ? EDIT_HIDE_HOST_WORK
-               : 0;
+    if ((sighting->facts & FACT_CAPTURED) || (sighting->lead < HOST_STRETCH && !sighting->is_first))
+        return 0;
+    const uint8_t *paced_by = sighting->model->paced_by;
+    bool sets_pace =
+        paced_by &&
+        paced_by[sighting->visit.index] >> fixes[sighting->proposal->change]->holdup & 1;
+    return EDIT_HIDE_HOST_WORK | (sets_pace ? EDIT_FEED : 0);
 }
 
 bool promising_if_costly(const struct trial *trial)
@@ -135,7 +138,7 @@ static bool stack_has(const struct trace *trace, uint32_t at, const char *packag
     return false;
 }
 
-bool holdup_is_under(const struct brief *brief, const char *package, const char *function)
+static int64_t time_under(const struct brief *brief, const char *package, const char *function)
 {
     const struct trace *trace = brief->trial->model->trace;
     int64_t time = 0;
@@ -143,7 +146,17 @@ bool holdup_is_under(const struct brief *brief, const char *package, const char 
         if (stack_has(trace, share->key.stack, package, function) ||
             stack_has(trace, share->key.under, package, function))
             time += share->idle;
-    return time * 2 > brief->trial->cost.total;
+    return time;
+}
+
+bool holdup_is_under(const struct brief *brief, const char *package, const char *function)
+{
+    return time_under(brief, package, function) * 2 > brief->trial->cost.total;
+}
+
+bool holdup_touches(const struct brief *brief, const char *package)
+{
+    return time_under(brief, package, "") * LEAST_PART > brief->trial->cost.total;
 }
 
 bool holdup_has_activity(const struct brief *brief, enum activity activity)

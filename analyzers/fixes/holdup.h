@@ -37,6 +37,9 @@ bool holdup_is_under(const struct brief *brief, const char *package, const char 
 bool holdup_has_activity(const struct brief *brief, enum activity activity);
 bool holdup_has_stacks(const struct brief *brief);
 
+/* Whether a tenth of it is under the package. Only some samples of a line have native frames. */
+bool holdup_touches(const struct brief *brief, const char *package);
+
 /* Why it had no CPU, or "". */
 const char *holdup_reason(const struct brief *brief);
 

@@ -128,7 +128,8 @@ static void charge_holdups(struct ledger *ledger, enum concern concern, const st
 
 static unsigned steady_trait(const struct ledger *ledger, int64_t start, int64_t end)
 {
-    return intervals_touch(&ledger->tally->iterations->steady, start, end) ? TRAIT_STEADY : 0;
+    int64_t middle = start + (end - start) / 2;
+    return intervals_touch(&ledger->tally->iterations->steady, middle, middle) ? TRAIT_STEADY : 0;
 }
 
 static void add_to_profile(struct ledger *ledger, const struct gap *gap, const struct piece *piece,

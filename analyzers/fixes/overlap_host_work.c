@@ -43,6 +43,9 @@ static const char *advice(const struct brief *brief)
     if (holdup_is_under(brief, "torchmetrics", ""))
         return "Call the metric's update() in the step and compute() once an epoch, and pass "
                "validate_args=False.";
+    if (holdup_touches(brief, "jax_plugins"))
+        return "Some of that is JAX dispatching. Put inputs on the device ahead of time "
+               "(jax.device_put), pass fewer arrays, or run several steps in one jax.lax.scan.";
     if (brief->pytorch && brief->trial->cost.total < brief->count * SHORT_STRETCH)
         return "The stretches are short, as with Python between operators: torch.compile or a "
                "CUDA graph shortens them.";

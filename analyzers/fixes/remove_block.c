@@ -13,9 +13,8 @@ static unsigned edit(const struct sighting *sighting)
 
 static void write_evidence(struct text *out, const struct brief *brief)
 {
-    text_add(out, "The host blocks on a result from the GPU ");
-    brief_add_how_often(out, brief);
-    text_add(out, "; the queue runs empty, and the GPU then idles for ");
+    text_add(out, "The host blocks on a result from the GPU, outside any CUDA call; the queue runs "
+                  "empty, and the GPU then idles for ");
     brief_add_idle(out, brief, " in all");
 }
 

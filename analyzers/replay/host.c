@@ -28,8 +28,9 @@ static int64_t hidden_between(struct pass *pass, const struct lane *lane, int64_
     int64_t launch =
         queue_of(pass)->median_launch + pass->model->dispatch->latency[OP_KERNEL].typical;
     int64_t all = idle + min64(length - idle, min64(idle, launch));
+    int64_t middle = from + (until - from) / 2;
     bool steady = lane->hidden.start > INT64_MIN ||
-                  intervals_touch(&pass->model->iterations->steady, from, until);
+                  intervals_touch(&pass->model->iterations->steady, middle, middle);
     return lane->hidden_share[steady] >= 1 ? all
                                            : (int64_t)((double)all * lane->hidden_share[steady]);
 }
@@ -85,7 +86,7 @@ void host_start_call(struct pass *pass, struct replayed_call *call, int64_t reco
             ? samples_time(&host->samples, host_master_of(host, call->visit.call->thread),
                            last->recorded, recorded_start, HOLDUP_GPU)
             : 0;
-    bool is_paced = pass->model->is_paced && pass->model->is_paced[call->visit.index];
+    bool is_paced = pass->model->paced_by && pass->model->paced_by[call->visit.index];
     call->start.recorded = recorded_start;
     for (size_t i = 0; i < pass->count; i++) {
         unsigned edits = call->edits[i];

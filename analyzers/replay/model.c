@@ -110,7 +110,7 @@ void model_init(struct model *model, const struct timeline *timeline,
     streams_init(&model->streams, &model->schedule);
     room_measure(&model->room, timeline);
     find_facts(model);
-    model->is_paced = pace_find(&model->schedule, iterations);
+    model->paced_by = pace_find(&model->schedule, iterations);
     find_pinned_rates(model);
 }
 
@@ -119,5 +119,5 @@ void model_deinit(struct model *model)
     schedule_deinit(&model->schedule);
     streams_deinit(&model->streams);
     free(model->facts);
-    free(model->is_paced);
+    free(model->paced_by);
 }

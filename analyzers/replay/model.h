@@ -29,8 +29,8 @@ struct model {
     struct schedule schedule;
     struct streams streams;
     struct room room;
-    uint8_t *facts; /* by call */
-    bool *is_paced; /* by call: it follows a wait whose end is not this thread's to move; or NULL */
+    uint8_t *facts;                      /* by call */
+    uint8_t *paced_by;                   /* from pace_find */
     double pinned_rate[DIRECTION_COUNT]; /* bytes a nanosecond */
     bool rate_assumed;                   /* the trace has no pinned copy to measure */
 };

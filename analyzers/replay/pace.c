@@ -5,22 +5,28 @@ enum { LEAST_PARTS = 20 };
 
 /* A wait that ends with another thread's call, or with its turn on the stream, moves with those. */
 static int64_t wait_before(const struct host_index *host, const struct call *last,
-                           const struct call *call)
+                           const struct call *call, enum holdup *most)
 {
-    int64_t waited = 0;
+    int64_t waited = 0, times[HOLDUP_COUNT] = {0};
     if (!last || last->thread != call->thread || call->start - last->end < HOST_STRETCH)
         return 0;
-    SAMPLES_IN (sample, host->trace, call->thread, last->end, call->start)
-        if (sample_is_paced(&host->samples, sample))
-            waited += sample_cover(sample, last->end, call->start) +
-                      sample_vote(sample, last->end, call->start);
+    SAMPLES_IN (sample, host->trace, call->thread, last->end, call->start) {
+        if (!sample_is_paced(&host->samples, sample))
+            continue;
+        int64_t time = sample_cover(sample, last->end, call->start) +
+                       sample_vote(sample, last->end, call->start);
+        enum holdup holdup = sample_holdup(&host->samples, sample);
+        waited += time;
+        if ((times[holdup] += time) > times[*most])
+            *most = holdup;
+    }
     return waited && host_holding_call(host, call->thread, last->end, call->start) == NONE
                ? min64(waited, call->start - last->end)
                : 0;
 }
 
 /* A helper that waits for its next task is paced by the main thread, whose own waits count. */
-bool *pace_find(const struct schedule *schedule, const struct iterations *iterations)
+uint8_t *pace_find(const struct schedule *schedule, const struct iterations *iterations)
 {
     const struct timeline *timeline = schedule->timeline;
     const struct host_index *host = timeline->host;
@@ -29,19 +35,20 @@ bool *pace_find(const struct schedule *schedule, const struct iterations *iterat
     const struct intervals *span =
         iterations->steady.list.count ? &iterations->steady : &timeline->window;
     OWNED const struct call **last = allocate(host->trace->threads.count, sizeof *last);
-    bool *is_paced = allocate(host->trace->calls.count, sizeof *is_paced);
+    uint8_t *paced_by = allocate(host->trace->calls.count, sizeof *paced_by);
     int64_t total = 0;
     for (struct visit visit = {0}; schedule_next(schedule, &visit);
          last[visit.actor] = visit.call) {
-        int64_t waited = wait_before(host, last[visit.actor], visit.call);
+        enum holdup holdup = HOLDUP_WORK;
+        int64_t waited = wait_before(host, last[visit.actor], visit.call, &holdup);
         if (waited < HOST_STRETCH || !intervals_touch(span, visit.call->start, visit.call->end) ||
             host_master_of(host, visit.call->thread) != visit.call->thread)
             continue;
-        is_paced[visit.index] = true;
+        paced_by[visit.index] = (uint8_t)(1u << holdup);
         total += min64(waited, intervals_overlap(span, last[visit.actor]->end, visit.call->start));
     }
     if (total >= intervals_length(span) / LEAST_PARTS)
-        return is_paced;
-    free(is_paced);
+        return paced_by;
+    free(paced_by);
     return NULL;
 }

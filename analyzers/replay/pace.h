@@ -8,7 +8,10 @@
 #include "analyzers/timeline/iterations.h"
 #include "analyzers/timeline/schedule.h"
 
-/* By call, for the caller to free; NULL if no producer sets the pace. */
-bool *pace_find(const struct schedule *schedule, const struct iterations *iterations);
+/*
+ * By call: the HOLDUP() that most of such a wait before it is, or 0. The caller frees it. NULL if
+ * no producer sets the pace.
+ */
+uint8_t *pace_find(const struct schedule *schedule, const struct iterations *iterations);
 
 #endif

@@ -196,7 +196,7 @@ static void flatten_insets(struct host_index *index)
         if (inset->cause == CAUSE_LOADING) {
             loading_until = max64(loading_until, inset->end);
         } else {
-            add_inset(index, at, inset->end, inset->thread, inset->cause);
+            add_inset(index, at, inset->end, inset->thread, CAUSE_TRACER);
             at = max64(at, inset->end);
         }
         bool last = i + 1 == all.count || inset[1].thread != inset->thread;
@@ -216,10 +216,6 @@ static void find_insets(struct host_index *index)
     ARRAY_EACH (call, &trace->nested_calls)
         if (call_kind_of(trace, call).class == CALL_LOAD)
             add_inset(index, call->start, call->end, call->thread, CAUSE_LOADING);
-    if (index->samples.holdups & HOLDUP(GPU))
-        ARRAY_EACH (sample, &trace->samples)
-            if (sample_holdup(&index->samples, sample) == HOLDUP_GPU)
-                add_inset(index, sample->start, sample->end, sample->thread, CAUSE_SYNC);
     if (!(trace->facts.features & TRACE_LOADING_RECORDS))
         guess_loading(index);
     flatten_insets(index);

@@ -14,7 +14,7 @@
 /* Host code that runs this long without a call is work of its own, and not a launch's overhead. */
 #define HOST_STRETCH (100 * MICROSECOND)
 
-/* Loading, tracer or sync time on a thread, which takes its part from whatever it lies in. */
+/* Loading or tracer time on a thread, which takes its part from whatever it lies in. */
 struct inset {
     int64_t start, end;
     uint32_t thread;

@@ -89,6 +89,7 @@ enum holdup sample_holdup(const struct sample_index *index, const struct sample 
         return holdup;
     switch (index->stacks[sample->stack].purpose) {
     case PURPOSE_OWN_WORK:
+    case PURPOSE_IMPORT:
         return HOLDUP_WORK;
     case PURPOSE_READ:
     case PURPOSE_NEXT_BATCH:
@@ -105,7 +106,7 @@ enum holdup sample_holdup(const struct sample_index *index, const struct sample 
 bool sample_is_paced(const struct sample_index *index, const struct sample *sample)
 {
     enum purpose purpose = index->stacks[sample->stack].purpose;
-    if (purpose == PURPOSE_OWN_WORK || purpose == PURPOSE_GPU_RESULT)
+    if (purpose == PURPOSE_OWN_WORK || purpose == PURPOSE_IMPORT || purpose == PURPOSE_GPU_RESULT)
         return false;
     if (sample->activity == ACTIVITY_UNSEEN)
         return purpose == PURPOSE_NEXT_BATCH && sample->end - sample->start >= LEAST_BATCH_WAIT;
@@ -127,6 +128,7 @@ int64_t sample_vote(const struct sample *sample, int64_t start, int64_t end)
     return halves * sample->weight / 2;
 }
 
+/* Looks are up to a quarter of a period further apart than on average. */
 const struct sample *sample_near(const struct sample_index *index, uint32_t thread, int64_t time)
 {
     const struct sample *all = index->trace->samples.items;
@@ -135,8 +137,8 @@ const struct sample *sample_near(const struct sample_index *index, uint32_t thre
     int64_t ahead = at < owner->end_sample ? all[at].start - time : INT64_MAX,
             behind = at > owner->first_sample ? time - all[at - 1].end : INT64_MAX;
     if (ahead <= behind)
-        return at < owner->end_sample && ahead <= all[at].weight ? &all[at] : NULL;
-    return behind <= all[at - 1].weight ? &all[at - 1] : NULL;
+        return at < owner->end_sample && ahead <= all[at].weight * 5 / 8 ? &all[at] : NULL;
+    return behind <= all[at - 1].weight * 5 / 8 ? &all[at - 1] : NULL;
 }
 
 int64_t samples_time(const struct sample_index *index, uint32_t thread, int64_t start, int64_t end,

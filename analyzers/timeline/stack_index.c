@@ -16,7 +16,7 @@ static const struct known_function {
     {"torch", PURPOSE_OWN_WORK, {"backward", "_engine_run_backward", "compile_fx"}},
     {"torch", PURPOSE_OWN_WORK, {"rebuild_storage_fd", "rebuild_storage_filename"}, true},
     {"jax", PURPOSE_OWN_WORK, {"backend_compile", "backend_compile_and_load"}},
-    {"python", PURPOSE_OWN_WORK, {"_find_and_load"}},
+    {"python", PURPOSE_IMPORT, {"_find_and_load"}, true},
     {"system", PURPOSE_OWN_WORK, {"GOMP_parallel", "GOMP_barrier", "dlopen"}},
     {"system", PURPOSE_READ, {"read", "fread", "pread", "readv", "preadv"}},
     {"system", PURPOSE_WRITE, {"write", "fwrite", "pwrite", "writev", "fflush", "fsync"}},
@@ -30,6 +30,11 @@ static const struct known_function {
      PURPOSE_NEXT_BATCH,
      {"_try_get_data", "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"}},
     {"jax", PURPOSE_GPU_RESULT, {"_value", "block_until_ready", "device_get"}},
+    {"jaxlib",
+     PURPOSE_GPU_RESULT,
+     {"jax::BlockUntilReadyWithCancel", "jax::PyArray::BlockUntilReady",
+      "xla::PyArray::BlockUntilReady"},
+     true},
 };
 
 static const struct known_function *find_function(const char *package, const char *name)
@@ -40,6 +45,24 @@ static const struct known_function *find_function(const char *package, const cha
             if (strcmp(known->names[i], name) == 0)
                 return known;
     return NULL;
+}
+
+/* In these runtimes a thread waits only for their own threads, and reads only their own files. */
+static enum purpose purpose_of_runtime(const struct frame *frame, const char *package)
+{
+    static const char *const runtimes[] = {
+        "jaxlib", "jax_plugins", "jax_cuda", "tensorflow", "cuda",     "cublas", "cudnn",
+        "cufft",  "cusolver",    "cusparse", "nvrtc",      "tensorrt", NULL};
+    return frame->module && starts_with_any(package, runtimes) ? PURPOSE_OWN_WORK : PURPOSE_UNKNOWN;
+}
+
+/* A framework that waits for a page is loading its own code; other code may be reading a map. */
+static bool pages_code_in(const struct trace *trace, const struct frame *frame)
+{
+    static const char *const frameworks[] = {"torch", "jax", "triton", "cupy", NULL};
+    return strcmp(trace_name(trace, frame->function), "page fault") == 0 &&
+           starts_with_any(trace_name(trace, trace->frames.items[frame->caller].package),
+                           frameworks);
 }
 
 struct package_row {
@@ -65,6 +88,8 @@ struct stack_facts *stack_index_create(const struct trace *trace)
         struct package_row *row = TABLE_ROW(&packages, &frame->package);
         if (!row->kind)
             row->kind = is_internal_package(package) ? INTERNAL : ORDINARY;
+        if (facts->purpose == PURPOSE_IMPORT)
+            continue;
         /* Only some samples of a Python line have native frames, so those must not part them. */
         if (row->kind == ORDINARY && frame_is_python(frame) == facts->has_python &&
             trace->frames.items[facts->library].package != frame->package)
@@ -73,6 +98,9 @@ struct stack_facts *stack_index_create(const struct trace *trace)
             find_function(package, trace_name(trace, frame->function));
         if (known && (!facts->purpose || known->is_exception))
             facts->purpose = (uint8_t)known->purpose;
+        else if (!facts->purpose)
+            facts->purpose =
+                pages_code_in(trace, frame) ? PURPOSE_OWN_WORK : purpose_of_runtime(frame, package);
     }
     return all;
 }

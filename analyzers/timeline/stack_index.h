@@ -8,6 +8,7 @@
 enum purpose {
     PURPOSE_UNKNOWN,
     PURPOSE_OWN_WORK, /* whatever it reads or waits for is work that this thread set going */
+    PURPOSE_IMPORT,   /* likewise, and the packages that it runs are only being loaded */
     PURPOSE_READ,
     PURPOSE_WRITE,
     PURPOSE_NEXT_BATCH, /* waits for workers that run ahead */

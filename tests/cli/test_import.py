@@ -214,16 +214,16 @@ def test_a_report_from_a_later_version_is_read(tmp_path):
     saved = json.loads((FIXTURES / "formats/report-1.json").read_text())
     (device,), first = saved["devices"], saved["findings"][0]
     device["causes"]["paging"], device["causes"]["host"] = device["causes"]["host"], 0
-    first |= {"fix": "feed-faster", "basis": "sampled", "untraced_saving_ns": 5}
+    first |= {"fix": "page-less", "basis": "sampled", "untraced_saving_ns": 5}
     saved["findings"][1] |= {"fix": "tame-gc", "title": "Tame the collector"}
     saved["gaps"][0]["cause"] = "paging"
     later = tmp_path / "later.json"
     later.write_text(json.dumps({"alerts": [{"code": 1}]} | saved, sort_keys=True))
     result = report(later)
     assert sum(result["devices"][0]["causes"].values()) == device["idle_ns"]
-    assert (result["findings"][0]["fix"], result["gaps"][0]["cause"]) == ("feed-faster", "unknown")
+    assert (result["findings"][0]["fix"], result["gaps"][0]["cause"]) == ("page-less", "unknown")
     text = gpugap("report", later).stdout
-    assert "1. feed-faster: saves up to" in text and "2. Tame the collector: saves" in text
+    assert "1. page-less: saves up to" in text and "2. Tame the collector: saves" in text
     gpugap("check", FIXTURES / "formats/report-1.json", "--baseline", later)
 
 

@@ -36,6 +36,8 @@ def assert_sound(result):
         loop, free = device["iterations"], device["idle_ns"] + device["copy_only_ns"]
         apart = loop["count"] and loop["span_ns"] < device["window_ns"] // 100 * 85
         assert device["saving_ns"] <= device["window_ns"]
+        assert sum(device["host_states"].values()) == device["causes"]["host"]
+        assert device["host_states"]["cpu"] <= device["cpu_wait_ns"] <= device["idle_ns"]
         assert not (device["healthy"] and device["saving_ns"] > device["window_ns"] / 10)
         findings = [f for f in result["findings"] if f["device"] == index]
         assert device["saving_ns"] <= free or device["basis"] == "bound"

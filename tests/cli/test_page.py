@@ -3,6 +3,7 @@
 import pytest
 
 from harness import RECORDINGS, gpugap
+from sampled import own, recording, save, stretch
 from timelines import HOSTILE, Timeline, hostile_loop
 
 webdriver = pytest.importorskip("selenium.webdriver", reason="selenium is not installed")
@@ -50,6 +51,39 @@ def test_it_zooms_pans_and_explains(browser, show):
 def test_names_stay_text(browser, show, tmp_path):
     find = show(hostile_loop().save(tmp_path / "t"))
     assert HOSTILE in find("#work").get_attribute("textContent")
+    assert len(browser.find_elements("tag name", "script")) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "state"),
+    [("write-behind", "fsync (system)", "io"), ("vision_no_workers", "convert (PIL)", "running")],
+)
+def test_the_flame_graph_widens_a_frame_and_goes_back(browser, show, tmp_path, name, label, state):
+    find = show(recording(name, tmp_path))
+
+    def box(text):
+        boxes = browser.find_elements("xpath", f"//*[@id='flame']/button[text()='{text}']")
+        return max(boxes, key=lambda found: found.size["width"])
+
+    def count():
+        return len(browser.find_elements("css selector", "#flame button"))
+
+    whole, narrow, boxes = find("#flame").size["width"], box(label).size["width"], count()
+    assert narrow < whole / 2 and state in find("#flame-states").text
+    box(label).click()
+    assert box(label).size["width"] == whole
+    assert find("#flame-caption").text.startswith(label) and state in find("#flame-caption").text
+    box("All host time").click()
+    assert (box(label).size["width"], count()) == (narrow, boxes)
+    find("#flame-whole").click()
+    assert count() > boxes or name == "write-behind"
+    find("#findings li").click()
+    assert f"{state} " in find("#explanation code").text
+
+
+def test_names_in_the_flame_graph_stay_text(browser, show, trace):
+    find = show(save(hostile_loop(), [stretch(400, 900, "gc", [own(HOSTILE)])], trace))
+    assert HOSTILE in find("#flame").get_attribute("textContent")
     assert len(browser.find_elements("tag name", "script")) == 2
 
 

@@ -10,6 +10,7 @@ import time
 import pytest
 
 from harness import FIXTURES, RECORDINGS, gpugap, query, report
+from sampled import recording
 from timelines import HOSTILE, hostile_loop
 
 UI = os.environ.get("GPUGAP_PERFETTO_UI")
@@ -72,11 +73,11 @@ def test_perfetto_keeps_every_slice_gap_and_arrow(browser, load, tmp_path, trace
     ask = load(trace)
     assert ask("SELECT name FROM stats WHERE value AND severity != 'info'") == []
     events = json.loads((tmp_path / "export.json").read_text())["traceEvents"]
-    assert ask("SELECT count(*) FROM slice") == [[sum(event["ph"] == "X" for event in events)]]
+    assert ask("SELECT count(*) FROM slice") == [[sum(event["ph"] in "XB" for event in events)]]
     ((gaps, idle),) = ask("SELECT count(*), sum(dur) FROM thread_slice WHERE thread_name = 'gaps'")
     # Perfetto reads a time as a float of microseconds, and may cut a nanosecond off.
     assert 0 <= report(trace)["devices"][0]["idle_ns"] - idle <= gaps
-    assert ask("SELECT max(depth) FROM slice WHERE category != 'range'") == [[0]]
+    assert ask("SELECT max(depth) FROM slice WHERE category NOT IN ('range', 'sample', 'state')") == [[0]]
     gpugap("export", trace, "-o", tmp_path / "store")
     ((operations,),) = query(tmp_path / "store", "SELECT count(*) FROM operations")
     arrows = (
@@ -84,6 +85,17 @@ def test_perfetto_keeps_every_slice_gap_and_arrow(browser, load, tmp_path, trace
         "JOIN slice a ON a.id = slice_out JOIN slice b ON b.id = slice_in GROUP BY 1, 2"
     )
     assert ask(arrows) == [["call", "gpu", operations]]
+
+
+def test_samples_are_nested_slices_with_their_states(load, tmp_path):
+    ask = load(recording("feed-faster", tmp_path))
+    assert ask("SELECT name FROM stats WHERE value AND severity != 'info'") == []
+    assert ask("SELECT count(*) FROM slice WHERE dur < 0") == [[0]]
+    waits = (
+        "SELECT s.name, sum(s.dur) FROM slice s, ancestor_slice(s.id) a WHERE s.category = 'state' "
+        "AND a.name = 'Batches::take' GROUP BY 1 ORDER BY 2 DESC LIMIT 1"
+    )
+    assert ask(waits) == [["lock", pytest.approx(100e6, rel=0.1)]]
 
 
 def test_names_come_back_as_they_were(load, tmp_path):

@@ -26,7 +26,10 @@ static inline void read_and_report(const uint8_t *data, size_t size, const char 
         int64_t total = device->busy_ns;
         for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
             total += device->causes[cause];
-        if (total != device->window_ns)
+        int64_t host = device->causes[CAUSE_HOST];
+        for (enum host_state state = 0; state < STATE_COUNT; state++)
+            host -= device->host_states[state];
+        if (total != device->window_ns || host != 0)
             abort();
     }
     static FILE *nowhere_out;

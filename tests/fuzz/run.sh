@@ -11,6 +11,7 @@ for target in ${FUZZ_TARGETS:-lexer pytorch spool}; do
     mkdir -p "$corpus"
     if [ "$target" = spool ]; then
         head -c 16000 tests/fixtures/formats/spool-1/*.spool >"$corpus/real"
+        python3 tests/fuzz/sampled_spool.py tests/fixtures/formats/spool-1/*.spool >"$corpus/sampled"
     else
         for kind in kernel cuda_runtime gpu_memcpy user_annotation cpu_op overhead; do
             gzip -dc tests/fixtures/pytorch/*.json.gz | tr -s ' \n' ' ' |

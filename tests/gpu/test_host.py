@@ -9,9 +9,7 @@ from planted import PYTHON, STATES, Planted, refusing, sync_saving
 
 ZOO = {
     "overlap-host-work.running": Planted("overlap-host-work", "running", "compute", "x = (x ^"),
-    "overlap-host-work.hot-and-cool": Planted(
-        "overlap-host-work remove-sync", "running", "compute", "x = (x ^"
-    ),
+    "remove-sync.hot-and-cool": Planted("remove-sync", "running", "compute", "x = (x ^"),
     "overlap-host-work.page-faults": Planted(
         "overlap-host-work", "running", "fill_buffer", "buffer[at] = 1"
     ),

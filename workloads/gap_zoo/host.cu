@@ -225,7 +225,7 @@ template <bool fixed> bool one_core(size_t steps)
 std::vector<Variant> host_cases()
 {
     return {SLOW_AND_FIXED("overlap-host-work.running", decoding, 40),
-            SLOW_AND_FIXED("overlap-host-work.hot-and-cool", hot_and_cool, 20),
+            SLOW_AND_FIXED("remove-sync.hot-and-cool", hot_and_cool, 20),
             SLOW_AND_FIXED("overlap-host-work.page-faults", page_faults, 30),
             SLOW_AND_FIXED("feed-faster", slow_producer, 40),
             SLOW_AND_FIXED("feed-faster.pipe", slow_pipe, 40),

@@ -72,8 +72,8 @@ struct error *nsys_tool_export(const char *nsys, const char *report, const char 
     if (!target || symlink(target, link) != 0)
         return error_create("cannot link it into %s: %s", folder, strerror(errno));
     /* Python samples are kept as JSON, which it leaves out unless asked. */
-    char *arguments[] = {(char *)nsys, "export",   "--type", "sqlite", "--include-json",
-                         "true",       "--output", output,   link,     NULL};
+    char *arguments[] = {(char *)nsys,          "export", "--type", "sqlite", "--output", output,
+                         "--include-json=true", link,     NULL};
     int status;
     TRY(error_prefix(run_logged(arguments, log, &status), "check --nsys"));
     if (status != 0 || !is_regular_file(output)) {

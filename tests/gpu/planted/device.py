@@ -4,6 +4,7 @@ Launches keep the GIL and syncs release it, as PyTorch's do.
 """
 
 import ctypes
+import functools
 import os
 
 SPIN = b""".version 7.0
@@ -38,13 +39,11 @@ class Gpu:
         assert self.cuda.cuCtxSetCurrent(context) == 0
         assert self.cuda.cuModuleLoadData(ctypes.byref(module), SPIN) == 0
         assert self.cuda.cuModuleGetFunction(ctypes.byref(self.spin), module, b"spin") == 0
+        self.sync = functools.partial(self.cuda.cuStreamSynchronize, None)
 
     def launch(self, microseconds):
         arguments = ctypes.byref(ctypes.pointer(ctypes.c_uint64(1000 * microseconds)))
         assert self.holding.cuLaunchKernel(self.spin, *[1] * 6, 0, None, arguments, None) == 0
-
-    def sync(self):
-        assert self.cuda.cuStreamSynchronize(None) == 0
 
 
 def open_device():
