@@ -1,10 +1,14 @@
-/* The perf event that the sampler opens, and that the command line tries out beforehand. */
+/* The sampler's ways to the stack of a running thread, which the command line tries out too. */
 #ifndef GPUGAP_PERF_SAMPLING_H
 #define GPUGAP_PERF_SAMPLING_H
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -36,6 +40,17 @@ static inline int perf_sampling_open(pid_t tid, uint64_t period, enum perf_clock
     (void)tid, (void)period, (void)clock;
     return -1;
 #endif
+}
+
+/* From Linux 5.9, x86-64 has POSIX_CPU_TIMERS_TASK_WORK: they expire on the way out of the kernel.
+ */
+static inline bool cpu_timers_interrupt_nothing(void)
+{
+    struct utsname system;
+    char *rest = NULL;
+    long major = uname(&system) == 0 ? strtol(system.release, &rest, 10) : 0;
+    return major >= 5 && (major > 5 || strtol(rest + 1, NULL, 10) >= 9) &&
+           strcmp(system.machine, "x86_64") == 0;
 }
 
 #endif

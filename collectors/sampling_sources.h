@@ -9,9 +9,12 @@ static const struct sampling_source {
     const char *code, *name, *loss, *remedy;
 } sampling_sources[] = {
     {SPOOL_SOURCE_PERF, "no-perf-events", "perf events",
-     "native code has no function or line while it runs (Python and waits have)",
+     "running native code is seen less often, and in a Python program not at all",
      "on x86-64, set kernel.perf_event_paranoid to 2 or less, and in Docker pass --cap-add "
      "PERFMON"},
+    {SPOOL_SOURCE_TIMER, "no-cpu-timer", "a CPU timer",
+     "without perf events, running code has no stack",
+     "allow those; or use Linux 5.9 or later on x86-64, and leave SIGURG unhandled and unblocked"},
     {SPOOL_SOURCE_MEMORY, "no-memory-reads", "process_vm_readv", "samples have no stacks",
      "allow it in the seccomp profile, or in Docker pass --cap-add SYS_PTRACE"},
     {SPOOL_SOURCE_SYSCALL, "no-syscall-file", "/proc/PID/syscall",

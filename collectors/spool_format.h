@@ -221,6 +221,7 @@ enum spool_source {
     SPOOL_SOURCE_PERF = 8,       /* perf events: the stacks of running native code */
     SPOOL_SOURCE_PYTHON = 16,    /* the layout of the program's interpreter, if it has one */
     SPOOL_SOURCE_OWN_FILES = 32, /* close_range, which hides its descriptors; never missed */
+    SPOOL_SOURCE_TIMER = 64,     /* stands in for perf events, in a program with no Python */
 };
 
 struct spool_sampling {

@@ -13,7 +13,8 @@ class Planted:
     fixes: str  # the first finding is one of these
     states: str  # the largest host site has one of these
     function: str
-    text: str = ""  # on its line; by default "planted: " and the function
+    text: str = ""  # on its first line; by default "planted: " and the function
+    lines: int = 1
 
     def check(self, result, source, with_line=True):
         """On the double, which a busy machine disturbs, the right answer need not come first."""
@@ -33,7 +34,7 @@ class Planted:
         if with_line:
             line = line_of(source, self.text or f"planted: {self.function}")
             own = site["own"]
-            assert (Path(own["file"]).name, own["line"]) == (source.name, line), site
+            assert Path(own["file"]).name == source.name and 0 <= own["line"] - line < self.lines
             assert own["function"].split("::")[-1] == self.function
 
 

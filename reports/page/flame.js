@@ -21,11 +21,12 @@ function withoutInnards(stack) {
     !frame.package || stack[i - 1]?.package !== frame.package || stack[i + 1]?.package !== frame.package);
 }
 
-function flameTree(rows, total, whole) {
+function flameTree(rows, states, whole) {
   const node = (label, parent) => ({ label, parent, time: 0, samples: 0, states: {}, children: new Map() });
   const root = node("All host time", null);
-  const rest = { state: "unseen", samples: 0, idle_ns: total - rows.reduce((sum, row) => sum + row.idle_ns, 0) };
-  for (const row of rest.idle_ns > 0 ? [...rows, rest] : rows) {
+  const rest = Object.entries(states).map(([state, time]) =>
+    ({ state, samples: 0, idle_ns: rows.reduce((left, row) => left - (row.state === state) * row.idle_ns, time) }));
+  for (const row of [...rows, ...rest].filter((row) => row.idle_ns > 0)) {
     const labels = !row.stack ? ["unseen, or too slight to list"]
       : (whole ? row.stack : withoutInnards(row.stack)).map(frameLabel).reverse();
     if (labels.length === 0) labels.push("code with no stack");
@@ -47,8 +48,8 @@ class Flame {
     Object.assign(this, { area, caption });
   }
 
-  setRows(rows, total, whole) {
-    this.root = flameTree(rows, total, whole);
+  setRows(rows, states, whole) {
+    this.root = flameTree(rows, states, whole);
     this.focus(this.root);
   }
 

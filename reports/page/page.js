@@ -119,7 +119,7 @@ function showFlame() {
   const device = report.devices[deviceIndex], rows = ofDevice(report.host);
   byId("flame-section").hidden = rows.length === 0;
   byId("flame-states").replaceChildren(...legend(device.host_states));
-  if (rows.length) flame.setRows(rows, device.causes.host, byId("flame-whole").checked);
+  if (rows.length) flame.setRows(rows, device.host_states, byId("flame-whole").checked);
 }
 
 function showDevice() {

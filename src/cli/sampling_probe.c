@@ -22,6 +22,7 @@ static bool try_source(enum spool_source source)
 {
     enum { CLOSE_RANGE = 436 };
     struct iovec piece = {&source, sizeof source};
+    int timer;
     switch (source) {
     case SPOOL_SOURCE_MEMORY:
         return process_vm_readv(getpid(), &piece, 1, &piece, 1, 0) > 0;
@@ -31,6 +32,10 @@ static bool try_source(enum spool_source source)
         return is_readable("/proc/self/schedstat");
     case SPOOL_SOURCE_PERF:
         return perf_sampling_open(0, SECOND, PERF_USER_TIME) >= 0;
+    case SPOOL_SOURCE_TIMER:
+        return syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, NULL, &timer) == 0 &&
+               syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){0}, NULL) == 0 &&
+               syscall(SYS_timer_delete, timer) == 0 && cpu_timers_interrupt_nothing();
     default:
         return syscall(CLOSE_RANGE, INT_MAX, INT_MAX, 0) == 0;
     }
@@ -43,9 +48,9 @@ static void give_up(int number)
 
 struct sampling_probe probe_sampling(void)
 {
-    static const enum spool_source sources[] = {SPOOL_SOURCE_MEMORY, SPOOL_SOURCE_SYSCALL,
+    static const enum spool_source sources[] = {SPOOL_SOURCE_MEMORY,    SPOOL_SOURCE_SYSCALL,
                                                 SPOOL_SOURCE_SCHEDSTAT, SPOOL_SOURCE_PERF,
-                                                SPOOL_SOURCE_OWN_FILES};
+                                                SPOOL_SOURCE_OWN_FILES, SPOOL_SOURCE_TIMER};
     struct sampling_probe probe = {0};
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
     for (size_t i = 0; i < sizeof sources / sizeof sources[0]; i++) {

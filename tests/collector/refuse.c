@@ -14,6 +14,7 @@ int main(int argc, char **argv)
         return 2;
     unsigned number = strcmp(argv[2], "perf_event_open") == 0    ? SYS_perf_event_open
                       : strcmp(argv[2], "process_vm_readv") == 0 ? SYS_process_vm_readv
+                      : strcmp(argv[2], "timer_create") == 0     ? SYS_timer_create
                                                                  : SYS_close_range;
     unsigned action =
         strcmp(argv[1], "kill") == 0 ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM;

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from double import FAKE, PUPPET, PYTHONS, build, needs_plain_build, record
-from harness import GPUGAP, ROOT, codes, finding, gpugap, line_of, query, report, run
+from harness import GPUGAP, ROOT, codes, finding, line_of, query, report, run
 from planted import PYTHON, STATES, Planted, refusing, sync_saving
 
 SOURCE = ROOT / "tests/collector/states.c"
@@ -53,15 +53,19 @@ def test_each_interpreter_is_read(trace, python, case):
 
 
 @needs_plain_build
-@pytest.mark.parametrize("flags", ["-O2", "-O2 -fno-omit-frame-pointer", "-O0"])
+@pytest.mark.parametrize(
+    ("flags", "has_perf"),
+    [("-O2", True), ("-O2 -fno-omit-frame-pointer", True), ("-O0", True), ("-O2", False)],
+)
 @pytest.mark.parametrize("case", NATIVE)
-def test_each_state_is_named_at_its_native_line(trace, tmp_path, case, flags):
+def test_each_state_is_named_at_its_native_line(trace, tmp_path, case, flags, has_perf):
     program = build("states.c", tmp_path / "states", "-g", "-pthread", *flags.split())
-    gpugap("record", "-o", trace, program, case)
+    start = [] if has_perf else refusing("perf_event_open", folder=tmp_path)
+    run(*start, GPUGAP, "record", "-o", trace, program, case)
     result = report(trace)
     if "no-syscall-file" in codes(result):
         pytest.skip("this machine hides what threads wait for")
-    with_line = NATIVE[case].states != "running" or "no-perf-events" not in codes(result)
+    with_line = NATIVE[case].states != "running" or "no-cpu-timer" not in codes(result)
     NATIVE[case].check(result, SOURCE, with_line)
     assert not with_line or result["host"][0]["stack"][-1]["function"] == "main"
 
@@ -84,6 +88,16 @@ def test_a_refused_source_is_done_without(trace, tmp_path, action, call, code):
         assert code in codes(result)
         name = "perf events" if call == "perf_event_open" else call
         assert f"missing: {name}:" in run(*start, "doctor").stdout
+
+
+@pytest.mark.parametrize("action", ["errno", "kill"])
+def test_with_no_timer_either_running_code_has_a_state_and_no_line(trace, tmp_path, action):
+    start = [*refusing("perf_event_open", action, tmp_path), *refusing("timer_create", action, tmp_path)]
+    run(*start, GPUGAP, "record", "-o", trace, build("states.c", tmp_path / "a", "-g"), "decode")
+    result = report(trace)
+    assert {"no-cpu-timer", "unseen-host-time"} <= codes(result)
+    assert "running" in {row["state"] for row in result["host"] if not row["stack"]}
+    assert finding(result, "overlap-host-work")["sites"] == []
 
 
 def test_the_rate_can_be_chosen_or_be_zero(trace):

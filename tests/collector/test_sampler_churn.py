@@ -4,8 +4,9 @@ import os
 
 import pytest
 
-from double import FAKE, PYTHONS, needs_plain_build
-from harness import ROOT, figure, gpugap, query
+from double import FAKE, PYTHONS, build, needs_plain_build
+from harness import GPUGAP, ROOT, codes, figure, gpugap, query, report, run
+from planted import refusing
 
 SECONDS = float(os.environ.get("GPUGAP_CHURN_SECONDS", "0.5"))
 
@@ -20,3 +21,26 @@ def test_the_program_is_unharmed(trace, python, kind):
     assert query(trace, "SELECT complete FROM recording") == [(1,)]
     named = f"SELECT count(*) FROM samples JOIN sample_stacks s USING (stack) WHERE s.function = '{kind}'"
     assert query(trace, named)[0][0] > 0
+
+
+def churn_without_perf(trace, kind, seconds):
+    start = [*refusing("perf_event_open", folder=trace.parent), GPUGAP]
+    if "ok: a CPU timer" not in run(*start, "doctor").stdout:
+        pytest.skip("this kernel's CPU timers may interrupt system calls, so none is used")
+    program = build("churn.c", trace.parent / "churn", "-g", "-pthread")
+    command = [*start, "record", "--sample-rate=10000", "-o", trace, program, kind, seconds]
+    assert figure(run(*command, timeout=3 * seconds + 60), "rounds") >= 1
+    return query(trace, "SELECT count(*) FROM samples WHERE state = 'running' AND stack")[0][0]
+
+
+@pytest.mark.parametrize("kind", ["waits", "threads", "forks", "libraries"])
+def test_the_cpu_timer_interrupts_nothing(trace, kind):
+    assert churn_without_perf(trace, kind, 2 * SECONDS) > 0
+    assert query(trace, "SELECT complete FROM recording") == [(1,)]
+
+
+@pytest.mark.parametrize("kind", ["handles", "handles-later", "blocks"])
+def test_a_signal_that_the_program_claims_is_left_to_it(trace, kind):
+    assert churn_without_perf(trace, kind, 0.5) == 0 or kind == "handles-later"
+    result = report(trace)
+    assert "no-cpu-timer" in codes(result) and result["devices"][0]["host_states"]["running"] > 0

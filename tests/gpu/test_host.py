@@ -8,14 +8,14 @@ from harness import GPUGAP, ROOT, WORKLOADS, codes, report, run
 from planted import PYTHON, STATES, Planted, refusing, sync_saving
 
 ZOO = {
-    "overlap-host-work.running": Planted("overlap-host-work", "running", "compute", "x = (x ^"),
-    "remove-sync.hot-and-cool": Planted("remove-sync", "running", "compute", "x = (x ^"),
+    "overlap-host-work.running": Planted("overlap-host-work", "running", "compute", "i < 500", 2),
+    "remove-sync.hot-and-cool": Planted("remove-sync", "running", "compute", "i < 500", 2),
     "overlap-host-work.page-faults": Planted(
-        "overlap-host-work", "running", "fill_buffer", "buffer[at] = 1"
+        "overlap-host-work", "running", "fill_buffer", "at < bytes", 2
     ),
     "feed-faster": Planted("feed-faster", "lock", "take", "changed_.wait("),
     "feed-faster.pipe": Planted("feed-faster", "io", "receive_batch", "read(descriptor"),
-    "write-behind": Planted("write-behind", "io running", "write_checkpoint", "fsync(file)"),
+    "write-behind": Planted("write-behind", "io running", "write_checkpoint", "fsync(file)", 2),
     "add-cpu": Planted("add-cpu", "cpu", "one_core"),
 }
 
@@ -40,8 +40,7 @@ def test_python(trace, case, has_perf):
 def test_native(trace, case, has_perf):
     record(trace, has_perf, WORKLOADS / "gap-zoo", case)
     result, planted = report(trace, "--range", "measure"), ZOO[case]
-    with_line = planted.states != "cpu" and (has_perf or "running" not in planted.states)
-    planted.check(result, ROOT / "workloads/gap_zoo/host.cu", with_line)
+    planted.check(result, ROOT / "workloads/gap_zoo/host.cu", with_line=planted.states != "cpu")
     assert case != "feed-faster" or sync_saving(result) < 0.05
-    if has_perf and planted.function == "compute":
+    if planted.function == "compute":
         assert "decode_batch" in result["host"][0]["stack"][1]["function"]

@@ -19,6 +19,8 @@
 #define MODULES_PERIOD (100 * MILLISECOND)
 /* When all places are taken, a thread that has not run for this long gives up its own. */
 #define LONGEST_REST SECOND
+/* Threads block all signals for moments, as when they start another. */
+#define LONGEST_UNTIMED (50 * MILLISECOND)
 #define STOP_PATIENCE (100 * MILLISECOND)
 /* However deep the stacks and high the rate, it sleeps this many times as long as it works. */
 enum { REST_FACTOR = 2 };
@@ -30,7 +32,8 @@ static struct {
     /* The rest belongs to the thread. */
     struct watch watches[SPOOL_IMAGES];
     uint64_t period;
-    unsigned missing, logged_missing;
+    unsigned missing, logged_missing, avoided;
+    bool has_python;
 } sampler;
 
 void sampler_watch(uint32_t tid)
@@ -61,11 +64,11 @@ static bool attend(uint32_t place, uint32_t tid, uint64_t own_time)
     if (!watch->tid) {
         if (is_watched(tid))
             return false;
-        sampler.missing |= watch_begin(watch, tid, place, sampler.period,
-                                       !(settings.avoided_sources & SPOOL_SOURCE_PERF));
+        sampler.missing |= watch_begin(watch, tid, place, sampler.period, sampler.avoided);
         return true;
     }
     bool is_main = place == 0;
+    sampler.missing |= watch->untimed > LONGEST_UNTIMED ? SPOOL_SOURCE_TIMER : 0;
     return watch_look(watch, own_time) &&
            (is_main || watch->time - watch->last_run < LONGEST_REST ||
             !atomic_exchange(&sampler.is_crowded, false));
@@ -80,6 +83,8 @@ static void look_at_all(uint64_t own_time)
             sampler.wanted[place] = 0;
         }
     }
+    if (sampler.has_python)
+        sampler.missing &= ~(unsigned)SPOOL_SOURCE_TIMER;
     struct spool_sampling sampling = {SPOOL_HEAD(sampling, SPOOL_SAMPLING), settings.sample_rate,
                                       sampler.missing};
     if (sampler.missing != sampler.logged_missing && sample_log_append(&sampling.head))
@@ -125,6 +130,10 @@ static void *run(void *unused)
         proc_files_make_private();
     if ((settings.avoided_sources & SPOOL_SOURCE_MEMORY) || !peek_init())
         sampler.missing |= SPOOL_SOURCE_MEMORY;
+    /* Python's own frames say where it runs, which is not worth a signal. */
+    sampler.avoided = settings.avoided_sources;
+    if (sampler.has_python || (sampler.missing & SPOOL_SOURCE_MEMORY))
+        sampler.avoided |= SPOOL_SOURCE_TIMER;
     cpu_limits_init();
     sample_until_stopped();
     for (size_t i = 0; i < SPOOL_IMAGES; i++)
@@ -140,6 +149,7 @@ void sampler_start(const struct python *python)
     python_threads_init(python);
     sampler.period = SECOND / settings.sample_rate;
     sampler.missing = python->is_loaded && !python->layout ? SPOOL_SOURCE_PYTHON : 0;
+    sampler.has_python = python->is_loaded;
     sampler.logged_missing = UINT32_MAX;
     sampler.is_on = true;
     sampler_watch((uint32_t)getpid());

@@ -1,6 +1,6 @@
 /*
  * A thread that looks at the threads which launch work, and at the main one, about once a period.
- * It sends no signal, stops no thread, allocates nothing and takes no lock: it reads what the
+ * It stops no thread, allocates nothing and takes no lock: it reads what the
  * kernel tells of them, and their memory through the kernel. Whatever a machine refuses, it does
  * without.
  */

@@ -19,12 +19,10 @@ enum { MOST_PERIODS = 4 };
 /* About half a millisecond of them. */
 enum { FAULTS_A_SAMPLE = 256 };
 
-/* As pthread_getcpuclockid would, which needs a pthread_t that is sure to be alive. */
 static bool read_cpu_time(uint32_t tid, uint64_t *time)
 {
-    enum { THREAD_SCHEDULER_CLOCK = 6 };
     struct timespec used;
-    if (clock_gettime((clockid_t)(~tid << 3 | THREAD_SCHEDULER_CLOCK), &used) != 0)
+    if (clock_gettime(cpu_clock_of(tid), &used) != 0)
         return false;
     *time = (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
     return true;
@@ -40,7 +38,7 @@ static uint64_t read_cpu_wait(const struct watch *watch)
 }
 
 unsigned watch_begin(struct watch *watch, uint32_t tid, uint32_t image, uint64_t period,
-                     bool with_perf)
+                     unsigned avoided)
 {
     *watch = (struct watch){.tid = tid, .image = image, .period = period};
     if (!read_cpu_time(tid, &watch->cpu_time))
@@ -53,9 +51,13 @@ unsigned watch_begin(struct watch *watch, uint32_t tid, uint32_t image, uint64_t
         (proc_file_read(&watch->schedstat, text, sizeof text) ? 0 : SPOOL_SOURCE_SCHEDSTAT);
     /* The odd period keeps it from falling into step with a loop of round length. */
     period += period / 61;
-    if (!with_perf || !(perf_ring_open(&watch->perf, tid, period, PERF_ALL_TIME) ||
-                        perf_ring_open(&watch->perf, tid, period, PERF_USER_TIME)))
+    if ((avoided & SPOOL_SOURCE_PERF) ||
+        !(perf_ring_open(&watch->perf, tid, period, PERF_ALL_TIME) ||
+          perf_ring_open(&watch->perf, tid, period, PERF_USER_TIME)))
         missing |= SPOOL_SOURCE_PERF;
+    if (missing & SPOOL_SOURCE_PERF &&
+        ((avoided & SPOOL_SOURCE_TIMER) || !cpu_timer_open(&watch->timer, tid, image)))
+        missing |= SPOOL_SOURCE_TIMER;
     watch->cpu_wait = read_cpu_wait(watch);
     watch->time = watch->last_run = watch->last_blocked = clock_ns(CLOCK_REALTIME);
     watch->sampled_to = watch->cpu_time;
@@ -74,6 +76,7 @@ void watch_end(struct watch *watch)
     end_stretch(watch);
     proc_file_close(&watch->syscall);
     proc_file_close(&watch->schedstat);
+    cpu_timer_close(&watch->timer);
     perf_ring_close(&watch->perf);
     perf_ring_close(&watch->faults);
     *watch = (struct watch){0};
@@ -107,7 +110,9 @@ static void log_cpu_wait(struct watch *watch, const struct look *look, uint64_t 
     sample.weight = 0;
     sample.holder_stack = 0;
     sample.detail = cpu_limits_explain(watch->tid);
-    sample.native = watch->perf.page && !sample.python_stack ? SPOOL_IN_KERNEL : SPOOL_NO_COPY;
+    sample.native = (watch->perf.page || watch->timer.is_open) && !sample.python_stack
+                        ? SPOOL_IN_KERNEL
+                        : SPOOL_NO_COPY;
     if (sample.start < sample.end)
         sample_log_append(&sample.head);
 }
@@ -137,6 +142,28 @@ static void log_native_run(struct watch *watch, struct look *look)
     if (!watch->tried_faults && !watch->python_state)
         perf_ring_open(&watch->faults, watch->tid, FAULTS_A_SAMPLE, PERF_FAULTS);
     watch->tried_faults = true;
+}
+
+/* Ticks are far apart, so a sample stands for all the CPU time since the last. */
+static void log_timed_run(struct watch *watch, struct look *look)
+{
+    uint64_t run = look->cpu_time - watch->sampled_to;
+    struct spool_sample sample = {SPOOL_HEAD(sample, SPOOL_SAMPLE), .thread = watch->tid,
+                                  .weight = (uint32_t)(run < SECOND ? run : SECOND),
+                                  .image = (uint8_t)watch->image};
+    struct stack_top top;
+    if (cpu_timer_take(&watch->timer, &sample.start, &top)) {
+        sample.end = sample.start;
+        sample.native = log_copy(watch, &top);
+        sample_log_append(&sample.head);
+        watch->sampled_to = look->cpu_time;
+    }
+    if (cpu_timer_arm(&watch->timer, watch->period / 4))
+        return;
+    watch->untimed += look->cpu_time - watch->cpu_time;
+    watch->sampled_to = look->cpu_time;
+    if (look->sample.state == SPOOL_RUNNING)
+        sample_log_append(&look->sample.head);
 }
 
 /* The kernel's sample is a little older than the Python stack, so it fits only one that stood
@@ -235,7 +262,9 @@ bool watch_look(struct watch *watch, uint64_t own_time)
         end_stretch(watch);
     if (look.has_run) {
         log_cpu_wait(watch, &look, own_time);
-        if (watch->perf.page && !look.sample.python_stack && !watch->python_stack)
+        if (watch->timer.is_open)
+            log_timed_run(watch, &look);
+        else if (watch->perf.page && !look.sample.python_stack && !watch->python_stack)
             log_native_run(watch, &look);
         else
             log_python_run(watch, &look);

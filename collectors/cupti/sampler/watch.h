@@ -3,8 +3,8 @@
 #define GPUGAP_SAMPLER_WATCH_H
 
 #include "collectors/spool_format.h"
+#include "cpu_timer.h"
 #include "perf_ring.h"
-#include "proc_file.h"
 
 /* All zeros watches nothing. */
 struct watch {
@@ -14,18 +14,20 @@ struct watch {
     struct perf_ring perf;
     struct perf_ring faults; /* opened once `perf` is found to miss time in the kernel */
     bool tried_faults;
+    struct cpu_timer timer; /* instead of those */
+    uint64_t untimed;       /* CPU time for which the program kept that from running */
     uintptr_t python_state;
     /* As of the last look. */
     uint64_t time, cpu_time, cpu_wait, python_stack;
     uint64_t last_run;   /* when it was last found to have run */
-    uint64_t sampled_to; /* its CPU time when the perf ring last had a sample */
+    uint64_t sampled_to; /* its CPU time when it was last sampled running */
     uint64_t last_blocked;
     struct spool_sample stretch; /* in which it has been blocked so far; `thread` is 0 if none */
 };
 
 /* Returns the spool_sources that it could not open. `image` is its own among the watches. */
 unsigned watch_begin(struct watch *watch, uint32_t tid, uint32_t image, uint64_t period,
-                     bool with_perf);
+                     unsigned avoided);
 void watch_end(struct watch *watch);
 
 /*

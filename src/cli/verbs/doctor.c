@@ -57,7 +57,8 @@ static void examine_sampling(struct document *document)
     unsigned missing = probe_sampling().missing;
     document_add(document, BLOCK_HEADING, "To see inside host time");
     for (const struct sampling_source *source = sampling_sources; source->name; source++)
-        if (source->bit != SPOOL_SOURCE_PYTHON)
+        if (source->bit != SPOOL_SOURCE_PYTHON &&
+            (source->bit != SPOOL_SOURCE_TIMER || (missing & SPOOL_SOURCE_PERF)))
             add_line(document, !(missing & source->bit), source->name, "allowed",
                      names_format(&document->names, "%s; %s", source->loss, source->remedy));
 }
