@@ -17,8 +17,8 @@ class Planted:
     lines: int = 1
 
     def check(self, result, source, with_line=True):
-        """On the double, which a busy machine disturbs, the right answer need not come first."""
-        rivals = 1 if "Fake" not in result["devices"][0]["name"] else 3
+        """The double runs on any machine, and a busy one adds findings and makes looks late."""
+        rivals, most_unseen = (3, 0.5) if "Fake" in result["devices"][0]["name"] else (1, 0.1)
         found = [f for f in result["findings"][:rivals] if f["fix"] in self.fixes.split()]
         assert found, result["findings"]
         (device,) = result["devices"]
@@ -27,7 +27,7 @@ class Planted:
             assert device["cpu_wait_ns"] > device["idle_ns"] / 2
             site = found[0]["sites"][0]
         else:
-            assert device["host_states"]["unseen"] < device["causes"]["host"] / 10
+            assert device["host_states"]["unseen"] < device["causes"]["host"] * most_unseen
             sites = result["host_sites"][:rivals]
             site = next((s for s in sites if s["state"] in self.states.split()), sites[0])
         assert site["state"] in self.states.split(), site

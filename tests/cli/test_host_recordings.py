@@ -29,14 +29,23 @@ def line_of(site):
         ("states-gil", "free-gil", "gil", "states.py:38 score"),
         ("states-producer", "feed-faster", "lock", "states.py:100 producer"),
         ("checkpoints", "write-behind", "running", "checkpoints.py:26 <module>"),
-        ("vision_no_workers", "overlap-host-work", "running", "vision_no_workers.py:28 __getitem__"),
+        (
+            "vision_no_workers",
+            "overlap-host-work",
+            "running",
+            "vision_no_workers.py:28 __getitem__",
+        ),
     ],
 )
 def test_the_first_finding_has_the_state_and_the_line(tmp_path, name, fix, state, line):
     window = ["--range", "measure"] if line.startswith("host.cu") else []
     result = report(recording(name, tmp_path), *window)
     first = result["findings"][0]
-    assert (first["fix"], first["sites"][0]["state"], line_of(first["sites"][0])) == (fix, state, line)
+    assert (first["fix"], first["sites"][0]["state"], line_of(first["sites"][0])) == (
+        fix,
+        state,
+        line,
+    )
     (device,) = result["devices"]
     assert state == "cpu" or device["host_states"]["unseen"] < device["causes"]["host"] / 10
     assert state != "lock" or sync_saving(result) < 0.05

@@ -100,7 +100,9 @@ def test_each_holdup_has_its_fix_and_only_a_wait_for_a_peer_keeps_its_end(
 
 
 def test_a_lock_taken_in_passing_sets_no_pace(trace):
-    samples = [stretch(4000 * n + 1500, 4000 * n + 1620, "lock", [own("log")]) for n in range(STEPS)]
+    samples = [
+        stretch(4000 * n + 1500, 4000 * n + 1620, "lock", [own("log")]) for n in range(STEPS)
+    ]
     result = report(save(synced_loop(1000, 3000), samples, trace))
     assert share(result, "remove-sync") == pytest.approx(0.245, abs=0.01)
 
@@ -129,7 +131,9 @@ def test_a_wait_for_a_cpu_inside_a_sync_counts(trace):
     result = report(save(timeline, samples, trace))
     (device,) = result["devices"]
     assert device["cpu_wait_ns"] == (STEPS - 1) * 2_980_000 and device["host_states"]["cpu"] == 0
-    assert fixes(result) == ["add-cpu"] and share(result, "add-cpu") == pytest.approx(0.74, abs=0.02)
+    assert fixes(result) == ["add-cpu"] and share(result, "add-cpu") == pytest.approx(
+        0.74, abs=0.02
+    )
 
 
 def test_a_helper_thread_is_placed_by_the_main_one(trace):

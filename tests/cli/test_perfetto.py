@@ -77,7 +77,9 @@ def test_perfetto_keeps_every_slice_gap_and_arrow(browser, load, tmp_path, trace
     ((gaps, idle),) = ask("SELECT count(*), sum(dur) FROM thread_slice WHERE thread_name = 'gaps'")
     # Perfetto reads a time as a float of microseconds, and may cut a nanosecond off.
     assert 0 <= report(trace)["devices"][0]["idle_ns"] - idle <= gaps
-    assert ask("SELECT max(depth) FROM slice WHERE category NOT IN ('range', 'sample', 'state')") == [[0]]
+    assert ask(
+        "SELECT max(depth) FROM slice WHERE category NOT IN ('range', 'sample', 'state')"
+    ) == [[0]]
     gpugap("export", trace, "-o", tmp_path / "store")
     ((operations,),) = query(tmp_path / "store", "SELECT count(*) FROM operations")
     arrows = (

@@ -47,7 +47,11 @@ def test_each_interpreter_is_read(trace, python, case):
     result = record_python(trace, python, case)
     PYTHON[case].check(result, STATES)
     if case == "gil":
-        holder = {"file": str(STATES), "line": line_of(STATES, "planted: score"), "function": "score"}
+        holder = {
+            "file": str(STATES),
+            "line": line_of(STATES, "planted: score"),
+            "function": "score",
+        }
         assert result["host_sites"][0]["holder"] == holder
         assert finding(result, "free-gil")["sites"][0]["own"] == holder
 
@@ -92,7 +96,10 @@ def test_a_refused_source_is_done_without(trace, tmp_path, action, call, code):
 
 @pytest.mark.parametrize("action", ["errno", "kill"])
 def test_with_no_timer_either_running_code_has_a_state_and_no_line(trace, tmp_path, action):
-    start = [*refusing("perf_event_open", action, tmp_path), *refusing("timer_create", action, tmp_path)]
+    start = [
+        *refusing("perf_event_open", action, tmp_path),
+        *refusing("timer_create", action, tmp_path),
+    ]
     run(*start, GPUGAP, "record", "-o", trace, build("states.c", tmp_path / "a", "-g"), "decode")
     result = report(trace)
     assert {"no-cpu-timer", "unseen-host-time"} <= codes(result)
@@ -101,7 +108,10 @@ def test_with_no_timer_either_running_code_has_a_state_and_no_line(trace, tmp_pa
 
 
 def test_the_rate_can_be_chosen_or_be_zero(trace):
-    script, looks = "init launch:1 sleep:200 launch:1 sleep:200 launch:1", "SELECT max(weight_ns) FROM sample"
+    script, looks = (
+        "init launch:1 sleep:200 launch:1 sleep:200 launch:1",
+        "SELECT max(weight_ns) FROM sample",
+    )
     record(trace, script, "--sample-rate", "0")
     result = report(trace)
     assert query(trace, looks) == [(None,)] and "unseen-host-time" in codes(result)
