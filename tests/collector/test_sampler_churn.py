@@ -1,4 +1,7 @@
-"""The sampler at its highest rate, while things vanish under it. GPUGAP_CHURN_SECONDS runs longer."""
+"""The sampler at its highest rate, while things vanish under it.
+
+GPUGAP_CHURN_SECONDS makes each run longer.
+"""
 
 import os
 
@@ -19,8 +22,8 @@ def test_the_program_is_unharmed(trace, python, kind):
     done = gpugap("record", "--sample-rate=10000", "-o", trace, *command, timeout=3 * SECONDS + 60)
     assert figure(done, "rounds") >= 1
     assert query(trace, "SELECT complete FROM recording") == [(1,)]
-    named = f"SELECT count(*) FROM samples JOIN sample_stacks s USING (stack) WHERE s.function = '{kind}'"
-    assert query(trace, named)[0][0] > 0
+    named = "SELECT DISTINCT s.function FROM samples JOIN sample_stacks s USING (stack)"
+    assert (kind,) in query(trace, named)
 
 
 def churn_without_perf(trace, kind, seconds):

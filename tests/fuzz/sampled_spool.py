@@ -1,4 +1,4 @@
-"""Writes a seed for the spool's fuzzer: the start of a real spool, and each record of the sampler."""
+"""Writes a seed for the spool's fuzzer: a real spool's start, and each record of the sampler."""
 
 import struct
 import sys
