@@ -3,8 +3,8 @@
 set -eu
 cd "$(dirname "$0")/.."
 git ls-files -z '*.c' '*.h' '*.cu' '*.cuh' '*.cpp' | xargs -0 clang-format --dry-run --Werror
-# The ABI check is compiled against NVIDIA's headers by its test, and the build does not know it.
-git ls-files -z '*.c' ':!tests/collector/abi_check.c' |
+# Two are compiled by their tests, against NVIDIA's and Python's headers, which the build may lack.
+git ls-files -z '*.c' ':!tests/collector/abi_check.c' ':!tests/collector/python_offsets.c' |
     xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$1" --extra-arg=-Wno-unknown-warning-option
 scripts/check-layers.sh
 ruff check .

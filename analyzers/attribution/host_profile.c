@@ -136,6 +136,8 @@ static int64_t count_votes(struct host_profile *profile, int64_t time)
     int64_t total = 0, counted = 0, given = 0;
     ARRAY_EACH (vote, &profile->votes)
         total += vote->weight;
+    if (!total)
+        return time;
     int64_t shared = min64(time, MOST_STRETCH * total);
     ARRAY_EACH (vote, &profile->votes) {
         struct host_share *share = &profile->shares.items[vote->share];

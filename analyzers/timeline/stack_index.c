@@ -9,31 +9,31 @@
  */
 static const struct known_function {
     const char *package;
-    enum purpose purpose;
     const char *names[12];
+    enum purpose purpose;
     bool is_exception;
 } known_functions[] = {
-    {"torch", PURPOSE_OWN_WORK, {"backward", "_engine_run_backward", "compile_fx"}},
-    {"torch", PURPOSE_OWN_WORK, {"rebuild_storage_fd", "rebuild_storage_filename"}, true},
-    {"jax", PURPOSE_OWN_WORK, {"backend_compile", "backend_compile_and_load"}},
-    {"python", PURPOSE_IMPORT, {"_find_and_load"}, true},
-    {"system", PURPOSE_OWN_WORK, {"GOMP_parallel", "GOMP_barrier", "dlopen"}},
-    {"system", PURPOSE_READ, {"read", "fread", "pread", "readv", "preadv"}},
-    {"system", PURPOSE_WRITE, {"write", "fwrite", "pwrite", "writev", "fflush", "fsync"}},
-    {"torch", PURPOSE_WRITE, {"save"}},
-    {"numpy", PURPOSE_WRITE, {"save", "savez", "savez_compressed", "savetxt"}},
-    {"safetensors", PURPOSE_WRITE, {"save_file", "save_model"}},
-    {"transformers", PURPOSE_WRITE, {"_save_checkpoint", "save_pretrained"}},
-    {"lightning", PURPOSE_WRITE, {"save_checkpoint"}},
-    {"pytorch_lightning", PURPOSE_WRITE, {"save_checkpoint"}},
+    {"torch", {"backward", "_engine_run_backward", "compile_fx"}, PURPOSE_OWN_WORK},
+    {"torch", {"rebuild_storage_fd", "rebuild_storage_filename"}, PURPOSE_OWN_WORK, true},
+    {"jax", {"backend_compile", "backend_compile_and_load"}, PURPOSE_OWN_WORK},
+    {"python", {"_find_and_load"}, PURPOSE_IMPORT, true},
+    {"system", {"GOMP_parallel", "GOMP_barrier", "dlopen"}, PURPOSE_OWN_WORK},
+    {"system", {"read", "fread", "pread", "readv", "preadv"}, PURPOSE_READ},
+    {"system", {"write", "fwrite", "pwrite", "writev", "fflush", "fsync"}, PURPOSE_WRITE},
+    {"torch", {"save"}, PURPOSE_WRITE},
+    {"numpy", {"save", "savez", "savez_compressed", "savetxt"}, PURPOSE_WRITE},
+    {"safetensors", {"save_file", "save_model"}, PURPOSE_WRITE},
+    {"transformers", {"_save_checkpoint", "save_pretrained"}, PURPOSE_WRITE},
+    {"lightning", {"save_checkpoint"}, PURPOSE_WRITE},
+    {"pytorch_lightning", {"save_checkpoint"}, PURPOSE_WRITE},
     {"torch",
-     PURPOSE_NEXT_BATCH,
-     {"_try_get_data", "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"}},
-    {"jax", PURPOSE_GPU_RESULT, {"_value", "block_until_ready", "device_get"}},
+     {"_try_get_data", "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"},
+     PURPOSE_NEXT_BATCH},
+    {"jax", {"_value", "block_until_ready", "device_get"}, PURPOSE_GPU_RESULT},
     {"jaxlib",
-     PURPOSE_GPU_RESULT,
      {"jax::BlockUntilReadyWithCancel", "jax::PyArray::BlockUntilReady",
       "xla::PyArray::BlockUntilReady"},
+     PURPOSE_GPU_RESULT,
      true},
 };
 
