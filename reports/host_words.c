@@ -48,10 +48,11 @@ static void add_site(struct document *document, const struct host_site *site, in
 {
     TEXT(where);
     host_site_describe(&where, site);
-    document_row(
-        document, format_time(site->idle_ns).text,
-        iterations && site->iterations_ns ? format_time(site->iterations_ns / iterations).text : "",
-        state_names[site->state], where.data);
+    document_row(document, format_time(site->idle_ns).text,
+                 !iterations           ? ""
+                 : site->iterations_ns ? format_time(site->iterations_ns / iterations).text
+                                       : "outside",
+                 state_names[site->state], where.data);
 }
 
 /* A long start-up would crowd the loop out, so the loop's rows come first. */

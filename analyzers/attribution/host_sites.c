@@ -161,12 +161,16 @@ static const struct frame *frame_of(const struct gathering *gathering, uint32_t 
 /* "json.loads" for a Python function; a native one has its own qualified name. */
 static void add_function(struct text *out, const struct trace *trace, const struct frame *frame)
 {
+    /* Users know these by their folder. */
+    static const char *const hidden[] = {"__init__.py", "_base.py", NULL};
     text_add(out, out->length ? " > " : "");
     if (frame_is_python(frame)) {
         OWNED char *path = copy_string(trace_name(trace, frame->file));
-        if (ends_with(path, "/__init__.py"))
+        if (strchr(path, '/') && starts_with_any(base_name(path), hidden))
             *strrchr(path, '/') = '\0';
         const char *module = base_name(path) + strspn(base_name(path), "_");
+        if (ends_with(module, "_impl.py") && frame->package)
+            module = trace_name(trace, frame->package);
         if (module[0] != '<')
             text_format(out, "%.*s.", (int)strcspn(module, "."), module);
     }

@@ -107,8 +107,15 @@ void brief_write(const struct trial *trial, struct finding *finding, struct name
     if (trial->saving > trial->scope->span.idle + trial->scope->span.copy_only)
         text_add(&text, ". Beyond the idle time, kernels of different streams can then overlap: "
                         "the GPU has room for that");
-    if (trial->after)
-        text_format(&text, ". The saving is what is left after \"%s\"", trial->after->fix->title);
+    if (trial->is_unpaced && trial->after)
+        text_format(&text, ". If a producer sets the pace, this gains only after \"%s\"",
+                    trial->after->fix->title);
+    else if (trial->is_unpaced)
+        text_add(&text, ". The loop also waits for another thread or process; if that sets the "
+                        "pace, speed it up too");
+    else if (trial->after)
+        text_format(&text, ". The saving is what is left after \"%s\"; alone it is %s",
+                    trial->after->fix->title, format_time(trial->alone).text);
     finding->evidence = names_format(names, "%s.", text.data);
     const char *caveat = trial->fix->caveat ? trial->fix->caveat(&brief) : NULL;
     finding->advice = names_format(names, "%s%s%s", trial->fix->advice(&brief), caveat ? " " : "",

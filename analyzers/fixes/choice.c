@@ -19,7 +19,7 @@ struct variants {
     ARRAY(struct variant) all;
 };
 
-/* A fix that may only hide what a deeper one removes, and the variant that makes both. */
+/* A fix whose saving hangs on a deeper one, and the variant that shows how. */
 struct pair {
     struct trial *shallow, *deep;
     size_t both;
@@ -120,7 +120,50 @@ static void discount(const struct chooser *chooser, struct pair pair,
         return;
     shallow->after = deep;
     shallow->is_bound = is_bound;
+    shallow->alone = shallow->saving;
     shallow->saving = left;
+}
+
+/* The costliest fix for host time that ends a wait for a producer; or that does not. */
+static struct trial *costliest_holdup(const struct chooser *chooser, struct trial *trials,
+                                      bool feeds)
+{
+    struct trial *found = NULL;
+    for (struct trial *trial = trials; trial < trials + fix_count; trial++)
+        if (trial->is_replayed && (trial->fix->concerns & ABOUT_HOST_WORK) &&
+            ((chooser->plan->used[trial->change] & EDIT_FEED) != 0) == feeds &&
+            (!found || trial->cost.total > found->cost.total))
+            found = trial;
+    return found;
+}
+
+static struct pair pair_with_pace(const struct chooser *chooser, struct variants *variants,
+                                  struct trial *trials)
+{
+    struct pair pair = {costliest_holdup(chooser, trials, false),
+                        costliest_holdup(chooser, trials, true), 0};
+    if (chooser->model->paced_by && pair.shallow) {
+        pair.both = add_variant(variants, CHANGE(pair.shallow->change), pair.shallow->scope);
+        variants->all.items[pair.both].everywhere = EDIT_FEED;
+    }
+    return pair;
+}
+
+/* A wait for an answer looks like one for a producer, and must not hide much host time. */
+static void look_past_pace(const struct chooser *chooser, struct pair pair,
+                           const struct variants *variants)
+{
+    struct trial *held = pair.shallow;
+    if (!pair.both || held->after)
+        return;
+    struct saving unpaced = variants->all.items[pair.both].saving;
+    const struct trial *feed = pair.deep && is_reported(chooser, pair.deep) ? pair.deep : NULL;
+    if (unpaced.expected <= 2 * held->replayed.expected ||
+        (feed && unpaced.expected * 2 < feed->saving))
+        return;
+    settle(held, unpaced, true);
+    held->is_unpaced = true;
+    held->after = feed;
 }
 
 static void run_trials(struct chooser *chooser, size_t scope)
@@ -132,7 +175,8 @@ static void run_trials(struct chooser *chooser, size_t scope)
         if ((trial->is_replayed = is_promising(trial)))
             add_variant(&variants, CHANGE(trial->change), trial->scope);
     struct pair waits = pair_up(&variants, trials, DEPTH_WAIT),
-                exposed = pair_up(&variants, trials, DEPTH_EXPOSED);
+                exposed = pair_up(&variants, trials, DEPTH_EXPOSED),
+                paced = pair_with_pace(chooser, &variants, trials);
     bool untraces = scope == WHOLE_WINDOW && chooser->model->trace->facts.operation_cost;
     if (untraces)
         ARRAY_PUSH(&variants.all)->everywhere = EDIT_UNTRACE;
@@ -150,6 +194,7 @@ static void run_trials(struct chooser *chooser, size_t scope)
             settle(trial, variant++->saving, chooser->is_doubtful[scope]);
     discount(chooser, waits, &variants);
     discount(chooser, exposed, &variants);
+    look_past_pace(chooser, paced, &variants);
     if (untraces)
         device->tracing_ns = min64(device->idle_ns, ARRAY_LAST(&variants.all)->saving.expected +
                                                         device->causes[CAUSE_TRACER]);

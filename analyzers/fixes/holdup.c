@@ -167,6 +167,34 @@ bool holdup_has_activity(const struct brief *brief, enum activity activity)
     return time * 2 > brief->trial->cost.total;
 }
 
+bool holdup_has_purpose(const struct brief *brief, enum purpose purpose)
+{
+    const struct stack_facts *stacks = brief->trial->model->timeline->host->samples.stacks;
+    int64_t time = 0;
+    EACH_SHARE (share, brief)
+        time += stacks && stacks[share->key.stack].purpose == purpose ? share->idle : 0;
+    return time * 2 > brief->trial->cost.total;
+}
+
+/* PyTorch's loader calls _utils/fetch.py in the main process only where it has no workers. */
+const char *holdup_loader_advice(const struct brief *brief)
+{
+    if (holdup_is_under(brief, "torch", "fetch") ||
+        (brief->finding->sites.count &&
+         strstr(brief->finding->sites.items[0].place.range, "_SingleProcessDataLoaderIter")))
+        return "The DataLoader has no workers. Give it num_workers > 0, pin_memory=True and "
+               "persistent_workers=True.";
+    return NULL;
+}
+
+const char *holdup_line_caveat(const struct brief *brief)
+{
+    return holdup_is_placed(brief) && !brief->finding->sites.items[0].place.own.file[0] &&
+                   brief->trial->model->trace->facts.operation_cost
+               ? "Build with -g to see the line."
+               : NULL;
+}
+
 bool holdup_is_placed(const struct brief *brief)
 {
     return brief->finding->sites.count && brief->finding->sites.items[0].place.own.function[0];

@@ -35,7 +35,14 @@ bool holdup_is_placed(const struct brief *brief);
  */
 bool holdup_is_under(const struct brief *brief, const char *package, const char *function);
 bool holdup_has_activity(const struct brief *brief, enum activity activity);
+bool holdup_has_purpose(const struct brief *brief, enum purpose purpose);
 bool holdup_has_stacks(const struct brief *brief);
+
+/* The advice, if that time is in a DataLoader that has no workers; else NULL. */
+const char *holdup_loader_advice(const struct brief *brief);
+
+/* For `fix.caveat`: how to get a line, if the user's function has none. */
+const char *holdup_line_caveat(const struct brief *brief);
 
 /* Whether a tenth of it is under the package. Only some samples of a line have native frames. */
 bool holdup_touches(const struct brief *brief, const char *package);

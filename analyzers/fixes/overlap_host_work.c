@@ -18,14 +18,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
     }
 }
 
-/* PyTorch's loader calls _utils/fetch.py in the main process only where it has no workers. */
-static bool loads_without_workers(const struct brief *brief)
-{
-    return holdup_is_under(brief, "torch", "fetch") ||
-           (brief->finding->sites.count &&
-            strstr(brief->finding->sites.items[0].place.range, "_SingleProcessDataLoaderIter"));
-}
-
 static const char *advice(const struct brief *brief)
 {
     if (brief->finding->waited_on[0])
@@ -34,9 +26,8 @@ static const char *advice(const struct brief *brief)
     if (!brief->finding->recurring)
         return "It happens once, so it matters only in short runs. Leave it out with --steady or "
                "--range.";
-    if (loads_without_workers(brief))
-        return "The DataLoader has no workers. Give it num_workers > 0, pin_memory=True and "
-               "persistent_workers=True.";
+    if (holdup_loader_advice(brief))
+        return holdup_loader_advice(brief);
     if (holdup_has_activity(brief, ACTIVITY_SLEEP))
         return "Drop the sleep, or queue GPU work before it. If it stands for a wait, do that on "
                "other threads, ahead of time.";
@@ -62,7 +53,7 @@ static const char *caveat(const struct brief *brief)
 {
     const struct trace *trace = brief->trial->model->trace;
     if (holdup_has_stacks(brief))
-        return NULL;
+        return holdup_line_caveat(brief);
     ARRAY_EACH (note, &trace->notes)
         if (brief->finding->recurring &&
             strcmp(trace_name(trace, note->code), "omitted-calls") == 0)

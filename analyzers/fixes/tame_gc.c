@@ -9,8 +9,9 @@ static void write_evidence(struct text *out, const struct brief *brief)
 static const char *advice(const struct brief *brief)
 {
     (void)brief;
-    return "A full collection walks every live object. Call gc.freeze() after set-up; and drop any "
-           "gc.collect() from the step, or gc.disable() and collect once in many steps.";
+    return "Drop any gc.collect() from the step. Call gc.disable(), and collect once in many "
+           "steps; "
+           "or gc.freeze() after set-up, so that a full collection has less to walk.";
 }
 
 const struct fix tame_gc_fix = {

@@ -34,6 +34,8 @@ struct trial {
     int64_t saving; /* the one to report */
     bool is_bound;
     const struct trial *after; /* a fix that is taken as made first, or NULL */
+    int64_t alone;             /* the saving before that was taken off it */
+    bool is_unpaced;           /* the saving supposes that no producer sets the pace */
 };
 
 void trial_init(struct trial *trial, const struct proposal *proposal, const struct ledger *ledger,

@@ -92,6 +92,7 @@ enum holdup sample_holdup(const struct sample_index *index, const struct sample 
     case PURPOSE_IMPORT:
         return HOLDUP_WORK;
     case PURPOSE_READ:
+    case PURPOSE_REQUEST:
     case PURPOSE_NEXT_BATCH:
         return HOLDUP_INPUT;
     case PURPOSE_WRITE:
@@ -106,7 +107,8 @@ enum holdup sample_holdup(const struct sample_index *index, const struct sample 
 bool sample_is_paced(const struct sample_index *index, const struct sample *sample)
 {
     enum purpose purpose = index->stacks[sample->stack].purpose;
-    if (purpose == PURPOSE_OWN_WORK || purpose == PURPOSE_IMPORT || purpose == PURPOSE_GPU_RESULT)
+    if (purpose == PURPOSE_OWN_WORK || purpose == PURPOSE_IMPORT || purpose == PURPOSE_REQUEST ||
+        purpose == PURPOSE_GPU_RESULT)
         return false;
     if (sample->activity == ACTIVITY_UNSEEN)
         return purpose == PURPOSE_NEXT_BATCH && sample->end - sample->start >= LEAST_BATCH_WAIT;

@@ -4,14 +4,16 @@
 
 /*
  * From each library's source: torch/autograd/graph.py, torch/utils/data/dataloader.py,
- * torch/multiprocessing/reductions.py, jax/_src/array.py and compiler.py, and the savers' modules.
- * The outermost under the user's code holds, unless an inner one is an exception to it.
+ * torch/multiprocessing/reductions.py, jax/_src/array.py and compiler.py, CPython's subprocess.py
+ * and http/client.py, urllib3/connectionpool.py, and the savers' modules. The outermost under the
+ * user's code holds, unless an inner one is an exception to it.
  */
 static const struct known_function {
     const char *package;
     const char *names[12];
     enum purpose purpose;
     bool is_exception;
+    const char *file; /* how its path ends, where the name alone is a common one */
 } known_functions[] = {
     {"torch", {"backward", "_engine_run_backward", "compile_fx"}, PURPOSE_OWN_WORK},
     {"torch", {"rebuild_storage_fd", "rebuild_storage_filename"}, PURPOSE_OWN_WORK, true},
@@ -20,6 +22,12 @@ static const struct known_function {
     {"system", {"GOMP_parallel", "GOMP_barrier", "dlopen"}, PURPOSE_OWN_WORK},
     {"system", {"read", "fread", "pread", "readv", "preadv"}, PURPOSE_READ},
     {"system", {"write", "fwrite", "pwrite", "writev", "fflush", "fsync"}, PURPOSE_WRITE},
+    {"system", {"std::endl", "std::ostream::flush"}, PURPOSE_WRITE},
+    {"system", {"system", "do_system"}, PURPOSE_REQUEST},
+    {"python", {"run", "call"}, PURPOSE_REQUEST, .file = "subprocess.py"},
+    {"python", {"getresponse", "connect"}, PURPOSE_REQUEST, .file = "http/client.py"},
+    {"urllib3", {"urlopen"}, PURPOSE_REQUEST},
+    {"numpy", {"load"}, PURPOSE_READ},
     {"torch", {"save"}, PURPOSE_WRITE},
     {"numpy", {"save", "savez", "savez_compressed", "savetxt"}, PURPOSE_WRITE},
     {"safetensors", {"save_file", "save_model"}, PURPOSE_WRITE},
@@ -37,12 +45,14 @@ static const struct known_function {
      true},
 };
 
-static const struct known_function *find_function(const char *package, const char *name)
+static const struct known_function *find_function(const char *package, const char *name,
+                                                  const char *file)
 {
     for (const struct known_function *known = known_functions;
          known < known_functions + COUNT_OF(known_functions); known++)
         for (size_t i = 0; known->names[i] && strcmp(known->package, package) == 0; i++)
-            if (strcmp(known->names[i], name) == 0)
+            if (strcmp(known->names[i], name) == 0 &&
+                (!known->file || ends_with(file, known->file)))
                 return known;
     return NULL;
 }
@@ -94,8 +104,8 @@ struct stack_facts *stack_index_create(const struct trace *trace)
         if (row->kind == ORDINARY && frame_is_python(frame) == facts->has_python &&
             trace->frames.items[facts->library].package != frame->package)
             facts->library = at;
-        const struct known_function *known =
-            find_function(package, trace_name(trace, frame->function));
+        const struct known_function *known = find_function(
+            package, trace_name(trace, frame->function), trace_name(trace, frame->file));
         if (known && (!facts->purpose || known->is_exception))
             facts->purpose = (uint8_t)known->purpose;
         else if (!facts->purpose)

@@ -11,6 +11,7 @@ enum purpose {
     PURPOSE_IMPORT,   /* likewise, and the packages that it runs are only being loaded */
     PURPOSE_READ,
     PURPOSE_WRITE,
+    PURPOSE_REQUEST,    /* waits for the answer to what it has just asked another process */
     PURPOSE_NEXT_BATCH, /* waits for workers that run ahead */
     PURPOSE_GPU_RESULT, /* waits for the GPU, with no CUDA call */
 };

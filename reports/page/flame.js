@@ -27,7 +27,7 @@ function flameTree(rows, states, whole) {
   const rest = Object.entries(states).map(([state, time]) =>
     ({ state, samples: 0, idle_ns: rows.reduce((left, row) => left - (row.state === state) * row.idle_ns, time) }));
   for (const row of [...rows, ...rest].filter((row) => row.idle_ns > 0)) {
-    const labels = !row.stack ? ["unseen, or too slight to list"]
+    const labels = !row.stack ? [row.state === "unseen" ? "unseen" : "others"]
       : (whole ? row.stack : withoutInnards(row.stack)).map(frameLabel).reverse();
     if (labels.length === 0) labels.push("code with no stack");
     const holder = row.holder?.find((frame) => !frame.package) ?? row.holder?.[0];

@@ -38,6 +38,21 @@ COMPARE(compare_findings, struct finding)
     return 0;
 }
 
+/* A fix stands before one whose saving assumes it, even if that saves more. */
+static void put_assumed_first(struct result *result)
+{
+    ARRAY_EACH (finding, &result->findings)
+        for (struct finding *later = finding + 1;
+             finding->after[0] && later <= ARRAY_LAST(&result->findings); later++)
+            if (later->device == finding->device && later->recurring == finding->recurring &&
+                strcmp(later->fix, finding->after) == 0) {
+                struct finding assumed = *later;
+                memmove(finding + 1, finding, (size_t)(later - finding) * sizeof *finding);
+                *finding = assumed;
+                break;
+            }
+}
+
 COMPARE(compare_calls, struct call_result)
 {
     ORDER_BY(b->idle_ns, a->idle_ns);
@@ -181,6 +196,7 @@ void result_order(struct result *result)
 {
     order_devices(result);
     ARRAY_SORT(&result->findings, compare_findings, NULL);
+    put_assumed_first(result);
     ARRAY_EACH (finding, &result->findings)
         ARRAY_SORT(&finding->sites, compare_site_results, NULL);
     ARRAY_SORT(&result->calls, compare_calls, NULL);

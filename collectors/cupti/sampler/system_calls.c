@@ -10,9 +10,9 @@ struct system_call {
     long number;
     const char *name;
     enum spool_state state;
-    /* Which argument, from 1, is a descriptor that may be a file's; and which counts descriptors.
+    /* Arguments, from 1: a descriptor that may be a file's, a count of descriptors, open's flags.
      */
-    uint8_t descriptor, count;
+    uint8_t descriptor, count, flags;
 };
 
 #define CALL(name, state) SYS_##name, #name, SPOOL_##state
@@ -30,7 +30,7 @@ static const struct system_call calls[] = {
     {CALL(write, WRITES_PEER), 1}, {CALL(writev, WRITES_PEER), 1},
     {CALL(sendto, WRITES_PEER)}, {CALL(sendmsg, WRITES_PEER)}, {CALL(sendfile, WRITES_PEER), 1},
     {CALL(pread64, READS_FILE)}, {CALL(preadv, READS_FILE)}, {CALL(preadv2, READS_FILE)},
-    {CALL(openat, READS_FILE)}, {CALL(newfstatat, READS_FILE)}, {CALL(fstat, READS_FILE)},
+    {CALL(openat, READS_FILE), 0, 0, 3}, {CALL(newfstatat, READS_FILE)}, {CALL(fstat, READS_FILE)},
     {CALL(statx, READS_FILE)}, {CALL(getdents64, READS_FILE)}, {CALL(faccessat, READS_FILE)},
     {CALL(readahead, READS_FILE)}, {CALL(io_getevents, READS_FILE)},
     {CALL(pwrite64, WRITES_FILE)}, {CALL(pwritev, WRITES_FILE)}, {CALL(pwritev2, WRITES_FILE)},
@@ -41,7 +41,7 @@ static const struct system_call calls[] = {
     {CALL(mkdirat, WRITES_FILE)}, {CALL(copy_file_range, WRITES_FILE)},
 #ifdef SYS_poll
     {CALL(poll, READS_PEER), 0, 2}, {CALL(select, READS_PEER), 0, 1}, {CALL(epoll_wait, READS_PEER)},
-    {CALL(pause, SLEEPING)}, {CALL(open, READS_FILE)}, {CALL(stat, READS_FILE)},
+    {CALL(pause, SLEEPING)}, {CALL(open, READS_FILE), 0, 0, 2}, {CALL(stat, READS_FILE)},
     {CALL(lstat, READS_FILE)}, {CALL(access, READS_FILE)}, {CALL(rename, WRITES_FILE)},
     {CALL(unlink, WRITES_FILE)}, {CALL(mkdir, WRITES_FILE)}, {CALL(vfork, BLOCKED)},
 #endif
@@ -66,6 +66,8 @@ static enum spool_state state_in(const struct system_call *call, uint32_t tid,
 {
     if (call->count && (unsigned)arguments[call->count - 1] == 0)
         return SPOOL_SLEEPING;
+    if (call->flags && (arguments[call->flags - 1] & O_ACCMODE) != O_RDONLY)
+        return SPOOL_WRITES_FILE;
     if (call->descriptor && is_file(tid, arguments[call->descriptor - 1]))
         return call->state == SPOOL_READS_PEER ? SPOOL_READS_FILE : SPOOL_WRITES_FILE;
     return call->state;

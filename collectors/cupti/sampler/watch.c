@@ -166,14 +166,16 @@ static void log_timed_run(struct watch *watch, struct look *look)
         sample_log_append(&look->sample.head);
 }
 
-/* The kernel's sample is a little older than the Python stack, so it fits only one that stood
- * still. */
+/* The kernel's sample is older than the Python stack, and fits only one that stood still. */
 static void log_python_run(struct watch *watch, struct look *look)
 {
     bool runs = look->blocking.state == SPOOL_RUNNING;
+    bool stood_still = look->sample.state == SPOOL_RUNNING &&
+                       look->sample.python_stack == watch->python_stack &&
+                       look->sample.weight < 2 * watch->period;
     uint64_t time;
     for (struct stack_top top; perf_ring_next(&watch->perf, &time, &top);)
-        if (runs && look->sample.python_stack == watch->python_stack && !look->sample.native)
+        if (stood_still && !look->sample.native)
             look->sample.native = log_copy(watch, &top);
     watch->sampled_to = look->cpu_time;
     if (runs)
