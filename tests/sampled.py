@@ -24,6 +24,10 @@ def library(package, function):
     return (function, f"/site-packages/{package}/core.py", 9, "", package)
 
 
+def standard(file, function):
+    return (function, f"/usr/lib/python3.12/{file}", 9, "", "python")
+
+
 def libc(function):
     return (function, "", 0, "libc.so.6", "system")
 

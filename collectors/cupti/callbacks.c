@@ -64,7 +64,7 @@ static void on_entry(uint32_t api, const struct abi_api_callback *call)
         return;
     /* A launch's record names its thread too, but only after the next flush. */
     if (!last_correlation)
-        sampler_watch((uint32_t)syscall(SYS_gettid));
+        sampler_watch_self();
     last_correlation = call->correlation;
 
     uint64_t now = clock_ns(CLOCK_REALTIME);

@@ -5,8 +5,8 @@ collector_sources = files(
   'python_layout.c', 'python_stack.c', 'settings.c', 'spool_file.c', 'thread.c', 'utf8.c', 'writer.c',
   'sampler/cpu_limits.c', 'sampler/cpu_timer.c', 'sampler/modules.c', 'sampler/peek.c',
   'sampler/perf_ring.c', 'sampler/proc_file.c', 'sampler/python_frames.c', 'sampler/python_lines.c',
-  'sampler/python_threads.c', 'sampler/sample_log.c', 'sampler/sampler.c', 'sampler/stack_copy.c',
-  'sampler/system_calls.c', 'sampler/watch.c')
+  'sampler/python_threads.c', 'sampler/sample_log.c', 'sampler/sampler.c',
+  'sampler/signal_stack.c', 'sampler/stack_copy.c', 'sampler/system_calls.c', 'sampler/watch.c')
 collector = shared_module('gpugap-cupti', collector_sources, include_directories: root,
                           dependencies: [threads, dl], gnu_symbol_visibility: 'hidden',
                           link_args: ['-Wl,-z,nodelete', '-Wl,-z,now'],

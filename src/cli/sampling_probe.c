@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -25,7 +26,8 @@ static bool try_source(enum spool_source source)
     int timer;
     switch (source) {
     case SPOOL_SOURCE_MEMORY:
-        return process_vm_readv(getpid(), &piece, 1, &piece, 1, 0) > 0;
+        return process_vm_readv(getpid(), &piece, 1, &piece, 1, 0) > 0 &&
+               mincore(NULL, 0, &(unsigned char){0}) == 0;
     case SPOOL_SOURCE_SYSCALL:
         return is_readable("/proc/self/syscall");
     case SPOOL_SOURCE_SCHEDSTAT:
@@ -33,7 +35,8 @@ static bool try_source(enum spool_source source)
     case SPOOL_SOURCE_PERF:
         return perf_sampling_open(0, SECOND, PERF_USER_TIME) >= 0;
     case SPOOL_SOURCE_TIMER:
-        return syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, NULL, &timer) == 0 &&
+        return sigaltstack(NULL, &(stack_t){0}) == 0 &&
+               syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, NULL, &timer) == 0 &&
                syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){0}, NULL) == 0 &&
                syscall(SYS_timer_delete, timer) == 0 && cpu_timers_interrupt_nothing();
     default:

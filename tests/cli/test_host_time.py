@@ -1,11 +1,12 @@
 """How host time is shared among samples, and what that does to savings, on made-up timelines."""
 
 import json
+import re
 
 import pytest
 
 from harness import FIXTURES, codes, finding, fixes, gpugap, query, report
-from sampled import libc, library, looks, own, save, stretch
+from sampled import libc, library, looks, own, save, standard, stretch
 from timelines import HOSTILE, Timeline
 
 STEPS = 200
@@ -83,6 +84,11 @@ def test_few_samples_are_said_to_be_few(trace):
         ("cpu", [], "add-cpu", False),
         ("lock", [library("torch", "backward")], "overlap-host-work", False),
         ("file-read", [library("python", "_find_and_load")], "overlap-host-work", False),
+        ("peer-read", [standard("subprocess.py", "run")], "feed-faster", False),
+        ("peer-read", [standard("http/client.py", "getresponse")], "feed-faster", False),
+        ("peer-read", [standard("asyncio/runners.py", "run")], "feed-faster", True),
+        ("lock", [libc("do_system")], "feed-faster", False),
+        ("running", [library("numpy", "load")], "feed-faster", False),
     ],
 )
 def test_each_holdup_has_its_fix_and_only_a_wait_for_a_peer_keeps_its_end(
@@ -97,6 +103,69 @@ def test_each_holdup_has_its_fix_and_only_a_wait_for_a_peer_keeps_its_end(
     assert share(result, "remove-sync") == pytest.approx(0.245 if gains else 0, abs=0.01)
     says_so = "sets the pace" in result["findings"][0]["evidence"]
     assert says_so == (fix == "feed-faster" and keeps_its_end)
+
+
+def waits_and_works(trace, wait, work):
+    """The GPU is busy for the first 1,000 us of a step. The wait is from and to such times."""
+    period = wait[1] + work
+    samples = [
+        part
+        for now in range(0, STEPS * period, period)
+        for part in (
+            stretch(now + wait[0], now + wait[1], "lock", [own("fetch")]),
+            stretch(now + wait[1], now + period, "running", [own("augment")]),
+        )
+    ]
+    timeline = synced_loop(1000, period - 1000, sync_from=950)
+    return report(save(timeline, samples, trace))
+
+
+def test_a_short_wait_comes_first_and_does_not_hide_long_work(trace):
+    result = waits_and_works(trace, (1000, 2000), 8000)
+    assert fixes(result) == ["feed-faster", "overlap-host-work"]
+    work = result["findings"][1]
+    assert work["after"] == "feed-faster" and "If a producer sets the pace" in work["evidence"]
+    assert share(result, "overlap-host-work") == pytest.approx(0.8, abs=0.02)
+    saved = trace.with_name("saved.json")
+    gpugap("report", trace, "-o", saved)
+    assert fixes(report(saved)) == fixes(result)
+
+
+def test_a_long_wait_stands_alone(trace):
+    assert fixes(waits_and_works(trace, (1000, 9000), 1000)) == ["feed-faster"]
+
+
+def test_a_wait_under_a_busy_gpu_does_not_hide_long_work(trace):
+    (work,) = waits_and_works(trace, (50, 900), 9100)["findings"]
+    assert work["fix"] == "overlap-host-work" and work["basis"] == "bound" and not work["after"]
+    assert "if that sets the pace" in work["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("activity", "stack", "words"),
+    [
+        ("peer-read", [own("step"), standard("subprocess.py", "run")], "ask for it a step ahead"),
+        (
+            "peer-read",
+            [own("step"), standard("asyncio/base_events.py", "_run_once")],
+            "which await",
+        ),
+        ("lock", [own("step"), libc("pthread_mutex_lock")], "holds that mutex"),
+        ("file-read", [library("torch", "fetch"), own("__getitem__")], "has no workers"),
+        ("running", [own("step"), libc("std::endl")], "std::endl flushes"),
+    ],
+)
+def test_advice_follows_the_stack(trace, activity, stack, words):
+    result = report(save(synced_loop(1000, 3000), in_each_gap(1000, 3000, activity, stack), trace))
+    assert words in result["findings"][0]["advice"]
+
+
+def test_what_is_left_after_another_fix_is_told_beside_the_whole(trace):
+    samples = in_each_gap(2000, 3000, "running", [own("log")])
+    result = report(save(synced_loop(2000, 3000), samples, trace))
+    assert fixes(result) == ["remove-sync", "overlap-host-work"]
+    alone = re.search(r"alone it is (\d+) ms", result["findings"][1]["evidence"])
+    assert int(alone[1]) == pytest.approx(600, abs=15)
 
 
 def test_a_lock_taken_in_passing_sets_no_pace(trace):

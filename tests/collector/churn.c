@@ -6,35 +6,16 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "fake_cupti.h"
-
-static volatile sig_atomic_t caught;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-/* Whether errno came through. */
-static bool spin(double seconds)
-{
-    errno = EDOM;
-    for (double end = now() + seconds; now() < end;) {
-    }
-    return *(volatile int *)&errno == EDOM;
-}
+#include "spin.h"
 
 static bool waits(void)
 {
@@ -81,55 +62,17 @@ static bool libraries(void)
     return library && dlclose(library) == 0;
 }
 
-static bool finds_no_signal(void)
-{
-    sigset_t pending;
-    return spin(0.01) && sigpending(&pending) == 0 && !sigismember(&pending, SIGURG) && !caught;
-}
-
-static void count(int number)
-{
-    caught = number;
-}
-
-static void handle(void)
-{
-    signal(SIGURG, count);
-}
-
-static void block(void)
-{
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
-}
-
 int main(int argc, char **argv)
 {
     static const struct kind {
         const char *name;
         bool (*round)(void);
-        void (*claim)(void); /* before CUDA starts, or else after it */
-        bool is_late;
-    } kinds[] = {{"waits", waits},
-                 {"threads", threads},
-                 {"forks", forks},
-                 {"libraries", libraries},
-                 {"handles", finds_no_signal, handle},
-                 {"handles-later", finds_no_signal, handle, true},
-                 {"blocks", finds_no_signal, block}};
+    } kinds[] = {
+        {"waits", waits}, {"threads", threads}, {"forks", forks}, {"libraries", libraries}};
     const struct kind *kind = kinds;
     while (argc == 3 && strcmp(kind->name, argv[1]) != 0)
         kind++;
-    if (kind->claim && !kind->is_late)
-        kind->claim();
     fake_init();
-    if (kind->is_late) {
-        spin(0.05);
-        kind->claim();
-        usleep(100000);
-        caught = 0; /* one may have been on its way */
-    }
     long rounds = 0;
     for (double end = now() + strtod(argv[argc - 1], NULL); now() < end; rounds++) {
         fake_launch(1);

@@ -107,6 +107,31 @@ def test_with_no_timer_either_running_code_has_a_state_and_no_line(trace, tmp_pa
     assert finding(result, "overlap-host-work")["sites"] == []
 
 
+@needs_plain_build
+@pytest.mark.parametrize(("mode", "activity"), [("r", "file-read"), ("w", "file-write")])
+def test_a_slow_open_reads_or_writes_by_its_flags(trace, tmp_path, mode, activity):
+    os.mkfifo(tmp_path / "pipe")  # which blocks an open until its other end is opened
+    script = (
+        f"import ctypes, threading; ctypes.CDLL('{FAKE}').fake_init()\n"
+        f"threading.Timer(0.2, lambda: open('pipe', 'r+b', 0)).start(); open('pipe', '{mode}')"
+    )
+    run(GPUGAP, "record", "-o", trace, PYTHONS[0], "-c", script, cwd=tmp_path)
+    if "no-syscall-file" in codes(report(trace)):
+        pytest.skip("this machine hides what threads wait for")
+    longest = "SELECT activity FROM samples WHERE tid = pid ORDER BY duration_ns DESC LIMIT 1"
+    assert query(trace, longest) == [(activity,)]
+
+
+@needs_plain_build
+@pytest.mark.parametrize("flags", ["-g", "-g0"])
+def test_a_function_with_no_line_says_how_to_get_one(trace, tmp_path, flags):
+    run(GPUGAP, "record", "-o", trace, build("states.c", tmp_path / "a", flags), "receive")
+    result = report(trace)
+    if "no-syscall-file" in codes(result):
+        pytest.skip("this machine hides what threads wait for")
+    assert ("Build with -g" in finding(result, "feed-faster")["advice"]) == (flags == "-g0")
+
+
 def test_the_rate_can_be_chosen_or_be_zero(trace):
     script, looks = (
         "init launch:1 sleep:200 launch:1 sleep:200 launch:1",

@@ -8,7 +8,7 @@ import os
 import pytest
 
 from double import FAKE, PYTHONS, build, needs_plain_build
-from harness import GPUGAP, ROOT, codes, figure, gpugap, query, report, run
+from harness import GPUGAP, ROOT, figure, gpugap, query, run
 from planted import refusing
 
 SECONDS = float(os.environ.get("GPUGAP_CHURN_SECONDS", "0.5"))
@@ -40,10 +40,3 @@ def churn_without_perf(trace, kind, seconds):
 def test_the_cpu_timer_interrupts_nothing(trace, kind):
     assert churn_without_perf(trace, kind, 2 * SECONDS) > 0
     assert query(trace, "SELECT complete FROM recording") == [(1,)]
-
-
-@pytest.mark.parametrize("kind", ["handles", "handles-later", "blocks"])
-def test_a_signal_that_the_program_claims_is_left_to_it(trace, kind):
-    assert churn_without_perf(trace, kind, 0.5) == 0 or kind == "handles-later"
-    result = report(trace)
-    assert "no-cpu-timer" in codes(result) and result["devices"][0]["host_states"]["running"] > 0

@@ -4,12 +4,25 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/uio.h>
 #include <ucontext.h>
 
 #include "collectors/cupti/common.h"
 #include "collectors/perf_sampling.h"
 #include "collectors/spool_format.h"
+#include "peek.h"
+#include "signal_stack.h"
+
+enum { SIGNAL = 33 }; /* SIGSETXID */
+
+/* As rt_sigaction takes it on x86-64; glibc's sigaction refuses this signal. */
+struct kernel_action {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+static struct kernel_action of_glibc;
 
 static struct slot {
     _Atomic uint32_t wanted_of; /* the thread that is to fill it, or 0 */
@@ -19,12 +32,12 @@ static struct slot {
     uint64_t words[PERF_STACK_BYTES / 8];
 } slots[SPOOL_IMAGES];
 
-/* The kernel does the copying, since the stack may end first. */
 static void on_expiry(int number, siginfo_t *info, void *context)
 {
-    (void)number, (void)context;
-    if (!info || info->si_code != SI_TIMER || (unsigned)info->si_value.sival_int >= SPOOL_IMAGES)
+    if (info->si_code != SI_TIMER || (unsigned)info->si_value.sival_int >= SPOOL_IMAGES) {
+        of_glibc.handler(number, info, context);
         return;
+    }
     struct slot *slot = &slots[info->si_value.sival_int];
     int saved_errno = errno;
     uint32_t tid = (uint32_t)syscall(SYS_gettid);
@@ -34,33 +47,32 @@ static void on_expiry(int number, siginfo_t *info, void *context)
         slot->top = (struct stack_top){(uintptr_t)registers[REG_RIP], (uintptr_t)registers[REG_RSP],
                                        (uintptr_t)registers[REG_RBP], slot->words};
 #endif
-        long copied =
-            syscall(SYS_process_vm_readv, tid, &(struct iovec){slot->words, sizeof slot->words}, 1,
-                    &(struct iovec){(void *)slot->top.sp, sizeof slot->words}, 1, 0);
-        slot->top.count = copied > 0 ? (size_t)copied / 8 : 0;
+        slot->top.count = peek_stack(tid, slot->top.sp, slot->words, sizeof slot->words) / 8;
         slot->time = clock_ns(CLOCK_REALTIME);
         slot->is_full = true;
     }
     errno = saved_errno;
 }
 
-static bool signal_is_ours(void)
+static bool swap_action(const struct kernel_action *next, struct kernel_action *last)
 {
-    struct sigaction now;
-    return sigaction(SIGURG, NULL, &now) == 0 && now.sa_sigaction == on_expiry &&
-           (now.sa_flags & SA_SIGINFO);
+    return syscall(SYS_rt_sigaction, SIGNAL, next, last, sizeof last->mask) == 0;
 }
 
-/* It is taken once at most: a program that resets it has a use for it. */
+static bool signal_is_ours(void)
+{
+    struct kernel_action now;
+    return swap_action(NULL, &now) && now.handler == on_expiry;
+}
+
+/* glibc has set its handler by the time that a second thread runs, and never sets it again. */
 static bool take_signal(void)
 {
     static bool tried;
-    struct sigaction ours = {.sa_sigaction = on_expiry, .sa_flags = SA_SIGINFO | SA_RESTART}, old;
-    sigfillset(&ours.sa_mask);
-    if (!tried && cpu_timers_interrupt_nothing() && sigaction(SIGURG, NULL, &old) == 0 &&
-        old.sa_handler == SIG_DFL && sigaction(SIGURG, &ours, &old) == 0 &&
-        old.sa_handler != SIG_DFL)
-        sigaction(SIGURG, &old, NULL);
+    if (!tried && swap_action(NULL, &of_glibc) && (of_glibc.flags & SA_SIGINFO))
+        swap_action(&(struct kernel_action){on_expiry, of_glibc.flags | SA_ONSTACK,
+                                            of_glibc.restorer, UINT64_MAX},
+                    NULL);
     tried = true;
     return signal_is_ours();
 }
@@ -68,7 +80,7 @@ static bool take_signal(void)
 bool cpu_timer_open(struct cpu_timer *timer, uint32_t tid, uint32_t slot)
 {
     struct sigevent event = {.sigev_value.sival_int = (int)slot,
-                             .sigev_signo = SIGURG,
+                             .sigev_signo = SIGNAL,
                              .sigev_notify = SIGEV_THREAD_ID,
                              ._sigev_un._tid = (pid_t)tid};
     *timer = (struct cpu_timer){.tid = tid, .slot = slot};
@@ -100,20 +112,21 @@ bool cpu_timer_take(struct cpu_timer *timer, uint64_t *time, struct stack_top *t
     return true;
 }
 
-/* A blocked signal would stay pending, for the program's sigwait or ppoll to find. */
+/* A runtime that makes its own system calls can block it, and might find it pending. */
 static bool thread_takes_signal(const struct cpu_timer *timer)
 {
     static const char key[] = "\nSigBlk:";
     char text[4096];
     const char *mask = proc_file_read(&timer->status, text, sizeof text) ? strstr(text, key) : NULL;
-    return mask && !(strtoull(mask + strlen(key), NULL, 16) >> (SIGURG - 1) & 1);
+    return mask && !(strtoull(mask + strlen(key), NULL, 16) >> (SIGNAL - 1) & 1);
 }
 
 bool cpu_timer_arm(struct cpu_timer *timer, uint64_t cpu_time)
 {
     if (!timer->is_open)
         return false;
-    bool may = signal_is_ours() && thread_takes_signal(timer);
+    bool may = !timer->uses_io_uring && signal_is_ours() && signal_stack_is_provided(timer->tid) &&
+               thread_takes_signal(timer);
     if (may == timer->is_armed)
         return may;
     uint64_t wait = may ? cpu_time : 0;

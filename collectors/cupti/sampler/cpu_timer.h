@@ -1,8 +1,8 @@
 /*
  * Where perf events are refused: the stack of a running thread, copied by the thread itself when a
  * timer on its own CPU clock expires. The kernel raises that signal only as the thread returns to
- * its own code, so no system call is interrupted. The signal is SIGURG, which does nothing by
- * default, and only for as long as the program neither handles, ignores nor blocks it.
+ * its own code, so no system call is interrupted. The signal is the one with which glibc spreads
+ * setuid to all threads: a program cannot handle, block or wait for it, and so never meets it.
  */
 #ifndef GPUGAP_SAMPLER_CPU_TIMER_H
 #define GPUGAP_SAMPLER_CPU_TIMER_H
@@ -13,6 +13,7 @@
 /* All zeros is closed. */
 struct cpu_timer {
     bool is_open, is_armed;
+    bool uses_io_uring; /* whose waits run the kernel's pending work, and so can meet the signal */
     int id;
     uint32_t tid, slot;
     struct proc_file status;
@@ -26,8 +27,8 @@ void cpu_timer_close(struct cpu_timer *timer);
 bool cpu_timer_take(struct cpu_timer *timer, uint64_t *time, struct stack_top *top);
 
 /*
- * Asks for the next, at the kernel's first tick after that much more CPU time; or, if the signal
- * has become the program's, withdraws and returns false.
+ * Asks for the next, at the kernel's first tick after that much more CPU time; or, if the thread
+ * cannot safely take the signal, withdraws and returns false.
  */
 bool cpu_timer_arm(struct cpu_timer *timer, uint64_t cpu_time);
 

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <link.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,6 +18,9 @@ static struct module {
     uint64_t identity;   /* of its entry in the loader's list */
 } modules[MOST_MODULES]; /* by start; none overlaps another */
 static size_t module_count;
+/* The end of the loader's list, where a new library goes, as it was at the last refresh. */
+static uintptr_t last_address;
+static uint64_t last_identity;
 
 static size_t first_ending_after(uintptr_t address)
 {
@@ -88,6 +92,9 @@ static void add_module(const struct link_map *entry, bool is_program, const char
     char program[PATH_MAX] = "";
     if (is_program && readlink("/proc/self/exe", program, sizeof program - 1) > 0)
         name = program;
+    /* The program may change its folder later. A name with no slash, as the vDSO's, is no file. */
+    if (name[0] != '/' && strchr(name, '/') && realpath(name, program))
+        name = program;
     struct spool_mapping mapping = {SPOOL_HEAD(mapping, SPOOL_MAPPING), sample_log_string(name),
                                     entry->l_addr, module.start, module.end};
     struct stat status;
@@ -101,15 +108,38 @@ static void add_module(const struct link_map *entry, bool is_program, const char
         remember(module);
 }
 
+struct loaded {
+    struct link_map entry;
+    char name[1024];
+    uint64_t identity;
+};
+
+static bool read_entry(uintptr_t address, struct loaded *loaded)
+{
+    if (!peek(address, &loaded->entry, sizeof loaded->entry))
+        return false;
+    char *name = loaded->name;
+    name[peek_some((uintptr_t)loaded->entry.l_name, name, sizeof loaded->name - 1)] = '\0';
+    loaded->identity = hash_mix(hash_bytes(name, strlen(name)), loaded->entry.l_addr);
+    return true;
+}
+
 void modules_refresh(void)
 {
-    struct link_map entry = {.l_next = _r_debug.r_map};
-    for (int count = 0; count < MOST_MODULES && peek((uintptr_t)entry.l_next, &entry, sizeof entry);
-         count++) {
-        char name[1024];
-        name[peek_some((uintptr_t)entry.l_name, name, sizeof name - 1)] = '\0';
-        uint64_t identity = hash_mix(hash_bytes(name, strlen(name)), entry.l_addr);
-        if (!is_remembered(identity))
-            add_module(&entry, count == 0, name, identity);
+    struct loaded loaded;
+    uintptr_t at = (uintptr_t)_r_debug.r_map;
+    for (int count = 0; count < MOST_MODULES && read_entry(at, &loaded);
+         count++, at = (uintptr_t)loaded.entry.l_next) {
+        if (!is_remembered(loaded.identity))
+            add_module(&loaded.entry, count == 0, loaded.name, loaded.identity);
+        last_address = loaded.entry.l_next ? 0 : at;
+        last_identity = loaded.identity;
     }
+}
+
+bool modules_have_changed(void)
+{
+    struct loaded last;
+    return last_address && (!read_entry(last_address, &last) || last.entry.l_next ||
+                            last.identity != last_identity);
 }

@@ -11,6 +11,9 @@
 /* Reads the list again, and logs each module that is new. */
 void modules_refresh(void);
 
+/* A cheap look for a library loaded since then. It may miss one. */
+bool modules_have_changed(void);
+
 bool modules_hold_code(uintptr_t address);
 
 #endif

@@ -20,6 +20,13 @@ uintptr_t peek_word(uintptr_t address);
 /* Reads up to the first page that cannot be read, and returns how many bytes that was. */
 size_t peek_some(uintptr_t address, void *into, size_t size);
 
+/*
+ * The same for a stack, whose end is not known, of at most 64 KiB. Pages that are not in memory
+ * read as zeros: they may be another mapping's, which a read would fault in. `reader` is the
+ * calling thread's id, or 0 on the sampler's. It is safe in a signal handler.
+ */
+size_t peek_stack(uint32_t reader, uintptr_t address, void *into, size_t size);
+
 enum { PEEK_MOST_PIECES = 128 };
 
 /* Reads `size` bytes from each address, one after another. */

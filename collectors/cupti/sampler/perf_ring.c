@@ -23,8 +23,10 @@ bool perf_ring_open(struct perf_ring *ring, uint32_t tid, uint64_t period, enum 
     int event = perf_sampling_open((pid_t)tid, period, clock);
     if (event < 0)
         return false;
-    void *mapping = mmap(NULL, mapped_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
-    close(event);
+    /* Not through libc, for the reason in proc_file.c. */
+    void *mapping = (void *)syscall(SYS_mmap, NULL, mapped_bytes(), PROT_READ | PROT_WRITE,
+                                    MAP_SHARED, event, 0L);
+    syscall(SYS_close, event);
     ring->page = mapping == MAP_FAILED ? NULL : mapping;
     return ring->page != NULL;
 }
@@ -32,7 +34,7 @@ bool perf_ring_open(struct perf_ring *ring, uint32_t tid, uint64_t period, enum 
 void perf_ring_close(struct perf_ring *ring)
 {
     if (ring->page)
-        munmap(ring->page, mapped_bytes());
+        syscall(SYS_munmap, ring->page, mapped_bytes());
     ring->page = NULL;
 }
 

@@ -8,6 +8,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/*
+ * Every call here goes straight to the kernel. A preloaded library that follows descriptors would
+ * take the numbers in a private table for the program's.
+ */
 static bool is_private;
 
 void proc_files_make_private(void)
@@ -21,8 +25,8 @@ static bool is_ours(const struct proc_file *file)
 {
     struct stat status;
     return file->is_open &&
-           (is_private || (fstat(file->descriptor, &status) == 0 && status.st_dev == file->device &&
-                           status.st_ino == file->inode));
+           (is_private || (syscall(SYS_fstat, file->descriptor, &status) == 0 &&
+                           status.st_dev == file->device && status.st_ino == file->inode));
 }
 
 bool proc_file_open(struct proc_file *file, const char *format, ...)
@@ -33,9 +37,9 @@ bool proc_file_open(struct proc_file *file, const char *format, ...)
     vsnprintf(path, sizeof path, format, arguments);
     va_end(arguments);
     struct stat status = {0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     if (descriptor >= 0)
-        fstat(descriptor, &status);
+        syscall(SYS_fstat, descriptor, &status);
     *file = (struct proc_file){descriptor >= 0, descriptor, status.st_dev, status.st_ino};
     return file->is_open;
 }
@@ -43,13 +47,13 @@ bool proc_file_open(struct proc_file *file, const char *format, ...)
 void proc_file_close(struct proc_file *file)
 {
     if (is_ours(file))
-        close(file->descriptor);
+        syscall(SYS_close, file->descriptor);
     file->is_open = false;
 }
 
 bool proc_file_read(const struct proc_file *file, char *text, size_t size)
 {
-    ssize_t length = is_ours(file) ? pread(file->descriptor, text, size - 1, 0) : 0;
+    ssize_t length = is_ours(file) ? syscall(SYS_pread64, file->descriptor, text, size - 1, 0) : 0;
     text[length > 0 ? length : 0] = '\0';
     return length > 0;
 }

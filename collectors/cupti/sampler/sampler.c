@@ -14,6 +14,7 @@
 #include "peek.h"
 #include "python_threads.h"
 #include "sample_log.h"
+#include "signal_stack.h"
 #include "watch.h"
 
 #define MODULES_PERIOD (100 * MILLISECOND)
@@ -47,6 +48,13 @@ void sampler_watch(uint32_t tid)
         if (atomic_compare_exchange_strong(&sampler.wanted[i], &(uint32_t){0}, tid))
             return;
     sampler.is_crowded = true;
+}
+
+void sampler_watch_self(void)
+{
+    uint32_t tid = (uint32_t)syscall(SYS_gettid);
+    signal_stack_provide(tid);
+    sampler_watch(tid);
 }
 
 static bool is_watched(uint32_t tid)
@@ -109,7 +117,7 @@ static void sample_until_stopped(void)
             continue;
         }
         uint64_t used = clock_ns(CLOCK_THREAD_CPUTIME_ID), interval = next_interval(now);
-        if (began >= next_refresh) {
+        if (began >= next_refresh || modules_have_changed()) {
             modules_refresh();
             next_refresh = began + MODULES_PERIOD;
         }
@@ -130,9 +138,7 @@ static void *run(void *unused)
         proc_files_make_private();
     if ((settings.avoided_sources & SPOOL_SOURCE_MEMORY) || !peek_init())
         sampler.missing |= SPOOL_SOURCE_MEMORY;
-    /* Python's own frames say where it runs, which is not worth a signal. */
-    sampler.avoided = settings.avoided_sources;
-    if (sampler.has_python || (sampler.missing & SPOOL_SOURCE_MEMORY))
+    if (sampler.missing & SPOOL_SOURCE_MEMORY)
         sampler.avoided |= SPOOL_SOURCE_TIMER;
     cpu_limits_init();
     sample_until_stopped();
@@ -140,6 +146,19 @@ static void *run(void *unused)
         watch_end(&sampler.watches[i]);
     doorbell_ring(&sampler.stopped);
     return unused;
+}
+
+/* Python's own frames say where it runs, which is not worth a signal. */
+static bool needs_timer(void)
+{
+    if (sampler.has_python || (sampler.avoided & SPOOL_SOURCE_TIMER) ||
+        !cpu_timers_interrupt_nothing())
+        return false;
+    int event =
+        sampler.avoided & SPOOL_SOURCE_PERF ? -1 : perf_sampling_open(0, SECOND, PERF_USER_TIME);
+    if (event >= 0)
+        syscall(SYS_close, event);
+    return event < 0;
 }
 
 void sampler_start(const struct python *python)
@@ -151,9 +170,14 @@ void sampler_start(const struct python *python)
     sampler.missing = python->is_loaded && !python->layout ? SPOOL_SOURCE_PYTHON : 0;
     sampler.has_python = python->is_loaded;
     sampler.logged_missing = UINT32_MAX;
+    sampler.avoided = settings.avoided_sources;
+    if (needs_timer())
+        signal_stack_init();
+    else
+        sampler.avoided |= SPOOL_SOURCE_TIMER;
     sampler.is_on = true;
     sampler_watch((uint32_t)getpid());
-    sampler_watch((uint32_t)syscall(SYS_gettid));
+    sampler_watch_self();
     sampler.is_on = thread_start(run, NULL);
 }
 

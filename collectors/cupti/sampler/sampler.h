@@ -15,6 +15,9 @@ void sampler_start(const struct python *python);
 /* From any thread, and never waits. Past SPOOL_IMAGES threads, one must rest or end first. */
 void sampler_watch(uint32_t tid);
 
+/* The same for the calling thread, which is also made ready for a CPU timer if one is needed. */
+void sampler_watch_self(void);
+
 /* Has it log what it holds and end, and waits a short time for that. */
 void sampler_stop(void);
 

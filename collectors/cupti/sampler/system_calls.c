@@ -15,6 +15,8 @@ struct system_call {
     uint8_t descriptor, count, flags;
 };
 
+enum { IO_URING_ENTER = 426 }; /* on every architecture; older headers lack it */
+
 #define CALL(name, state) SYS_##name, #name, SPOOL_##state
 /* clang-format off */
 static const struct system_call calls[] = {
@@ -47,6 +49,7 @@ static const struct system_call calls[] = {
 #endif
     {CALL(ioctl, BLOCKED)}, {CALL(fcntl, BLOCKED)}, {CALL(mmap, BLOCKED)}, {CALL(munmap, BLOCKED)},
     {CALL(madvise, BLOCKED)}, {CALL(clone, BLOCKED)},
+    {IO_URING_ENTER, "io_uring_enter", SPOOL_READS_PEER},
     {-1, "page fault", SPOOL_READS_FILE},
 };
 /* clang-format on */
@@ -83,8 +86,11 @@ struct blocking system_call_of(uint32_t tid, const char *line)
     unsigned long values[8] = {0};
     for (size_t i = number < 0 ? 6 : 0; i < 8; i++)
         values[i] = strtoul(at, &at, 16);
-    struct blocking blocking = {SPOOL_BLOCKED, NULL, number == SYS_futex ? values[0] : 0, values[6],
-                                values[7]};
+    struct blocking blocking = {SPOOL_BLOCKED, NULL,      number == SYS_futex ? values[0] : 0,
+                                values[6],     values[7], number == IO_URING_ENTER};
+    /* A main thread that has ended stays, with no registers, until the others end. */
+    if (!blocking.sp)
+        return blocking;
     for (size_t i = 0; i < sizeof calls / sizeof calls[0] && !blocking.call; i++)
         if (calls[i].number == number) {
             blocking.call = calls[i].name;

@@ -2,6 +2,7 @@
 #ifndef GPUGAP_SAMPLER_SYSTEM_CALLS_H
 #define GPUGAP_SAMPLER_SYSTEM_CALLS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "collectors/spool_format.h"
@@ -11,6 +12,7 @@ struct blocking {
     const char *call;       /* NULL if it is not known */
     uintptr_t futex;        /* the address that it waits at, or 0 */
     uintptr_t sp, pc;
+    bool is_in_io_uring;
 };
 
 struct blocking system_call_of(uint32_t tid, const char *line);

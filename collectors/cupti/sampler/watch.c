@@ -192,7 +192,7 @@ static void begin_stretch(struct watch *watch, const struct look *look)
     /* Under Python frames, only the way from there to the call is wanted. */
     size_t size = look->sample.python_stack ? sizeof words / 8 : sizeof words;
     struct stack_top top = {blocking->pc, blocking->sp, 0, words,
-                            peek_some(blocking->sp, words, size) / sizeof words[0]};
+                            peek_stack(0, blocking->sp, words, size) / sizeof words[0]};
     uint64_t after;
     if (top.count && read_cpu_time(watch->tid, &after) && after == look->cpu_time)
         watch->stretch.native = log_copy(watch, &top);
@@ -260,6 +260,7 @@ bool watch_look(struct watch *watch, uint64_t own_time)
     if (!take_look(watch, &look))
         return false;
     bool is_blocked = look.blocking.state != SPOOL_RUNNING;
+    watch->timer.uses_io_uring |= look.blocking.is_in_io_uring;
     if (look.has_run || !is_blocked || look.sample.holder_stack != watch->stretch.holder_stack)
         end_stretch(watch);
     if (look.has_run) {

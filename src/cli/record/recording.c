@@ -203,6 +203,9 @@ static struct error *save(struct job *job, char *const *command)
     remove_tree(job->path.spools);
     announce(job);
     const struct recorder *recorder = job->recorder;
+    if (job->child.signal == SIGSYS && recorder->sample_rate)
+        terminal_say("a seccomp filter killed the program, perhaps for one of the sampler's calls; "
+                     "start gpugap inside the sandbox, or pass --sample-rate 0");
     return recorder->on_trace ? recorder->on_trace(job->path.file, job->conversion.operations > 0,
                                                    recorder->context)
                               : NULL;
