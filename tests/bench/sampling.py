@@ -2,10 +2,9 @@
 
 PYTHONPATH=tests python3 tests/bench/sampling.py RUNS COMMAND...
 
-Time is that of the program's iterations, and memory its peak.
+Time is that of the program's iterations, and memory its peak, which GNU time reports.
 """
 
-import os
 import statistics
 import sys
 import tempfile
@@ -22,11 +21,8 @@ def measure(rate: int, command: list[str]) -> tuple[float, float]:
 
 
 def main() -> None:
-    if sys.argv[1] == "--peak":
-        _, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
-        print("peak_kb", usage.ru_maxrss)
-        sys.exit(os.waitstatus_to_exitcode(status))
-    command = [sys.executable, __file__, "--peak", *sys.argv[2:]]
+    # A child's peak starts at its parent's size, so the parent must be a small program.
+    command = ["time", "-o", "/dev/stdout", "-f", "peak_kb %M", *sys.argv[2:]]
     pairs = [
         {rate: measure(rate, command) for rate in ((1000, 0) if turn % 2 else (0, 1000))}
         for turn in range(int(sys.argv[1]))
