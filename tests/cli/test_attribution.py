@@ -16,6 +16,16 @@ def test_a_sync_that_returns_long_after_the_work_did_not_wait_for_it(tmp_path, l
     assert sum(call["drains"] for call in calls) == drains
 
 
+def test_a_sync_drains_the_queue_though_another_thread_launches_next(tmp_path):
+    timeline = Timeline()
+    for turn in range(20):
+        now, thread = 500 * turn, 1 + turn % 2
+        timeline.launch(now, now + 7, 300, thread=thread)
+        timeline.call("cudaDeviceSynchronize", now + 6, 305, thread)
+    calls = report(timeline.save(tmp_path / "t"))["calls"]
+    assert sum(call["drains"] for call in calls) == 19
+
+
 @pytest.mark.parametrize("is_skewed", [False, True])
 def test_work_that_seems_to_end_after_its_sync_is_corrected_and_said(tmp_path, is_skewed):
     def step(timeline, now):

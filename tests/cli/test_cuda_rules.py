@@ -138,6 +138,21 @@ def test_a_sync_of_the_legacy_stream_waits_for_the_blocking_streams(tmp_path):
     assert (found["saving_ns"], found["basis"]) == (19 * 50_000, "replay")
 
 
+def test_an_event_of_a_whole_context_follows_every_stream(tmp_path):
+    """The long kernel hides the first query, though another stream was used last."""
+
+    def step(timeline, now):
+        timeline.launch(now, now + 7, 500, stream=13, grid=[8, 1, 1])
+        timeline.launch(now + 6, now + 13, 10, "short", stream=14, grid=[8, 1, 1])
+        timeline.call("cuCtxRecordEvent", now + 12, 1)
+        timeline.call("cudaGetDeviceProperties", now + 14, 396)
+        timeline.call("cudaEventSynchronize", now + 412, 100)
+        timeline.call("cudaGetDeviceProperties", now + 513, 50)
+
+    found = finding(report(repeat(step, 565).save(tmp_path / "t")), "cache-query")
+    assert (found["saving_ns"], found["basis"]) == (19 * 50_000, "replay")
+
+
 def test_host_memory_of_unknown_kind_may_be_pageable(tmp_path):
     def step(timeline, now):
         kind = "HtoD (Host -> Device)"

@@ -70,6 +70,8 @@ def test_time_fails_only_with_three_runs_a_side_that_lie_apart(tmp_path):
     baselines = [word for path in runs(200, 210, 220) for word in ("--baseline", path)]
     gpugap("check", *runs(400, 410), *baselines)
     gpugap("check", *runs(215, 400, 410), *baselines)
+    steady = [word for path in runs(200, 201, 202) for word in ("--baseline", path)]
+    gpugap("check", *runs(215, 216, 217), *steady)
     assert [check["rule"] for check in failures(*runs(400, 410, 420), *baselines)] == [
         "time <= baseline"
     ]

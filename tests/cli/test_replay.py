@@ -96,6 +96,18 @@ def test_dropping_a_call_leaves_the_loading_inside_it(tmp_path):
     assert finding(result, "warm-up")["saving_ns"] == 19 * 500_000
 
 
+def test_so_does_dropping_a_call_that_waits(tmp_path):
+    def step(timeline, now):
+        timeline.launch(now, now + 7, 100)
+        timeline.call("cudaDeviceSynchronize", now + 6, 105)
+        timeline.call("cudaMalloc", now + 112, 50)
+        timeline.call("cudaFree", now + 163, 600)
+        timeline.span("overhead", "Lazy Function Loading", now + 200, 500)
+
+    result = report(repeat(step, 765).save(tmp_path / "t"))
+    assert finding(result, "reuse-allocation")["saving_ns"] == 19 * 150_000
+
+
 def test_loading_before_the_window_is_not_saved(tmp_path):
     timeline = Timeline()
     timeline.call("cudaLaunchKernel", -5000, 5000)
@@ -193,19 +205,20 @@ def test_host_work_is_hidden_only_where_the_gpu_idled_in_it(tmp_path):
     assert saving == pytest.approx(19 * 500_000, rel=0.02)
 
 
-def test_a_full_queue_holds_the_host_back_once_its_sync_is_gone(tmp_path):
-    """A step is 3,000 kernels of 10 us, a sync, and 20 ms on the host. The queue holds 11 ms."""
+@pytest.mark.parametrize("depth", [1022, 500])
+def test_a_full_queue_holds_the_host_back_once_its_sync_is_gone(tmp_path, depth):
+    """A step is 3,000 kernels of 10 us, a sync, and 20 ms on the host. The queue hides part."""
 
     def step(timeline, now):
         for index in range(3000):
-            at, freed = now + 6 * index, now + 8 + 11 * (index - 1022) + 10
+            at, freed = now + 6 * index, now + 8 + 11 * (index - depth) + 10
             at = at if freed < at + 5 else max(at, freed - 6)
             timeline.call("cudaLaunchKernel", at, 5 if freed < at + 5 else freed - at + 4)
             timeline.work("kernel", "short", now + 8 + 11 * index, 10)
         timeline.call("cudaDeviceSynchronize", freed + 6, now + 33_012 - freed - 6)
 
     result = report(repeat(step, 53_012, steps=6).save(tmp_path / "t"))
-    assert finding(result, "remove-sync")["saving_ns"] == pytest.approx(5 * 11_242_000, rel=0.03)
+    assert finding(result, "remove-sync")["saving_ns"] == pytest.approx(55_000 * depth, rel=0.03)
 
 
 @pytest.mark.parametrize("period", [16, 50])
