@@ -14,7 +14,7 @@ static const struct sampling_source {
      "PERFMON"},
     {SPOOL_SOURCE_TIMER, "no-cpu-timer", "a CPU timer",
      "without perf events, running code has no stack",
-     "allow those; a timer needs Linux 5.9 on x86-64, and a thread that does not use io_uring"},
+     "allow those; a timer needs Linux 5.9 on x86-64, and a program that does not use io_uring"},
     {SPOOL_SOURCE_MEMORY, "no-memory-reads", "process_vm_readv", "samples have no stacks",
      "allow it and mincore in the seccomp profile, or in Docker pass --cap-add SYS_PTRACE"},
     {SPOOL_SOURCE_SYSCALL, "no-syscall-file", "/proc/PID/syscall",

@@ -3,7 +3,8 @@ collector_sources = files(
   'activity.c', 'buffers.c', 'callbacks.c', 'collector.c', 'doorbell.c', 'exit_hook.c', 'graphs.c',
   'journal.c', 'library.c', 'library_search.c', 'native_stack.c', 'nvtx.c', 'nvtx_payload.c',
   'python_layout.c', 'python_stack.c', 'settings.c', 'spool_file.c', 'thread.c', 'utf8.c', 'writer.c',
-  'sampler/cpu_limits.c', 'sampler/cpu_timer.c', 'sampler/modules.c', 'sampler/peek.c',
+  'sampler/cpu_limits.c', 'sampler/cpu_timer.c', 'sampler/io_uring_search.c',
+  'sampler/modules.c', 'sampler/peek.c',
   'sampler/perf_ring.c', 'sampler/proc_file.c', 'sampler/python_frames.c', 'sampler/python_lines.c',
   'sampler/python_threads.c', 'sampler/sample_log.c', 'sampler/sampler.c',
   'sampler/signal_stack.c', 'sampler/stack_copy.c', 'sampler/system_calls.c', 'sampler/watch.c')

@@ -42,9 +42,11 @@ def test_the_program_is_sampled_and_left_alone(trace, kind, has_perf):
     assert query(trace, RUNNING)[0][0] > 5
 
 
-def test_a_thread_that_uses_io_uring_gets_no_more_signals(trace):
-    record_touchy(trace, "uses_io_uring", has_perf=False)
-    assert query(trace, RUNNING)[0][0] > 5 and "no-cpu-timer" in codes(report(trace))
+@pytest.mark.parametrize("kind", ["ring_first", "ring_later", "ring_without_descriptor"])
+def test_a_program_that_uses_io_uring_gets_no_more_signals(trace, kind):
+    record_touchy(trace, kind, has_perf=False)
+    assert (query(trace, RUNNING)[0][0] > 5) == (kind != "ring_first")
+    assert "no-cpu-timer" in codes(report(trace))
 
 
 def test_a_main_thread_that_has_ended_waits_for_nothing(trace):

@@ -125,7 +125,7 @@ bool cpu_timer_arm(struct cpu_timer *timer, uint64_t cpu_time)
 {
     if (!timer->is_open)
         return false;
-    bool may = !timer->uses_io_uring && signal_is_ours() && signal_stack_is_provided(timer->tid) &&
+    bool may = !timer->is_forbidden && signal_is_ours() && signal_stack_is_provided(timer->tid) &&
                thread_takes_signal(timer);
     if (may == timer->is_armed)
         return may;
@@ -133,4 +133,10 @@ bool cpu_timer_arm(struct cpu_timer *timer, uint64_t cpu_time)
     struct itimerspec once = {.it_value = {(time_t)(wait / SECOND), (long)(wait % SECOND)}};
     slots[timer->slot].wanted_of = may ? timer->tid : 0;
     return timer->is_armed = syscall(SYS_timer_settime, timer->id, 0, &once, NULL) == 0 && may;
+}
+
+void cpu_timer_forbid(struct cpu_timer *timer)
+{
+    timer->is_forbidden = true;
+    cpu_timer_arm(timer, 0);
 }

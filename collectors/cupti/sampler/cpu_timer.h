@@ -12,8 +12,7 @@
 
 /* All zeros is closed. */
 struct cpu_timer {
-    bool is_open, is_armed;
-    bool uses_io_uring; /* whose waits run the kernel's pending work, and so can meet the signal */
+    bool is_open, is_armed, is_forbidden;
     int id;
     uint32_t tid, slot;
     struct proc_file status;
@@ -31,6 +30,9 @@ bool cpu_timer_take(struct cpu_timer *timer, uint64_t *time, struct stack_top *t
  * cannot safely take the signal, withdraws and returns false.
  */
 bool cpu_timer_arm(struct cpu_timer *timer, uint64_t cpu_time);
+
+/* Withdraws it for good. io_uring's waits run the kernel's pending work, and so meet the signal. */
+void cpu_timer_forbid(struct cpu_timer *timer);
 
 /* A thread's CPU clock, as pthread_getcpuclockid would give it for a pthread_t sure to be alive. */
 static inline int cpu_clock_of(uint32_t tid)
