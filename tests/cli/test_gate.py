@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import FIXTURES, PROGRAMS, RECORDINGS, ROOT, gpugap, line_of, report
-from timelines import Timeline, loop
+from timelines import Timeline, loop, repeat
 
 DEFAULT, CACHED = (
     [FIXTURES / f"nsys/sort-reduce-{v}-{n}.sqlite" for n in (1, 2, 3)]
@@ -164,6 +164,16 @@ def test_diff_puts_the_largest_change_first_and_knows_noise():
     assert (
         "all changes are within noise" in gpugap("diff", *DEFAULT[1:], "--range", "measure").stdout
     )
+
+
+@pytest.mark.parametrize(("length", "is_noise"), [(315, True), (400, False)])
+def test_diff_allows_a_kernel_less_noise_than_the_host(tmp_path, length, is_noise):
+    before, after = (
+        repeat(lambda t, now, n=n: t.launch(now, now + 7, n), 500).save(tmp_path / str(n))
+        for n in (300, length)
+    )
+    (kernel,) = json.loads(gpugap("diff", before, after, "--format", "json").stdout)["kernels"]
+    assert kernel["within_noise"] == is_noise
 
 
 def test_crosscheck_passes_siblings_and_names_each_difference():

@@ -158,12 +158,13 @@ def test_the_tables_keep_to_the_window(tmp_path):
     assert max(call["busy_ns"] for call in result["calls"]) == 390_000
 
 
-def parted_by_memsets(blocks):
+def parted_by_memsets(blocks, name="k"):
     """Two streams' kernels of 1 ms, launched at once, with a memset in stream 0 after each."""
     timeline = Timeline()
     for turn in range(40):
         at, start = 14 * turn, 10 + 1005 * turn
-        timeline.launch(at, start, 1000, f"k{turn % 2}", grid=[blocks, 1, 1], stream=13 + turn % 2)
+        side = turn % 2
+        timeline.launch(at, start, 1000, f"{name}{side}", grid=[blocks, 1, 1], stream=13 + side)
         timeline.call("cudaMemset", at + 7, 5)
         timeline.work("gpu_memset", "Memset (Device)", start + 1001.5, 2, bytes=64)
     return timeline
@@ -181,6 +182,10 @@ def test_half_empty_streams_that_the_legacy_stream_parts_are_not_healthy(tmp_pat
 def test_full_streams_that_it_parts_are(tmp_path):
     result = report(parted_by_memsets(132).save(tmp_path / "t"))
     assert fixes(result) == [] and result["devices"][0]["healthy"]
+
+
+def test_a_collectives_few_blocks_are_no_room(tmp_path):
+    assert fixes(report(parted_by_memsets(8, "ncclDevKernel_AllReduce").save(tmp_path / "t"))) == []
 
 
 def test_an_upload_that_the_next_kernel_needs_stays_in_its_way(tmp_path):

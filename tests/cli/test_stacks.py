@@ -152,6 +152,8 @@ def test_a_baseline_without_stacks_still_serves_and_says_what_it_lacks(tmp_path)
     assert "stacks" not in gpugap("check", trace, "--baseline", tmp_path / "old.json").stdout
     allowing = ["--baseline", tmp_path / "old.json", "--rule", "allow sync at log"]
     assert "has no stacks" in gpugap("check", trace, *allowing).stdout
+    added = training(("fit", 20), ("log", 30), ("log", 31)).save(tmp_path / "added")
+    gpugap("check", added, *allowing, status=1)
     changed = json.loads(gpugap("diff", tmp_path / "old.json", trace, "--format", "json").stdout)
     assert len(changed["sites"]) == 1
 
