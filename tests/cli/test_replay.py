@@ -210,20 +210,22 @@ def test_host_work_is_hidden_only_where_the_gpu_idled_in_it(tmp_path):
     assert saving == pytest.approx(19 * 500_000, rel=0.02)
 
 
-@pytest.mark.parametrize("depth", [1022, 500])
-def test_a_full_queue_holds_the_host_back_once_its_sync_is_gone(tmp_path, depth):
-    """A step is 3,000 kernels of 10 us, a sync, and 20 ms on the host. The queue hides part."""
+@pytest.mark.parametrize(("depth", "period"), [(1022, 11), (200, 50)])
+def test_a_full_queue_holds_the_host_back_once_its_sync_is_gone(tmp_path, depth, period):
+    """A step is 3,000 kernels, a sync, and 20 ms on the host. The queue holds about half that."""
+    done = 12 + 3000 * period
 
     def step(timeline, now):
         for index in range(3000):
-            at, freed = now + 6 * index, now + 8 + 11 * (index - depth) + 10
-            at = at if freed < at + 5 else max(at, freed - 6)
-            timeline.call("cudaLaunchKernel", at, 5 if freed < at + 5 else freed - at + 4)
-            timeline.work("kernel", "short", now + 8 + 11 * index, 10)
-        timeline.call("cudaDeviceSynchronize", freed + 6, now + 33_012 - freed - 6)
+            freed = now + 7 + period * (index - depth + 1)
+            at = max(now + 6 * index, freed + 5 - period)
+            timeline.call("cudaLaunchKernel", at, max(5, freed + 4 - at))
+            timeline.work("kernel", "short", now + 8 + period * index, period - 1)
+        timeline.call("cudaDeviceSynchronize", freed + 6, now + done - freed - 6)
 
-    result = report(repeat(step, 53_012, steps=6).save(tmp_path / "t"))
-    assert finding(result, "remove-sync")["saving_ns"] == pytest.approx(55_000 * depth, rel=0.03)
+    result = report(repeat(step, done + 20_000, steps=6).save(tmp_path / "t"))
+    saving = finding(result, "remove-sync")["saving_ns"]
+    assert saving == pytest.approx(5 * 1000 * depth * period, rel=0.03)
 
 
 @pytest.mark.parametrize("period", [16, 50])
