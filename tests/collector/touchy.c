@@ -230,9 +230,8 @@ static bool ring_without_descriptor(void)
     work();
     int ring = (int)place.offset;
     unsigned flags = IORING_ENTER_REGISTERED_RING;
-    if (!times_out(ring, flags, 1) && !times_out(ring, flags, 1))
-        return false;
-    return waits_often(ring, flags);
+    bool was_spared = times_out(ring, flags, 1);
+    return (was_spared || times_out(ring, flags, 1)) && waits_often(ring, flags);
 }
 
 static void *finish(void *unused)
