@@ -7,6 +7,7 @@
 #include "analyzers/compare/ranks.h"
 #include "analyzers/fixes/choice.h"
 #include "analyzers/fixes/fix.h"
+#include "analyzers/timeline/steps/step_option.h"
 #include "src/base/progress.h"
 #include "warnings.h"
 
@@ -51,7 +52,8 @@ static struct device_result describe_device(const struct timeline *timeline,
         .comm_only_ns = totals.communication_only,
         .healthy = totals.operations && window - totals.busy <= window / 100 * HEALTHY_IDLE_PERCENT,
         .tracing_ns = -1,
-        .iterations.range = ""};
+        .iterations.range = "",
+        .main_phase = -1};
 }
 
 static void describe_iterations(const struct tally *tally, struct iteration_summary *summary,
@@ -59,7 +61,7 @@ static void describe_iterations(const struct tally *tally, struct iteration_summ
 {
     const struct iterations *iterations = tally->iterations;
     const struct timeline *timeline = tally->timeline;
-    if (iterations->count == 0 || iterations->steady.list.count == 0)
+    if (iterations->count == 0)
         return;
     int64_t span = intervals_length(&iterations->steady);
     *summary = (struct iteration_summary){
@@ -75,6 +77,29 @@ static void describe_iterations(const struct tally *tally, struct iteration_summ
         .worst_ns = iterations->worst};
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         summary->causes[cause] = tally->measured_causes[cause] / (int64_t)iterations->measured;
+}
+
+static void describe_phases(const struct timeline *timeline, const struct iterations *iterations,
+                            struct device_result *device, struct names *names)
+{
+    int64_t origin = timeline->trace->facts.origin;
+    struct busy_cursor cursor = {0};
+    ARRAY_EACH (phase, &iterations->phases) {
+        struct interval span = phase->span;
+        bool is_start = phase == iterations->phases.items && iterations->count;
+        *ARRAY_PUSH(&device->phases) = (struct phase_result){
+            phase->steps ? PHASE_LOOP
+            : is_start   ? PHASE_STARTUP
+                         : PHASE_OTHER,
+            names_keep(names, range_label(&timeline->host->ranges, phase->range)),
+            span.start - origin,
+            span.end - origin,
+            intervals_overlap(&timeline->window, span.start, span.end) -
+                timeline_busy_in(timeline, &cursor, span.start, span.end),
+            (int64_t)phase->steps};
+    }
+    if (iterations->count)
+        device->main_phase = (int64_t)iterations->main_phase;
 }
 
 /* Slices cut the time from the window's start to its end into equal parts. */
@@ -177,6 +202,7 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
 
     memcpy(device->causes, tally.causes, sizeof device->causes);
     describe_iterations(&tally, &device->iterations, &result->names);
+    describe_phases(timeline, iterations, device, &result->names);
     tally_report(&tally, options->with_all_sites, index, result);
     host_report(&ledger.profile, options->with_all_stacks, index, result);
     if (!options->without_findings)
@@ -197,14 +223,14 @@ static void analyze_device(struct timeline *timeline, const struct analysis_opti
     if (timeline->window.list.count == 0)
         return;
     CLEANUP(iterations_deinit) struct iterations iterations;
-    iterations_find(&iterations, timeline, window->range || window->from >= 0 || window->to >= 0);
-    if (window->steady && iterations.steady.list.count)
-        intervals_clip(&timeline->window, iterations.steady.list.items[0].start,
-                       ARRAY_LAST(&iterations.steady.list)->end);
-    else if (window->steady)
+    iterations_find(&iterations, timeline, window);
+    if (window->step && !iterations.count)
+        result_warn(result, "no-iterations",
+                    "what --step names does not come twice in the window, so no steps are given");
+    else if (window->steady && !iterations.count)
         result_warn(result, "no-iterations",
                     "--steady found no repeating range or GPU work, so the whole window is "
-                    "reported; mark the loop with an NVTX range, or use --from and --to");
+                    "reported; name what marks a step with --step, or use --from and --to");
     analyze_window(timeline, &iterations, options, result);
 }
 
@@ -260,6 +286,8 @@ struct error *analyze(const struct trace *trace, const struct analysis_options *
     host_index_init(&host, trace);
     if (window->range && trace->operations.count)
         TRY(window_check_range(&host.ranges, window->range));
+    if (window->step && trace->operations.count)
+        TRY(step_option_check(&host.ranges, window->step));
     if (window->device >= 0 && trace->operations.count)
         TRY(check_device(trace, window->device));
     summarise(trace, window, result);

@@ -16,10 +16,12 @@ analyzers_sources = files(
   'replay/pace.c', 'replay/pass.c', 'replay/plan.c', 'replay/queue.c', 'replay/replay.c',
   'replay/room.c', 'replay/streams.c', 'replay/waits.c',
   'timeline/clock_offset.c', 'timeline/dispatch.c', 'timeline/host_index.c', 'timeline/intervals.c',
-  'timeline/iterations.c', 'timeline/period.c', 'timeline/process_facts.c',
+  'timeline/process_facts.c',
   'timeline/range_index.c', 'timeline/sample_index.c', 'timeline/schedule.c',
   'timeline/stack_index.c', 'timeline/stream_holds.c', 'timeline/timeline.c', 'timeline/vendor.c',
-  'timeline/window.c', 'timeline/work.c')
+  'timeline/window.c', 'timeline/work.c',
+  'timeline/steps/cut.c', 'timeline/steps/iterations.c', 'timeline/steps/loop_ranges.c',
+  'timeline/steps/loop_work.c', 'timeline/steps/period.c', 'timeline/steps/step_option.c')
 analyzers_needs = [trace_dep, result_dep]
 analyzers_dep = declare_dependency(
   link_with: static_library('analyzers', analyzers_sources, include_directories: root,

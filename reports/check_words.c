@@ -84,9 +84,8 @@ void describe_diff(struct document *document, const struct comparison *compariso
                      side ? "after" : "before", comparison->sides[side], comparison->runs[side]);
     describe_notes(document, comparison);
     if (comparison->per_iteration)
-        document_add(
-            document, BLOCK_PARAGRAPH,
-            "The sides ran different numbers of iterations, so figures are per iteration.");
+        document_add(document, BLOCK_PARAGRAPH,
+                     "The sides ran different numbers of steps, so figures are for one step.");
     ARRAY_EACH (row, &comparison->rows) {
         bool first;
         if (!is_shown(comparison, row, &first))

@@ -70,8 +70,7 @@ static bool describe_sites(struct document *document, const struct result *resul
     if (!sampled || sampled < device->causes[CAUSE_HOST] / LEAST_PART)
         return false;
     document_add(document, BLOCK_HEADING, "Host code");
-    document_table(document, "rrlw",
-                   iterations ? "idle|an iteration|state|where" : "idle||state|where");
+    document_table(document, "rrlw", iterations ? "idle|a step|state|where" : "idle||state|where");
     ARRAY_SORT(&sites, most_in_iterations, NULL);
     size_t count = 0;
     while (count < sites.count && count < LOOP_ROWS &&

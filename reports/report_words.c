@@ -11,7 +11,8 @@ enum {
     GAPS = 5,
     WORK_ROWS = 6,
     FAILURES = 8,
-    DEVICES_IN_FULL = 2
+    DEVICES_IN_FULL = 2,
+    NOTABLE_PART = 50, /* of the window */
 };
 
 /* One device of a result, being described. */
@@ -45,15 +46,14 @@ void add_headline(struct text *out, const struct result *result, const struct de
         text_format(out, "%s trace", result->trace.source);
     if (device->name[0])
         text_format(out, " on %s", device->name);
-    text_format(out, ": idle %s of %s", format_share(device->idle_ns, device->window_ns).text,
-                format_time(device->window_ns).text);
-    bool traced = device->tracing_ns > 0 && device->tracing_ns * 200 >= device->window_ns;
-    if (device->iterations.count)
-        text_format(out, " (%s iterations%s", format_count(device->iterations.count).text,
-                    traced ? "; " : ")");
-    if (traced)
-        text_format(out, "%stracing added ~%s)", device->iterations.count ? "" : " (",
-                    format_time(device->tracing_ns).text);
+    const struct iteration_summary *steps = &device->iterations;
+    if (steps->count)
+        text_format(out, ": %s step%s of %s, idle %s", format_count(steps->count).text,
+                    plural(steps->count), format_time(steps->span_ns / steps->count).text,
+                    format_share(steps->idle_ns, steps->span_ns).text);
+    else
+        text_format(out, ": idle %s of %s", format_share(device->idle_ns, device->window_ns).text,
+                    format_time(device->window_ns).text);
 }
 
 static const char *about(enum basis basis)
@@ -61,29 +61,45 @@ static const char *about(enum basis basis)
     return basis == BASIS_BOUND ? "up to" : "about";
 }
 
-/* Where start-up is much of the window, a share of it would hide what a recurring fix is worth. */
-static bool has_long_start(const struct device_result *device)
+/* Adds 'the loop "eval" of 80 steps at 3.20 s'. */
+static void add_loop(struct text *out, const struct phase_result *loop)
 {
-    return device->iterations.count &&
-           start_up_is_long(device->iterations.span_ns, device->window_ns);
+    text_format(out, loop->name[0] ? "the loop \"%s\"" : "the loop%s", loop->name);
+    text_format(out, " of %s steps at %s", format_count(loop->steps).text,
+                format_time(loop->start_ns).text);
+}
+
+/* Adds "about 6.8 ms a step (39%", or "up to 1.2 s (14%". */
+static void add_saving(struct text *out, const struct device_result *device, enum basis basis,
+                       int64_t saving, bool of_steps)
+{
+    const struct iteration_summary *steps = &device->iterations;
+    text_format(out, "%s %s%s (%s", about(basis),
+                format_time(of_steps ? saving / steps->count : saving).text,
+                of_steps ? " a step" : "",
+                format_share(of_steps ? min64(saving, steps->span_ns) : saving,
+                             of_steps ? steps->span_ns : device->window_ns)
+                    .text);
 }
 
 void add_finding_title(struct text *out, const struct result *result, const struct finding *finding)
 {
     const struct device_result *device = &result->devices.items[finding->device];
-    bool of_iterations = finding_is_of_iterations(result, finding);
-    text_format(out, "%s: saves %s %s (%s%s)", finding->title, about(finding->basis),
-                format_time(finding->saving_ns).text,
-                format_share(finding->saving_ns,
-                             of_iterations ? device->iterations.span_ns : device->window_ns)
-                    .text,
-                of_iterations        ? " of the iterations"
-                : finding->recurring ? ""
-                                     : ", once");
+    bool of_steps = finding_is_of_iterations(result, finding);
+    text_format(out, "%s: saves ", finding->title);
+    add_saving(out, device, finding->basis, finding->saving_ns, of_steps);
+    text_add(out, !of_steps && device->iterations.count ? " of the run" : "");
+    text_add(out, finding->recurring ? ")" : ", once)");
+    if (!of_steps && (uint64_t)finding->phase < device->phases.count) {
+        text_add(out, ", in ");
+        add_loop(out, &device->phases.items[finding->phase]);
+    }
 }
 
 static void describe_finding(const struct subject *subject, const struct finding *finding)
 {
+    int64_t steps =
+        finding_is_of_iterations(subject->result, finding) ? subject->device->iterations.count : 0;
     TEXT(text);
     add_finding_title(&text, subject->result, finding);
     document_add(subject->document, BLOCK_ITEM, "%s", text.data);
@@ -95,7 +111,8 @@ static void describe_finding(const struct subject *subject, const struct finding
         text_clear(&text);
         (site->state[0] ? place_describe_code : place_describe)(&text, &site->place);
         if (finding->sites.count > 1 && site->idle_ns)
-            text_format(&text, " (%s idle)", format_time(site->idle_ns).text);
+            text_format(&text, " (%s idle%s)", format_time(site->idle_ns / max64(1, steps)).text,
+                        steps ? " a step" : "");
         document_add(subject->document, BLOCK_DETAIL, "%s", text_string(&text));
     }
     document_add(subject->document, BLOCK_DETAIL, "%s", finding->advice);
@@ -157,27 +174,44 @@ static void describe_transfers(const struct subject *subject)
                               : "The table of GPU work shows which copies those are.");
 }
 
+/* Where several findings are of the steps, their total matters more than one with start-up in it.
+ */
+static void describe_total(const struct subject *subject, size_t count, size_t in_steps)
+{
+    const struct device_result *device = subject->device;
+    const struct iteration_summary *steps = &device->iterations;
+    bool of_steps = in_steps > 1 && steps->saving_ns > 0;
+    if (count < 2)
+        return;
+    TEXT(text);
+    text_format(&text,
+                of_steps && in_steps < count ? "The %zu in the steps together save "
+                                             : "All %zu together save ",
+                of_steps ? in_steps : count);
+    int64_t saving = of_steps ? steps->saving_ns : device->saving_ns;
+    add_saving(&text, device, of_steps ? steps->basis : device->basis, saving, of_steps);
+    document_add(subject->document, BLOCK_PARAGRAPH, "%s%s); savings do not add.%s%s", text.data,
+                 !of_steps && steps->count ? " of the run" : "",
+                 saving > (of_steps ? steps->idle_ns : device->idle_ns) + device->copy_only_ns
+                     ? " Part of that is overlap of streams, which the GPU has room for."
+                     : "",
+                 count > FINDINGS ? " The JSON report has the rest." : "");
+}
+
 static void describe_findings(const struct subject *subject)
 {
     const struct device_result *device = subject->device;
-    size_t count = 0;
+    size_t count = 0, in_steps = 0;
     ARRAY_EACH (finding, &subject->result->findings) {
         if (finding->device != subject->index)
             continue;
+        in_steps += finding_is_of_iterations(subject->result, finding);
         if (count++ == 0)
             document_add(subject->document, BLOCK_HEADING, "What to fix");
         if (count <= FINDINGS)
             describe_finding(subject, finding);
     }
-    if (count > 1)
-        document_add(subject->document, BLOCK_PARAGRAPH,
-                     "All %zu together save %s %s (%s); savings do not add.%s%s", count,
-                     about(device->basis), format_time(device->saving_ns).text,
-                     format_share(device->saving_ns, device->window_ns).text,
-                     device->saving_ns > device->idle_ns + device->copy_only_ns
-                         ? " Part of that is overlap of streams, which the GPU has room for."
-                         : "",
-                     count > FINDINGS ? " The JSON report has the rest." : "");
+    describe_total(subject, count, in_steps);
     /* A GPU that only copies, or only waits in a collective, is busy and yet not well used. */
     bool computes = (device->copy_only_ns + device->comm_only_ns) * 4 < device->window_ns;
     if (device->healthy && computes) {
@@ -211,8 +245,7 @@ static void describe_causes(const struct subject *subject)
         return;
     document_add(subject->document, BLOCK_HEADING, "Idle time by cause");
     document_table(subject->document, "lrrrl",
-                   device->iterations.count ? "cause|idle|share|an iteration|"
-                                            : "cause|idle|share||");
+                   device->iterations.count ? "cause|idle|share|a step|" : "cause|idle|share||");
     int64_t left[CAUSE_COUNT];
     memcpy(left, device->causes, sizeof left);
     for (enum cause cause; left[cause = largest_cause(left)] > 0; left[cause] = 0) {
@@ -248,10 +281,29 @@ static void describe_window(const struct subject *subject)
         text_format(&text, "of %s operation%s", format_count(iterations->operations).text,
                     plural(iterations->operations));
     document_add(subject->document, BLOCK_PARAGRAPH,
-                 "Iterations %s: median %s, 99th percentile %s, worst %s; idle %s.", text.data,
+                 "Steps %s: median %s, 99th percentile %s, worst %s; idle %s.", text.data,
                  format_time(iterations->median_ns).text, format_time(iterations->p99_ns).text,
                  format_time(iterations->worst_ns).text,
                  format_share(iterations->idle_ns, iterations->span_ns).text);
+}
+
+static void describe_phases(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    size_t loops = 0;
+    ARRAY_EACH (phase, &device->phases)
+        loops += phase->kind == PHASE_LOOP;
+    if (loops < 2)
+        return;
+    document_add(subject->document, BLOCK_HEADING, "Phases");
+    document_table(subject->document, "rrrrl", "at|length|idle|steps|phase");
+    ARRAY_EACH (phase, &device->phases)
+        if (phase->steps || (phase->end_ns - phase->start_ns) * NOTABLE_PART >= device->window_ns)
+            document_row(subject->document, format_moment(phase->start_ns).text,
+                         format_time(phase->end_ns - phase->start_ns).text,
+                         format_time(phase->idle_ns).text,
+                         phase->steps ? format_count(phase->steps).text : "",
+                         phase->name[0] ? phase->name : phase_kind_names[phase->kind]);
 }
 
 static bool is_blamed(const struct subject *subject, const char *api)
@@ -357,6 +409,32 @@ static void describe_work(const struct subject *subject)
                      "Some of these overlap, so they add up to more than the busy time.");
 }
 
+/* What the headline leaves out: the time around the steps, and the tracer's. */
+static void describe_extent(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    const struct iteration_summary *steps = &device->iterations;
+    int64_t after = device->window_ns - steps->span_ns - steps->startup_ns;
+    TEXT(text);
+    if (steps->count && (device->window_ns - steps->span_ns) * NOTABLE_PART >= device->window_ns) {
+        text_format(&text, "The run is %s idle over %s",
+                    format_share(device->idle_ns, device->window_ns).text,
+                    format_time(device->window_ns).text);
+        bool has_start = steps->startup_ns * 2 * NOTABLE_PART >= device->window_ns;
+        if (has_start)
+            text_format(&text, ": %s before these steps", format_time(steps->startup_ns).text);
+        if (after * 2 * NOTABLE_PART >= device->window_ns)
+            text_format(&text, has_start ? " and %s after" : ": %s after these steps",
+                        format_time(after).text);
+        text_add(&text, ". ");
+    }
+    if (device->tracing_ns > 0 && device->tracing_ns * 200 >= device->window_ns)
+        text_format(&text, "Tracing added ~%s (%s). ", format_time(device->tracing_ns).text,
+                    format_share(device->tracing_ns, device->window_ns).text);
+    if (text.length)
+        document_add(subject->document, BLOCK_PARAGRAPH, "%.*s", (int)text.length - 1, text.data);
+}
+
 static void describe_top(const struct subject *subject)
 {
     const struct device_result *device = subject->device;
@@ -374,13 +452,7 @@ static void describe_top(const struct subject *subject)
                          failure->error);
             break;
         }
-    if (has_long_start(device))
-        document_add(subject->document, BLOCK_PARAGRAPH,
-                     "The iterations take %s, after %s of start-up, and are %s idle. --steady "
-                     "shows them alone.",
-                     format_time(device->iterations.span_ns).text,
-                     format_time(device->iterations.startup_ns).text,
-                     format_share(device->iterations.idle_ns, device->iterations.span_ns).text);
+    describe_extent(subject);
     describe_findings(subject);
     describe_causes(subject);
 }
@@ -396,6 +468,7 @@ static void describe_device(struct document *document, const struct result *resu
     struct subject subject = subject_of(document, result, index);
     describe_top(&subject);
     describe_window(&subject);
+    describe_phases(&subject);
     describe_calls(&subject);
     describe_ranges(&subject);
     describe_host_code(document, result, index);

@@ -26,11 +26,11 @@ void describe_gap_place(struct text *out, const struct gap_result *gap);
 
 void describe_gaps(struct document *document, const struct result *result);
 
-/* Adds "sort_reduce on NVIDIA H200: idle 88% of 26.2 ms (20 iterations)". */
+/* Adds "sort_reduce on NVIDIA H200: 20 steps of 1.31 ms, idle 88%". */
 void add_headline(struct text *out, const struct result *result,
                   const struct device_result *device);
 
-/* Adds "Reuse allocations: saves about 14.6 ms (56%)". */
+/* Adds "Reuse allocations: saves about 730 us a step (56%)". */
 void add_finding_title(struct text *out, const struct result *result,
                        const struct finding *finding);
 

@@ -30,6 +30,7 @@ allow collectors/import "$model|collectors/import/"
 
 data="$model|src/result/"
 allow analyzers/timeline "$data"
+allow analyzers/timeline/steps "$data|analyzers/timeline/"
 allow analyzers/attribution "$data|analyzers/timeline/"
 allow analyzers/replay "$model|analyzers/timeline/"
 allow analyzers/fixes "$data|analyzers/(timeline|attribution|replay)/"

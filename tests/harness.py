@@ -62,7 +62,9 @@ def fixes(result):
 
 
 def finding(result, fix):
-    (found,) = (f for f in result["findings"] if f["fix"] == fix and f["device"] == 0)
+    """Its one finding, leaving aside one for the same fix outside the steps."""
+    alike = [f for f in result["findings"] if f["fix"] == fix and f["device"] == 0]
+    (found,) = (f for f in alike if len(alike) == 1 or not f["without_steps"])
     return found
 
 

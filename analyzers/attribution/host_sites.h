@@ -8,6 +8,7 @@
 struct share_filter {
     unsigned traits;  /* all of these */
     unsigned holdups; /* any of these; 0 for all */
+    unsigned without; /* none of these traits */
     bool by_state;    /* else a site has the state that most of its time has */
     bool by_phase;    /* the iterations' time is kept apart from the rest */
     bool by_holder;   /* placed where the GIL's holder was */
@@ -15,7 +16,7 @@ struct share_filter {
 
 static inline bool share_passes(const struct host_share *share, struct share_filter filter)
 {
-    return share->idle && (share->key.traits & filter.traits) == filter.traits &&
+    return share->idle && (share->key.traits & (filter.traits | filter.without)) == filter.traits &&
            (!filter.holdups || filter.holdups >> share->key.holdup & 1);
 }
 

@@ -190,8 +190,9 @@ static struct error *parse_limit(struct parser *parser, struct rule *rule)
     if (word[0])
         TRY(expect_word(word, "per", "per"));
     parser->at += *parser->at == '/';
-    if (rule->per_iteration)
-        TRY(expect_word(take_word(parser, " "), "iteration", "iter"));
+    word = rule->per_iteration ? take_word(parser, " ") : "step";
+    if (strcasecmp(word, "step") != 0)
+        TRY(expect_word(word, "iteration", "iter"));
     return *parser->at
                ? error_create("unexpected '%s' after the rule; start a comment with #", parser->at)
                : NULL;

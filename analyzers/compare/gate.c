@@ -116,7 +116,7 @@ static void check_rule(struct gate *gate, const struct rule *rule)
     struct names *names = &gate->verdict->names;
     if (rule->per_iteration && !runs_iterate(gate->runs)) {
         add_check(gate, rule->text, OUTCOME_UNDECIDED)->message =
-            "no iterations were found; mark the loop with an NVTX range, or drop 'per iteration'";
+            "no steps were found; name what marks one with --step, or drop 'per iteration'";
         return;
     }
     struct worst worst = find_worst(gate, rule);
@@ -173,6 +173,16 @@ static struct worst most_calls(const struct gate *gate, const struct runs *runs,
     return most;
 }
 
+/* Which of its loops is the longest can hang on timing. */
+static size_t loops_before_main(const struct device_result *device)
+{
+    size_t count = 0;
+    for (int64_t phase = 0; phase < device->main_phase && (size_t)phase < device->phases.count;
+         phase++)
+        count += device->phases.items[phase].kind == PHASE_LOOP;
+    return count;
+}
+
 static bool has_grown(const struct gate *gate, const char *api, struct worst now,
                       struct worst before, bool per_iteration)
 {
@@ -186,8 +196,9 @@ static bool has_grown(const struct gate *gate, const char *api, struct worst now
                     (before.measured > 0 ? 1.001 / (double)max64(2, b->count - 2) : 0);
     double slack = fmin(0.5, events) / (double)now.run->result.devices.count;
     /* Unmarked iterations of another length are another unit; then the totals must agree too. */
-    bool same_unit =
-        (a->range[0] && strcmp(a->range, b->range) == 0) || a->operations == b->operations;
+    bool same_unit = (a->range[0] && strcmp(a->range, b->range) == 0) ||
+                     (a->operations == b->operations &&
+                      loops_before_main(now.device) == loops_before_main(before.device));
     return now.measured > before.measured + slack &&
            (same_unit || most_calls(gate, gate->runs, api, false).measured >
                              most_calls(gate, gate->baselines, api, false).measured);

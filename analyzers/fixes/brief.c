@@ -19,15 +19,31 @@ bool brief_site_mentions(const struct brief *brief, const char *part)
     return false;
 }
 
+int64_t brief_steps(const struct brief *brief)
+{
+    const struct iterations *iterations = brief->trial->model->iterations;
+    return brief->trial->loop == iterations->main_phase ? (int64_t)iterations->count : 0;
+}
+
+void brief_add_time(struct text *out, const struct brief *brief, int64_t time)
+{
+    int64_t steps = brief_steps(brief);
+    text_format(out, "%s %s", format_time(time / max64(1, steps)).text,
+                steps ? "a step" : "in all");
+}
+
 void brief_add_how_often(struct text *out, const struct brief *brief)
 {
     size_t measured = brief->trial->model->iterations->measured;
     double rate = measured ? (double)brief->measured_count / (double)measured : 0;
-    if (brief->finding->recurring && rate >= 0.95)
-        text_format(out, rate < 1.05 ? "once an iteration" : "%s times an iteration",
-                    format_rate(round(rate * 10) / 10).text);
-    else
-        text_format(out, brief->count == 1 ? "once" : "%s times", format_count(brief->count).text);
+    if (brief_steps(brief) && rate >= 0.95) {
+        text_format(out, rate < 1.05 ? "once a step" : "%s times a step",
+                    format_rate(rate < 10 ? round(rate * 10) / 10 : round(rate)).text);
+        return;
+    }
+    text_format(out, brief->count == 1 ? "once" : "%s times", format_count(brief->count).text);
+    if (brief_steps(brief) > 1 && brief->count < brief_steps(brief))
+        text_format(out, " in %s steps", format_count(brief_steps(brief)).text);
 }
 
 void brief_add_calls(struct text *out, const struct brief *brief)
@@ -44,7 +60,8 @@ void brief_add_calls(struct text *out, const struct brief *brief)
 void brief_add_idle(struct text *out, const struct brief *brief, const char *ending)
 {
     const struct trial *trial = brief->trial;
-    text_format(out, "%s%s", format_time(trial->cost.total).text, ending);
+    brief_add_time(out, brief, trial->cost.total);
+    text_add(out, ending);
     if (trial->saving > trial->cost.total + trial->scope->span.length / 100)
         text_add(out, ". With the host further ahead, other gaps close too");
 }
@@ -113,9 +130,11 @@ void brief_write(const struct trial *trial, struct finding *finding, struct name
     else if (trial->is_unpaced)
         text_add(&text, ". The loop also waits for another thread or process; if that sets the "
                         "pace, speed it up too");
-    else if (trial->after)
-        text_format(&text, ". The saving is what is left after \"%s\"; alone it is %s",
-                    trial->after->fix->title, format_time(trial->alone).text);
+    else if (trial->after) {
+        text_format(&text, ". The saving is what is left after \"%s\"; alone it is ",
+                    trial->after->fix->title);
+        brief_add_time(&text, &brief, trial->alone);
+    }
     finding->evidence = names_format(names, "%s.", text.data);
     const char *caveat = trial->fix->caveat ? trial->fix->caveat(&brief) : NULL;
     finding->advice = names_format(names, "%s%s%s", trial->fix->advice(&brief), caveat ? " " : "",

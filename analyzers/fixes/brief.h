@@ -20,9 +20,15 @@ void brief_write(const struct trial *trial, struct finding *finding, struct name
 bool brief_names_api(const struct brief *brief, const char *part);
 bool brief_site_mentions(const struct brief *brief, const char *part);
 
-/* Adds "12 times an iteration", or "once". */
+/* The steps that the finding's figures are shared among; 0 if it is not of the longest loop. */
+int64_t brief_steps(const struct brief *brief);
+
+/* Adds "4.1 ms a step", or "330 ms in all". */
+void brief_add_time(struct text *out, const struct brief *brief, int64_t time);
+
+/* Adds "12 times a step", or "once". */
 void brief_add_how_often(struct text *out, const struct brief *brief);
-/* Adds "cudaMalloc and cudaFree run 12 times an iteration". */
+/* Adds "cudaMalloc and cudaFree run 12 times a step". */
 void brief_add_calls(struct text *out, const struct brief *brief);
 
 /* Adds the idle time that the fix is about, `ending`, and why the saving is more, if it is. */

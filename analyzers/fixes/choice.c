@@ -5,14 +5,20 @@
 
 enum { WHOLE_WINDOW, ITERATIONS, MOST_SCOPES };
 
+/* A one-off cost with this part of the window is reported, whatever else is. */
+enum { LARGE_PART = 10 };
+
 struct chooser {
     const struct model *model;
     const struct plan *plan;
     struct device_result *device;
     struct scope scopes[MOST_SCOPES];
+    struct scope rest; /* in the window's place, for a fix that is tried on the iterations */
     size_t scope_count;
     struct trial *trials[MOST_SCOPES]; /* by fix */
     bool is_doubtful[MOST_SCOPES];     /* for reasons outside the replay */
+    struct variant
+        all_tried; /* most often those are the findings, which spares their total a pass */
 };
 
 struct variants {
@@ -35,19 +41,37 @@ static bool stands_alone(const struct chooser *chooser)
     return !is_worthwhile(chooser->device->comm_only_ns, &chooser->scopes[WHOLE_WINDOW]);
 }
 
+static change_set *changes_in(struct variant *variant, const struct scope *scope)
+{
+    return scope->parts == PART_STEPS  ? &variant->in_iterations
+           : scope->parts == PART_REST ? &variant->in_rest
+                                       : &variant->in_window;
+}
+
 static size_t add_variant(struct variants *variants, change_set changes, const struct scope *scope)
 {
-    struct variant *variant = ARRAY_PUSH(&variants->all);
-    *(scope->steady_only ? &variant->in_iterations : &variant->in_window) = changes;
+    *changes_in(ARRAY_PUSH(&variants->all), scope) = changes;
     return variants->all.count - 1;
+}
+
+static bool is_large(int64_t time, const struct scope *scope)
+{
+    return time >= scope->span.length / LARGE_PART;
 }
 
 static bool is_promising(const struct trial *trial)
 {
     const struct fix *fix = trial->fix;
-    return trial->count &&
-           (fix->recurs(trial) || (!trial->scope->steady_only && fix->helps_once)) &&
-           fix->is_promising(trial);
+    enum part parts = trial->scope->parts;
+    if (!trial->count || !fix->is_promising(trial))
+        return false;
+    if (trial->recurs || parts == PART_STEPS)
+        return trial->recurs;
+    /* Warm-up steps and the ends of a capture have a little of all that the steps have. */
+    if (parts == PART_REST)
+        return fix->helps_once && is_large(trial->cost.total, trial->scope);
+    /* A loop that was not found may still repeat it. */
+    return fix->helps_once || (fix->recurs(trial) && !trial->scope->is_loop);
 }
 
 static struct trial *costliest_at(struct trial *trials, enum depth depth)
@@ -63,9 +87,11 @@ static struct trial *costliest_at(struct trial *trials, enum depth depth)
 static struct pair pair_up(struct variants *variants, struct trial *trials, enum depth shallow)
 {
     struct pair pair = {costliest_at(trials, shallow), costliest_at(trials, shallow - 1), 0};
-    if (pair.shallow && pair.deep)
-        pair.both = add_variant(variants, CHANGE(pair.shallow->change) | CHANGE(pair.deep->change),
-                                pair.deep->scope);
+    if (pair.shallow && pair.deep) {
+        pair.both = add_variant(variants, CHANGE(pair.deep->change), pair.deep->scope);
+        *changes_in(ARRAY_LAST(&variants->all), pair.shallow->scope) |=
+            CHANGE(pair.shallow->change);
+    }
     return pair;
 }
 
@@ -81,33 +107,36 @@ static void settle(struct trial *trial, struct saving saving, bool is_doubtful)
         trial->saving = trial->is_bound ? saving.most : saving.expected;
 }
 
-/*
- * A fix that pays in the iterations is reported for them, and otherwise for the whole window. Of
- * two with one id, the better is.
- */
-static bool is_reported(const struct chooser *chooser, const struct trial *trial)
+/* Of two fixes with one id, the better is. */
+static bool is_reported(const struct trial *trial)
 {
     const struct trial *all = trial - trial->change;
     for (const struct trial *other = all; other < all + fix_count; other++)
         if (strcmp(other->fix->id, trial->fix->id) == 0 &&
             (other->saving > trial->saving || (other->saving == trial->saving && other < trial)))
             return false;
-    if (!trial->scope->steady_only && chooser->scope_count > ITERATIONS) {
-        const struct trial *steady = &chooser->trials[ITERATIONS][trial->change];
-        /* What another fix removes from the iterations does not come back as a one-off. */
-        if (is_reported(chooser, steady) ||
-            (steady->after && steady->cost.total * 2 > trial->cost.total))
-            return false;
-    }
+    if (!trial->recurs && !trial->fix->helps_once && !is_large(trial->saving, trial->scope))
+        return false;
     return is_worthwhile(trial->saving, trial->scope);
 }
 
+/* What recurs in the iterations is judged there, and must not come back as a one-off. */
+static const struct scope *scope_for(const struct chooser *chooser, size_t scope, size_t fix)
+{
+    for (size_t other = 0;
+         scope == WHOLE_WINDOW && chooser->scope_count > ITERATIONS && other < fix_count; other++) {
+        const struct trial *steady = &chooser->trials[ITERATIONS][other];
+        if (strcmp(steady->fix->id, fixes[fix]->id) == 0 && steady->is_replayed)
+            return &chooser->rest;
+    }
+    return &chooser->scopes[scope];
+}
+
 /* If the deeper fix removes half of the other's saving, the other is charged only with the rest. */
-static void discount(const struct chooser *chooser, struct pair pair,
-                     const struct variants *variants)
+static void discount(struct pair pair, const struct variants *variants)
 {
     struct trial *shallow = pair.shallow, *deep = pair.deep;
-    if (!pair.both || !is_reported(chooser, deep) || deep->after)
+    if (!pair.both || !is_reported(deep) || deep->after)
         return;
     struct saving both = variants->all.items[pair.both].saving;
     int64_t left = max64(0, both.expected - deep->replayed.expected);
@@ -150,14 +179,13 @@ static struct pair pair_with_pace(const struct chooser *chooser, struct variants
 }
 
 /* A wait for an answer looks like one for a producer, and must not hide much host time. */
-static void look_past_pace(const struct chooser *chooser, struct pair pair,
-                           const struct variants *variants)
+static void look_past_pace(struct pair pair, const struct variants *variants)
 {
     struct trial *held = pair.shallow;
     if (!pair.both || held->after)
         return;
     struct saving unpaced = variants->all.items[pair.both].saving;
-    const struct trial *feed = pair.deep && is_reported(chooser, pair.deep) ? pair.deep : NULL;
+    const struct trial *feed = pair.deep && is_reported(pair.deep) ? pair.deep : NULL;
     if (unpaced.expected <= 2 * held->replayed.expected ||
         (feed && unpaced.expected * 2 < feed->saving))
         return;
@@ -177,6 +205,12 @@ static void run_trials(struct chooser *chooser, size_t scope)
     struct pair waits = pair_up(&variants, trials, DEPTH_WAIT),
                 exposed = pair_up(&variants, trials, DEPTH_EXPOSED),
                 paced = pair_with_pace(chooser, &variants, trials);
+    change_set tried = 0;
+    for (struct trial *trial = trials; trial < trials + fix_count; trial++)
+        tried |= trial->is_replayed ? CHANGE(trial->change) : 0;
+    size_t all_tried = chooser->scope_count == 1 && (tried & (tried - 1))
+                           ? add_variant(&variants, tried, &chooser->scopes[scope])
+                           : 0;
     bool untraces = scope == WHOLE_WINDOW && chooser->model->trace->facts.operation_cost;
     if (untraces)
         ARRAY_PUSH(&variants.all)->everywhere = EDIT_UNTRACE;
@@ -192,16 +226,18 @@ static void run_trials(struct chooser *chooser, size_t scope)
     for (struct trial *trial = trials; trial < trials + fix_count; trial++)
         if (trial->is_replayed)
             settle(trial, variant++->saving, chooser->is_doubtful[scope]);
-    discount(chooser, waits, &variants);
-    discount(chooser, exposed, &variants);
-    look_past_pace(chooser, paced, &variants);
+    if (all_tried)
+        chooser->all_tried = variants.all.items[all_tried];
+    discount(waits, &variants);
+    discount(exposed, &variants);
+    look_past_pace(paced, &variants);
     if (untraces)
         device->tracing_ns = min64(device->idle_ns, ARRAY_LAST(&variants.all)->saving.expected +
                                                         device->causes[CAUSE_TRACER]);
 }
 
-static const struct finding *add_finding(const struct chooser *chooser, const struct trial *trial,
-                                         struct result *result)
+static void add_finding(const struct chooser *chooser, const struct trial *trial,
+                        struct result *result)
 {
     const struct fix *fix = trial->fix;
     int64_t worst_gap = trial->cost.worst_gap.start - chooser->model->trace->facts.origin;
@@ -212,38 +248,69 @@ static const struct finding *add_finding(const struct chooser *chooser, const st
                                 .saving_ns = trial->saving,
                                 .basis = trial->is_bound ? BASIS_BOUND : BASIS_REPLAY,
                                 .after = trial->after ? trial->after->fix->id : "",
-                                .recurring = trial->scope->is_loop && fix->recurs(trial),
+                                .recurring = trial->recurs,
+                                .without_steps = trial->scope->parts == PART_REST,
+                                .phase = trial->loop == NONE ? -1 : (int64_t)trial->loop,
                                 .worst_gap_ns = trial->cost.worst ? max64(0, worst_gap) : -1};
     finding_locate(trial, finding, &result->names);
     brief_write(trial, finding, &result->names);
-    return finding;
+}
+
+/* Findings that are made together. */
+struct total {
+    size_t count;
+    int64_t saving;
+    enum basis basis;
+};
+
+static void add_to_total(struct total *total, struct variant *variant, const struct trial *trial)
+{
+    *changes_in(variant, trial->scope) |= CHANGE(trial->change);
+    *total = (struct total){total->count + 1, max64(total->saving, trial->saving),
+                            trial->is_bound ? BASIS_BOUND : total->basis};
+}
+
+static void settle_total(struct total *total, struct saving together, const struct chooser *chooser,
+                         size_t scope)
+{
+    const struct span *span = &chooser->scopes[scope].span;
+    if (total->count < 2)
+        return;
+    if (!together.is_sure || chooser->is_doubtful[scope] ||
+        together.expected > span->idle + span->copy_only)
+        total->basis = BASIS_BOUND;
+    int64_t saving = total->basis == BASIS_BOUND ? together.most : together.expected;
+    total->saving = max64(total->saving, min64(saving, span->idle + span->copy_only + span->room));
 }
 
 static void add_findings(const struct chooser *chooser, struct result *result)
 {
     struct device_result *device = chooser->device;
-    struct variant together = {0};
-    size_t count = 0;
+    struct variant variants[MOST_SCOPES] = {{0}};
+    struct total all = {0}, in_steps = {0};
     for (size_t fix = 0; fix < fix_count; fix++)
         for (size_t scope = 0; scope < chooser->scope_count; scope++) {
             const struct trial *trial = &chooser->trials[scope][fix];
-            if (!is_reported(chooser, trial))
+            if (!is_reported(trial))
                 continue;
-            if (add_finding(chooser, trial, result)->basis == BASIS_BOUND)
-                device->basis = BASIS_BOUND;
-            *(scope == ITERATIONS ? &together.in_iterations : &together.in_window) |= CHANGE(fix);
-            device->saving_ns = max64(device->saving_ns, trial->saving);
-            count++;
+            add_finding(chooser, trial, result);
+            add_to_total(&all, &variants[WHOLE_WINDOW], trial);
+            if (trial->loop == chooser->model->iterations->main_phase)
+                add_to_total(&in_steps, &variants[ITERATIONS], trial);
         }
-    if (count < 2)
-        return;
-    const struct scope *window = &chooser->scopes[WHOLE_WINDOW];
-    replay(chooser->model, chooser->plan, &window->span, &together, 1);
-    if (!together.saving.is_sure || chooser->is_doubtful[WHOLE_WINDOW] ||
-        together.saving.expected > window->span.idle + window->span.copy_only)
-        device->basis = BASIS_BOUND;
-    int64_t saving = device->basis == BASIS_BOUND ? together.saving.most : together.saving.expected;
-    device->saving_ns = max64(device->saving_ns, saving);
+    bool differ = in_steps.count > 1 && in_steps.count < all.count;
+    if (all.count > 1 && !differ && variants[0].in_window == chooser->all_tried.in_window &&
+        chooser->scope_count == 1)
+        variants[WHOLE_WINDOW] = chooser->all_tried;
+    else if (all.count > 1)
+        replay(chooser->model, chooser->plan, &chooser->scopes[WHOLE_WINDOW].span, variants,
+               1 + differ);
+    settle_total(&all, variants[WHOLE_WINDOW].saving, chooser, WHOLE_WINDOW);
+    settle_total(&in_steps, variants[differ].saving, chooser, chooser->scope_count - 1);
+    device->saving_ns = max64(all.saving, in_steps.saving);
+    device->basis = all.basis;
+    device->iterations.saving_ns = in_steps.saving;
+    device->iterations.basis = in_steps.basis;
 }
 
 /* Iterations that nearly fill the window are the window: its ends are parts of them too. */
@@ -252,12 +319,14 @@ static void find_scopes(struct chooser *chooser)
     const struct model *model = chooser->model;
     const struct intervals *steady = &model->iterations->steady;
     struct scope *window = &chooser->scopes[WHOLE_WINDOW];
-    *window = (struct scope){false, true, span_of(model, &model->timeline->window)};
+    *window = (struct scope){BOTH_PARTS, true, span_of(model, &model->timeline->window)};
     chooser->scope_count = 1;
-    if (!steady->list.count || !start_up_is_long(intervals_length(steady), window->span.length))
+    if (!steady->list.count ||
+        !is_worthwhile(window->span.length - intervals_length(steady), window))
         return;
     window->is_loop = false;
-    chooser->scopes[ITERATIONS] = (struct scope){true, true, span_of(model, steady)};
+    chooser->rest = (struct scope){PART_REST, false, window->span};
+    chooser->scopes[ITERATIONS] = (struct scope){PART_STEPS, true, span_of(model, steady)};
     chooser->scope_count = 2;
 }
 
@@ -270,7 +339,7 @@ void choose_fixes(const struct model *model, const struct proposals *proposals,
         chooser.trials[scope] = allocate(fix_count, sizeof(struct trial));
         for (size_t fix = 0; fix < fix_count; fix++)
             trial_init(&chooser.trials[scope][fix], &proposals->by_fix[fix], ledger,
-                       &chooser.scopes[scope]);
+                       scope_for(&chooser, scope, fix));
         run_trials(&chooser, scope);
     }
     add_findings(&chooser, result);

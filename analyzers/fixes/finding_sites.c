@@ -58,7 +58,7 @@ static const char *find_waited_on(const struct trial *trial, struct names *names
     const struct trace *trace = trial->model->trace;
     OWNED int64_t *by_api = allocate(trace->apis.count, sizeof *by_api);
     ARRAY_EACH (wait, &trial->ledger->waits)
-        if (wait->key.fix == trial->change && (!trial->scope->steady_only || wait->key.steady) &&
+        if (wait->key.fix == trial->change && (trial->scope->parts >> wait->key.steady & 1) &&
             (by_api[wait->key.api] += wait->idle) * 2 > trial->cost.total)
             return names_keep(names, trace_api_name(trace, wait->key.api));
     return "";
@@ -74,7 +74,7 @@ static void list_sampled_sites(const struct trial *trial, struct finding *findin
                                struct names *names)
 {
     CLEANUP(array_deinit) struct host_sites sites = {0};
-    struct share_filter filter = ledger_filter(trial->change, trial->scope->steady_only);
+    struct share_filter filter = ledger_filter(trial->change, trial->scope->parts);
     filter.by_holder = filter.holdups == HOLDUP(GIL);
     host_sites_gather(&trial->ledger->profile, filter, finding->device, names, &sites);
     if (filter.by_holder && sites.all.count == 0) {

@@ -6,7 +6,7 @@ static void write_evidence(struct text *out, const struct brief *brief)
     CLEANUP(names_deinit) struct names names = {0};
     CLEANUP(array_deinit) struct host_sites sites = {0};
     const struct trial *trial = brief->trial;
-    struct share_filter filter = ledger_filter(trial->change, trial->scope->steady_only);
+    struct share_filter filter = ledger_filter(trial->change, trial->scope->parts);
     filter.by_holder = true;
     host_sites_gather(&trial->ledger->profile, filter, 0, &names, &sites);
     text_add(out, "The GPU idles while the host waits for the GIL, for ");

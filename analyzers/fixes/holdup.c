@@ -33,36 +33,29 @@ bool recurs_if_periodic(const struct trial *trial)
 
 static struct share_filter filter_of(const struct brief *brief)
 {
-    return ledger_filter(brief->trial->change, brief->trial->scope->steady_only);
+    return ledger_filter(brief->trial->change, brief->trial->scope->parts);
 }
 
 #define EACH_SHARE(share, brief)                                \
     ARRAY_EACH (share, &(brief)->trial->ledger->profile.shares) \
         if (share_passes(share, filter_of(brief)))
 
-/* What comes in few of the iterations is not told as a part of each. */
-static int64_t iterations_of(const struct brief *brief)
-{
-    int64_t count = (int64_t)brief->trial->model->iterations->count;
-    return brief->finding->recurring && brief->count * 2 >= count ? count : 0;
-}
-
 void holdup_add_time(struct text *out, const struct brief *brief, int64_t time)
 {
-    int64_t iterations = iterations_of(brief);
-    text_add(out, format_time(time / max64(1, iterations)).text);
-    if (iterations)
-        text_add(out, " an iteration");
+    int64_t steps = brief_steps(brief);
+    text_add(out, format_time(time / max64(1, steps)).text);
+    if (steps)
+        text_add(out, brief->count * 2 >= steps ? " a step" : " a step on average");
     else if (brief->count > 1)
         text_format(out, " over %s stretches", format_count(brief->count).text);
 }
 
-struct part {
+struct portion {
     const char *name;
     int64_t idle;
 };
 
-COMPARE(compare_parts, struct part)
+COMPARE(compare_parts, struct portion)
 {
     ORDER_BY(b->idle, a->idle);
     return strcmp(a->name, b->name);
@@ -85,7 +78,7 @@ static void add_parts(struct text *out, const struct brief *brief)
 {
     CLEANUP(names_deinit) struct names names = {0};
     CLEANUP(array_deinit) struct host_sites sites = {0};
-    CLEANUP(table_deinit) TABLE(struct part) parts = {0};
+    CLEANUP(table_deinit) TABLE(struct portion) parts = {0};
     host_sites_gather(&brief->trial->ledger->profile, filter_of(brief), 0, &names, &sites);
     ARRAY_EACH (site, &sites.all) {
         const char *name = names_keep(&names, part_name(site));
@@ -105,7 +98,7 @@ static void add_parts(struct text *out, const struct brief *brief)
     for (size_t i = 0; i < count; i++) {
         text_add_separator(out, i, count);
         text_format(out, "%s in %s",
-                    format_time(parts.items[i].idle / max64(1, iterations_of(brief))).text,
+                    format_time(parts.items[i].idle / max64(1, brief_steps(brief))).text,
                     parts.items[i].name);
     }
 }

@@ -19,7 +19,7 @@ bool recurs_if_periodic(const struct trial *trial);
     .concerns = ABOUT_HOST_WORK, .holdup = HOLDUP_##which, .helps_once = true,          \
     .is_promising = promising_if_costly, .is_bound = always_bound
 
-/* Adds "4.1 ms an iteration", or "330 ms in all". */
+/* Adds "4.1 ms a step", or "330 ms over 12 stretches". */
 void holdup_add_time(struct text *out, const struct brief *brief, int64_t time);
 
 /*

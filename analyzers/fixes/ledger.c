@@ -9,8 +9,10 @@ static change_set concerned_with(const struct ledger *ledger, enum concern conce
 
 void ledger_init(struct ledger *ledger, struct tally *tally, struct plan *plan)
 {
-    *ledger = (struct ledger){tally, plan, .costs = allocate(fix_count, sizeof *ledger->costs),
-                              .profile.host = tally->timeline->host};
+    *ledger = (struct ledger){
+        tally, plan, .costs = allocate(fix_count, sizeof *ledger->costs),
+        .phase_costs = allocate(tally->iterations->phases.count * fix_count, sizeof(int64_t)),
+        .profile.host = tally->timeline->host};
     for (size_t fix = 0; fix < fix_count; fix++) {
         for (size_t bit = 0; bit < CONCERN_LIMIT; bit++)
             ledger->concerned[bit] |= fixes[fix]->concerns >> bit & 1 ? CHANGE(fix) : 0;
@@ -24,6 +26,7 @@ void ledger_deinit(struct ledger *ledger)
     host_profile_deinit(&ledger->profile);
     table_deinit(&ledger->waits);
     free(ledger->costs);
+    free(ledger->phase_costs);
 }
 
 static change_set editors_of(const struct ledger *ledger, uint32_t call)
@@ -37,6 +40,7 @@ static void add_cost(struct ledger *ledger, uint32_t fix, bool steady, int64_t t
 {
     struct fix_cost *cost = &ledger->costs[fix][steady];
     cost->total += time;
+    ledger->phase_costs[ledger->phase * fix_count + fix] += time;
     if (size > cost->worst) {
         cost->worst = size;
         cost->worst_gap = gap->stretch;
@@ -185,6 +189,7 @@ void ledger_add_gap(struct ledger *ledger, const struct gap *gap)
 {
     if (gap->thread == NONE)
         return;
+    ledger->phase = iterations_phase_at(ledger->tally->iterations, gap->stretch.start);
     ARRAY_EACH (piece, &gap->pieces)
         add_piece(ledger, gap, piece);
     if (gap->drained_by != NONE)
@@ -195,14 +200,19 @@ void ledger_add_gap(struct ledger *ledger, const struct gap *gap)
         charge_block(ledger, gap);
 }
 
-struct share_filter ledger_filter(size_t fix, bool steady_only)
+struct share_filter ledger_filter(size_t fix, enum part parts)
 {
-    unsigned concerns = fixes[fix]->concerns, steady = steady_only ? TRAIT_STEADY : 0;
-    if (!(concerns & ABOUT_HOLDUP))
-        return (struct share_filter){TRAIT_LAUNCH_BOUND | steady};
-    return (struct share_filter){(concerns & ABOUT_HOST_WORK ? TRAIT_LONG : 0) |
-                                     (concerns & ABOUT_BLOCKS ? TRAIT_DRAINED : 0) | steady,
-                                 1u << fixes[fix]->holdup};
+    unsigned concerns = fixes[fix]->concerns;
+    struct share_filter filter = {parts == PART_STEPS ? TRAIT_STEADY : 0,
+                                  .without = parts == PART_REST ? TRAIT_STEADY : 0};
+    if (!(concerns & ABOUT_HOLDUP)) {
+        filter.traits |= TRAIT_LAUNCH_BOUND;
+        return filter;
+    }
+    filter.traits |= (concerns & ABOUT_HOST_WORK ? TRAIT_LONG : 0) |
+                     (concerns & ABOUT_BLOCKS ? TRAIT_DRAINED : 0);
+    filter.holdups = 1u << fixes[fix]->holdup;
+    return filter;
 }
 
 /* Single pieces gave only rough parts; the pooled ones are the right totals. */
@@ -215,7 +225,7 @@ void ledger_close(struct ledger *ledger)
         int64_t own[2] = {0}, all[2] = {0};
         ARRAY_EACH (share, &ledger->profile.shares) {
             bool steady = share->key.traits & TRAIT_STEADY;
-            own[steady] += share_passes(share, ledger_filter(fix, false)) ? share->idle : 0;
+            own[steady] += share_passes(share, ledger_filter(fix, BOTH_PARTS)) ? share->idle : 0;
             all[steady] += share->key.traits & TRAIT_LONG ? share->idle : 0;
         }
         for (size_t steady = 0; steady < 2; steady++) {
@@ -226,7 +236,7 @@ void ledger_close(struct ledger *ledger)
     }
 }
 
-void ledger_list(const struct ledger *ledger, size_t fix, bool steady_only, struct charges *list)
+void ledger_list(const struct ledger *ledger, size_t fix, enum part parts, struct charges *list)
 {
     if (fixes[fix]->concerns & ABOUT_HOLDUP)
         return;
@@ -241,7 +251,7 @@ void ledger_list(const struct ledger *ledger, size_t fix, bool steady_only, stru
             usage->measured_count,
             usage->total,
             at < ledger->idle.count ? ledger->idle.items[at] : 0};
-        if ((charge.edited || charge.idle) && (steady || !steady_only))
+        if ((charge.edited || charge.idle) && (parts >> steady & 1))
             *ARRAY_PUSH(&list->all) = charge;
     }
 }

@@ -6,6 +6,9 @@
 #include "analyzers/attribution/tally.h"
 #include "analyzers/replay/plan.h"
 
+/* The longest loop, and the rest of the window. Bit n is index n of whatever is kept by part. */
+enum part { PART_REST = 1, PART_STEPS = 2, BOTH_PARTS = 3 };
+
 /* Calls that are alike, and one fix's part in them. */
 struct charge {
     struct {
@@ -17,7 +20,7 @@ struct charge {
     int64_t idle;
 };
 
-/* A fix's idle time, in start-up or in the iterations. */
+/* A fix's idle time, in one part. */
 struct fix_cost {
     int64_t total, worst;
     int64_t stretches; /* for a fix that is about a holdup */
@@ -46,6 +49,8 @@ struct ledger {
     struct host_profile profile;
     TABLE(struct wait_on_thread) waits;
     struct fix_cost (*costs)[2]; /* by fix */
+    int64_t *phase_costs;        /* by phase, then by fix; rough for holdups */
+    size_t phase;                /* of the latest gap */
 };
 
 void ledger_init(struct ledger *ledger, struct tally *tally, struct plan *plan);
@@ -58,9 +63,9 @@ void ledger_add_gap(struct ledger *ledger, const struct gap *gap);
 void ledger_close(struct ledger *ledger);
 
 /* The shares of the profile that the fix is about, or is placed by. */
-struct share_filter ledger_filter(size_t fix, bool steady_only);
+struct share_filter ledger_filter(size_t fix, enum part parts);
 
 /* Adds all that the fix edits or is charged with. */
-void ledger_list(const struct ledger *ledger, size_t fix, bool steady_only, struct charges *list);
+void ledger_list(const struct ledger *ledger, size_t fix, enum part parts, struct charges *list);
 
 #endif

@@ -23,8 +23,8 @@ static bool is_promising(const struct trial *trial)
 static void write_evidence(struct text *out, const struct brief *brief)
 {
     brief_add_calls(out, brief);
-    text_format(out, "; for %s the GPU only copies",
-                format_time(brief->trial->scope->span.copy_only).text);
+    text_add(out, "; the GPU only copies for ");
+    brief_add_time(out, brief, brief->trial->scope->span.copy_only);
 }
 
 static const char *advice(const struct brief *brief)

@@ -11,10 +11,8 @@ static void write_evidence(struct text *out, const struct brief *brief)
     } else if (holdup_has_stacks(brief)) {
         holdup_add_evidence(out, brief, "While the GPU waits, host code takes");
     } else {
-        text_add(out, "Long host code keeps the GPU waiting ");
-        brief_add_how_often(out, brief);
-        text_add(out, ", for ");
-        brief_add_idle(out, brief, " in all");
+        text_add(out, "Long stretches of host code keep the GPU waiting for ");
+        brief_add_idle(out, brief, "");
     }
 }
 

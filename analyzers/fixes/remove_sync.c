@@ -20,7 +20,7 @@ static void write_evidence(struct text *out, const struct brief *brief)
 {
     brief_add_calls(out, brief);
     text_add(out, "; the queue runs empty, and the GPU then idles for ");
-    brief_add_idle(out, brief, " in all");
+    brief_add_idle(out, brief, "");
 }
 
 static const char *advice(const struct brief *brief)

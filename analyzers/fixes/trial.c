@@ -1,18 +1,55 @@
 #include "fix.h"
 
+/* The loop, other than the longest, that holds most of the cost; or NONE. */
+static uint32_t other_loop_of(const struct trial *trial)
+{
+    const struct iterations *iterations = trial->model->iterations;
+    const int64_t *costs = &trial->ledger->phase_costs[trial->change];
+    int64_t all = 0;
+    for (size_t phase = 0; phase < iterations->phases.count; phase++)
+        if (phase != iterations->main_phase || (trial->scope->parts & PART_STEPS))
+            all += costs[phase * fix_count];
+    for (uint32_t phase = 0; phase < iterations->phases.count; phase++)
+        if (iterations->phases.items[phase].steps && phase != iterations->main_phase &&
+            costs[phase * fix_count] * 2 > all)
+            return phase;
+    return NONE;
+}
+
+static void find_recurrence(struct trial *trial)
+{
+    const struct iterations *iterations = trial->model->iterations;
+    const struct fix *fix = trial->fix;
+    if (!trial->scope->is_loop) {
+        trial->loop = fix->recurs(trial) ? other_loop_of(trial) : NONE;
+        trial->recurs = trial->loop != NONE;
+        return;
+    }
+    /* What a profiler's only step does once, each step does. */
+    trial->recurs = fix->recurs(trial) ||
+                    (iterations->count == 1 && fix->helps_once && !(fix->concerns & ABOUT_LOADING));
+    trial->loop = trial->recurs && iterations->count ? (uint32_t)iterations->main_phase : NONE;
+}
+
 void trial_init(struct trial *trial, const struct proposal *proposal, const struct ledger *ledger,
                 const struct scope *scope)
 {
     size_t change = proposal->change;
-    const struct fix_cost *costs = ledger->costs[change];
     *trial = (struct trial){fixes[change], proposal->model, ledger, scope, change};
-    ledger_list(ledger, change, scope->steady_only, &trial->charges);
+    ledger_list(ledger, change, scope->parts, &trial->charges);
     ARRAY_EACH (charge, &trial->charges.all)
         trial->count += charge->edited ? charge->count : 0;
-    trial->count += costs[1].stretches + (scope->steady_only ? 0 : costs[0].stretches);
-    trial->repeats = proposal->repeats[1] + (scope->steady_only ? 0 : proposal->repeats[0]);
-    trial->cost = costs[scope->steady_only || costs[1].worst >= costs[0].worst];
-    trial->cost.total = costs[1].total + (scope->steady_only ? 0 : costs[0].total);
+    for (size_t part = 0; part < 2; part++) {
+        if (!(scope->parts >> part & 1))
+            continue;
+        struct fix_cost cost = ledger->costs[change][part];
+        int64_t total = trial->cost.total + cost.total;
+        trial->count += cost.stretches;
+        trial->repeats += proposal->repeats[part];
+        trial->cost = cost.worst >= trial->cost.worst ? cost : trial->cost;
+        trial->cost.total = total;
+    }
+    find_recurrence(trial);
 }
 
 void trial_deinit(struct trial *trial)

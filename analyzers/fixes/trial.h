@@ -1,6 +1,6 @@
 /*
- * One fix, tried on the whole window or on the iterations alone, so that start-up cannot inflate
- * it; and the questions that several fixes ask of that.
+ * One fix, tried on the steps alone, so that start-up cannot inflate it, or on the window; and
+ * the questions that several fixes ask of that.
  */
 #ifndef GPUGAP_ANALYZERS_TRIAL_H
 #define GPUGAP_ANALYZERS_TRIAL_H
@@ -14,8 +14,8 @@ enum { LEAST_PERCENT = 2 };
 
 /* The time that a fix is tried on. */
 struct scope {
-    bool steady_only;
-    bool is_loop; /* it holds no long start-up beside the iterations */
+    enum part parts; /* where it is made */
+    bool is_loop;    /* it holds nothing of note beside the longest loop, if there is one */
     struct span span;
 };
 
@@ -29,7 +29,8 @@ struct trial {
     int64_t count;   /* of the calls or stretches that it edits */
     int64_t repeats; /* from proposal_count */
     struct fix_cost cost;
-    bool is_replayed;
+    uint32_t loop; /* the phase in which it recurs, or NONE */
+    bool recurs, is_replayed;
     struct saving replayed;
     int64_t saving; /* the one to report */
     bool is_bound;

@@ -14,8 +14,10 @@ static bool recurs(const struct trial *trial)
 
 static void write_evidence(struct text *out, const struct brief *brief)
 {
-    text_add(out, "CUDA spends ");
-    brief_add_idle(out, brief, " creating its context or loading code while the GPU waits");
+    text_add(out, "Start-up work takes ");
+    brief_add_idle(
+        out, brief,
+        " while the GPU waits: creating a context, loading code, or a library's first use");
 }
 
 static const char *advice(const struct brief *brief)

@@ -3,7 +3,7 @@
 #define GPUGAP_ANALYZERS_MODEL_H
 
 #include "analyzers/timeline/dispatch.h"
-#include "analyzers/timeline/iterations.h"
+#include "analyzers/timeline/steps/iterations.h"
 #include "room.h"
 #include "streams.h"
 

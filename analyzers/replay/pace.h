@@ -5,8 +5,8 @@
 #ifndef GPUGAP_ANALYZERS_PACE_H
 #define GPUGAP_ANALYZERS_PACE_H
 
-#include "analyzers/timeline/iterations.h"
 #include "analyzers/timeline/schedule.h"
+#include "analyzers/timeline/steps/iterations.h"
 
 /*
  * By call: the HOLDUP() that most of such a wait before it is, or 0. The caller frees it. NULL if

@@ -8,16 +8,15 @@ static void find_hidden(const struct pass *pass, struct lane *lane)
         if (!(pass->plan->used[change] & EDIT_HIDE_HOST_WORK))
             continue;
         const double *share = pass->plan->host_share[change];
-        if (variant->in_window & CHANGE(change)) {
+        bool in_rest = (variant->in_window | variant->in_rest) & CHANGE(change),
+             in_steps = (variant->in_window | variant->in_iterations) & CHANGE(change);
+        lane->hidden_share[0] += in_rest ? share[0] : 0;
+        lane->hidden_share[1] += in_steps ? share[1] : 0;
+        if (in_rest)
             lane->hidden = (struct interval){INT64_MIN, INT64_MAX};
-            lane->hidden_share[0] += share[0];
-            lane->hidden_share[1] += share[1];
-        } else if (variant->in_iterations & CHANGE(change)) {
-            if (lane->hidden.start == lane->hidden.end)
-                lane->hidden = (struct interval){iterations->on_host.start,
-                                                 ARRAY_LAST(&iterations->steady.list)->end};
-            lane->hidden_share[1] += share[1];
-        }
+        else if (in_steps && lane->hidden.start == lane->hidden.end)
+            lane->hidden = (struct interval){iterations->on_host.start,
+                                             ARRAY_LAST(&iterations->steady.list)->end};
     }
 }
 
@@ -26,8 +25,10 @@ static unsigned edits_in(const struct plan *plan, uint32_t row, const struct var
 {
     unsigned scope = plan_scope(plan, row);
     unsigned in_window = plan_edits(plan, row, variant->in_window) | variant->everywhere,
-             in_iterations = plan_edits(plan, row, variant->in_iterations);
+             in_iterations = plan_edits(plan, row, variant->in_iterations),
+             in_rest = plan_edits(plan, row, variant->in_rest);
     return (scope & FACT_IN_WINDOW ? in_window : 0) | (scope & FACT_STEADY ? in_iterations : 0) |
+           (scope == FACT_IN_WINDOW ? in_rest : 0) | (in_rest & EDIT_HIDE_HOST_WORK) |
            ((in_window | in_iterations) & (EDIT_HIDE_HOST_WORK | EDIT_FEED));
 }
 

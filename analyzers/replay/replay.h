@@ -31,9 +31,10 @@ struct saving {
 
 /* One way that the program might have been written. */
 struct variant {
-    change_set in_window, in_iterations; /* the plan's changes, and where each is made */
-    unsigned everywhere;                 /* edits to every call in the window */
-    struct saving saving;                /* out */
+    /* The plan's changes, and where each is made: the rest is the window less the iterations. */
+    change_set in_window, in_iterations, in_rest;
+    unsigned everywhere;  /* edits to every call in the window */
+    struct saving saving; /* out */
 };
 
 /* Returns the time that comes from delays which nothing explains; every variant keeps those. */

@@ -1,6 +1,7 @@
 #include "range_index.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 #include "src/base/sort.h"
 #include "src/base/text.h"
@@ -19,12 +20,26 @@ static size_t stem_length(const char *name)
     return stem ? stem : length;
 }
 
+/* "epoch 2, step 17" becomes "epoch *, step *". */
+static uint32_t add_without_numbers(struct names *names, const char *name)
+{
+    TEXT(text);
+    for (const char *at = name; *at;) {
+        size_t digits = strspn(at, "0123456789"), others = strcspn(at, "0123456789");
+        text_append(&text, digits ? "*" : at, digits ? 1 : others);
+        at += digits + others;
+    }
+    return names_add(names, text_string(&text));
+}
+
+/* Names that differ only in their numbers. */
 struct family {
-    uint32_t stem;
+    uint32_t pattern;
+    uint32_t stem; /* what they all start with, if only a last number differs; else NONE */
     uint32_t names, ranges;
 };
 
-/* "#7" is always a counter. Another number is one if the family's names hardly repeat. */
+/* "#7" is always a counter. Other numbers are if the family's names hardly repeat. */
 static void assign_labels(struct range_index *index)
 {
     const struct trace *trace = index->trace;
@@ -34,9 +49,11 @@ static void assign_labels(struct range_index *index)
     ARRAY_EACH (range, &trace->ranges) {
         if (!family_of[range->name]) {
             const char *name = trace_name(trace, range->name);
-            uint32_t stem = names_intern(&index->labels, name, stem_length(name));
-            family_of[range->name] = TABLE_INTERN(&families, &stem) + 1;
-            families.items[family_of[range->name] - 1].names++;
+            uint32_t pattern = add_without_numbers(&index->labels, name),
+                     stem = names_intern(&index->labels, name, stem_length(name));
+            family_of[range->name] = TABLE_INTERN(&families, &pattern) + 1;
+            struct family *family = &families.items[family_of[range->name] - 1];
+            family->stem = family->names++ == 0 || family->stem == stem ? stem : NONE;
         }
         families.items[family_of[range->name] - 1].ranges++;
     }
@@ -45,10 +62,14 @@ static void assign_labels(struct range_index *index)
             continue;
         const struct family *family = &families.items[family_of[name] - 1];
         const char *text = trace_name(trace, name);
-        bool counter =
-            text[stem_length(text)] == '#' ||
-            (family->names >= 3 && family->ranges <= family->names * trace->processes.count);
-        index->label_of[name] = counter ? family->stem : names_add(&index->labels, text);
+        size_t stem = stem_length(text);
+        bool counts =
+            family->names >= 3 && family->ranges <= family->names * trace->processes.count;
+        index->label_of[name] = text[stem] == '#'      ? names_intern(&index->labels, text, stem)
+                                : !counts              ? names_add(&index->labels, text)
+                                : family->stem != NONE ? family->stem
+                                                       : family->pattern;
+        index->step_of[name] = names_add(&index->labels, vendor_step_label(text));
     }
 }
 
@@ -89,6 +110,7 @@ void range_index_init(struct range_index *index, const struct trace *trace)
     *index =
         (struct range_index){.trace = trace,
                              .label_of = allocate(name_count, sizeof(uint32_t)),
+                             .step_of = allocate(name_count, sizeof(uint32_t)),
                              .is_library_domain = allocate(name_count, sizeof(bool)),
                              .parents = allocate(trace->ranges.count, sizeof(uint32_t)),
                              .cursors = allocate(trace->threads.count, sizeof(uint32_t)),
@@ -109,6 +131,7 @@ void range_index_deinit(struct range_index *index)
 {
     names_deinit(&index->labels);
     free(index->label_of);
+    free(index->step_of);
     free(index->is_library_domain);
     free(index->parents);
     free(index->cursors);
@@ -160,4 +183,32 @@ struct enclosing range_index_at(struct range_index *index, uint32_t thread, int6
         found.until = min64(found.until, borrowed.until);
     }
     return found;
+}
+
+struct range_matcher range_matcher_for(const struct range_index *ranges, const char *pattern)
+{
+    struct range_matcher matcher = {ranges, pattern, NULL};
+    matcher.verdicts = allocate(names_count(&ranges->trace->names), sizeof *matcher.verdicts);
+    return matcher;
+}
+
+void range_matcher_deinit(struct range_matcher *matcher)
+{
+    free(matcher->verdicts);
+}
+
+bool range_matches(struct range_matcher *matcher, const struct range *range)
+{
+    if (matcher->verdicts[range->name] == RANGE_UNTRIED) {
+        const struct range_index *ranges = matcher->ranges;
+        const char *name = trace_name(ranges->trace, range->name), *pattern = matcher->pattern;
+        const char *label = range_label(ranges, ranges->label_of[range->name]);
+        bool found = strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0 ||
+                     strcmp(pattern, label) == 0 ||
+                     strcmp(pattern, range_label(ranges, ranges->step_of[range->name])) == 0 ||
+                     (strcmp(name, label) != 0 && strlen(pattern) == stem_length(name) &&
+                      starts_with(name, pattern));
+        matcher->verdicts[range->name] = found ? RANGE_MATCHES : RANGE_DIFFERS;
+    }
+    return matcher->verdicts[range->name] == RANGE_MATCHES;
 }

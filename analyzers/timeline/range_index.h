@@ -9,6 +9,7 @@ struct range_index {
     struct names labels;
     /* By a range's name in the trace: "ProfilerStep#101" and "step 7" lose their counters. */
     uint32_t *label_of;
+    uint32_t *step_of;       /* by name: the label of a profiler's own steps, or 0 */
     bool *is_library_domain; /* by name: CUB, NCCL and others mark ranges unasked */
     uint32_t *parents;       /* by range: the latest earlier one that is open at its start */
     uint32_t *cursors;       /* by thread */
@@ -32,5 +33,16 @@ static inline const char *range_label(const struct range_index *index, uint32_t 
 {
     return names_get(&index->labels, label);
 }
+
+/* Matches each range name once, though there may be millions of ranges. */
+struct range_matcher {
+    const struct range_index *ranges;
+    const char *pattern; /* a name, a label or a glob */
+    enum { RANGE_UNTRIED, RANGE_MATCHES, RANGE_DIFFERS } * verdicts;
+};
+
+struct range_matcher range_matcher_for(const struct range_index *ranges, const char *pattern);
+void range_matcher_deinit(struct range_matcher *matcher);
+bool range_matches(struct range_matcher *matcher, const struct range *range);
 
 #endif

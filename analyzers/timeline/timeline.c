@@ -53,6 +53,20 @@ void timeline_deinit(struct timeline *timeline)
     intervals_deinit(&timeline->window);
 }
 
+size_t timeline_launched_from(const struct timeline *timeline, size_t low, int64_t time)
+{
+    size_t high = low;
+    for (size_t stride = 1;
+         high < timeline->count &&
+         timeline_launch_time(timeline, timeline_launched(timeline, high)) < time;
+         stride *= 2) {
+        low = high + 1;
+        high = high + stride < timeline->count ? high + stride : timeline->count;
+    }
+    SKIP_WHILE(low, high, timeline_launch_time(timeline, timeline_launched(timeline, at)) < time);
+    return low;
+}
+
 int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor *cursor,
                              int64_t time)
 {

@@ -50,6 +50,9 @@ static inline const struct operation *timeline_launched(const struct timeline *t
     return &timeline->operations[timeline->launch_order[position]];
 }
 
+/* The first position from `low` on whose launch began at or after `time`; else the count. */
+size_t timeline_launched_from(const struct timeline *timeline, size_t low, int64_t time);
+
 static inline bool timeline_in_window(const struct timeline *timeline,
                                       const struct operation *operation)
 {

@@ -1,5 +1,7 @@
 #include "vendor.h"
 
+#include <fnmatch.h>
+
 /* From the same recordings as the header's times: a change of engine costs more. */
 int64_t vendor_dispatch_gap(enum operation_kind before, enum operation_kind after)
 {
@@ -24,6 +26,20 @@ bool vendor_is_communication(const char *kernel)
 {
     static const char *const prefixes[] = {"nccl", "rccl", "void nccl", "void rccl", NULL};
     return starts_with_any(kernel, prefixes);
+}
+
+/* From torch/profiler/profiler.py, vLLM's v1/worker/gpu_worker.py and traces of SGLang. */
+const char *vendor_step_label(const char *range)
+{
+    static const struct {
+        const char *pattern, *label;
+    } steps[] = {{"ProfilerStep#*", "ProfilerStep"},
+                 {"execute_*context_*_generation_*", "execute"},
+                 {"step\\[[A-Z]* bs=*", "step"}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        if (fnmatch(steps[i].pattern, range, 0) == 0)
+            return steps[i].label;
+    return "";
 }
 
 /* The names that these libraries give to nvtxDomainCreate. */

@@ -27,6 +27,9 @@ double vendor_link_rate(const struct device *device);
 
 bool vendor_is_communication(const char *kernel);
 
+/* If a profiler gives this name to each step, the label for them all; else "". */
+const char *vendor_step_label(const char *range);
+
 /* Whether the NVTX domain is a library's, which marks ranges unasked. */
 bool vendor_is_library_domain(const char *domain);
 

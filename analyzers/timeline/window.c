@@ -1,45 +1,11 @@
 #include "window.h"
 
-#include <fnmatch.h>
-
 #include "src/base/sort.h"
 
 bool window_options_given(const struct window_options *options)
 {
-    return options->range || options->steady || options->from >= 0 || options->to >= 0 ||
-           options->device >= 0 || options->ignore_gaps_over >= 0;
-}
-
-/* Matches each range name once, though there may be millions of ranges. */
-struct range_matcher {
-    const struct range_index *ranges;
-    const char *pattern;
-    enum { UNTRIED, MATCHES, DIFFERS } * verdicts;
-};
-
-static void matcher_deinit(struct range_matcher *matcher)
-{
-    free(matcher->verdicts);
-}
-
-static struct range_matcher matcher_for(const struct range_index *ranges, const char *pattern)
-{
-    struct range_matcher matcher = {ranges, pattern, NULL};
-    matcher.verdicts = allocate(names_count(&ranges->trace->names), sizeof *matcher.verdicts);
-    return matcher;
-}
-
-static bool matches(struct range_matcher *matcher, const struct range *range)
-{
-    if (matcher->verdicts[range->name] == UNTRIED) {
-        const char *name = trace_name(matcher->ranges->trace, range->name),
-                   *pattern = matcher->pattern;
-        const char *label = range_label(matcher->ranges, matcher->ranges->label_of[range->name]);
-        bool found = strcmp(pattern, name) == 0 || strcmp(pattern, label) == 0 ||
-                     fnmatch(pattern, name, 0) == 0;
-        matcher->verdicts[range->name] = found ? MATCHES : DIFFERS;
-    }
-    return matcher->verdicts[range->name] == MATCHES;
+    return options->range || options->step || options->steady || options->from >= 0 ||
+           options->to >= 0 || options->device >= 0 || options->ignore_gaps_over >= 0;
 }
 
 struct label_time {
@@ -56,10 +22,10 @@ COMPARE(compare_label_times, struct label_time)
 struct error *window_check_range(const struct range_index *ranges, const char *name)
 {
     enum { LISTED = 20 };
-    CLEANUP(matcher_deinit) struct range_matcher matcher = matcher_for(ranges, name);
+    CLEANUP(range_matcher_deinit) struct range_matcher matcher = range_matcher_for(ranges, name);
     CLEANUP(table_deinit) TABLE(struct label_time) labels = {0};
     ARRAY_EACH (range, &ranges->trace->ranges) {
-        if (matches(&matcher, range))
+        if (range_matches(&matcher, range))
             return NULL;
         const char *label = range_label(ranges, ranges->label_of[range->name]);
         TABLE_ROW(&labels, &label)->time += range->end - range->start;
@@ -124,12 +90,12 @@ static void find_launched_work(const struct timeline *timeline, struct launch_sp
 static void choose_range(struct timeline *timeline, const char *name)
 {
     const struct trace *trace = timeline->trace;
-    CLEANUP(matcher_deinit)
-    struct range_matcher matcher = matcher_for(&timeline->host->ranges, name);
+    CLEANUP(range_matcher_deinit)
+    struct range_matcher matcher = range_matcher_for(&timeline->host->ranges, name);
     CLEANUP(launch_spans_deinit) struct launch_spans spans = launch_spans_create(trace);
     ARRAY_EACH (range, &trace->ranges) {
         uint32_t process = trace->threads.items[range->thread].process;
-        if (timeline->uses_device[process] && matches(&matcher, range))
+        if (timeline->uses_device[process] && range_matches(&matcher, range))
             intervals_add(&spans.host[process], range->start, range->end);
     }
     find_launched_work(timeline, &spans);
@@ -252,6 +218,8 @@ void window_describe(struct text *out, const struct trace *trace,
         text_format(out, "from %s%s", format_time(options->from).text, options->to >= 0 ? " " : "");
     if (options->to >= 0)
         text_format(out, "to %s", format_time(options->to).text);
+    if (options->step)
+        text_format(out, ", steps by %s", options->step);
     if (options->steady)
         text_add(out, ", steady state");
     if (options->ignore_gaps_over >= 0)

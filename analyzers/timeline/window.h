@@ -7,7 +7,7 @@
 
 /* A number that was not given is -1. `from` and `to` count from the trace's origin. */
 struct window_options {
-    const char *range;
+    const char *range, *step;
     bool steady;
     int64_t from, to, device, ignore_gaps_over;
 };
@@ -22,7 +22,8 @@ bool window_options_given(const struct window_options *options);
 /* Fails, listing the ranges there are, if none has the name. */
 MUST_CHECK struct error *window_check_range(const struct range_index *ranges, const char *name);
 
-/* Sets the timeline's window by all options but `steady`, which needs the iterations. */
+/* Sets the timeline's window by all options but `steady` and `step`, which iterations_find takes.
+ */
 void window_choose(struct timeline *timeline, const struct window_options *options);
 
 /* Adds "range measure" or the like. With no trace, it leaves out the default window's name. */

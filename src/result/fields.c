@@ -60,7 +60,13 @@ static const struct field trace_fields[] = {
 static const struct field iteration_fields[] = {
     INTEGER(count), PLAIN(OPTIONAL_STRING, range), INTEGER(operations), INTEGER(span_ns),
     INTEGER(idle_ns), INTEGER(startup_ns), INTEGER(median_ns), INTEGER(p99_ns), INTEGER(worst_ns),
-    CAUSES, END};
+    CAUSES, INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND), END};
+#undef OF
+
+#define OF struct phase_result
+static const struct field phase_fields[] = {
+    LABEL(kind, phase_kind_names, PHASE_OTHER), PLAIN(OPTIONAL_STRING, name), INTEGER(start_ns),
+    INTEGER(end_ns), INTEGER(idle_ns), INTEGER(steps), END};
 #undef OF
 
 #define OF struct device_result
@@ -71,7 +77,8 @@ static const struct field device_fields[] = {
     INTEGER(comm_only_ns), CAUSES, LABELLED(TIMES, host_states, state_names, STATE_UNSEEN),
     INTEGER(cpu_wait_ns), PLAIN(BOOL, healthy),
     PLAIN(OPTIONAL_INTEGER, tracing_ns), INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND),
-    OBJECT(iterations, iteration_fields), END};
+    OBJECT(iterations, iteration_fields), LIST(phases, phase_fields),
+    PLAIN(OPTIONAL_INTEGER, main_phase), END};
 #undef OF
 
 #define OF struct call_result
@@ -103,7 +110,7 @@ static const struct field finding_site_fields[] = {
 #define OF struct finding
 static const struct field finding_fields[] = {
     DEVICE, STRING(fix), STRING(title), INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND),
-    PLAIN(OPTIONAL_STRING, after),
+    PLAIN(OPTIONAL_STRING, after), PLAIN(OPTIONAL_INTEGER, phase), PLAIN(BOOL, without_steps),
     PLAIN(BOOL, recurring), LIST(apis, NULL), LIST(sites, finding_site_fields),
     PLAIN(OPTIONAL_STRING, waited_on), STRING(evidence), STRING(advice),
     PLAIN(OPTIONAL_INTEGER, worst_gap_ns), END};

@@ -93,6 +93,9 @@ bool start_up_is_long(int64_t span, int64_t window)
 bool finding_is_of_iterations(const struct result *result, const struct finding *finding)
 {
     const struct device_result *device = &result->devices.items[finding->device];
+    if (device->phases.count)
+        return finding->phase >= 0 && finding->phase == device->main_phase &&
+               device->iterations.count;
     return finding->recurring && device->iterations.count &&
            start_up_is_long(device->iterations.span_ns, device->window_ns);
 }

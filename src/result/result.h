@@ -29,6 +29,15 @@ struct iteration_summary {
     int64_t span_ns, idle_ns, startup_ns;
     int64_t median_ns, p99_ns, worst_ns;
     int64_t causes[CAUSE_COUNT]; /* idle time in one, on average */
+    int64_t saving_ns;           /* of the findings in them together */
+    enum basis basis;
+};
+
+/* A loop, or the time before, between or after loops. */
+struct phase_result {
+    enum phase_kind kind;
+    const char *name; /* the range that marks its steps, or "" */
+    int64_t start_ns, end_ns, idle_ns, steps;
 };
 
 struct device_result {
@@ -45,7 +54,9 @@ struct device_result {
     int64_t tracing_ns; /* -1: not estimated */
     int64_t saving_ns;  /* of all its findings together */
     enum basis basis;
-    struct iteration_summary iterations;
+    struct iteration_summary iterations; /* of the longest loop */
+    ARRAY(struct phase_result) phases;   /* none in a report from before they were listed */
+    int64_t main_phase;                  /* that loop's place among them; -1: none */
 };
 
 struct call_result {
@@ -103,6 +114,8 @@ struct finding {
     enum basis basis;
     const char *after; /* a fix whose saving this one's leaves out, or "" */
     bool recurring;
+    bool without_steps; /* the fix is made only outside the longest loop */
+    int64_t phase;      /* the loop that it recurs in, among its device's phases; -1: none */
     ARRAY(const char *) apis;
     ARRAY(struct site_result) sites;
     const char *waited_on, *evidence, *advice;
@@ -228,12 +241,10 @@ void result_order(struct result *result);
 compare_fn compare_site_results, compare_range_results, compare_host_results, compare_work_results,
     compare_host_stacks, compare_host_sites;
 
-/*
- * Whether iterations of this span leave so much of the window that they are judged apart from it.
- */
+/* Whether the steps leave so much of the window that the reader must be told of the rest. */
 bool start_up_is_long(int64_t span, int64_t window);
 
-/* What a finding's saving is a share of: the iterations, if it recurs after a long start-up. */
+/* Whether a finding's saving is all in the longest loop, and so can be given a step at a time. */
 bool finding_is_of_iterations(const struct result *result, const struct finding *finding);
 
 /* Whether the device's findings, or any one of them, would save a tenth of their time. */

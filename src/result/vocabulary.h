@@ -1,6 +1,6 @@
 /*
- * The causes, the states of host time, and the bases of a saving. Their names are part of the
- * contract with outside scripts.
+ * The causes, the states of host time, the bases of a saving and the kinds of phase. Their names
+ * are part of the contract with outside scripts.
  */
 #ifndef GPUGAP_RESULT_VOCABULARY_H
 #define GPUGAP_RESULT_VOCABULARY_H
@@ -35,8 +35,11 @@ enum host_state {
 /* A saving is either replayed faithfully, or only an upper bound. */
 enum basis { BASIS_REPLAY, BASIS_BOUND, BASIS_COUNT };
 
+enum phase_kind { PHASE_STARTUP, PHASE_LOOP, PHASE_OTHER, PHASE_KIND_COUNT };
+
 extern const char *const cause_names[CAUSE_COUNT];
 extern const char *const state_names[STATE_COUNT];
 extern const char *const basis_names[BASIS_COUNT];
+extern const char *const phase_kind_names[PHASE_KIND_COUNT];
 
 #endif

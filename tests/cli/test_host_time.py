@@ -164,8 +164,8 @@ def test_what_is_left_after_another_fix_is_told_beside_the_whole(trace):
     samples = in_each_gap(2000, 3000, "running", [own("log")])
     result = report(save(synced_loop(2000, 3000), samples, trace))
     assert fixes(result) == ["remove-sync", "overlap-host-work"]
-    alone = re.search(r"alone it is (\d+) ms", result["findings"][1]["evidence"])
-    assert int(alone[1]) == pytest.approx(600, abs=15)
+    alone = re.search(r"alone it is ([\d.]+) ms a step", result["findings"][1]["evidence"])
+    assert float(alone[1]) == pytest.approx(3, abs=0.075)
 
 
 def test_a_lock_taken_in_passing_sets_no_pace(trace):

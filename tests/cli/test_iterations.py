@@ -1,24 +1,157 @@
-"""Which repeats are taken for the program's loop."""
+"""Which repeats are taken for the program's steps, and what lies around them."""
 
 import contextlib
+import lzma
+import random
 import sqlite3
 
 import pytest
 
-from harness import gpugap, report
-from timelines import Timeline, repeat
+from harness import FIXTURES, codes, gpugap, report
+from timelines import Timeline, loop, repeat
 
 
-def iterations_of(trace):
-    found = report(trace)["devices"][0]["iterations"]
+def iterations_of(trace, *options):
+    found = report(trace, *options)["devices"][0]["iterations"]
     return found["range"], found["count"]
+
+
+def phases_of(trace, *options):
+    (device,) = report(trace, *options)["devices"]
+    phases = device["phases"]
+    assert sum(phase["idle_ns"] for phase in phases) == device["idle_ns"]
+    assert [p["end_ns"] for p in phases[:-1]] == [p["start_ns"] for p in phases[1:]]
+    assert phases[-1]["end_ns"] - phases[0]["start_ns"] == device["window_ns"]
+    return [(phase["kind"], phase["steps"]) for phase in phases]
+
+
+def spell(work):
+    """A kernel for each letter. '>' uploads, '<' reads back, and '_' is a pause of 50 ms."""
+    timeline, now = Timeline(), 0
+    for sign in work:
+        if sign in "<>":
+            kind = "DtoH (Device -> Pinned)" if sign == "<" else "HtoD (Pinned -> Device)"
+            timeline.copy("cudaMemcpyAsync", now, 5, now + 8, 10, kind, 4096)
+        elif sign != "_":
+            timeline.launch(now, now + 8, 10, sign)
+        now += 50_000 if sign == "_" else 20
+    return timeline
+
+
+def every(period, step, extra, steps):
+    return "".join(step + extra * (number % period == period - 1) for number in range(steps))
+
+
+def varying(steps, make):
+    chance = random.Random(1)
+    return "".join(make(chance) for _ in range(steps))
+
+
+FORWARD = ">ab" + "cdedfg" * 6 + "hij"
+TRAINING = FORWARD + "kl" + "mnonpq" * 6 + "rstu"
+DECODING = "ab" + "cdedfg" * 20 + "hijk<"
+SHAPES = {
+    "a read-back every 25 steps": (every(25, "ab", "<", 150), 150),
+    "a residual every 10": (every(10, "a", "bc<", 200), 200),
+    "diagnostics every 128": (every(128, "ab", "cdefg<", 640), 640),
+    "a log line every 8": (every(8, TRAINING, "v<<", 64), 64),
+    "a log line every other step": (every(2, TRAINING, "v<", 40), 40),
+    "an evaluation after each epoch": (every(20, TRAINING, (FORWARD + "v<") * 4, 80), 80),
+    "twenty layers": (DECODING * 30, 30),
+    "three passes through them": (DECODING * 3, 3),
+    "ten like layers after an upload": ((">" + "ab" * 10 + "<") * 40, 40),
+    "four stages and their sum": (("ab" * 4 + "c") * 50, 50),
+    "nothing that comes once": ("aabb" * 30, 30),
+    "kernels chosen by size": (
+        varying(60, lambda chance: TRAINING.replace("e", chance.choice("eEFGH"))),
+        60,
+    ),
+    "a solver that takes as long as it needs": (
+        varying(10, lambda chance: "x" + "abc<" * chance.randrange(20, 40)),
+        None,
+    ),
+    "the marker in the set-up too": ("a>>wxyz>ab>>>wxy" + "ab<" * 100, 100),
+    "after more autotuning than work": (
+        varying(3000, lambda chance: chance.choice("klmnopqrstuvwxyz")) + "_" + ">ab<" * 150,
+        150,
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_step_is_one_pass_of_the_programmers_loop(tmp_path, shape):
+    work, steps = SHAPES[shape]
+    expected = pytest.approx(steps or work.count("<"), rel=0.02)
+    assert iterations_of(spell(work).save(tmp_path / "t")) == (None, expected)
+
+
+def test_work_in_no_order_has_no_steps(tmp_path):
+    trace = spell(varying(2000, lambda chance: chance.choice("abcdefghijkl"))).save(tmp_path / "t")
+    assert iterations_of(trace) == (None, 0)
+    assert phases_of(trace) == [("other", 0)]
+
+
+def test_a_graphs_nodes_are_no_steps(tmp_path):
+    timeline = Timeline()
+    for now in range(0, 2000, 1000):
+        timeline.call("cudaGraphLaunch", now, 10)
+        for node in range(60):
+            timeline.work("kernel", "abc"[node % 3], now + 20 + 10 * node, 9)
+    assert iterations_of(timeline.save(tmp_path / "t")) == (None, 0)
+
+
+def test_each_loop_is_a_phase_and_the_longest_is_described(tmp_path):
+    trace = spell("wxyz" + "abcd" * 300 + "vu" + "efg<" * 900 + "z").save(tmp_path / "t")
+    loops = [("loop", 300), ("other", 0), ("loop", 900)]
+    assert phases_of(trace) == [("startup", 0), *loops, ("other", 0)]
+    assert iterations_of(trace) == (None, 900)
+    assert phases_of(trace, "--steady") == [("loop", 900)]
+
+
+def test_a_first_call_that_plans_for_each_shape_is_start_up(tmp_path):
+    trace = spell(("_" + DECODING) * 30 + DECODING * 30).save(tmp_path / "t")
+    assert phases_of(trace) == [("startup", 0), ("loop", 31)]
+
+
+def test_slow_steps_that_go_on_coming_are_the_loops_own(tmp_path):
+    assert iterations_of(spell(every(5, "abc", "_", 100)).save(tmp_path / "t")) == (None, 100)
+
+
+def marked(names, work=DECODING):
+    timeline = spell(work * len(names))
+    for number, name in enumerate(names):
+        timeline.span("user_annotation", name, 20 * len(work) * number - 1, 20 * len(work) - 1)
+    return timeline
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["ProfilerStep#7"], ("ProfilerStep", 1)),
+        (["execute_context_1(888)_generation_0(0)"], ("execute", 1)),
+        (["step[EXTEND bs=2]", "step[DECODE bs=32]"], ("step", 2)),
+        ([f"epoch {n // 4}, batch {n % 4} of 4" for n in range(12)], ("epoch *, batch * of *", 12)),
+        ([f"iter_{n}_train" for n in range(5)], ("iter_*_train", 5)),
+    ],
+)
+def test_ranges_mark_steps(tmp_path, names, expected):
+    trace = marked(names).save(tmp_path / "t")
+    assert iterations_of(trace) == expected
+    assert iterations_of(trace, "--range", expected[0]) == expected
+
+
+def test_an_epochs_range_gives_way_to_the_steps_in_it(tmp_path):
+    trace = marked(["Epoch 1", "Epoch 2", "Epoch 3"], TRAINING * 9).save(tmp_path / "t")
+    assert iterations_of(trace) == (None, 27)
 
 
 def test_the_profilers_own_steps_are_preferred_however_few(tmp_path):
     timeline = repeat(lambda t, now: t.launch(now + 1, now + 8, 50), 100, steps=40)
     for number in range(4):
         timeline.span("user_annotation", f"ProfilerStep#{number}", 1000 * number - 0.5, 1000)
-    assert iterations_of(timeline.save(tmp_path / "t")) == ("ProfilerStep", 4)
+    trace = timeline.save(tmp_path / "t")
+    assert iterations_of(trace) == ("ProfilerStep", 4)
+    assert iterations_of(trace, "--step", "st?p") == ("step", 40)
 
 
 @pytest.mark.parametrize(("domain", "marks_steps"), [("trainer", True), ("CCCL", False)])
@@ -39,3 +172,28 @@ def test_uploading_a_model_piece_by_piece_is_no_loop(tmp_path):
     for now in range(4000, 64_000, 20_000):
         timeline.launch(now, now + 7, 19_000, f"k{now}")
     assert iterations_of(timeline.save(tmp_path / "t")) == (None, 0)
+
+
+def test_step_names_a_kernel(tmp_path):
+    trace = spell(every(10, "a", "bc<", 200)).save(tmp_path / "t")
+    found = report(trace, "--step", "c")["devices"][0]["iterations"]
+    assert (found["count"], found["operations"], found["startup_ns"]) == (20, 13, 0)
+
+
+def test_step_names_a_line_however_many_calls_it_makes(tmp_path):
+    assert iterations_of(
+        loop(12, syncs=(20, 20, 30)).save(tmp_path / "t"), "--step", "train.py:20"
+    ) == (None, 12)
+    trace = tmp_path / "checkpoints.gpugap"
+    trace.write_bytes(lzma.decompress((FIXTURES / "corpus/checkpoints.gpugap.xz").read_bytes()))
+    assert iterations_of(trace, "--step", "checkpoints.py:26") == (None, 5)
+
+
+def test_a_step_that_is_not_there_is_explained(tmp_path):
+    trace = spell("w" + "ab" * 20).save(tmp_path / "t")
+    for wrong in ("nothing", "rain.py:20"):
+        said = gpugap("report", loop().save(tmp_path / "u"), "--step", wrong, status=2).stderr
+        assert f"'{wrong}' is no range, kernel or FILE:LINE" in said
+    assert "no-iterations" in codes(report(trace, "--step", "w"))
+    gpugap("report", trace, "-o", tmp_path / "saved.json")
+    assert "save it again" in gpugap("report", tmp_path / "saved.json", "--step=a", status=2).stderr

@@ -34,7 +34,9 @@ def unpack(path, folder):
 def assert_sound(result):
     for index, device in enumerate(result["devices"]):
         loop, free = device["iterations"], device["idle_ns"] + device["copy_only_ns"]
-        apart = loop["count"] and loop["span_ns"] < device["window_ns"] // 100 * 85
+        apart = loop["count"] and loop["span_ns"] < device["window_ns"] // 100 * 98
+        assert sum(phase["idle_ns"] for phase in device["phases"]) in (0, device["idle_ns"])
+        assert loop["saving_ns"] <= device["saving_ns"]
         assert device["saving_ns"] <= device["window_ns"]
         assert sum(device["host_states"].values()) == device["causes"]["host"]
         assert device["host_states"]["cpu"] <= device["cpu_wait_ns"] <= device["idle_ns"]
@@ -42,7 +44,7 @@ def assert_sound(result):
         findings = [f for f in result["findings"] if f["device"] == index]
         assert device["saving_ns"] <= free or device["basis"] == "bound"
         for finding in findings:
-            of_loop = apart and finding["recurring"]
+            of_loop = apart and finding["recurring"] and finding["phase"] == device["main_phase"]
             whole = loop["span_ns"] if of_loop else device["window_ns"]
             most = loop["idle_ns"] + device["copy_only_ns"] if of_loop else free
             assert 0 < finding["saving_ns"] <= min(whole, device["saving_ns"])

@@ -59,6 +59,11 @@ static void use_own_streams(struct instruction *call)
                           (call->action == DO_UPLOAD && call->amount <= SMALL_COPY);
 }
 
+static bool is_among(struct calls calls, const struct timing *call)
+{
+    return calls.from <= call->call_start && call->call_start < calls.until;
+}
+
 COMPARE(by_start, struct timing)
 {
     ORDER_BY(a->work_start, b->work_start);
@@ -66,7 +71,8 @@ COMPARE(by_start, struct timing)
 }
 
 /* Each long pause loses the time for which it left the GPU idle, and up to one launch's more. */
-static void overlap_host_work(struct program *program, const struct timings *timings, int64_t from)
+static void overlap_host_work(struct program *program, const struct timings *timings,
+                              struct calls calls)
 {
     CLEANUP(array_deinit) ARRAY(struct timing) work = {0};
     for (int thread = 0; thread < THREAD_LIMIT; thread++)
@@ -78,7 +84,7 @@ static void overlap_host_work(struct program *program, const struct timings *tim
         for (size_t i = 0; i < program->threads[thread].code.count; i++) {
             struct instruction *call = &program->threads[thread].code.items[i];
             int64_t end = timings->of[thread][i].call_start, at = end - call->lead, idle = 0;
-            if (call->lead < LONG_PAUSE || end < from)
+            if (call->lead < LONG_PAUSE || !is_among(calls, &timings->of[thread][i]))
                 continue;
             for (size_t next = 0; next < work.count && at < end; next++) {
                 idle += max64(0, min64(work.items[next].work_start, end) - at);
@@ -97,7 +103,7 @@ static bool is_in_burst(const struct instruction *call)
 
 /* From the burst's first work to its last; returns where the next may start. */
 static size_t make_graph(struct instruction *code, const struct timing *timings, size_t first,
-                         size_t count, int64_t from)
+                         size_t count, struct calls calls)
 {
     size_t end = first, last = first, operations = 0;
     int64_t work = 0;
@@ -115,7 +121,7 @@ static size_t make_graph(struct instruction *code, const struct timing *timings,
     }
     for (size_t i = first; i <= last && operations >= 4 && work <= (int64_t)operations * LONG_PAUSE;
          i++)
-        if (timings[i].call_start >= from) {
+        if (is_among(calls, &timings[i])) {
             code[i].starts_graph = i == first;
             code[i].is_node = i > first;
             code[i].cost = i == first ? 6000 : 0;
@@ -124,14 +130,14 @@ static size_t make_graph(struct instruction *code, const struct timing *timings,
     return end;
 }
 
-static void use_graph(struct program *program, const struct timings *timings, int64_t from)
+static void use_graph(struct program *program, const struct timings *timings, struct calls calls)
 {
     for (int thread = 0; thread < THREAD_LIMIT; thread++) {
         struct instruction *code = program->threads[thread].code.items;
         size_t count = program->threads[thread].code.count;
         for (size_t i = 0; i < count;)
             i = has_work(&code[i]) && is_in_burst(&code[i])
-                    ? make_graph(code, timings->of[thread], i, count, from)
+                    ? make_graph(code, timings->of[thread], i, count, calls)
                     : i + 1;
     }
 }
@@ -139,7 +145,7 @@ static void use_graph(struct program *program, const struct timings *timings, in
 static const struct rewrite {
     const char *fix;
     void (*of_call)(struct instruction *call);
-    void (*of_program)(struct program *program, const struct timings *timings, int64_t from);
+    void (*of_program)(struct program *program, const struct timings *timings, struct calls calls);
 } rewrites[] = {
     {"reuse-allocation", reuse_allocation},
     {"remove-sync", remove_sync},
@@ -153,17 +159,17 @@ static const struct rewrite {
 };
 
 bool program_rewrite(struct program *program, const char *fix, const struct timings *timings,
-                     int64_t from)
+                     struct calls calls)
 {
     for (const struct rewrite *rewrite = rewrites; rewrite < rewrites + COUNT_OF(rewrites);
          rewrite++) {
         if (strcmp(rewrite->fix, fix) != 0)
             continue;
         if (rewrite->of_program)
-            rewrite->of_program(program, timings, from);
+            rewrite->of_program(program, timings, calls);
         for (int thread = 0; thread < THREAD_LIMIT && rewrite->of_call; thread++)
             for (size_t i = 0; i < program->threads[thread].code.count; i++)
-                if (timings->of[thread][i].call_start >= from)
+                if (is_among(calls, &timings->of[thread][i]))
                     rewrite->of_call(&program->threads[thread].code.items[i]);
         return true;
     }

@@ -4,11 +4,13 @@
 
 #include "simulator.h"
 
-/*
- * Changes the calls that started at `from` or later when the program ran as `timings` says. False
- * if there is no rewrite for that fix.
- */
+/* Those that started in this stretch when the program ran. */
+struct calls {
+    int64_t from, until;
+};
+
+/* Changes the calls, which ran as `timings` says. False if there is no rewrite for that fix. */
 bool program_rewrite(struct program *program, const char *fix, const struct timings *timings,
-                     int64_t from);
+                     struct calls calls);
 
 #endif

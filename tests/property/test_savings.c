@@ -55,8 +55,11 @@ static void specimen_deinit(struct specimen *specimen)
 
 /* Where a finding's fix is made, and what its saving is a share of. */
 struct extent {
-    int64_t calls_from, work_from;
+    struct calls calls;
+    int64_t work_from;
 };
+
+static const struct extent everywhere = {{0, INT64_MAX}, 0};
 
 static bool starts_too_soon(const struct specimen *specimen, const struct timings *fixed,
                             struct extent extent)
@@ -64,7 +67,7 @@ static bool starts_too_soon(const struct specimen *specimen, const struct timing
     for (int thread = 0; thread < THREAD_LIMIT; thread++)
         for (size_t i = 0; i < specimen->program.threads[thread].code.count; i++)
             if (has_work(&specimen->program.threads[thread].code.items[i]) &&
-                specimen->timings.of[thread][i].call_start >= extent.calls_from &&
+                specimen->timings.of[thread][i].call_start >= extent.calls.from &&
                 fixed->of[thread][i].work_start < extent.work_from)
                 return true;
     return false;
@@ -81,7 +84,7 @@ static int64_t true_saving(const struct specimen *specimen, const char *const *f
     CLEANUP(program_deinit) struct program fixed;
     program_copy(&specimen->program, &fixed);
     for (; **fixes; fixes++)
-        if (!program_rewrite(&fixed, *fixes, &specimen->timings, extent.calls_from))
+        if (!program_rewrite(&fixed, *fixes, &specimen->timings, extent.calls))
             return UNJUDGED;
     CLEANUP(timings_deinit) struct timings timings;
     simulate(&fixed, &timings);
@@ -94,12 +97,15 @@ static int64_t truth_of(const struct specimen *specimen, const struct finding *f
 {
     const struct device_result *device = specimen->result.devices.items;
     const struct iteration_summary *loop = &device->iterations;
-    struct extent extent = {0};
-    if (finding_is_of_iterations(&specimen->result, finding)) {
+    struct extent extent = everywhere;
+    bool is_apart = finding_is_of_iterations(&specimen->result, finding) &&
+                    device->window_ns - loop->span_ns >= device->window_ns / 50;
+    if (is_apart || finding->without_steps) {
         if (!loop->range[0] || loop->startup_ns + loop->span_ns < device->window_ns)
             return UNJUDGED;
-        extent = (struct extent){ARRAY_LAST(&specimen->trace.ranges)[1 - loop->count].start,
-                                 device->start_ns + loop->startup_ns};
+        int64_t start = ARRAY_LAST(&specimen->trace.ranges)[1 - loop->count].start;
+        extent = is_apart ? (struct extent){{start, INT64_MAX}, device->start_ns + loop->startup_ns}
+                          : (struct extent){{0, start}, 0};
     }
     int64_t both =
         true_saving(specimen, (const char *const[]){finding->fix, finding->after, ""}, extent);
@@ -147,7 +153,7 @@ static void judge_silence(struct court *court, const struct specimen *specimen)
                                         "cache-query",      "overlap-host-work", "move-callback"};
     const struct device_result *device = specimen->result.devices.items;
     for (size_t i = 0; i < COUNT_OF(fixes); i++)
-        if (true_saving(specimen, (const char *const[]){fixes[i], ""}, (struct extent){0}) >
+        if (true_saving(specimen, (const char *const[]){fixes[i], ""}, everywhere) >
             device->window_ns / 5) {
             court->large++;
             court->missed += specimen->result.findings.count == 0;

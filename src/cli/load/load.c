@@ -17,7 +17,10 @@ void loader_init(struct loader *loader)
         .options = {
             {OPTION_TEXT, "range", &window->range, "NAME",
              "only inside this NVTX range or annotation; a glob will do"},
-            {OPTION_FLAG, "steady", &window->steady, NULL, "only the iterations, without start-up"},
+            {OPTION_FLAG, "steady", &window->steady, NULL,
+             "only the longest loop, without start-up"},
+            {OPTION_TEXT, "step", &window->step, "WHAT",
+             "the range, kernel or FILE:LINE that marks each step"},
             {OPTION_TIME, "from", &window->from, "TIME",
              "from this long after the trace's start, such as 1.5s"},
             {OPTION_TIME, "to", &window->to, "TIME", "until this long after the trace's start"},

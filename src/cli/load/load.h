@@ -13,7 +13,7 @@ struct loader {
     struct analysis_options analysis;
     const char *nsys;
     bool for_page; /* keeps as many gaps and slices as the HTML page shows */
-    struct option options[8];
+    struct option options[10];
 };
 
 void loader_init(struct loader *loader);

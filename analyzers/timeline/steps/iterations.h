@@ -1,8 +1,16 @@
-/* A program's main loop, from a repeated range or else from its repeating GPU work. */
+/* A run's loops, and the longest one in detail. Its steps are what reports call `iterations`. */
 #ifndef GPUGAP_ANALYZERS_ITERATIONS_H
 #define GPUGAP_ANALYZERS_ITERATIONS_H
 
-#include "timeline.h"
+#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/window.h"
+
+/* A loop, or the time before, between or after loops. */
+struct phase {
+    struct interval span; /* on the GPU */
+    size_t steps;         /* 0 unless it is a loop */
+    uint32_t range;       /* the label that marks them, or 0 */
+};
 
 /* The host may run far ahead of the GPU, so an iteration is seen on each side at its own time. */
 struct iterations {
@@ -17,11 +25,17 @@ struct iterations {
      */
     size_t measured;
     struct interval measured_on_host, measured_on_device;
+    ARRAY(struct phase) phases; /* in order; they cover the window */
+    size_t main_phase;
 };
 
-/* With `chosen`, the user chose the window, and a loop that covers little of it is ignored. */
-void iterations_find(struct iterations *iterations, const struct timeline *timeline, bool chosen);
+/* With `steady` among the options, it also narrows the window to them. */
+void iterations_find(struct iterations *iterations, struct timeline *timeline,
+                     const struct window_options *options);
 void iterations_deinit(struct iterations *iterations);
+
+/* The phase that holds the moment, or the nearest. */
+size_t iterations_phase_at(const struct iterations *iterations, int64_t time);
 
 static inline bool interval_holds(struct interval interval, int64_t time)
 {
