@@ -8,6 +8,7 @@
 #include "analyzers/fixes/choice.h"
 #include "analyzers/fixes/fix.h"
 #include "analyzers/timeline/steps/step_option.h"
+#include "doubt_warnings.h"
 #include "src/base/progress.h"
 #include "warnings.h"
 
@@ -48,6 +49,7 @@ static struct device_result describe_device(const struct timeline *timeline,
         .window_ns = window,
         .busy_ns = totals.busy,
         .idle_ns = window - totals.busy,
+        .doubtful_ns = doubtful_time(timeline, &timeline->doubts.all),
         .copy_only_ns = totals.copy_only,
         .comm_only_ns = totals.communication_only,
         .healthy = totals.operations && window - totals.busy <= window / 100 * HEALTHY_IDLE_PERCENT,
@@ -134,6 +136,15 @@ static struct cause_slice *add_slices(const struct timeline *timeline, size_t co
     return ARRAY_LAST(&result->slices) - (count - 1);
 }
 
+static void mark_steps(const struct iterations *iterations, int64_t origin, struct result *result)
+{
+    const int64_t *marks = iterations->marks.items, stride = (int64_t)iterations->stride;
+    for (int64_t i = 0; i + 1 < (int64_t)iterations->marks.count; i++)
+        *ARRAY_PUSH(&result->steps) = (struct step_mark){
+            (int64_t)result->devices.count - 1, marks[i] - origin, marks[i + 1] - marks[i],
+            i * stride + 1, min64(stride, (int64_t)iterations->count - i * stride)};
+}
+
 static void explain_gaps(struct attribution *attribution, struct ledger *ledger,
                          struct gap_list *longest, const struct analysis_options *options,
                          struct result *result)
@@ -203,6 +214,8 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     memcpy(device->causes, tally.causes, sizeof device->causes);
     describe_iterations(&tally, &device->iterations, &result->names);
     describe_phases(timeline, iterations, device, &result->names);
+    if (options->slice_count)
+        mark_steps(iterations, timeline->trace->facts.origin, result);
     tally_report(&tally, options->with_all_sites, index, result);
     host_report(&ledger.profile, options->with_all_stacks, index, result);
     if (!options->without_findings)
@@ -283,7 +296,8 @@ struct error *analyze(const struct trace *trace, const struct analysis_options *
 {
     const struct window_options *window = &options->window;
     CLEANUP(host_index_deinit) struct host_index host;
-    host_index_init(&host, trace);
+    host_index_init(&host, trace, options->communication);
+    warn_about_globs(trace, options->communication, result);
     if (window->range && trace->operations.count)
         TRY(window_check_range(&host.ranges, window->range));
     if (window->step && trace->operations.count)

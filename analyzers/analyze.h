@@ -12,6 +12,7 @@ struct analysis_options {
     int64_t shortest_gap; /* of those */
     size_t slice_count;   /* how many slices of each device's window to sum the causes in */
     enum kernel_names kernel_names;
+    struct globs communication; /* kernels that do, beside the known ones */
     bool without_findings;
     bool with_all_sites;  /* and all their stacks, which a saved report has no room for */
     bool with_all_stacks; /* of host time, likewise */

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "analyzers/attribution/places.h"
+#include "doubt_warnings.h"
 #include "src/trace/call_names.h"
 
 /* A smaller part would not change what the reader does. */
@@ -69,11 +70,7 @@ void warn_about_device(const struct attribution *attribution, const struct host_
                     "tracing added about %s of the window, mostly to launch time, so untraced the "
                     "gaps and the savings are smaller",
                     format_share(device->tracing_ns, device->window_ns).text);
-    if (is_notable(device->causes[CAUSE_UNKNOWN], device->idle_ns))
-        result_warn(
-            result, "unknown-time",
-            "some idle time is unknown, because the trace lacks the calls that launched the work; "
-            "that is usual where a recording starts in mid-run, and --from leaves it out");
+    warn_about_doubts(attribution->timeline, device, result);
     if (is_notable(device->causes[CAUSE_QUEUED], device->window_ns))
         result_warn(result, "queued-time",
                     "work sat queued on an idle GPU; it may have waited for another device, or a "
@@ -86,6 +83,20 @@ void warn_about_device(const struct attribution *attribution, const struct host_
     warn_about_unseen_code(profile, device, result);
     if (device->operations == 0)
         result_warn(result, "empty-window", "no GPU work lies in the chosen window");
+}
+
+void warn_about_globs(const struct trace *trace, struct globs globs, struct result *result)
+{
+    for (size_t i = 0; i < globs.count && trace->operations.count; i++) {
+        bool is_used = false;
+        ARRAY_EACH (type, &trace->types)
+            is_used =
+                is_used || vendor_kernel_matches(globs.patterns[i], trace_name(trace, type->name));
+        if (!is_used)
+            result_warn(result, "unused-option",
+                        "--comm '%s' matches no kernel; take a name from the table of GPU work",
+                        globs.patterns[i]);
+    }
 }
 
 struct failure_row {
@@ -155,35 +166,11 @@ static const char *why_no_work(const struct trace *trace, const struct result *r
            "doctor'";
 }
 
-/* Whether a copy was asked for, outside a graph's capture, and the trace has no work for it. */
-static bool has_unrecorded_copy(const struct trace *trace)
-{
-    OWNED bool *has_work = allocate(trace->calls.count, sizeof *has_work);
-    ARRAY_EACH (operation, &trace->operations)
-        if (operation->launch != NONE)
-            has_work[operation->launch] = true;
-    ARRAY_EACH (thread, &trace->threads) {
-        int captures = 0;
-        for (uint32_t i = thread->first_call; i < thread->end_call; i++) {
-            const struct call *call = &trace->calls.items[i];
-            enum call_class class = call_kind_of(trace, call).class;
-            if (class == CALL_END_CAPTURE)
-                captures -= captures > 0;
-            else if (call->status == 0 && class == CALL_BEGIN_CAPTURE)
-                captures++;
-            else if (call->status == 0 && class == CALL_COPY && !captures && !has_work[i] &&
-                     !strstr(call_name(trace, call), "Prefetch"))
-                return true;
-        }
-    }
-    return false;
-}
-
-static bool is_worth_a_warning(const struct trace *trace, const char *code)
+static bool is_worth_a_warning(const struct host_index *host, const char *code)
 {
     /* Most programs with graphs make no peer copies, and have lost nothing. */
     if (strcmp(code, "peer-copies") == 0)
-        return has_unrecorded_copy(trace);
+        return host->missing.has_copy;
     return strcmp(code, "cupti") != 0 && strcmp(code, "how-to-sample") != 0;
 }
 
@@ -201,14 +188,14 @@ static bool uses_managed_memory(const struct trace *trace)
     return false;
 }
 
-/* A migration is a copy of managed memory that no call asked for. A note may speak of them too. */
+/* A note may speak of them too. */
 static bool knows_migrations(const struct trace *trace)
 {
     ARRAY_EACH (note, &trace->notes)
         if (strcmp(trace_name(trace, note->code), "unified-memory") == 0)
             return true;
     ARRAY_EACH (operation, &trace->operations)
-        if (!operation->correlation && operation_type(trace, operation)->source == MEMORY_MANAGED)
+        if (is_migration(trace, operation))
             return true;
     return false;
 }
@@ -231,7 +218,7 @@ void warn_about_trace(struct host_index *host, const int64_t *device_of, struct 
     const struct trace *trace = host->trace;
     list_failures(host, device_of, result);
     ARRAY_EACH (note, &trace->notes)
-        if (is_worth_a_warning(trace, trace_name(trace, note->code)))
+        if (is_worth_a_warning(host, trace_name(trace, note->code)))
             result_warn(result, trace_name(trace, note->code), "%s",
                         trace_name(trace, note->message));
     if (trace->operations.count == 0)

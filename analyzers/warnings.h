@@ -8,6 +8,9 @@
 void warn_about_device(const struct attribution *attribution, const struct host_profile *profile,
                        const struct device_result *device, struct result *result);
 
+/* Of those for kernels that communicate. */
+void warn_about_globs(const struct trace *trace, struct globs globs, struct result *result);
+
 /*
  * Call it after all devices. `device_of`, by process, gives its first device in the result, or -1.
  */

@@ -8,6 +8,27 @@
 /* Made from reports/page at build time. */
 extern const char page_css[], page_html[], format_js[], timeline_js[], flame_js[], page_js[];
 
+/* The text report's own words, each block as the element that shows it and its text. */
+static void put_verdict(struct json_writer *json, const struct result *result, int64_t device)
+{
+    static const char *const elements[] = {[BLOCK_HEADING] = "h2",
+                                           [BLOCK_PARAGRAPH] = "p",
+                                           [BLOCK_ITEM] = "li",
+                                           [BLOCK_DETAIL] = "div",
+                                           [BLOCK_COMMAND] = "code"};
+    CLEANUP(document_deinit) struct document document = {0};
+    struct subject subject = subject_of(&document, result, device);
+    describe_diagnosis(&subject, SIZE_MAX);
+    json_open_array(json, NULL);
+    ARRAY_EACH (block, &document.blocks) {
+        json_open_array(json, NULL);
+        json_put_string(json, NULL, elements[block->kind]);
+        json_put_string(json, NULL, block->text);
+        json_close_array(json);
+    }
+    json_close_array(json);
+}
+
 static void put_words(struct json_writer *json, const struct result *result)
 {
     TEXT(text);
@@ -18,12 +39,9 @@ static void put_words(struct json_writer *json, const struct result *result)
         json_put_string(json, NULL, text.data);
     }
     json_close_array(json);
-    json_open_array(json, "titles");
-    ARRAY_EACH (finding, &result->findings) {
-        text_clear(&text);
-        add_finding_title(&text, result, finding);
-        json_put_string(json, NULL, text.data);
-    }
+    json_open_array(json, "verdicts");
+    for (int64_t device = 0; device < (int64_t)result->devices.count; device++)
+        put_verdict(json, result, device);
     json_close_array(json);
 }
 
@@ -38,6 +56,20 @@ static void put_slices(struct json_writer *json, const struct result *result)
         json_put_integer(json, NULL, slice->duration_ns);
         for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
             json_put_integer(json, NULL, slice->causes[cause]);
+        json_close_array(json);
+    }
+    json_close_array(json);
+}
+
+static void put_steps(struct json_writer *json, const struct result *result)
+{
+    json_open_array(json, "steps");
+    ARRAY_EACH (step, &result->steps) {
+        const int64_t row[] = {step->device, step->start_ns, step->duration_ns, step->first,
+                               step->count};
+        json_open_array(json, NULL);
+        for (size_t i = 0; i < COUNT_OF(row); i++)
+            json_put_integer(json, NULL, row[i]);
         json_close_array(json);
     }
     json_close_array(json);
@@ -69,6 +101,7 @@ void html_write(const struct result *result, const struct trace *trace, FILE *ou
     json_close_object(&json);
     put_words(&json, result);
     put_slices(&json, result);
+    put_steps(&json, result);
     if (trace && result->devices.count)
         html_put_tracks(&json, trace, result);
     json_close_object(&json);

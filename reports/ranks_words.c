@@ -12,6 +12,10 @@ struct shared_finding {
     int64_t least;
 };
 
+struct fix_on_device {
+    int64_t fix, device;
+};
+
 COMPARE(most_shared_first, struct shared_finding)
 {
     ORDER_BY(b->devices, a->devices);
@@ -23,8 +27,14 @@ static void describe_shared(struct document *document, const struct result *resu
 {
     CLEANUP(names_deinit) struct names ids = {0};
     CLEANUP(table_deinit) TABLE(struct shared_finding) shared = {0};
+    /* A fix may have two findings on a device; the first counts. */
+    CLEANUP(table_deinit) TABLE(struct fix_on_device) counted = {0};
     ARRAY_EACH (finding, &result->findings) {
         uint32_t fix = names_add(&ids, finding->fix);
+        const struct fix_on_device key = {fix, finding->device};
+        size_t known = counted.count;
+        if (TABLE_INTERN(&counted, &key) < known)
+            continue;
         struct shared_finding *row = TABLE_ROW(&shared, &fix);
         row->least = row->devices++ ? min64(row->least, finding->saving_ns) : finding->saving_ns;
         if (!row->largest || finding->saving_ns > row->largest->saving_ns)
@@ -36,9 +46,11 @@ static void describe_shared(struct document *document, const struct result *resu
             break;
         if (row == shared.items)
             document_add(document, BLOCK_HEADING, "Findings that they share");
-        document_add(document, BLOCK_ITEM, "%s: on %zu of %zu, saving %s to %s each%s",
-                     row->largest->title, row->devices, result->devices.count,
-                     format_time(row->least).text, format_time(row->largest->saving_ns).text,
+        OWNED char *least = copy_string(format_time(row->least).text);
+        bool differ = strcmp(least, format_time(row->largest->saving_ns).text) != 0;
+        document_add(document, BLOCK_ITEM, "%s: on %zu of %zu, saving %s%s%s each%s",
+                     row->largest->title, row->devices, result->devices.count, differ ? least : "",
+                     differ ? " to " : "", format_time(row->largest->saving_ns).text,
                      row->largest->basis == BASIS_BOUND ? " at most" : "");
         TEXT(place);
         if (row->largest->sites.count)
@@ -70,15 +82,18 @@ static void describe_rows(struct document *document, const struct result *result
             top_fixes[finding->device] = finding->fix;
     if (count > MOST_ROWS)
         sort_items(order, count, sizeof(void *), most_idle_first, NULL);
-    document_table(document, "lrrrrll",
-                   "device|window|computing|NCCL alone|idle|top cause|top fix");
+    document_table(document, "lrrrrrll",
+                   "device|window|computing|copying|communicating|idle|top cause|top fix");
     for (size_t i = 0; i < count && i < MOST_ROWS; i++) {
         const struct device_result *device = order[i];
         const char *fix = top_fixes[device - result->devices.items];
         TEXT(name);
         device_describe(&name, result, device);
         document_row(document, name.data, format_time(device->window_ns).text,
-                     format_share(device->busy_ns - device->comm_only_ns, device->window_ns).text,
+                     format_share(device->busy_ns - device->copy_only_ns - device->comm_only_ns,
+                                  device->window_ns)
+                         .text,
+                     format_share(device->copy_only_ns, device->window_ns).text,
                      format_share(device->comm_only_ns, device->window_ns).text,
                      format_share(device->idle_ns, device->window_ns).text,
                      device->idle_ns ? cause_names[largest_cause(device->causes)] : "",
@@ -98,7 +113,7 @@ void describe_ranks(struct document *document, const struct result *result)
         communicating += device->comm_only_ns;
     }
     document_add(document, BLOCK_TITLE, "%zu devices: idle %s%s%s%s", result->devices.count,
-                 format_share(idle, window).text, communicating ? ", in NCCL alone " : "",
+                 format_share(idle, window).text, communicating ? ", only communicating " : "",
                  communicating ? format_share(communicating, window).text : "",
                  result->trace.complete ? "" : " (some traces are incomplete)");
     describe_rows(document, result);
@@ -109,7 +124,8 @@ void describe_ranks(struct document *document, const struct result *result)
                      result->straggler.reason);
     }
     if (communicating)
-        document_add(document, BLOCK_PARAGRAPH,
-                     "Time in NCCL alone counts as busy, but is mostly waiting for other ranks.");
+        document_add(
+            document, BLOCK_PARAGRAPH,
+            "Communicating with no other work counts as busy, but may be waiting for other ranks.");
     describe_shared(document, result);
 }

@@ -5,6 +5,25 @@
 #include "document.h"
 #include "src/result/result.h"
 
+enum { NOTABLE_PART = 50 /* of the window */ };
+
+/* One device of a result, being described. */
+struct subject {
+    struct document *document;
+    const struct result *result;
+    const struct device_result *device;
+    int64_t index;
+};
+
+static inline struct subject subject_of(struct document *document, const struct result *result,
+                                        int64_t index)
+{
+    return (struct subject){document, result, &result->devices.items[index], index};
+}
+
+/* All that follows the headline, with so many findings at `most`: one item for each. */
+void describe_diagnosis(const struct subject *subject, size_t most);
+
 /* `path` is what the suggested commands name; NULL suggests none. */
 void describe_report(struct document *document, const struct result *result, const char *path);
 
@@ -29,9 +48,5 @@ void describe_gaps(struct document *document, const struct result *result);
 /* Adds "sort_reduce on NVIDIA H200: 20 steps of 1.31 ms, idle 88%". */
 void add_headline(struct text *out, const struct result *result,
                   const struct device_result *device);
-
-/* Adds "Reuse allocations: saves about 730 us a step (56%)". */
-void add_finding_title(struct text *out, const struct result *result,
-                       const struct finding *finding);
 
 #endif

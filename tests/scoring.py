@@ -11,7 +11,7 @@ from corpus import PROGRAMS, Program
 from harness import report
 
 STEP_TOLERANCE = 0.05  # of the true count: the first few steps may be taken for start-up
-SITES_SHOWN = 3
+SITES_SHOWN, BLOCKERS_SHOWN = 3, 6
 LEAST_GAIN = 0.02  # a fix that gained less was not worth making, as reports themselves hold
 
 
@@ -47,7 +47,8 @@ class Score:
 
 
 def names_a_line(finding, program):
-    places = [site.get("own") or site for site in finding["sites"][:SITES_SHOWN]]
+    shown = finding.get("blockers", [])[:BLOCKERS_SHOWN] + finding["sites"][:SITES_SHOWN]
+    places = [site.get("own") or site for site in shown]
     wanted = {(program.source.name, line) for line in program.line_numbers}
     return any((Path(place["file"]).name, place["line"]) in wanted for place in places)
 

@@ -198,12 +198,53 @@ static void find_drain(struct attribution *attribution, int64_t time)
         gap->drained_by = blocking_call_at(attribution, launch->thread, time);
 }
 
+static const char *doubt_reason(const struct doubts *doubts, const struct idle_stretch *stretch)
+{
+    static const char *const reasons[DOUBT_COUNT] = {
+        [DOUBT_MISSING_WORK] = "a launch has no recorded work, which may have run here",
+        [DOUBT_EARLIER_WORK] = "work from before the recording may have run here",
+        [DOUBT_OVERLONG] = "a record with an impossible length covers it"};
+    enum doubt kind = 0;
+    while (kind + 1 < DOUBT_COUNT &&
+           !intervals_touch(&doubts->by_kind[kind], stretch->start, stretch->end))
+        kind++;
+    return reasons[kind];
+}
+
+/* Rule 4: doubtful time is unknown, whatever the host did in it. */
+static void cut_out_doubts(struct gap *gap, const struct doubts *doubts, int64_t offset)
+{
+    const struct intervals *set = &doubts->all;
+    int64_t doubtful = intervals_overlap(set, gap->stretch.start, gap->stretch.end);
+    if (!doubtful)
+        return;
+    CLEANUP(array_deinit) ARRAY(struct piece) whole = {.raw = gap->pieces.raw};
+    gap->pieces.raw = (struct array){0};
+    ARRAY_EACH (piece, &whole) {
+        int64_t at = piece->start;
+        for (size_t i = intervals_find(set, at - offset);
+             i < set->list.count && set->list.items[i].start + offset < piece->end; i++) {
+            int64_t from = max64(at, set->list.items[i].start + offset);
+            add_piece(gap, *piece, at, from);
+            at = min64(piece->end, set->list.items[i].end + offset);
+            add_piece(gap, piece_of(CAUSE_UNKNOWN, PIECE_ON_DEVICE, NONE), from, at);
+        }
+        add_piece(gap, *piece, at, piece->end);
+    }
+    gap->exposed -= doubtful;
+    if (doubtful >= gap->exposed) {
+        gap->drained_by = NONE;
+        gap->reason = doubt_reason(doubts, &gap->stretch);
+    }
+}
+
 const struct gap *attribution_explain(struct attribution *attribution,
                                       const struct idle_stretch *stretch)
 {
     struct gap *gap = &attribution->gap;
-    *gap = (struct gap){*stretch, NONE, NONE, "",
-                        .pieces.raw = {gap->pieces.items, 0, gap->pieces.raw.capacity}};
+    *gap = (struct gap){*stretch, NONE,
+                        NONE,     stretch->end - stretch->start,
+                        "",       .pieces.raw = {gap->pieces.items, 0, gap->pieces.raw.capacity}};
     int64_t offset = clock_offset_at(&attribution->offsets, stretch->end);
     int64_t start = stretch->start + offset, end = stretch->end + offset;
     const struct call *launch =
@@ -211,7 +252,10 @@ const struct gap *attribution_explain(struct attribution *attribution,
     bool lost = intervals_touch(&attribution->losses, start, end);
     if (!launch || lost) {
         add_piece(gap, piece_of(CAUSE_UNKNOWN, PIECE_ON_DEVICE, NONE), start, end);
-        gap->reason = lost ? "records were lost here" : "the trace lacks the launch";
+        gap->reason = lost ? "records were lost here"
+                      : stretch->after && is_migration(attribution->timeline->trace, stretch->after)
+                          ? "managed memory migrates next, which no call launches"
+                          : "the trace lacks the launch";
         return gap;
     }
     gap->thread = launch->thread;
@@ -222,5 +266,6 @@ const struct gap *attribution_explain(struct attribution *attribution,
     }
     if (queued_from < end)
         explain_queued(attribution, queued_from, end, queued_from > start);
+    cut_out_doubts(gap, &attribution->timeline->doubts, offset);
     return gap;
 }

@@ -25,6 +25,7 @@ struct gap {
     struct idle_stretch stretch;
     uint32_t thread;            /* the one followed, or NONE */
     uint32_t drained_by;        /* the blocking call that the queue ran empty under, or NONE */
+    int64_t exposed;            /* what that call is blamed for: the gap, less its doubtful time */
     const char *reason;         /* for queued or unknown time; else "" */
     ARRAY(struct piece) pieces; /* in order, and as long as the gap together */
 };

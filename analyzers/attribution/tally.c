@@ -128,5 +128,5 @@ void tally_add_gap(struct tally *tally, const struct gap *gap)
         return;
     struct usage *usage = usage_of_call(tally, gap->drained_by);
     usage->drains++;
-    usage->exposed += gap->stretch.end - gap->stretch.start;
+    usage->exposed += gap->exposed;
 }

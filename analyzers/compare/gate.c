@@ -68,6 +68,21 @@ static double measure_time(const struct rule *rule, const struct device_result *
     return rule->percent ? 100 * share_of(time, window) : (double)time;
 }
 
+/* The device as it would be if its unknown time were the rule's cause, or its doubtful time busy.
+ */
+static struct device_result with_unknown_time_as(const struct rule *rule,
+                                                 struct device_result device)
+{
+    struct iteration_summary *steps = &device.iterations;
+    if (rule->kind == RULE_CAUSE && rule->calls.cause != CAUSE_UNKNOWN) {
+        device.causes[rule->calls.cause] += device.causes[CAUSE_UNKNOWN];
+        steps->causes[rule->calls.cause] += steps->causes[CAUSE_UNKNOWN];
+    }
+    device.idle_ns -= device.doubtful_ns;
+    steps->idle_ns -= min64(device.doubtful_ns, steps->causes[CAUSE_UNKNOWN] * steps->count);
+    return device;
+}
+
 static bool passes(const struct rule *rule, double measured)
 {
     return measured < rule->limit   ? rule->passes_below
@@ -111,6 +126,25 @@ static struct worst find_worst(const struct gate *gate, const struct rule *rule)
     return worst;
 }
 
+/* Why the rule's outcome hangs on what the trace lacks; or NULL. */
+static const char *doubt_about(const struct gate *gate, const struct rule *rule, bool has_passed)
+{
+    if (rule->kind == RULE_COUNT)
+        return has_passed == rule->passes_below && runs_lack_calls(gate->runs)
+                   ? "calls are missing from the trace"
+                   : NULL;
+    bool may_pass = true, may_fail = false;
+    ARRAY_EACH (run, &gate->runs->all)
+        ARRAY_EACH (device, &run->result.devices) {
+            struct device_result other = with_unknown_time_as(rule, *device);
+            bool as_is = passes(rule, measure_time(rule, device)),
+                 otherwise = passes(rule, measure_time(rule, &other));
+            may_pass = may_pass && (as_is || otherwise);
+            may_fail = may_fail || !as_is || !otherwise;
+        }
+    return may_pass && may_fail ? "the trace's unknown time could change that" : NULL;
+}
+
 static void check_rule(struct gate *gate, const struct rule *rule)
 {
     struct names *names = &gate->verdict->names;
@@ -120,8 +154,12 @@ static void check_rule(struct gate *gate, const struct rule *rule)
         return;
     }
     struct worst worst = find_worst(gate, rule);
-    struct check *check =
-        add_check(gate, rule->text, passes(rule, worst.measured) ? OUTCOME_PASSED : OUTCOME_FAILED);
+    bool has_passed = passes(rule, worst.measured);
+    const char *doubt = doubt_about(gate, rule, has_passed);
+    struct check *check = add_check(gate, rule->text,
+                                    doubt        ? OUTCOME_UNDECIDED
+                                    : has_passed ? OUTCOME_PASSED
+                                                 : OUTCOME_FAILED);
     const char *per = rule->per_iteration ? " per iteration" : "";
     TEXT(message);
     text_add(&message, "measured ");
@@ -134,6 +172,8 @@ static void check_rule(struct gate *gate, const struct rule *rule)
     }
     if (gate->runs->all.count > 1)
         text_format(&message, ", in %s", worst.run->name);
+    if (doubt)
+        text_format(&message, ", but %s; see 'gpugap report'", doubt);
     check->message = names_keep(names, message.data);
     check->measured = worst.measured;
     check->limit = rule->limit;
@@ -142,7 +182,7 @@ static void check_rule(struct gate *gate, const struct rule *rule)
                                : rule->percent          ? "percent"
                                                         : "ns",
                                per);
-    if (check->outcome == OUTCOME_PASSED)
+    if (check->outcome != OUTCOME_FAILED)
         return;
     struct culprit_search search = {
         &worst.run->result,
@@ -308,6 +348,11 @@ static void narrow_without_stacks(struct gate *gate, struct budget *narrow)
 
 static void compare_with_baselines(struct gate *gate)
 {
+    if (runs_lack_calls(gate->runs) || runs_lack_calls(gate->baselines)) {
+        add_check(gate, "counts <= baseline", OUTCOME_UNDECIDED)->message =
+            "calls are missing from a trace ('gpugap report' says so); record it again";
+        return;
+    }
     bool per_iteration = runs_iterate(gate->runs) && runs_iterate(gate->baselines);
     CLEANUP(names_deinit) struct names apis = {0};
     ARRAY_EACH (run, &gate->runs->all)

@@ -24,6 +24,14 @@ bool runs_have_stacks(const struct runs *runs)
     return true;
 }
 
+bool runs_lack_calls(const struct runs *runs)
+{
+    ARRAY_EACH (run, &runs->all)
+        if (result_has_warning(&run->result, "missing-calls"))
+            return true;
+    return false;
+}
+
 const char *result_doubt(const struct result *result)
 {
     if (result->trace.exit_status > 0)
@@ -34,6 +42,10 @@ const char *result_doubt(const struct result *result)
         return "the recording is incomplete ('gpugap report' says why); record it again";
     if (result_has_warning(result, "no-gpu-work") && result->devices.count)
         return "one of its traces has no GPU work; check that every rank ran";
+    ARRAY_EACH (device, &result->devices)
+        if (device_is_doubtful(device))
+            return "GPU work is missing from it, or has impossible times ('gpugap report' says "
+                   "where); record it again";
     ARRAY_EACH (device, &result->devices)
         if (device->operations > 0)
             return NULL;

@@ -18,18 +18,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
         text_format(out, ". It runs under %s", holdup_reason(brief));
 }
 
-static const char *advice(const struct brief *brief)
-{
-    if (strstr(holdup_reason(brief), "quota"))
-        return "Raise the container's or the job's CPU limit, or run fewer busy threads and "
-               "workers than it allows (OMP_NUM_THREADS, num_workers).";
-    if (strstr(holdup_reason(brief), "affinity"))
-        return "Give the process more cores (taskset, mpirun --bind-to, srun --cpus-per-task), or "
-               "run fewer busy threads on them.";
-    return "Run fewer busy threads and processes than there are cores (OMP_NUM_THREADS, "
-           "num_workers), or keep a core for this thread.";
-}
-
 const struct fix add_cpu_fix = {
     .id = "add-cpu",
     .title = "Give the launcher a CPU",
@@ -43,5 +31,4 @@ const struct fix add_cpu_fix = {
     .is_promising = promising_if_costly,
     .is_bound = always_bound,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

@@ -60,16 +60,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
     text_add(out, ", and each costs far more than its bytes");
 }
 
-static const char *advice(const struct brief *brief)
-{
-    if (brief->thrust)
-        return "Each access to a device_vector element is a copy. Fill a host_vector and assign it "
-               "once.";
-    if (brief->pytorch)
-        return "Stack the small tensors and move them at once; read results with one .tolist().";
-    return "Gather the data in one buffer and copy it once.";
-}
-
 const struct fix batch_copies_fix = {
     .id = "batch-copies",
     .title = "Batch the tiny copies",
@@ -84,5 +74,4 @@ const struct fix batch_copies_fix = {
     .is_promising = promising_if_idle_or_copying,
     .counts = counts_work,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

@@ -1,23 +1,10 @@
 #include <math.h>
 
+#include "advice.h"
 #include "fix.h"
 
 /* How many of a finding's calls its evidence names. */
 enum { NAMED_CALLS = 2 };
-
-bool brief_names_api(const struct brief *brief, const char *part)
-{
-    return brief->finding->apis.count && strstr(brief->finding->apis.items[0], part);
-}
-
-bool brief_site_mentions(const struct brief *brief, const char *part)
-{
-    ARRAY_EACH (site, &brief->finding->sites)
-        if (strstr(site->place.via, part) ||
-            (!site->place.file[0] && strstr(site->place.function, part)))
-            return true;
-    return false;
-}
 
 int64_t brief_steps(const struct brief *brief)
 {
@@ -91,37 +78,23 @@ static void count_events(struct brief *brief)
         const struct api *api = &brief->trial->model->trace->apis.items[charge->key.api];
         if (!charge->edited || !is_counted(brief, api))
             continue;
-        brief->flags |= api->kind.flags;
         brief->count += charge->count;
         brief->measured_count += charge->measured_count;
     }
 }
 
-static bool runs_kernel_from(const struct trace *trace, const char *part)
-{
-    ARRAY_EACH (type, &trace->types)
-        if (strstr(trace_name(trace, type->name), part))
-            return true;
-    return false;
-}
-
 void brief_write(const struct trial *trial, struct finding *finding, struct names *names)
 {
-    const struct trace *trace = trial->model->trace;
-    const struct place *place = finding->sites.count ? &finding->sites.items[0].place : &nowhere;
-    struct brief brief = {trial, finding, .via = place->via[0] ? place->via : place->function};
-    brief.pytorch = runs_kernel_from(trace, "at::native") || brief_site_mentions(&brief, "aten::");
-    /* Without sites, Thrust shows only by its kernels, which PyTorch uses too. */
-    brief.thrust = brief_site_mentions(&brief, "thrust::") ||
-                   (!brief.pytorch && !place->function[0] &&
-                    (runs_kernel_from(trace, "thrust::") || runs_kernel_from(trace, "cub::")));
+    struct brief brief = {trial, finding,
+                          finding->sites.count ? &finding->sites.items[0].place : &nowhere};
     count_events(&brief);
     TEXT(text);
     trial->fix->write_evidence(&text, &brief);
     if (finding->waited_on[0])
         text_format(&text, ". The launching thread is probably held up by %s on another thread",
                     finding->waited_on);
-    if (trial->saving > trial->scope->span.idle + trial->scope->span.copy_only)
+    if (trial->is_replayed &&
+        trial->saving > trial->scope->span.idle + trial->scope->span.copy_only)
         text_add(&text, ". Beyond the idle time, kernels of different streams can then overlap: "
                         "the GPU has room for that");
     if (trial->is_unpaced && trial->after)
@@ -137,6 +110,8 @@ void brief_write(const struct trial *trial, struct finding *finding, struct name
     }
     finding->evidence = names_format(names, "%s.", text.data);
     const char *caveat = trial->fix->caveat ? trial->fix->caveat(&brief) : NULL;
-    finding->advice = names_format(names, "%s%s%s", trial->fix->advice(&brief), caveat ? " " : "",
-                                   caveat ? caveat : "");
+    text_clear(&text);
+    finding->advice_source = advice_add(&text, &brief);
+    finding->advice =
+        names_format(names, "%s%s%s", text_string(&text), caveat ? " " : "", caveat ? caveat : "");
 }

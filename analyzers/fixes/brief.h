@@ -7,18 +7,12 @@
 struct brief {
     const struct trial *trial;
     const struct finding *finding; /* all but its words */
-    const char *via;               /* at the costliest site */
-    bool thrust, pytorch;          /* what the program is written with */
+    const struct place *place;     /* its first site's, or nowhere */
     int64_t count, measured_count; /* of the calls that the evidence counts, or of stretches */
-    unsigned flags;                /* of those calls together */
 };
 
 /* Sets `evidence` and `advice`, from the rest of the finding. */
 void brief_write(const struct trial *trial, struct finding *finding, struct names *names);
-
-/* Whether the costliest call's name holds `part`. */
-bool brief_names_api(const struct brief *brief, const char *part);
-bool brief_site_mentions(const struct brief *brief, const char *part);
 
 /* The steps that the finding's figures are shared among; 0 if it is not of the longest loop. */
 int64_t brief_steps(const struct brief *brief);

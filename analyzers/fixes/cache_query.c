@@ -15,16 +15,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
     text_add(out, " while the GPU waits");
 }
 
-static const char *advice(const struct brief *brief)
-{
-    unsigned flags = call_classify(brief->finding->apis.items[0]).flags;
-    if (flags & CALL_CREATES)
-        return "Create the object once and reuse it.";
-    return flags & CALL_VARIES
-               ? "Its answer changes, so ask less often: every N steps, or when it is needed."
-               : "Ask once and keep the answer.";
-}
-
 const struct fix cache_query_fix = {
     .id = "cache-query",
     .title = "Cache a slow query",
@@ -35,5 +25,4 @@ const struct fix cache_query_fix = {
     .recurs = recurs_if_spread,
     .is_promising = promising_if_idle,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

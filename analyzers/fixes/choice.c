@@ -226,6 +226,8 @@ static void run_trials(struct chooser *chooser, size_t scope)
     for (struct trial *trial = trials; trial < trials + fix_count; trial++)
         if (trial->is_replayed)
             settle(trial, variant++->saving, chooser->is_doubtful[scope]);
+        else if ((trial->is_bound = trial->fix->bound && trial->recurs))
+            trial->saving = trial->fix->bound(trial);
     if (all_tried)
         chooser->all_tried = variants.all.items[all_tried];
     discount(waits, &variants);
@@ -261,13 +263,15 @@ struct total {
     size_t count;
     int64_t saving;
     enum basis basis;
+    int64_t apart; /* the savings that have no replay, and so come on top of it */
 };
 
 static void add_to_total(struct total *total, struct variant *variant, const struct trial *trial)
 {
-    *changes_in(variant, trial->scope) |= CHANGE(trial->change);
+    *changes_in(variant, trial->scope) |= trial->is_replayed ? CHANGE(trial->change) : 0;
     *total = (struct total){total->count + 1, max64(total->saving, trial->saving),
-                            trial->is_bound ? BASIS_BOUND : total->basis};
+                            trial->is_bound ? BASIS_BOUND : total->basis,
+                            total->apart + (trial->is_replayed ? 0 : trial->saving)};
 }
 
 static void settle_total(struct total *total, struct saving together, const struct chooser *chooser,
@@ -280,7 +284,10 @@ static void settle_total(struct total *total, struct saving together, const stru
         together.expected > span->idle + span->copy_only)
         total->basis = BASIS_BOUND;
     int64_t saving = total->basis == BASIS_BOUND ? together.most : together.expected;
-    total->saving = max64(total->saving, min64(saving, span->idle + span->copy_only + span->room));
+    total->saving =
+        max64(total->saving,
+              min64(span->length,
+                    total->apart + min64(saving, span->idle + span->copy_only + span->room)));
 }
 
 static void add_findings(const struct chooser *chooser, struct result *result)

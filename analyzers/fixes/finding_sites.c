@@ -4,7 +4,7 @@
 
 enum {
     MOST_SITES = 10,
-    LEAST_NAMED_PART = 5, /* samples that place less of the time than this would mislead */
+    LEAST_NAMED_PART = 5, /* sites that place less of the time than this would mislead */
     SLIGHT_FACTOR = 50, /* a call that costs this many times less than the costliest is not named */
 };
 
@@ -42,8 +42,12 @@ static void list_sites(const struct trial *trial, struct finding *finding, struc
         *api = (struct api_cost){name, api->cost + charge->idle, api->total + charge->total};
     }
     ARRAY_SORT(&sites, compare_site_results, NULL);
+    int64_t named = 0;
     ARRAY_EACH (site, &sites)
-        if (finding->sites.count < MOST_SITES && place_compare(&site->place, &nowhere) != 0 &&
+        named += place_compare(&site->place, &nowhere) != 0 ? site->idle_ns : 0;
+    ARRAY_EACH (site, &sites)
+        if (named >= trial->cost.total / LEAST_NAMED_PART && finding->sites.count < MOST_SITES &&
+            place_compare(&site->place, &nowhere) != 0 &&
             (site->idle_ns || !sites.items[0].idle_ns))
             *ARRAY_PUSH(&finding->sites) = *site;
     ARRAY_SORT(&apis, compare_api_costs, NULL);
@@ -104,10 +108,41 @@ static void list_sampled_sites(const struct trial *trial, struct finding *findin
                                      .state = site->samples ? state_names[site->state] : ""};
 }
 
+COMPARE(compare_blockers, struct site_result)
+{
+    ORDER_BY(b->count, a->count);
+    return place_compare(&a->place, &b->place);
+}
+
+/* Those that come in at least every other step. */
+static void list_blockers(const struct trial *trial, struct finding *finding, struct names *names)
+{
+    const struct iterations *iterations = trial->model->iterations;
+    if (trial->loop != iterations->main_phase || trial_blockers(trial) <= 0)
+        return;
+    CLEANUP(table_deinit) TABLE(struct site_result) sites = {0};
+    ARRAY_EACH (blocker, &trial->proposal->blockers) {
+        struct enclosing ranges = {blocker->key.range, blocker->key.library_range, 0};
+        struct site_result key = {
+            .api = "",
+            .place = place_of(trial->model->timeline->host, blocker->key.site, ranges, names)};
+        struct site_result *site =
+            table_row(&sites.table, sizeof key, &key, offsetof(struct site_result, count));
+        site->count += blocker->count;
+        site->per_iteration = (double)site->count / (double)iterations->measured;
+    }
+    ARRAY_SORT(&sites, compare_blockers, NULL);
+    ARRAY_EACH (site, &sites)
+        if (finding->blockers.count < MOST_SITES && site->per_iteration >= 0.5 &&
+            (site->place.function[0] || site->place.via[0] || site->place.file[0]))
+            *ARRAY_PUSH(&finding->blockers) = *site;
+}
+
 void finding_locate(const struct trial *trial, struct finding *finding, struct names *names)
 {
     finding->waited_on = find_waited_on(trial, names);
     list_sites(trial, finding, names);
+    list_blockers(trial, finding, names);
     if ((trial->fix->concerns & ABOUT_HOLDUP) ||
         (trial->fix->is_launch_bound && !names_a_line(finding)))
         list_sampled_sites(trial, finding, names);

@@ -1,6 +1,6 @@
 /*
  * A fix, as one descriptor: which calls it edits, which idle time it is about, when it is worth
- * trying, and its words. docs/architecture.md says how to add one.
+ * trying, and its evidence. docs/architecture.md says how to add one.
  */
 #ifndef GPUGAP_ANALYZERS_FIX_H
 #define GPUGAP_ANALYZERS_FIX_H
@@ -35,7 +35,8 @@ struct fix {
     const char *id, *title;
 
     uint32_t sees;      /* a CLASS() for each class of call that `edit` is shown */
-    bool sees_captured; /* it is also shown calls in a capture, and those that only load */
+    bool sees_captured; /* it is also shown calls in a capture, and those that only load or start up
+                         */
     unsigned needs;     /* a HOLDUP() that the trace must show, for it to be shown any; or 0 */
     size_t state_size;  /* of `sighting.state` */
     /* Returns the call's edits, or 0. */
@@ -52,6 +53,8 @@ struct fix {
     bool (*recurs)(const struct trial *trial);
     /* Whether the trace shows its problem clearly enough for a replay. */
     bool (*is_promising)(const struct trial *trial);
+    /* For a fix that no edit can express, in place of a replay: the most that it saves. */
+    int64_t (*bound)(const struct trial *trial);
     /* Optional: whether its edits promise more than a program may get. */
     bool (*is_bound)(const struct trial *trial);
 
@@ -59,8 +62,7 @@ struct fix {
     bool (*counts)(const struct trace *trace, const struct api *api);
     /* One sentence without its full stop. */
     void (*write_evidence)(struct text *out, const struct brief *brief);
-    const char *(*advice)(const struct brief *brief);
-    /* Optional: a sentence to follow the advice, or NULL. */
+    /* Optional: a sentence to follow its row of advice.c, or NULL. */
     const char *(*caveat)(const struct brief *brief);
 };
 

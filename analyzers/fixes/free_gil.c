@@ -14,13 +14,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
     text_add(out, sites.all.count ? ". Another thread holds it here" : "");
 }
 
-static const char *advice(const struct brief *brief)
-{
-    (void)brief;
-    return "Move that thread's Python work to another process, or into code that releases the GIL. "
-           "A lower sys.setswitchinterval() shortens each wait meanwhile.";
-}
-
 const struct fix free_gil_fix = {
     .id = "free-gil",
     .title = "Free the GIL",
@@ -29,5 +22,4 @@ const struct fix free_gil_fix = {
     .depth = DEPTH_WASTE,
     .recurs = recurs_if_spread,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

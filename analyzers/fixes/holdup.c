@@ -123,8 +123,7 @@ static bool stack_has(const struct trace *trace, uint32_t at, const char *packag
 {
     for (size_t depth = 0; at && depth < DEEPEST_STACK; depth++) {
         const struct frame *frame = &trace->frames.items[at];
-        if ((!package[0] || strcmp(trace_name(trace, frame->package), package) == 0) &&
-            (!function[0] || strcmp(trace_name(trace, frame->function), function) == 0))
+        if (frame_is_among(trace, frame, package, function))
             return true;
         at = frame->caller;
     }
@@ -139,7 +138,12 @@ static int64_t time_under(const struct brief *brief, const char *package, const 
         if (stack_has(trace, share->key.stack, package, function) ||
             stack_has(trace, share->key.under, package, function))
             time += share->idle;
-    return time;
+    int64_t in_calls = 0;
+    ARRAY_EACH (charge, &brief->trial->charges.all)
+        if (stack_has(trace, trace->sites.items[charge->key.site].stack, package, function))
+            in_calls += charge->idle;
+    const struct fix *fix = brief->trial->fix;
+    return fix->concerns & ABOUT_HOLDUP ? time : max64(fix->is_launch_bound ? time : 0, in_calls);
 }
 
 bool holdup_is_under(const struct brief *brief, const char *package, const char *function)
@@ -167,17 +171,6 @@ bool holdup_has_purpose(const struct brief *brief, enum purpose purpose)
     EACH_SHARE (share, brief)
         time += stacks && stacks[share->key.stack].purpose == purpose ? share->idle : 0;
     return time * 2 > brief->trial->cost.total;
-}
-
-/* PyTorch's loader calls _utils/fetch.py in the main process only where it has no workers. */
-const char *holdup_loader_advice(const struct brief *brief)
-{
-    if (holdup_is_under(brief, "torch", "fetch") ||
-        (brief->finding->sites.count &&
-         strstr(brief->finding->sites.items[0].place.range, "_SingleProcessDataLoaderIter")))
-        return "The DataLoader has no workers. Give it num_workers > 0, pin_memory=True and "
-               "persistent_workers=True.";
-    return NULL;
 }
 
 const char *holdup_line_caveat(const struct brief *brief)

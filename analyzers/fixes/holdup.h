@@ -31,15 +31,11 @@ void holdup_add_evidence(struct text *out, const struct brief *brief, const char
 /* Whether a line or a function of the user's is named. */
 bool holdup_is_placed(const struct brief *brief);
 
-/* Each is true if it holds for half of the fix's time. A package or a function may be "", for any.
- */
+/* Each is true if it holds for half of the fix's time. Names are as for is_among. */
 bool holdup_is_under(const struct brief *brief, const char *package, const char *function);
 bool holdup_has_activity(const struct brief *brief, enum activity activity);
 bool holdup_has_purpose(const struct brief *brief, enum purpose purpose);
 bool holdup_has_stacks(const struct brief *brief);
-
-/* The advice, if that time is in a DataLoader that has no workers; else NULL. */
-const char *holdup_loader_advice(const struct brief *brief);
 
 /* For `fix.caveat`: how to get a line, if the user's function has none. */
 const char *holdup_line_caveat(const struct brief *brief);

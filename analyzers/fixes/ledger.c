@@ -68,14 +68,15 @@ static void charge_call(struct ledger *ledger, uint32_t call, change_set charged
     }
 }
 
-/* A fix that takes the time before a call away is about that time, whatever its concerns. */
-static change_set about_lead(const struct ledger *ledger, uint32_t call)
+/* The call's editors that have the concern. One that drops the time is about it all the same. */
+static change_set about_call(const struct ledger *ledger, uint32_t call, enum concern concern,
+                             enum edit drop)
 {
     change_set editors = editors_of(ledger, call);
-    change_set found = editors & concerned_with(ledger, ABOUT_SURROUNDINGS);
+    change_set found = editors & concerned_with(ledger, concern);
     const uint32_t *edits = plan_row(ledger->plan, ledger->plan->row_of[call]) + 1;
     for (change_set left = editors & ~found; left; left &= left - 1)
-        found |= edits[__builtin_ctzll(left)] & EDIT_DROP_LEAD ? left & -left : 0;
+        found |= edits[__builtin_ctzll(left)] & drop ? left & -left : 0;
     return found;
 }
 
@@ -88,8 +89,8 @@ static change_set about_piece(const struct ledger *ledger, const struct piece *p
     if (piece->cause == CAUSE_TRACER || piece->cause == CAUSE_QUEUED)
         return 0;
     if (piece->kind == PIECE_IN_CALL)
-        return editors_of(ledger, piece->call) & concerned_with(ledger, ABOUT_CALLS);
-    return about_lead(ledger, piece->call);
+        return about_call(ledger, piece->call, ABOUT_CALLS, EDIT_DROP_CALL);
+    return about_call(ledger, piece->call, ABOUT_SURROUNDINGS, EDIT_DROP_LEAD);
 }
 
 /* Time spent waiting for another thread's call goes to the fix for that call, if it has one. */
@@ -195,8 +196,9 @@ void ledger_add_gap(struct ledger *ledger, const struct gap *gap)
     if (gap->drained_by != NONE)
         charge_call(ledger, gap->drained_by,
                     editors_of(ledger, gap->drained_by) & concerned_with(ledger, ABOUT_DRAINS),
-                    gap->stretch.end - gap->stretch.start, gap, NONE);
-    if (ledger->profile.host->samples.holdups & HOLDUP(GPU))
+                    gap->exposed, gap, NONE);
+    if ((ledger->profile.host->samples.holdups & HOLDUP(GPU)) &&
+        gap->exposed == gap->stretch.end - gap->stretch.start)
         charge_block(ledger, gap);
 }
 

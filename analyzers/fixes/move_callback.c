@@ -13,13 +13,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
     text_add(out, ", and the stream stands still while each host function runs");
 }
 
-static const char *advice(const struct brief *brief)
-{
-    (void)brief;
-    return "Record an event, and run the host function on a second stream that waits for it; or "
-           "hand its work to a thread.";
-}
-
 const struct fix move_callback_fix = {
     .id = "move-callback",
     .title = "Move the callback",
@@ -30,5 +23,4 @@ const struct fix move_callback_fix = {
     .recurs = recurs_if_spread,
     .is_promising = promising_if_charged,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

@@ -27,12 +27,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
     brief_add_time(out, brief, brief->trial->scope->span.copy_only);
 }
 
-static const char *advice(const struct brief *brief)
-{
-    (void)brief;
-    return "Copy the next chunk on a second stream while this one is computed, tied by events.";
-}
-
 const struct fix overlap_copies_fix = {
     .id = "overlap-copies",
     .title = "Overlap copies with kernels",
@@ -43,5 +37,4 @@ const struct fix overlap_copies_fix = {
     .is_promising = is_promising,
     .is_bound = always_bound,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

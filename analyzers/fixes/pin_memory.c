@@ -28,14 +28,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
             : " on pageable memory, which the driver stages at a fraction of the link's speed");
 }
 
-static const char *advice(const struct brief *brief)
-{
-    return brief->pytorch ? "Use DataLoader(pin_memory=True), or a tensor pinned once, with "
-                            ".to(device, non_blocking=True)."
-                          : "Allocate the buffer once with cudaMallocHost, or register it once; "
-                            "pinning it for each copy costs more than it saves.";
-}
-
 const struct fix pin_memory_fix = {
     .id = "pin-memory",
     .title = "Pin the host memory",
@@ -46,5 +38,4 @@ const struct fix pin_memory_fix = {
     .is_promising = promising_if_idle_or_copying,
     .is_bound = is_bound,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

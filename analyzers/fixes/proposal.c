@@ -8,15 +8,27 @@ struct actor {
 bool sighting_is_incidental(const struct sighting *sighting)
 {
     enum call_class class = sighting->visit.kind.class;
+    if (sighting->starts_up)
+        return false;
     return class == CALL_TRIVIAL || class == CALL_EVENT_RECORD || class == CALL_STREAM_WAIT ||
            ((class == CALL_OTHER || class == CALL_QUERY || class == CALL_SETTING ||
              class == CALL_STREAM_WRITE || class == CALL_POLL) &&
             !sighting->model->timeline->host->facts.is_slow_api[sighting->visit.call->api]);
 }
 
+/* Whether most of the call and the time before it is doubtful, so that no fix may claim it. */
+static bool is_doubtful(const struct timeline *timeline, uint32_t index)
+{
+    if (!timeline->doubts.all.list.count)
+        return false;
+    const struct call *call = &timeline->trace->calls.items[index];
+    int64_t start = index && call[-1].thread == call->thread ? call[-1].end : call->start;
+    return intervals_overlap(&timeline->doubts.all, start, call->end) > (call->end - start) / 2;
+}
+
 void proposal_edit(struct proposal *proposal, uint32_t call, unsigned edits)
 {
-    if (edits)
+    if (edits && !is_doubtful(proposal->model->timeline, call))
         plan_add(proposal->plan, call, proposal->change, edits);
 }
 
@@ -26,6 +38,37 @@ void proposal_count(struct proposal *proposal, uint32_t call)
     proposal->repeats[(facts & FACT_STEADY) != 0] += (facts & FACT_IN_WINDOW) != 0;
 }
 
+void proposal_note_blocker(struct proposal *proposal, const struct call *call)
+{
+    const struct model *model = proposal->model;
+    if (!model->iterations->measured ||
+        !interval_holds(model->iterations->measured_on_host, call->start))
+        return;
+    struct enclosing ranges =
+        range_index_at(&model->timeline->host->ranges, call->thread, call->start);
+    const uint32_t key[] = {call->site, ranges.own, ranges.library};
+    TABLE_ROW(&proposal->blockers, &key)->count++;
+}
+
+static bool starts_up(const struct model *model, const struct visit *visit)
+{
+    enum { MOST_STALLS = 4 };
+    const struct call *call = visit->call;
+    const struct iterations *iterations = model->iterations;
+    if (call->end - call->start <= LEAST_CONTEXT_TIME)
+        return false;
+    enum cause cause = host_call_cause(model->timeline->host, visit->index);
+    struct busy_cursor cursor = {0};
+    return (cause == CAUSE_ALLOCATION || visit->kind.class == CALL_QUERY ||
+            visit->kind.class == CALL_SETTING) &&
+           cause != CAUSE_LOADING &&
+           model->timeline->host->facts.stalls[call->api] <= MOST_STALLS &&
+           !(model->facts[visit->index] & FACT_STEADY) &&
+           !iterations->phases.items[iterations_phase_at(iterations, call->start)].steps &&
+           timeline_busy_in(model->timeline, &cursor, call->start, call->end) <
+               (call->end - call->start) / 2;
+}
+
 static void look_at(struct sighting *sighting, struct actor *actor)
 {
     const struct model *model = sighting->model;
@@ -33,6 +76,7 @@ static void look_at(struct sighting *sighting, struct actor *actor)
     sighting->operation = visit_operation(model->timeline, &sighting->visit);
     sighting->type = sighting->operation ? operation_type(model->trace, sighting->operation) : NULL;
     sighting->facts = model->facts[sighting->visit.index];
+    sighting->starts_up = starts_up(model, &sighting->visit);
     sighting->is_first = !actor->started;
     sighting->lead = actor->started ? call->start - actor->end : 0;
     *actor = (struct actor){true, actor->started ? max64(actor->end, call->end) : call->end};
@@ -52,7 +96,7 @@ static void show_calls(struct proposals *proposals, const struct model *model, c
     for (struct sighting seen = {.model = model}; schedule_next(&model->schedule, &seen.visit);) {
         look_at(&seen, &actors[seen.visit.actor]);
         change_set left = watchers[seen.visit.kind.class];
-        if ((seen.facts & FACT_CAPTURED) ||
+        if ((seen.facts & FACT_CAPTURED) || seen.starts_up ||
             ((seen.facts & FACT_LOADS) &&
              host_call_cause(model->timeline->host, seen.visit.index) == CAUSE_LOADING))
             left &= see_captured;
@@ -86,5 +130,7 @@ void proposals_init(struct proposals *proposals, const struct model *model)
 void proposals_deinit(struct proposals *proposals)
 {
     plan_deinit(&proposals->plan);
+    for (size_t i = 0; i < fix_count; i++)
+        table_deinit(&proposals->by_fix[i].blockers);
     free(proposals->by_fix);
 }

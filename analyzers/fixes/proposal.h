@@ -4,12 +4,21 @@
 
 #include "analyzers/replay/plan.h"
 
+/* Waits in the steps that come from one place. */
+struct blocker {
+    struct {
+        uint32_t site, range, library_range;
+    } key;
+    int64_t count;
+};
+
 /* One fix's. */
 struct proposal {
     const struct model *model;
     struct plan *plan;
     size_t change;
     int64_t repeats[2]; /* from proposal_count: in start-up, and in the iterations */
+    TABLE(struct blocker) blockers;
 };
 
 struct proposals {
@@ -29,9 +38,10 @@ struct sighting {
     const struct operation *operation; /* the first that it launched on this device, or NULL */
     const struct operation_type *type; /* of that */
     unsigned facts;
-    bool is_first; /* its actor's */
-    int64_t lead;  /* the host's time since the actor's last call */
-    void *state;   /* the fix's own, one for each actor; all zeros at first */
+    bool is_first;  /* its actor's */
+    bool starts_up; /* a rare stall outside the loops, as when a library is first used */
+    int64_t lead;   /* the host's time since the actor's last call */
+    void *state;    /* the fix's own, one for each actor; all zeros at first */
 };
 
 /* Whether the call is too slight to part the calls around it. */
@@ -39,6 +49,9 @@ bool sighting_is_incidental(const struct sighting *sighting);
 
 /* For a fix that decides on a call only after seeing later ones. */
 void proposal_edit(struct proposal *proposal, uint32_t call, unsigned edits);
+
+/* Notes, if the call is in the measured steps, that it stands in the way of the fix. */
+void proposal_note_blocker(struct proposal *proposal, const struct call *call);
 
 /* Notes, if the call is in the window, that what the fix is about has happened once more. */
 void proposal_count(struct proposal *proposal, uint32_t call);

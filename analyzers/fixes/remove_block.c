@@ -18,13 +18,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
     brief_add_idle(out, brief, " in all");
 }
 
-static const char *advice(const struct brief *brief)
-{
-    (void)brief;
-    return "Printing an array, float() and block_until_ready() wait for the GPU. Keep the value as "
-           "an array, and read it every N steps.";
-}
-
 const struct fix remove_block_fix = {
     .id = "remove-sync",
     .title = "Remove a sync",
@@ -38,5 +31,4 @@ const struct fix remove_block_fix = {
     .is_promising = promising_if_charged,
     .is_bound = always_bound,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

@@ -30,46 +30,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
     text_add(out, " while the GPU waits");
 }
 
-static bool frees_to_pool(const struct trial *trial)
-{
-    ARRAY_EACH (charge, &trial->charges.all) {
-        struct call_kind kind = trial->model->trace->apis.items[charge->key.api].kind;
-        if (kind.class == CALL_FREE && (kind.flags & CALL_ASYNC))
-            return true;
-    }
-    return false;
-}
-
-static const char *advice(const struct brief *brief)
-{
-    if (brief->flags & CALL_PINNED)
-        return brief->pytorch ? "The pinning is the cost: pin one staging tensor once, and copy "
-                                "each batch into it."
-                              : "The pinning is the cost: allocate or register one staging "
-                                "buffer once, and reuse it.";
-    if (frees_to_pool(brief->trial))
-        return brief->trial->model->timeline->host->facts.pool_releases
-                   ? "With a release threshold of 0, the default, a pool hands its memory back at "
-                     "every sync. Raise cudaMemPoolAttrReleaseThreshold with "
-                     "cudaMemPoolSetAttribute."
-                   : "Even a pool's calls add up here: allocate once, before the loop.";
-    if (brief_site_mentions(brief, "empty_cache"))
-        return "Take torch.cuda.empty_cache() out of the loop: it makes PyTorch allocate "
-               "everything again.";
-    if (brief->thrust && brief_site_mentions(brief, "device_vector"))
-        return "Create the device_vector once, outside the loop; give Thrust's algorithms a "
-               "caching allocator.";
-    if (brief->thrust)
-        return "Give Thrust a caching allocator, as in thrust::cuda::par(allocator), or call CUB "
-               "with storage allocated once.";
-    if (brief->pytorch)
-        return "PyTorch's cache is being emptied or outgrown: remove empty_cache() from the loop, "
-               "keep tensor shapes steady, or set "
-               "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.";
-    return "Allocate once before the loop, or use cudaMallocAsync with a pool that keeps its "
-           "memory.";
-}
-
 const struct fix reuse_allocation_fix = {
     .id = "reuse-allocation",
     .title = "Reuse allocations",
@@ -81,5 +41,4 @@ const struct fix reuse_allocation_fix = {
     .recurs = recurs,
     .is_promising = promising_if_idle,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

@@ -48,13 +48,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
     text_add(out, " while the GPU waits");
 }
 
-static const char *advice(const struct brief *brief)
-{
-    (void)brief;
-    return "Instantiate the graph once. Pass what changes through device memory, or "
-           "cudaGraphExecKernelNodeSetParams.";
-}
-
 const struct fix reuse_graph_fix = {
     .id = "reuse-graph",
     .title = "Reuse the graph",
@@ -68,5 +61,4 @@ const struct fix reuse_graph_fix = {
     .is_promising = promising_if_idle,
     .counts = counts,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

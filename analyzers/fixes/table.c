@@ -19,7 +19,8 @@
     DO(tame_gc)           \
     DO(free_gil)          \
     DO(add_cpu)           \
-    DO(remove_block)
+    DO(remove_block)      \
+    DO(overlap_communication)
 
 #define DECLARE(name) extern const struct fix name##_fix;
 EACH_FIX(DECLARE)

@@ -6,14 +6,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
     holdup_add_evidence(out, brief, "The GPU idles while Python collects garbage, for");
 }
 
-static const char *advice(const struct brief *brief)
-{
-    (void)brief;
-    return "Drop any gc.collect() from the step. Call gc.disable(), and collect once in many "
-           "steps; "
-           "or gc.freeze() after set-up, so that a full collection has less to walk.";
-}
-
 const struct fix tame_gc_fix = {
     .id = "tame-gc",
     .title = "Tame the garbage collector",
@@ -22,5 +14,4 @@ const struct fix tame_gc_fix = {
     .depth = DEPTH_WASTE,
     .recurs = recurs_if_periodic,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

@@ -35,7 +35,7 @@ void trial_init(struct trial *trial, const struct proposal *proposal, const stru
                 const struct scope *scope)
 {
     size_t change = proposal->change;
-    *trial = (struct trial){fixes[change], proposal->model, ledger, scope, change};
+    *trial = (struct trial){fixes[change], proposal->model, ledger, scope, change, proposal};
     ledger_list(ledger, change, scope->parts, &trial->charges);
     ARRAY_EACH (charge, &trial->charges.all)
         trial->count += charge->edited ? charge->count : 0;
@@ -60,6 +60,14 @@ void trial_deinit(struct trial *trial)
 bool is_worthwhile(int64_t time, const struct scope *scope)
 {
     return time > 0 && time >= scope->span.length / (100 / LEAST_PERCENT);
+}
+
+double trial_blockers(const struct trial *trial)
+{
+    int64_t count = 0, steps = (int64_t)trial->model->iterations->measured;
+    ARRAY_EACH (blocker, &trial->proposal->blockers)
+        count += blocker->count;
+    return count * 2 > steps * 3 ? (double)count / (double)steps : 0;
 }
 
 bool trial_is_spread(const struct trial *trial)

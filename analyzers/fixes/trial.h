@@ -25,6 +25,7 @@ struct trial {
     const struct ledger *ledger;
     const struct scope *scope;
     size_t change;
+    const struct proposal *proposal;
     struct charges charges;
     int64_t count;   /* of the calls or stretches that it edits */
     int64_t repeats; /* from proposal_count */
@@ -44,6 +45,9 @@ void trial_init(struct trial *trial, const struct proposal *proposal, const stru
 void trial_deinit(struct trial *trial);
 
 bool is_worthwhile(int64_t time, const struct scope *scope);
+
+/* How many waits a step stand in the way of the fix. One does not: the step can end at it. */
+double trial_blockers(const struct trial *trial);
 
 /* Whether the cost is more than one event with some small company. */
 bool trial_is_spread(const struct trial *trial);

@@ -1,4 +1,6 @@
 /* Short operations are launched one by one. Each burst of them becomes one graph. */
+#include <math.h>
+
 #include "fix.h"
 
 enum {
@@ -15,6 +17,7 @@ struct burst {
     ARRAY(uint32_t) calls;
     size_t operations, up_to_last; /* `up_to_last`: the calls up to its last launch */
     int64_t start, work;
+    bool has_launched; /* since the last wait */
 };
 
 static void end_burst(struct proposal *proposal, struct burst *burst)
@@ -41,6 +44,19 @@ static bool can_capture(const struct sighting *sighting)
     return kind.class == CALL_LAUNCH && !(kind.flags & CALL_GRAPH);
 }
 
+/* A wait cannot be captured. Of several in a row only the first parts any launches. */
+static void note_wait(const struct sighting *sighting, struct burst *burst)
+{
+    const struct visit *visit = &sighting->visit;
+    if (!burst->has_launched ||
+        !(call_is_sync(visit->kind.class) ||
+          (sighting->operation && launch_wait_of(sighting->model->trace, visit->call,
+                                                 sighting->operation) != WAITS_FOR_NOTHING)))
+        return;
+    proposal_note_blocker(sighting->proposal, visit->call);
+    burst->has_launched = false;
+}
+
 /* A pause among many launches is a framework's own overhead, which a graph would drop too. */
 static unsigned edit(const struct sighting *sighting)
 {
@@ -54,8 +70,10 @@ static unsigned edit(const struct sighting *sighting)
         *ARRAY_PUSH(&burst->calls) = sighting->visit.index;
         burst->up_to_last = burst->calls.count;
         burst->operations++;
+        burst->has_launched = true;
         burst->work += sighting->operation->end - sighting->operation->start;
     } else if (!sighting_is_incidental(sighting)) {
+        note_wait(sighting, burst);
         end_burst(sighting->proposal, burst);
     } else if (burst->calls.count) {
         *ARRAY_PUSH(&burst->calls) = sighting->visit.index;
@@ -87,18 +105,12 @@ static void write_evidence(struct text *out, const struct brief *brief)
     text_add(out, "Short operations are launched one by one, ");
     brief_add_how_often(out, brief);
     text_add(out, ", and the GPU waits between them");
-}
-
-static const char *advice(const struct brief *brief)
-{
-    if (brief->pytorch)
-        return "Capture the step with torch.cuda.graph, or use "
-               "torch.compile(mode=\"reduce-overhead\"); shapes must stay fixed.";
-    if (brief->thrust)
-        return "Call CUB, or Thrust with par_nosync and a caching allocator, and capture each run "
-               "of launches in a CUDA graph.";
-    return "Capture each run of launches once (cudaStreamBeginCapture) and launch the graph, or "
-           "fuse the kernels.";
+    double syncs = brief_steps(brief) ? trial_blockers(brief->trial) : 0;
+    if (syncs > 0)
+        text_format(out,
+                    ". %s syncs a step forbid capturing it whole; the saving is that of "
+                    "graphs between them",
+                    format_rate(round(syncs)).text);
 }
 
 const struct fix use_graph_fix = {
@@ -115,5 +127,4 @@ const struct fix use_graph_fix = {
     .is_promising = is_promising,
     .counts = counts_work,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

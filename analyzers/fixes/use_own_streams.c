@@ -34,16 +34,6 @@ static void write_evidence(struct text *out, const struct brief *brief)
              " in the legacy default stream, which waits for the other streams and holds them up");
 }
 
-static const char *advice(const struct brief *brief)
-{
-    if ((brief_names_api(brief, "Memset") || brief_names_api(brief, "Memcpy")) &&
-        !brief_names_api(brief, "Async"))
-        return "Use the call's Async form in the stream that needs it, or create the streams with "
-               "cudaStreamNonBlocking.";
-    return "Give that work a stream of its own, or create the other streams with "
-           "cudaStreamNonBlocking.";
-}
-
 static const char *caveat(const struct brief *brief)
 {
     (void)brief;
@@ -60,6 +50,5 @@ const struct fix use_own_streams_fix = {
     .is_promising = is_promising,
     .is_bound = always_bound,
     .write_evidence = write_evidence,
-    .advice = advice,
     .caveat = caveat,
 };

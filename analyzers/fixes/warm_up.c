@@ -1,9 +1,10 @@
-/* The context is created, or code is loaded, inside the window. */
+/* A context is created, code is loaded, or a library is first used, inside the window. */
 #include "fix.h"
 
 static unsigned edit(const struct sighting *sighting)
 {
-    return (sighting->facts & FACT_LOADS ? EDIT_SKIP_LOADING | EDIT_START_PROMPTLY : 0) |
+    return (sighting->starts_up ? EDIT_DROP_CALL : 0) |
+           (sighting->facts & FACT_LOADS ? EDIT_SKIP_LOADING | EDIT_START_PROMPTLY : 0) |
            (sighting->facts & FACT_FOLLOWS_LOADING ? EDIT_SKIP_LOADING : 0);
 }
 
@@ -14,18 +15,14 @@ static bool recurs(const struct trial *trial)
 
 static void write_evidence(struct text *out, const struct brief *brief)
 {
+    const struct finding *finding = brief->finding;
+    bool is_named =
+        finding->apis.count && call_classify(finding->apis.items[0]).class != CALL_LAUNCH;
+    OWNED char *ending = format_string(
+        " while the GPU waits%s%s: creating a context, loading code, or a library's first use",
+        is_named ? ", the most in " : "", is_named ? finding->apis.items[0] : "");
     text_add(out, "Start-up work takes ");
-    brief_add_idle(
-        out, brief,
-        " while the GPU waits: creating a context, loading code, or a library's first use");
-}
-
-static const char *advice(const struct brief *brief)
-{
-    return brief->finding->recurring
-               ? "Load or compile each module once, and keep its handle."
-               : "Run one untimed pass first, or set CUDA_MODULE_LOADING=EAGER. That moves the "
-                 "cost; it does not remove it.";
+    brief_add_idle(out, brief, ending);
 }
 
 const struct fix warm_up_fix = {
@@ -39,5 +36,4 @@ const struct fix warm_up_fix = {
     .recurs = recurs,
     .is_promising = promising_if_charged,
     .write_evidence = write_evidence,
-    .advice = advice,
 };

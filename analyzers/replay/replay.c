@@ -34,8 +34,13 @@ struct span span_of(const struct model *model, const struct intervals *intervals
                                     ? model->totals
                                     : timeline_totals(model->timeline, intervals);
     int64_t length = intervals_length(intervals);
-    return (struct span){intervals, length, length - totals.busy, totals.copy_only,
-                         min64(model->room.spare, totals.busy - totals.copy_only)};
+    return (struct span){intervals,
+                         length,
+                         length - totals.busy,
+                         totals.copy_only,
+                         min64(model->room.spare, totals.busy - totals.copy_only),
+                         totals.communication,
+                         totals.communication_only};
 }
 
 static struct saving judge(const struct stance *cautious, const struct stance *hopeful,

@@ -18,6 +18,7 @@ struct span {
     const struct intervals *intervals;
     int64_t length, idle, copy_only;
     int64_t room; /* the kernels' time that more overlap could save */
+    int64_t communication, communication_only;
 };
 
 struct span span_of(const struct model *model, const struct intervals *intervals);

@@ -6,9 +6,6 @@
 /* Where calls have no status, polls this close together are a loop that does nothing else. */
 #define SPIN_PAUSE (2 * MICROSECOND)
 
-/* Creating a context takes 70 ms and more; no other first call comes near this. */
-#define LEAST_CONTEXT_TIME (20 * MILLISECOND)
-
 /* How many times slower than usual a launch is before jitter cannot explain it. */
 enum { STALL_FACTOR = 10, LOADING_FACTOR = 5 };
 
@@ -37,9 +34,11 @@ enum cause cause_of_class(enum call_class class)
 enum cause host_call_cause(const struct host_index *index, uint32_t call)
 {
     const struct call *found = &index->trace->calls.items[call];
-    if (index->context_calls[call_process(index->trace, found)] == call)
+    struct call_kind kind = call_kind_of(index->trace, found);
+    if (index->context_calls[call_process(index->trace, found)] == call ||
+        ((kind.flags & CALL_MAKES_CONTEXT) && found->end - found->start > LEAST_CONTEXT_TIME))
         return CAUSE_LOADING;
-    return cause_of_class(call_kind_of(index->trace, found).class);
+    return cause_of_class(kind.class);
 }
 
 bool host_polls_again(const struct host_index *index, uint32_t call)
@@ -221,12 +220,14 @@ static void find_insets(struct host_index *index)
     flatten_insets(index);
 }
 
-void host_index_init(struct host_index *index, const struct trace *trace)
+void host_index_init(struct host_index *index, const struct trace *trace,
+                     struct globs communication)
 {
     *index = (struct host_index){
         .trace = trace, .context_calls = allocate(trace->processes.count, sizeof(uint32_t))};
     range_index_init(&index->ranges, trace);
-    process_facts_init(&index->facts, trace);
+    process_facts_init(&index->facts, trace, communication);
+    missing_work_find(&index->missing, trace, &index->facts);
     sample_index_init(&index->samples, trace, index->ranges.main_threads);
     measure_calls(index);
     find_context_calls(index);
@@ -238,6 +239,7 @@ void host_index_deinit(struct host_index *index)
     if (index->trace)
         range_index_deinit(&index->ranges);
     process_facts_deinit(&index->facts);
+    missing_work_deinit(&index->missing);
     sample_index_deinit(&index->samples);
     array_deinit(&index->insets);
     array_deinit(&index->slow_threads);

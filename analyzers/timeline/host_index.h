@@ -2,6 +2,7 @@
 #ifndef GPUGAP_ANALYZERS_HOST_INDEX_H
 #define GPUGAP_ANALYZERS_HOST_INDEX_H
 
+#include "missing_work.h"
 #include "process_facts.h"
 #include "range_index.h"
 #include "sample_index.h"
@@ -25,6 +26,7 @@ struct host_index {
     const struct trace *trace;
     struct range_index ranges;
     struct process_facts facts;
+    struct missing_work missing;
     struct sample_index samples;
     ARRAY(struct inset) insets;   /* by thread, then start; they do not overlap */
     ARRAY(uint32_t) slow_threads; /* those with a NOTICEABLE call */
@@ -34,7 +36,8 @@ struct host_index {
     bool guessed_loading;
 };
 
-void host_index_init(struct host_index *index, const struct trace *trace);
+void host_index_init(struct host_index *index, const struct trace *trace,
+                     struct globs communication);
 void host_index_deinit(struct host_index *index);
 
 static inline uint32_t host_main_thread(const struct host_index *index, uint32_t thread)

@@ -1,7 +1,6 @@
 #include "process_facts.h"
 
 #include "src/base/sort.h"
-#include "vendor.h"
 
 /* A call that takes less than a launch does is no cost of its own. */
 #define SLOW_CALL (5 * MICROSECOND)
@@ -46,13 +45,14 @@ static void order_calls(struct process_facts *facts, const struct trace *trace)
 }
 
 /* A call that is slow on average, even without its slowest instance, which may be a one-off. */
-static bool *find_slow_apis(const struct trace *trace)
+static bool *find_slow_apis(const struct trace *trace, uint32_t *stalls)
 {
     OWNED struct cost {
         int64_t count, total, longest;
     } *costs = allocate(trace->apis.count, sizeof *costs);
     ARRAY_EACH (call, &trace->calls) {
         struct cost *cost = &costs[call->api];
+        stalls[call->api] += call->end - call->start > LEAST_CONTEXT_TIME;
         *cost = (struct cost){cost->count + 1, cost->total + (call->end - call->start),
                               max64(cost->longest, call->end - call->start)};
     }
@@ -75,18 +75,20 @@ static bool pool_may_release(const struct trace *trace)
     return !pooled;
 }
 
-void process_facts_init(struct process_facts *facts, const struct trace *trace)
+void process_facts_init(struct process_facts *facts, const struct trace *trace,
+                        struct globs communication)
 {
     *facts = (struct process_facts){.process_count = trace->processes.count,
                                     .by_time =
                                         allocate(trace->processes.count, sizeof(struct call_list)),
                                     .is_communication = allocate(trace->types.count, sizeof(bool)),
-                                    .is_slow_api = find_slow_apis(trace),
+                                    .stalls = allocate(trace->apis.count, sizeof(uint32_t)),
                                     .pool_releases = pool_may_release(trace)};
+    facts->is_slow_api = find_slow_apis(trace, facts->stalls);
     order_calls(facts, trace);
     for (size_t type = 0; type < trace->types.count; type++)
-        facts->is_communication[type] =
-            vendor_is_communication(trace_name(trace, trace->types.items[type].name));
+        facts->is_communication[type] = vendor_is_communication(
+            trace_name(trace, trace->types.items[type].name), communication);
 }
 
 void process_facts_deinit(struct process_facts *facts)
@@ -97,4 +99,5 @@ void process_facts_deinit(struct process_facts *facts)
     array_deinit(&facts->holding.calls);
     free(facts->is_communication);
     free(facts->is_slow_api);
+    free(facts->stalls);
 }

@@ -2,7 +2,10 @@
 #ifndef GPUGAP_ANALYZERS_PROCESS_FACTS_H
 #define GPUGAP_ANALYZERS_PROCESS_FACTS_H
 
-#include "src/trace/trace.h"
+#include "vendor.h"
+
+/* Creating a context takes 70 ms and more, and so may a library's first use. */
+#define LEAST_CONTEXT_TIME (20 * MILLISECOND)
 
 struct call_list {
     ARRAY(uint32_t) calls;
@@ -14,10 +17,12 @@ struct process_facts {
     struct call_list holding;  /* host functions and waits for events, in order of time */
     bool *is_communication;    /* by operation type */
     bool *is_slow_api;         /* by api: slow on average, and not only once */
+    uint32_t *stalls;          /* by api: its calls that take as long as making a context */
     bool pool_releases;        /* a memory pool may hand its memory back at each sync */
 };
 
-void process_facts_init(struct process_facts *facts, const struct trace *trace);
+void process_facts_init(struct process_facts *facts, const struct trace *trace,
+                        struct globs communication);
 void process_facts_deinit(struct process_facts *facts);
 
 /* Orders calls by start, whatever their threads. */

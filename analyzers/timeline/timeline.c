@@ -36,6 +36,7 @@ void timeline_init(struct timeline *timeline, struct host_index *host,
         timeline->uses_device[stream->process] |= stream->device == timeline->device;
     for (size_t i = 0; i < trace->processes.count; i++)
         timeline->process_count += timeline->uses_device[i];
+    doubts_find(timeline);
     for (struct busy_cursor cursor = {.reach = -TIME_LIMIT}; cursor.next < count;
          step(timeline, &cursor)) {
         if (cursor.next % CHECKPOINT_EVERY == 0)
@@ -50,6 +51,7 @@ void timeline_deinit(struct timeline *timeline)
     free(timeline->launch_order);
     free(timeline->uses_device);
     array_deinit(&timeline->checkpoints);
+    doubts_deinit(&timeline->doubts);
     intervals_deinit(&timeline->window);
 }
 
@@ -114,7 +116,8 @@ static void cover(struct coverage *coverage, const struct intervals *span,
 
 struct busy_totals timeline_totals(const struct timeline *timeline, const struct intervals *span)
 {
-    struct coverage all = {INT64_MIN, 0}, without_copies = all, without_communication = all;
+    struct coverage all = {INT64_MIN, 0}, without_copies = all, communication = all,
+                    without_communication = all;
     struct busy_totals totals = {0};
     for (const struct operation *operation = timeline->operations;
          operation < timeline->operations + timeline->count; operation++) {
@@ -124,11 +127,13 @@ struct busy_totals timeline_totals(const struct timeline *timeline, const struct
         cover(&all, span, operation);
         if (operation_type(timeline->trace, operation)->kind != OP_COPY)
             cover(&without_copies, span, operation);
-        if (!timeline->host->facts.is_communication[operation->type])
-            cover(&without_communication, span, operation);
+        cover(timeline->host->facts.is_communication[operation->type] ? &communication
+                                                                      : &without_communication,
+              span, operation);
     }
     totals.busy = all.total;
     totals.copy_only = all.total - without_copies.total;
+    totals.communication = communication.total;
     totals.communication_only = all.total - without_communication.total;
     return totals;
 }

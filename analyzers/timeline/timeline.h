@@ -2,6 +2,7 @@
 #ifndef GPUGAP_ANALYZERS_TIMELINE_H
 #define GPUGAP_ANALYZERS_TIMELINE_H
 
+#include "doubts.h"
 #include "host_index.h"
 #include "intervals.h"
 
@@ -22,6 +23,7 @@ struct timeline {
     bool *uses_device;      /* by process */
     size_t process_count;   /* those that do */
     ARRAY(struct busy_cursor) checkpoints;
+    struct doubts doubts;
     struct intervals window; /* empty until one is chosen */
 };
 
@@ -78,7 +80,7 @@ static inline int64_t timeline_reach_before(const struct timeline *timeline,
 }
 
 struct busy_totals {
-    int64_t operations, busy, copy_only, communication_only;
+    int64_t operations, busy, copy_only, communication, communication_only;
 };
 
 struct busy_totals timeline_totals(const struct timeline *timeline, const struct intervals *span);

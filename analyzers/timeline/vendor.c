@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "src/base/cpp_name.h"
+
 /* From the same recordings as the header's times: a change of engine costs more. */
 int64_t vendor_dispatch_gap(enum operation_kind before, enum operation_kind after)
 {
@@ -21,11 +23,39 @@ double vendor_link_rate(const struct device *device)
     return links[row].rate;
 }
 
-/* The kernels' names in traces of NCCL and RCCL. */
-bool vendor_is_communication(const char *kernel)
+static const char *const communication_kernels[] = {
+    /* NCCL's and RCCL's device code, and the MSCCL kernels in RCCL. */
+    "nccl*", "rccl*", "msccl*",
+    /* vLLM's csrc/custom_all_reduce.cuh, which SGLang and AITER copy. */
+    "cross_device_reduce_*",
+    /* PyTorch's c10d/symm_mem/CUDASymmetricMemoryOps.cu. */
+    "one_shot_all_reduce_kernel*", "two_shot_all_reduce_kernel*", "multimem_*_kernel",
+    /* DeepEP's csrc/kernels. */
+    "deep_ep::intranode::*", "deep_ep::internode::*", "deep_ep::internode_ll::*",
+    /* NVSHMEM's transfers and its collectives on a stream. */
+    "nvshmem*", "barrier_on_stream_kernel*"};
+
+static bool matches_any(const char *kernel, const char *const *patterns, size_t count)
 {
-    static const char *const prefixes[] = {"nccl", "rccl", "void nccl", "void rccl", NULL};
-    return starts_with_any(kernel, prefixes);
+    TEXT(qualified);
+    cpp_name_qualified(&qualified, kernel);
+    const char *colon = strrchr(text_string(&qualified), ':');
+    const char *const names[] = {kernel, qualified.data, colon ? colon + 1 : kernel};
+    for (size_t i = 0; kernel[0] && i < count * COUNT_OF(names); i++)
+        if (fnmatch(patterns[i % count], names[i / count], 0) == 0)
+            return true;
+    return false;
+}
+
+bool vendor_kernel_matches(const char *glob, const char *kernel)
+{
+    return matches_any(kernel, &glob, 1);
+}
+
+bool vendor_is_communication(const char *kernel, struct globs more)
+{
+    return matches_any(kernel, communication_kernels, COUNT_OF(communication_kernels)) ||
+           matches_any(kernel, more.patterns, more.count);
 }
 
 /* From torch/profiler/profiler.py, vLLM's v1/worker/gpu_worker.py and traces of SGLang. */

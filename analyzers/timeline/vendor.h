@@ -25,7 +25,17 @@ int64_t vendor_dispatch_gap(enum operation_kind before, enum operation_kind afte
 /* Of a pinned copy between host and device, in bytes a nanosecond. */
 double vendor_link_rate(const struct device *device);
 
-bool vendor_is_communication(const char *kernel);
+struct globs {
+    const char *const *patterns;
+    size_t count;
+};
+
+/* By its whole name, its function with namespaces, or its function alone. */
+bool vendor_kernel_matches(const char *glob, const char *kernel);
+
+/* Whether the kernel is a known library's that moves data between GPUs, or matches one of `more`.
+ */
+bool vendor_is_communication(const char *kernel, struct globs more);
 
 /* If a profiler gives this name to each step, the label for them all; else "". */
 const char *vendor_step_label(const char *range);

@@ -200,6 +200,8 @@ void window_choose(struct timeline *timeline, const struct window_options *optio
     if (timed)
         intervals_clip(&timeline->window, options->from >= 0 ? origin + options->from : INT64_MIN,
                        options->to >= 0 ? origin + options->to : INT64_MAX);
+    if (options->holes)
+        intervals_subtract(&timeline->window, options->holes);
     if (options->ignore_gaps_over >= 0)
         ignore_long_gaps(timeline, options->ignore_gaps_over);
 }

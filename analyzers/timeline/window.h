@@ -10,6 +10,7 @@ struct window_options {
     const char *range, *step;
     bool steady;
     int64_t from, to, device, ignore_gaps_over;
+    const struct intervals *holes; /* the time between a trace's captures, or NULL */
 };
 
 #define WINDOW_DEFAULTS                                            \

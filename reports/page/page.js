@@ -55,16 +55,42 @@ function goToWorstGap(finding) {
   byId("timeline-section").scrollIntoView({ block: "nearest" });
 }
 
-function findingItem(finding) {
-  const item = element("li", element("strong", data.titles[report.findings.indexOf(finding)]),
-    element("div", finding.evidence), ...finding.sites.slice(0, 3).map((site) => element("code", formatPlace(site))),
-    element("div", finding.advice));
+function findingItem(finding, title) {
+  const item = element("li", element("strong", title));
   if (finding.worst_gap_ns !== null) {
     Object.assign(item, { tabIndex: 0, title: "Show its worst gap" });
     item.addEventListener("click", () => goToWorstGap(finding));
     item.addEventListener("keydown", (event) => event.key === "Enter" && goToWorstGap(finding));
   }
   return item;
+}
+
+function showVerdict() {
+  const findings = ofDevice(report.findings), list = Object.assign(element("ol"), { id: "findings" });
+  const parts = [];
+  for (const [tag, text] of data.verdicts[deviceIndex]) {
+    if (tag === "li" && !list.children.length) parts.push(list);
+    if (tag === "li") list.append(findingItem(findings[list.children.length], text));
+    else if (tag === "div") list.lastChild.append(element(tag, text));
+    else parts.push(element(tag, text));
+  }
+  byId("verdict").replaceChildren(...parts);
+}
+
+function phaseRow(device) {
+  const { phases } = device;
+  const text = (i) => (phases[i].steps ? `${phases[i].name || "loop"}: ${phases[i].steps} steps` : phases[i].kind);
+  return {
+    label: "Phases", colour: "range", text,
+    starts: phases.map((phase) => phase.start_ns), lengths: phases.map((phase) => phase.end_ns - phase.start_ns),
+  };
+}
+
+function stepRow() {
+  const steps = data.steps.filter(([device]) => device === deviceIndex)
+    .map(([, start, length, first, count]) => ({ start, length, first, last: first + count - 1 }));
+  const text = (i) => (steps[i].last > steps[i].first ? `steps ${steps[i].first} to ${steps[i].last}` : `step ${steps[i].first}`);
+  return { label: "Steps", colour: "range", text, starts: steps.map((step) => step.start), lengths: steps.map((step) => step.length) };
 }
 
 function gapRow() {
@@ -123,12 +149,9 @@ function showFlame() {
 }
 
 function showDevice() {
-  const device = report.devices[deviceIndex], findings = ofDevice(report.findings);
+  const device = report.devices[deviceIndex];
   byId("headline").textContent = data.headlines[deviceIndex];
-  byId("findings").replaceChildren(...findings.map(findingItem));
-  byId("verdict").textContent = findings.length > 1
-    ? `All together save ${device.basis === "bound" ? "up to" : "about"} ${formatTime(device.saving_ns)}; savings do not add.`
-    : findings.length ? "" : device.healthy ? "Nothing: the GPU is seldom idle." : "No single fix saves 2%, yet the GPU is often idle.";
+  showVerdict();
   fillTable(byId("causes"), null, largestFirst(device.causes).map(([cause, time]) =>
     [element("span", swatch(cause), cause), formatTime(time), formatShare(time, device.idle_ns),
       swatch(cause, `${(95 * time) / device.idle_ns}%`)]));
@@ -137,7 +160,8 @@ function showDevice() {
   fillTable(byId("work"), ["time", "count", "name"], ofDevice(report.work).slice(0, 10).map((work) =>
     [formatTime(work.total_ns), work.count.toLocaleString("en"), work.name]));
   const tracks = (data.tracks ?? []).filter((track) => track.kind !== "stream" || track.device === deviceIndex);
-  timeline.setRows([gapRow(), ...tracks.map(trackRow)]);
+  const marks = [phaseRow(device), stepRow()].filter((row) => row.starts.length > 1);
+  timeline.setRows([gapRow(), ...marks, ...tracks.map(trackRow)]);
   summarise(device, timeline.rows[0].gaps);
   showWindow();
   showFlame();
@@ -147,7 +171,7 @@ function showDevice() {
 function start() {
   const { straggler, trace } = report;
   byId("window").textContent = `Window: ${trace.window}. Recorded by ${trace.source}.` +
-    (trace.complete ? "" : " The trace is incomplete.") +
+    (trace.complete || report.devices.length === 1 ? "" : " The trace is incomplete.") +
     (straggler.device === null ? "" : ` Likely straggler: ${data.headlines[straggler.device].split(" on ")[0]}; ${straggler.reason}.`);
   const problems = [
     ...report.failures.map((row) => `${row.api} failed ${row.count} times with ${row.error}. ${formatPlace(row)}`),

@@ -2,6 +2,12 @@
 
 #include <ctype.h>
 
+/* Libraries that run the user's code through kernels of their own. */
+#define WRAPPERS "Kokkos|RAJA|thrust|cub"
+#define KEYWORDS                                                                            \
+    "bool|char|short|int|long|unsigned|signed|float|double|void|const|true|false|operator|" \
+    "lambda|instance|anonymous|namespace|unnamed"
+
 static bool is_word_character(char c)
 {
     return isalnum((unsigned char)c) || c == '_';
@@ -92,6 +98,48 @@ void cpp_name_last(struct text *out, const char *name)
     text_add(out, last);
 }
 
+/* Before the brackets that end just before `at`, if any do. */
+static const char *back_over_brackets(const char *start, const char *at)
+{
+    for (int depth = 0; at > start && (depth || at[-1] == ')' || at[-1] == '>'); at--)
+        depth += (at[-1] == ')' || at[-1] == '>') - (at[-1] == '(' || at[-1] == '<');
+    return at;
+}
+
+/* The end of the name of the function that holds the first lambda; or NULL. */
+static const char *find_lambda_holder(const char *start, const char *end)
+{
+    for (const char *at = start; at < end; at++)
+        if (starts_with(at, "::{lambda") || starts_with(at, "::[lambda")) {
+            bool is_const = at - start > 6 && starts_with(at - 6, " const");
+            return back_over_brackets(start, is_const ? at - 6 : at);
+        }
+    return NULL;
+}
+
+/* Adds the function that holds the user's lambda; or else the first type that is the user's. */
+static void add_functor(struct text *out, const char *at)
+{
+    const char *end = skip_brackets(at), *holder = find_lambda_holder(at, end);
+    TEXT(word);
+    TEXT(first);
+    for (bool is_wrapper = false; at < end; at += word.length ? word.length : 1) {
+        text_clear(&word);
+        while (is_word_character(at[word.length]))
+            text_append(&word, at + word.length, 1);
+        is_wrapper = word.length ? is_wrapper || is_among(word.data, WRAPPERS "|camp|cuda|std")
+                                 : is_wrapper && *at == ':';
+        if (!word.length || is_wrapper || is_among(word.data, KEYWORDS "|[0-9]*|__*"))
+            continue;
+        if (at + word.length == holder || (!first.length && at[word.length] != ':')) {
+            text_clear(&first);
+            text_add(&first, word.data);
+        }
+    }
+    if (first.length)
+        text_format(out, "<%s>", first.data);
+}
+
 void cpp_name_kernel(struct text *out, const char *name)
 {
     static const char *const generic[] = {"gpu_kernel",    "BinaryFunctor", "AUnaryFunctor",
@@ -102,6 +150,13 @@ void cpp_name_kernel(struct text *out, const char *name)
     cpp_name_last(out, name);
     const char *own = strstr(name, text_string(out) + start);
     const char *at = own ? own + (out->length - start) : "";
+    TEXT(qualified);
+    cpp_name_qualified(&qualified, name);
+    if (*at == '<' &&
+        is_among(text_string(&qualified),
+                 "Kokkos::*|RAJA::*|thrust::*|cub::*for_each*|cub::*transform*") &&
+        !strstr(name, "at::native"))
+        add_functor(out, at);
     if (*at != '<' || (!strstr(name, "at::native") && !strstr(name, "cutlass")))
         return;
     TEXT(word);

@@ -15,7 +15,8 @@ void cpp_name_last(struct text *out, const char *name);
 
 /*
  * Adds the last part, and the functor among its template arguments if there is one, since PyTorch
- * runs most operators through a few generic kernels: "elementwise_kernel<MulFunctor>".
+ * runs most operators through a few generic kernels: "elementwise_kernel<MulFunctor>". Kokkos, RAJA
+ * and Thrust run the user's functors that way.
  */
 void cpp_name_kernel(struct text *out, const char *name);
 

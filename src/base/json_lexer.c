@@ -172,6 +172,25 @@ static bool closes_string(const struct json_lexer *lexer, char *next, bool suspe
     return *next == ',' && (closer != '}' || is_key(skip_class(next + 1, SPACE)));
 }
 
+static int count_braces(const char *at, const char *end)
+{
+    int open = 0;
+    for (; at < end; at++)
+        open += (*at == '{') - (*at == '}');
+    return open;
+}
+
+/* Whether the braces that a string has opened close within it, as a printed dict's do. */
+static bool is_inside_dict(const struct json_lexer *lexer, char *at, int open)
+{
+    const char *limit = at + min64(lexer->end - at, LOOKAHEAD - 1);
+    if (open <= 0)
+        return false;
+    for (; at < limit && open > 0 && *at != '\n'; at++)
+        open += count_braces(at, at + 1);
+    return open == 0 && !strchr(",]}", *skip_class(at, SPACE));
+}
+
 /* In `"C:\dir\",` at the end of a line, the last backslash escapes nothing. */
 static bool ends_line(const char *at)
 {
@@ -183,6 +202,8 @@ static bool ends_line(const char *at)
 static enum json_token scan_string(struct json_lexer *lexer)
 {
     bool escaped = false, suspect = false;
+    const char *counted = lexer->at;
+    int braces = 0;
     for (char *at = lexer->at + 1;; at++) {
         at = find_special(at);
         if (near_end(lexer, at) || at >= lexer->end)
@@ -194,7 +215,11 @@ static enum json_token scan_string(struct json_lexer *lexer)
             char *next = skip_class(at + 1, SPACE);
             if (next == lexer->end && !lexer->drained)
                 return JSON_END;
-            if (!closes_string(lexer, next, suspect)) {
+            if (suspect) {
+                braces += count_braces(counted, at);
+                counted = at;
+            }
+            if (!closes_string(lexer, next, suspect) || is_inside_dict(lexer, at, braces)) {
                 suspect = true;
                 continue;
             }

@@ -1,6 +1,7 @@
 #include "text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 
 void text_deinit(struct text *text)
@@ -170,6 +171,20 @@ bool starts_with_any(const char *string, const char *const *prefixes)
     while (*prefixes && !starts_with(string, *prefixes))
         prefixes++;
     return *prefixes != NULL;
+}
+
+bool is_among(const char *word, const char *names)
+{
+    for (const char *name = names; *name; name += *name == '|') {
+        size_t length = strcspn(name, "|"), plain = strcspn(name, "|*?[");
+        if (strncmp(word, name, plain) == 0) {
+            OWNED char *glob = format_string("%.*s", (int)length, name);
+            if (fnmatch(glob, word, 0) == 0)
+                return true;
+        }
+        name += length;
+    }
+    return !names[0];
 }
 
 bool contains_any(const char *string, const char *const *parts)

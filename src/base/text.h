@@ -41,6 +41,9 @@ bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);
 const char *base_name(const char *path);
 
+/* Whether the whole word is one of the names or globs, which '|' parts. "" stands for any word. */
+bool is_among(const char *word, const char *names);
+
 /* These take a list that ends in NULL. */
 bool starts_with_any(const char *string, const char *const *prefixes);
 bool contains_any(const char *string, const char *const *parts);

@@ -75,7 +75,7 @@ static const struct field device_fields[] = {
     STRING(program), INTEGER(multiprocessors), INTEGER(operations), INTEGER(start_ns),
     INTEGER(window_ns), INTEGER(busy_ns), INTEGER(idle_ns), INTEGER(copy_only_ns),
     INTEGER(comm_only_ns), CAUSES, LABELLED(TIMES, host_states, state_names, STATE_UNSEEN),
-    INTEGER(cpu_wait_ns), PLAIN(BOOL, healthy),
+    INTEGER(cpu_wait_ns), INTEGER(doubtful_ns), PLAIN(BOOL, healthy),
     PLAIN(OPTIONAL_INTEGER, tracing_ns), INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND),
     OBJECT(iterations, iteration_fields), LIST(phases, phase_fields),
     PLAIN(OPTIONAL_INTEGER, main_phase), END};
@@ -105,6 +105,7 @@ static const struct field site_fields[] = {
     PLAIN(REAL, per_iteration), LIST(stacks, stack_fields), END};
 static const struct field finding_site_fields[] = {
     PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns), PLAIN(OPTIONAL_STRING, state), END};
+static const struct field blocker_fields[] = {PLACE, INTEGER(count), PLAIN(REAL, per_iteration), END};
 #undef OF
 
 #define OF struct finding
@@ -112,7 +113,7 @@ static const struct field finding_fields[] = {
     DEVICE, STRING(fix), STRING(title), INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND),
     PLAIN(OPTIONAL_STRING, after), PLAIN(OPTIONAL_INTEGER, phase), PLAIN(BOOL, without_steps),
     PLAIN(BOOL, recurring), LIST(apis, NULL), LIST(sites, finding_site_fields),
-    PLAIN(OPTIONAL_STRING, waited_on), STRING(evidence), STRING(advice),
+    LIST(blockers, blocker_fields), PLAIN(OPTIONAL_STRING, waited_on), STRING(evidence), STRING(advice), STRING(advice_source),
     PLAIN(OPTIONAL_INTEGER, worst_gap_ns), END};
 #undef OF
 

@@ -38,6 +38,13 @@ COMPARE(compare_findings, struct finding)
     return 0;
 }
 
+static void move_before(struct finding *place, const struct finding *later)
+{
+    struct finding moved = *later;
+    memmove(place + 1, place, (size_t)(later - place) * sizeof *place);
+    *place = moved;
+}
+
 /* A fix stands before one whose saving assumes it, even if that saves more. */
 static void put_assumed_first(struct result *result)
 {
@@ -46,11 +53,25 @@ static void put_assumed_first(struct result *result)
              finding->after[0] && later <= ARRAY_LAST(&result->findings); later++)
             if (later->device == finding->device && later->recurring == finding->recurring &&
                 strcmp(later->fix, finding->after) == 0) {
-                struct finding assumed = *later;
-                memmove(finding + 1, finding, (size_t)(later - finding) * sizeof *finding);
-                *finding = assumed;
+                move_before(finding, later);
                 break;
             }
+}
+
+/* In a run with no loop, small savings that recur do not outrank one of half the window. */
+static void put_dominant_first(struct result *result)
+{
+    struct finding *first = result->findings.items;
+    if (result->devices.count != 1 || result->devices.items[0].iterations.count)
+        return;
+    int64_t window = result->devices.items[0].window_ns;
+    ARRAY_EACH (finding, &result->findings) {
+        if (finding->recurring && finding->saving_ns < window / 10)
+            continue;
+        if (!finding->recurring && finding->saving_ns > window / 2 && !finding->after[0])
+            move_before(first, finding);
+        return;
+    }
 }
 
 COMPARE(compare_calls, struct call_result)
@@ -190,6 +211,8 @@ static void order_devices(struct result *result)
     fields_each_index(result_fields, result, FIELD_DEVICE, renumber, numbers);
     ARRAY_EACH (slice, &result->slices)
         renumber(&slice->device, numbers);
+    ARRAY_EACH (step, &result->steps)
+        renumber(&step->device, numbers);
 }
 
 void result_order(struct result *result)
@@ -197,6 +220,7 @@ void result_order(struct result *result)
     order_devices(result);
     ARRAY_SORT(&result->findings, compare_findings, NULL);
     put_assumed_first(result);
+    put_dominant_first(result);
     ARRAY_EACH (finding, &result->findings)
         ARRAY_SORT(&finding->sites, compare_site_results, NULL);
     ARRAY_SORT(&result->calls, compare_calls, NULL);

@@ -16,6 +16,7 @@ void result_deinit(struct result *result)
 {
     fields_deinit(result_fields, result);
     array_deinit(&result->slices);
+    array_deinit(&result->steps);
     names_deinit(&result->names);
 }
 
@@ -110,6 +111,11 @@ bool device_has_large_saving(const struct result *result, int64_t device)
     return found->saving_ns > 0 && found->saving_ns >= found->window_ns / 10;
 }
 
+bool device_is_doubtful(const struct device_result *device)
+{
+    return device->doubtful_ns > device->window_ns / 10;
+}
+
 enum cause largest_cause(const int64_t causes[CAUSE_COUNT])
 {
     enum cause largest = 0;
@@ -136,6 +142,16 @@ static void add_way_into_package(struct text *out, const struct place *place)
         text_format(out, "%s ", place->package);
 }
 
+/* Some tools put all of a call's arguments into a range's name. */
+static void add_range(struct text *out, const struct place *place, size_t start)
+{
+    enum { LONGEST = 70 };
+    if (place->range[0] && strcmp(place->range, place->function) != 0)
+        text_format(out, "%sin \"%.*s%s\"", out->length > start ? ", " : "",
+                    (int)utf8_prefix(place->range, LONGEST), place->range,
+                    strlen(place->range) > LONGEST ? "..." : "");
+}
+
 void place_describe(struct text *out, const struct place *place)
 {
     size_t start = out->length;
@@ -155,8 +171,7 @@ void place_describe(struct text *out, const struct place *place)
         text_format(out, " > %s:%" PRId64, base_name(place->own.file), place->own.line);
     if (place->via[0])
         text_format(out, "%s%s", out->length > start ? " via " : "", place->via);
-    if (place->range[0])
-        text_format(out, "%sin \"%s\"", out->length > start ? ", " : "", place->range);
+    add_range(out, place, start);
 }
 
 static void add_line(struct text *out, struct source_line line)
@@ -184,8 +199,8 @@ void place_describe_code(struct text *out, const struct place *place)
         text_format(out, " in %s", place->module);
     if (place->via[0])
         text_format(out, "%s%s", out->length > start ? " via " : "", place->via);
-    if (place->range[0] && !place_line(place).file[0])
-        text_format(out, "%sin \"%s\"", out->length > start ? ", " : "", place->range);
+    if (!place_line(place).file[0])
+        add_range(out, place, start);
 }
 
 void host_site_describe(struct text *out, const struct host_site *site)

@@ -47,6 +47,7 @@ struct device_result {
     const char *name, *host, *program;
     int64_t multiprocessors, operations;
     int64_t start_ns, window_ns, busy_ns, idle_ns, copy_only_ns, comm_only_ns;
+    int64_t doubtful_ns; /* unknown time in which the GPU may have been busy */
     int64_t causes[CAUSE_COUNT];
     int64_t host_states[STATE_COUNT]; /* they sum to the cause "host" */
     int64_t cpu_wait_ns;              /* idle time of any cause in which the launcher had no CPU */
@@ -118,7 +119,8 @@ struct finding {
     int64_t phase;      /* the loop that it recurs in, among its device's phases; -1: none */
     ARRAY(const char *) apis;
     ARRAY(struct site_result) sites;
-    const char *waited_on, *evidence, *advice;
+    ARRAY(struct site_result) blockers; /* the syncs in a step that stand in its way */
+    const char *waited_on, *evidence, *advice, *advice_source;
     int64_t worst_gap_ns; /* when the gap that it costs most in starts; -1 if it has none */
 };
 
@@ -193,6 +195,12 @@ struct cause_slice {
     int64_t causes[CAUSE_COUNT];
 };
 
+/* One step of the longest loop, or several in a row. Likewise. */
+struct step_mark {
+    int64_t device, start_ns, duration_ns;
+    int64_t first, count; /* the first step is 1 */
+};
+
 struct warning {
     const char *code, *message;
 };
@@ -222,6 +230,7 @@ struct result {
     ARRAY(struct failure_result) failures;
     ARRAY(struct warning) warnings;
     ARRAY(struct cause_slice) slices;
+    ARRAY(struct step_mark) steps;
 };
 
 void result_init(struct result *result);
@@ -249,6 +258,9 @@ bool finding_is_of_iterations(const struct result *result, const struct finding 
 
 /* Whether the device's findings, or any one of them, would save a tenth of their time. */
 bool device_has_large_saving(const struct result *result, int64_t device);
+
+/* Whether so much of its time is doubtful that its idle share means little. */
+bool device_is_doubtful(const struct device_result *device);
 
 enum cause largest_cause(const int64_t causes[CAUSE_COUNT]);
 

@@ -45,11 +45,12 @@ enum call_flag {
     CALL_ASYNC = 4,     /* stream-ordered: the name holds "Async" */
     CALL_GRAPH = 8,     /* launches a whole graph */
     CALL_MEMSET = 16,
-    CALL_WHOLE_CONTEXT = 32, /* takes a context where its like take a stream */
-    CALL_SELDOM_BLOCKS = 64, /* CUDA says only that it may wait */
-    CALL_COSTLY = 128,       /* a query or setting that is worth tracing in the driver too */
-    CALL_CREATES = 256,      /* a query that makes or destroys an object */
-    CALL_VARIES = 512,       /* a query whose answer cannot be kept */
+    CALL_WHOLE_CONTEXT = 32,   /* takes a context where its like take a stream */
+    CALL_SELDOM_BLOCKS = 64,   /* CUDA says only that it may wait */
+    CALL_COSTLY = 128,         /* a query or setting that is worth tracing in the driver too */
+    CALL_CREATES = 256,        /* a query that makes or destroys an object */
+    CALL_VARIES = 512,         /* a query whose answer cannot be kept */
+    CALL_MAKES_CONTEXT = 1024, /* the first time that it names a device */
 };
 
 struct call_kind {
@@ -143,6 +144,7 @@ static const struct call_row {
 
     {"Init", {CALL_LOAD, 0}},
     {"InitDevice", {CALL_LOAD, 0}},
+    {"SetDevice", {CALL_SETTING, CALL_MAKES_CONTEXT}},
     {"CtxCreate", {CALL_LOAD, 0}},
     {"GreenCtxCreate", {CALL_LOAD, 0}},
     {"DevicePrimaryCtxRetain", {CALL_LOAD, 0}},

@@ -7,6 +7,13 @@
 /* Frames further out than this are not looked at. */
 enum { DEEPEST_STACK = 1024 };
 
+static inline bool frame_is_among(const struct trace *trace, const struct frame *frame,
+                                  const char *packages, const char *functions)
+{
+    return is_among(trace_name(trace, frame->package), packages) &&
+           is_among(trace_name(trace, frame->function), functions);
+}
+
 /* The innermost frame of a sample that ran in the kernel, and was placed by its neighbours. */
 #define KERNEL_FRAME "[kernel]"
 

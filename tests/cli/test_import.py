@@ -9,7 +9,7 @@ import sqlite3
 import pytest
 
 from harness import FIXTURES, PUBLIC_TRACES, codes, gpugap, query, report
-from timelines import loop
+from timelines import Timeline, loop
 
 EXPECTED = PUBLIC_TRACES / "EXPECTED.tsv"
 ROWS = list(csv.DictReader(EXPECTED.open(), delimiter="\t")) if EXPECTED.exists() else [{}]
@@ -242,3 +242,58 @@ def test_work_without_times_is_left_out_with_a_warning(tmp_path):
     next(event for event in timeline.events if event["cat"] == "kernel")["dur"] = float("nan")
     result = report(timeline.save(tmp_path / "t"))
     assert result["devices"][0]["operations"] == 9 and "untimed-work" in codes(result)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ['{"kind": "a", "size": "b"}(7): go', 'f({"a": {"b": "c", "d": "e"}, "g": "h"})', '{"open'],
+)
+def test_a_name_may_hold_a_dict_with_its_quotes_unescaped(trace, name):
+    timeline = Timeline()
+    for now in (0, 100):
+        timeline.launch(now, now + 10, 50, "NAME")
+    trace.write_text(timeline.text().replace("NAME", name))
+    assert [(work["full_name"], work["count"]) for work in report(trace)["work"]] == [(name, 2)]
+
+
+@pytest.mark.parametrize(
+    ("api", "blocks"), [("hipExtModuleLaunchKernel", 16), ("hipLaunchKernel", 4096)]
+)
+def test_one_rocm_launch_counts_its_grid_in_work_items(trace, api, blocks):
+    timeline = Timeline()
+    timeline.call(api, 0, 5)
+    timeline.work("kernel", "gemm", 10, 100, grid=[2048, 2, 1], block=[256, 1, 1])
+    assert report(timeline.save(trace))["work"][0]["blocks"] == blocks
+
+
+@pytest.mark.parametrize(
+    ("kernel", "functor"),
+    [
+        (
+            "void Kokkos::Impl::cuda_parallel_launch_local_memory<Kokkos::Impl::ParallelFor<"
+            "app::Stencil<Kokkos::View<int> >, Kokkos::RangePolicy<Kokkos::Cuda> > >(int)",
+            "Stencil",
+        ),
+        (
+            "void Kokkos::Impl::cuda_parallel_launch_local_memory<Kokkos::Impl::ParallelFor<"
+            "par_for<Kokkos::Cuda, hydro::Mesh::Flux(int) const::{lambda(int)#3}>(int)::"
+            "{lambda(int)#1}, Kokkos::Cuda> >(int)",
+            "Flux",
+        ),
+        (
+            "void RAJA::policy::cuda::impl::forall_cuda_kernel<RAJA::cuda::IndexGlobal<"
+            "(RAJA::named_dim)0, (int)128>, void perf::Energy::run<128>(int)::"
+            "[lambda(long) (instance 1)], long>(int)",
+            "run",
+        ),
+        (
+            "void cub::detail::for_each::static_kernel<cub::detail::policy_t, unsigned long, "
+            "thrust::cuda_cub::for_each_f<thrust::device_ptr<float>, saxpy> >(long)",
+            "saxpy",
+        ),
+    ],
+)
+def test_a_wrappers_kernel_keeps_the_users_functor(trace, kernel, functor):
+    timeline = Timeline()
+    timeline.launch(0, 10, 50, kernel)
+    assert report(timeline.save(trace))["work"][0]["name"].endswith(f"<{functor}>")

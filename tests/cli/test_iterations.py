@@ -197,3 +197,43 @@ def test_a_step_that_is_not_there_is_explained(tmp_path):
     assert "no-iterations" in codes(report(trace, "--step", "w"))
     gpugap("report", trace, "-o", tmp_path / "saved.json")
     assert "save it again" in gpugap("report", tmp_path / "saved.json", "--step=a", status=2).stderr
+
+
+def stalling(second_loop=0):
+    """A second of set-up, 50 steps that are mostly host code, and perhaps a loop that frees."""
+    timeline = Timeline()
+    timeline.launch(0, 10, 10, "set-up")
+    for now in range(1_000_000, 1_500_000, 10_000):
+        timeline.span("user_annotation", "train", now, 9999)
+        for at in range(now + 9000, now + 9800, 20):
+            timeline.launch(at, at + 10, 10, f"layer{at - now}")
+    for now in range(1_500_000, 1_500_000 + 1000 * second_loop, 1000):
+        timeline.span("user_annotation", "evaluate", now, 999)
+        timeline.call("cudaMalloc", now + 1, 400)
+        timeline.launch(now + 410, now + 420, 100, "score")
+        timeline.call("cudaFree", now + 530, 400)
+    return timeline
+
+
+def test_a_large_one_off_has_a_finding_beside_the_one_that_recurs(trace):
+    result = report(stalling().save(trace))
+    recurring, once = (f for f in result["findings"] if f["fix"] == "overlap-host-work")
+    assert (recurring["recurring"], once["recurring"], once["without_steps"]) == (True, False, True)
+    assert recurring["saving_ns"] == pytest.approx(460e6, rel=0.05)
+    assert once["saving_ns"] == pytest.approx(1e9, rel=0.02)
+    assert "in the steps together save" in gpugap("report", trace).stdout
+
+
+def test_a_shorter_loop_has_findings_of_its_own(trace):
+    result = report(stalling(200).save(trace))
+    (found,) = (f for f in result["findings"] if f["fix"] == "reuse-allocation")
+    assert result["devices"][0]["phases"][found["phase"]]["name"] == "evaluate"
+    assert found["recurring"] and found["saving_ns"] == pytest.approx(160e6, rel=0.05)
+    assert 'in the loop "evaluate"' in gpugap("report", trace).stdout
+
+
+@pytest.mark.parametrize(("limit", "status"), [(1, 0), (0, 1)])
+def test_a_budget_may_say_per_step(trace, tmp_path, limit, status):
+    (tmp_path / "budget").write_text(f"count sync <= {limit} per step")
+    done = gpugap("check", loop().save(trace), "--budget", tmp_path / "budget", status=status)
+    assert "measured 1" in done.stdout

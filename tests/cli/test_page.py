@@ -1,8 +1,10 @@
 """The HTML report, in a real headless Chromium."""
 
+import re
+
 import pytest
 
-from harness import RECORDINGS, gpugap
+from harness import RECORDINGS, gpugap, report
 from sampled import own, recording, save, stretch
 from timelines import HOSTILE, Timeline, hostile_loop
 
@@ -97,3 +99,20 @@ def test_a_large_trace_says_what_was_summarised(show, tmp_path):
 
 def test_several_traces_get_a_choice_of_device(show):
     assert len(show(RECORDINGS / "sort-reduce")("#device").find_elements("tag name", "option")) == 3
+
+
+def test_it_leads_with_the_texts_words_and_shows_the_steps(browser, show, tmp_path):
+    path = recording("vision_no_workers", tmp_path)
+    find = show(path)
+    screen = gpugap("report", path).stdout.split("Idle time by cause")[0]
+    words = [word for word in screen.split() if not re.fullmatch(r"\d\.", word)]
+    parts = browser.find_elements(
+        "css selector", "#headline, #verdict > :not(ol), #findings li > *"
+    )
+    assert " ".join(part.get_attribute("textContent") for part in parts).split() == words
+    assert find("#timeline").location["y"] + 100 < browser.execute_script("return innerHeight")
+    rows = dict(
+        browser.execute_script("return timeline.rows.map((r) => [r.label, r.starts.length])")
+    )
+    (device,) = report(path)["devices"]
+    assert (rows["Phases"], rows["Steps"]) == (len(device["phases"]), device["iterations"]["count"])

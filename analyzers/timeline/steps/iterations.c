@@ -5,6 +5,7 @@
 #include "step_option.h"
 
 enum {
+    MOST_MARKS = 2000, /* a page has room for */
     MOST_LOOPS = 16,
     LEAST_WORK_PART = 20, /* a loop has one operation in this many, */
     LEAST_TIME_PART = 50, /* and unless it is the main one, this part of the window */
@@ -222,6 +223,10 @@ static void describe_main(struct iterations *iterations, const struct timeline *
         return;
     iterations->count = count;
     iterations->range = loop->range;
+    iterations->stride = count / MOST_MARKS + 1;
+    for (size_t step = 0; step < count; step += iterations->stride)
+        *ARRAY_PUSH(&iterations->marks) = bounds[step].device;
+    *ARRAY_PUSH(&iterations->marks) = bounds[count].device;
     iterations->operations = usual_operations(bounds, count);
     iterations->median = percentile_of(timeline, bounds, count, 50);
     iterations->p99 = percentile_of(timeline, bounds, count, 99);
@@ -304,6 +309,7 @@ void iterations_find(struct iterations *iterations, struct timeline *timeline,
 void iterations_deinit(struct iterations *iterations)
 {
     intervals_deinit(&iterations->steady);
+    array_deinit(&iterations->marks);
     array_deinit(&iterations->phases);
 }
 

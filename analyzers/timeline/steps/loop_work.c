@@ -96,7 +96,7 @@ static void place_steps(const struct timeline *timeline, const struct launches *
         computing += has_kernel;
     }
     loop->computes = computing * 2 > loop->bounds.count;
-    if (loop->bounds.count)
+    if (loop->bounds.count && steps->bounds.items)
         *ARRAY_PUSH(&loop->bounds) =
             (struct bound){launch, work_end, positions[*ARRAY_LAST(&steps->bounds)]};
 }

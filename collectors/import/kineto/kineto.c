@@ -11,14 +11,24 @@ struct described_device {
     uint32_t name;
 };
 
-/* A file holds one process: its GPU work does not say whose it is. */
+/* A kernel's blocks, if its launch turns out to be one whose grid counts work-items. */
+struct other_size {
+    uint32_t operation;
+    int64_t blocks;
+};
+
+/* A file holds one process, unless it was merged and its pids say whose each event is. */
 struct kineto {
     struct trace *trace;
     struct json_lexer lexer;
     struct kineto_event event;
     struct kineto_sites sites;
     ARRAY(struct described_device) devices;
-    int64_t pid, rank;
+    ARRAY(struct other_size) other_sizes;
+    TABLE(uint32_t) owners; /* by process: its name, or 0 */
+    ARRAY(int64_t) pids;    /* likewise */
+    uint32_t process;       /* of the event */
+    int64_t rank;
     uint32_t host;
     bool recognised, has_fractions;
 };
@@ -29,6 +39,9 @@ static void kineto_deinit(struct kineto *kineto)
     kineto_event_deinit(&kineto->event);
     kineto_sites_deinit(&kineto->sites);
     array_deinit(&kineto->devices);
+    array_deinit(&kineto->other_sizes);
+    table_deinit(&kineto->owners);
+    array_deinit(&kineto->pids);
 }
 
 static int64_t or_else(int64_t number, int64_t otherwise)
@@ -91,22 +104,68 @@ static void add_operation(struct kineto *kineto, struct operation_type type, int
 {
     struct trace *trace = kineto->trace;
     const struct kineto_numbers *numbers = &kineto->event.numbers;
-    *ARRAY_PUSH(&trace->operations) =
-        (struct operation){.start = numbers->start,
-                           .end = numbers->start + numbers->duration,
-                           .amount = or_else(amount, 0),
-                           .correlation = (uint32_t)or_else(numbers->correlation, 0),
-                           .stream = trace_stream(trace, 0, or_else(numbers->device, numbers->pid),
-                                                  or_else(numbers->stream, numbers->tid)),
-                           .type = trace_type(trace, type)};
+    *ARRAY_PUSH(&trace->operations) = (struct operation){
+        .start = numbers->start,
+        .end = numbers->start + numbers->duration,
+        .amount = or_else(amount, 0),
+        .correlation = (uint32_t)or_else(numbers->correlation, 0),
+        .stream = trace_stream(trace, kineto->process, or_else(numbers->device, numbers->pid),
+                               or_else(numbers->stream, numbers->tid)),
+        .type = trace_type(trace, type)};
+}
+
+static void add_kernel(struct kineto *kineto)
+{
+    const int64_t *grid = kineto->event.numbers.grid, *block = kineto->event.numbers.block;
+    struct other_size other = {(uint32_t)kineto->trace->operations.count, 1};
+    for (size_t i = 0; i < 3; i++)
+        other.blocks *= block[i] > 0 && grid[i] % block[i] == 0 ? grid[i] / block[i] : 0;
+    if (other.blocks)
+        *ARRAY_PUSH(&kineto->other_sizes) = other;
+    uint32_t name = demangle_name(&kineto->trace->names, text_string(&kineto->event.name));
+    add_operation(kineto, (struct operation_type){.kind = OP_KERNEL, .name = name},
+                  grid[0] * grid[1] * grid[2]);
+}
+
+/* By hip_ext.h, hipExtModuleLaunchKernel takes a global size in work-items, as OpenCL does. */
+static void resize_kernels(struct kineto *kineto)
+{
+    struct trace *trace = kineto->trace;
+    CLEANUP(table_deinit) TABLE(uint64_t) launches = {0};
+    ARRAY_EACH (call, &trace->calls) {
+        uint64_t key = (uint64_t)call_process(trace, call) << 32 | call->correlation;
+        if (strcmp(call_name(trace, call), "hipExtModuleLaunchKernel") == 0)
+            TABLE_INTERN(&launches, &key);
+    }
+    ARRAY_EACH (other, &kineto->other_sizes) {
+        struct operation *kernel = &trace->operations.items[other->operation];
+        uint64_t key =
+            (uint64_t)operation_stream(trace, kernel)->process << 32 | kernel->correlation;
+        if (launches.count && TABLE_FIND(&launches, &key) != NONE)
+            kernel->amount = other->blocks;
+    }
+}
+
+static void choose_process(struct kineto *kineto, const char *owner)
+{
+    uint32_t name = owner[0] ? names_add(&kineto->trace->names, owner) : 0;
+    if (kineto->pids.count && kineto->owners.items[kineto->process] == name)
+        return;
+    /* Far beyond any job's ranks in one file; it keeps a corrupt one from costing much. */
+    enum { MOST_OWNERS = 1024 };
+    if (kineto->owners.count == MOST_OWNERS && TABLE_FIND(&kineto->owners, &name) == NONE)
+        return;
+    kineto->process = TABLE_INTERN(&kineto->owners, &name);
+    if (kineto->process == kineto->pids.count)
+        *ARRAY_PUSH(&kineto->pids) = KINETO_ABSENT;
 }
 
 static uint32_t event_thread(struct kineto *kineto)
 {
     const struct kineto_numbers *numbers = &kineto->event.numbers;
-    if (kineto->pid == KINETO_ABSENT)
-        kineto->pid = numbers->pid;
-    return trace_thread(kineto->trace, 0, or_else(numbers->tid, 0));
+    if (kineto->pids.items[kineto->process] == KINETO_ABSENT)
+        kineto->pids.items[kineto->process] = numbers->pid;
+    return trace_thread(kineto->trace, kineto->process, or_else(numbers->tid, 0));
 }
 
 static void add_call(struct kineto *kineto)
@@ -126,11 +185,16 @@ static void add_links(struct kineto *kineto)
     const struct kineto_numbers *numbers = &kineto->event.numbers;
     uint32_t event = numbers->waited_record > 0 ? (uint32_t)numbers->waited_record : NONE;
     uint32_t stream = numbers->stream >= 0 ? (uint32_t)numbers->stream : NONE;
-    *ARRAY_PUSH(&kineto->trace->links) = (struct link){
-        {numbers->start, 0, (uint32_t)or_else(numbers->correlation, 0)}, stream, event, NONE};
+    *ARRAY_PUSH(&kineto->trace->links) =
+        (struct link){{numbers->start, kineto->process, (uint32_t)or_else(numbers->correlation, 0)},
+                      stream,
+                      event,
+                      NONE};
     if (event != NONE && numbers->waited_stream >= 0)
-        *ARRAY_PUSH(&kineto->trace->links) = (struct link){
-            {numbers->start, 0, event}, (uint32_t)numbers->waited_stream, event, NONE};
+        *ARRAY_PUSH(&kineto->trace->links) = (struct link){{numbers->start, kineto->process, event},
+                                                           (uint32_t)numbers->waited_stream,
+                                                           event,
+                                                           NONE};
 }
 
 static void add_host_span(struct kineto *kineto)
@@ -161,8 +225,9 @@ static void add_overhead(struct kineto *kineto)
     const struct kineto_numbers *numbers = &kineto->event.numbers;
     struct trace *trace = kineto->trace;
     enum overhead_kind kind = overhead_by_name(text_string(&kineto->event.name));
-    *ARRAY_PUSH(&trace->overheads) = (struct overhead){
-        numbers->start, numbers->start + numbers->duration, trace_thread(trace, 0, 0), kind};
+    *ARRAY_PUSH(&trace->overheads) =
+        (struct overhead){numbers->start, numbers->start + numbers->duration,
+                          trace_thread(trace, kineto->process, 0), kind};
     if (kind == OVERHEAD_LOADING)
         trace->facts.features |= TRACE_LOADING_RECORDS;
 }
@@ -174,13 +239,11 @@ static void add_event(struct kineto *kineto)
     if (event->category == KINETO_IGNORED)
         return;
     kineto->recognised = true;
+    choose_process(kineto, text_string(&event->owner));
     kineto->has_fractions |= event->numbers.start % MICROSECOND != 0;
     switch (event->category) {
     case KINETO_KERNEL:
-        add_operation(kineto,
-                      (struct operation_type){.kind = OP_KERNEL,
-                                              .name = demangle_name(&kineto->trace->names, name)},
-                      event->numbers.blocks);
+        add_kernel(kineto);
         break;
     case KINETO_COPY:
         add_operation(kineto, copy_type(name, text_string(&event->copy_kind)),
@@ -282,24 +345,50 @@ static void read_members(struct kineto *kineto)
     kineto->recognised |= versioned && has_events;
 }
 
+/* SGLang's merger writes "[TP01]", or "[TP01-DP00]": ranks are counted in the order of those. */
+static int32_t rank_of(const struct kineto *kineto, uint32_t owner)
+{
+    if (!owner)
+        return kineto->rank >= 0 && kineto->rank <= INT32_MAX ? (int32_t)kineto->rank : -1;
+    int32_t rank = 0;
+    ARRAY_EACH (other, &kineto->owners)
+        rank += *other &&
+                strverscmp(trace_name(kineto->trace, *other), trace_name(kineto->trace, owner)) < 0;
+    return rank;
+}
+
+/* Each rank numbers its GPUs by itself, so a merged file's owner stands for a UUID. */
+static void describe_devices(struct kineto *kineto)
+{
+    struct trace *trace = kineto->trace;
+    trace->devices.count = 0;
+    ARRAY_EACH (stream, &trace->streams) {
+        struct device device = {kineto->host, .id = stream->ordinal};
+        uint32_t owner = kineto->owners.items[stream->process];
+        OWNED char *uuid = format_string("%s %d", trace_name(trace, owner), (int)stream->ordinal);
+        device.uuid = owner ? names_add(&trace->names, uuid) : 0;
+        ARRAY_EACH (described, &kineto->devices)
+            if (described->id == device.id) {
+                device.name = described->name;
+                device.multiprocessors = (int32_t)described->multiprocessors;
+                device.compute_major = (int32_t)described->compute_major;
+            }
+        stream->device = trace_device(trace, device);
+    }
+}
+
 static void describe(struct kineto *kineto)
 {
     struct trace *trace = kineto->trace;
-    ARRAY_EACH (device, &trace->devices) {
-        device->host = kineto->host;
-        ARRAY_EACH (described, &kineto->devices)
-            if (described->id == device->id)
-                *device = (struct device){kineto->host,
-                                          0,
-                                          described->name,
-                                          device->id,
-                                          (int32_t)described->multiprocessors,
-                                          (int32_t)described->compute_major};
+    if (!kineto->pids.count)
+        choose_process(kineto, "");
+    for (size_t i = 0; i < kineto->pids.count; i++) {
+        uint32_t process = trace_new_process(trace, or_else(kineto->pids.items[i], 0));
+        trace->processes.items[process].host = kineto->host;
+        trace->processes.items[process].rank = rank_of(kineto, kineto->owners.items[i]);
     }
-    uint32_t only = trace_process(trace, or_else(kineto->pid, 0));
-    trace->processes.items[only].host = kineto->host;
-    trace->processes.items[only].rank =
-        kineto->rank >= 0 && kineto->rank <= INT32_MAX ? (int32_t)kineto->rank : -1;
+    describe_devices(kineto);
+    resize_kernels(kineto);
     trace->facts.source = names_add(&trace->names, "pytorch");
     trace->facts.features |= TRACE_NO_STATUS;
     trace_note(trace, "how-to-sample",
@@ -327,7 +416,7 @@ bool kineto_recognises(const char *head)
 struct error *kineto_read(struct input *input, struct trace *trace)
 {
     CLEANUP(kineto_deinit)
-    struct kineto kineto = {.trace = trace, .pid = KINETO_ABSENT, .rank = -1};
+    struct kineto kineto = {.trace = trace, .rank = -1};
     json_lexer_init(&kineto.lexer, input);
     enum json_token first = json_next(&kineto.lexer);
     if (first == JSON_OBJECT)

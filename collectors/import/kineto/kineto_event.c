@@ -7,6 +7,7 @@ void kineto_event_deinit(struct kineto_event *event)
     text_deinit(&event->name);
     text_deinit(&event->call_stack);
     text_deinit(&event->copy_kind);
+    text_deinit(&event->owner);
 }
 
 static enum kineto_category category_of(const struct json_lexer *lexer)
@@ -37,7 +38,7 @@ static enum kineto_category category_of(const struct json_lexer *lexer)
 }
 
 /* An id may be a number, "5555" or "stream 7"; any other text gets a number of its own. */
-static void read_id(struct json_lexer *lexer, int64_t *id)
+static void read_id(struct json_lexer *lexer, int64_t *id, struct text *owner)
 {
     enum json_token token = json_value(lexer);
     json_skip(lexer, token);
@@ -45,6 +46,9 @@ static void read_id(struct json_lexer *lexer, int64_t *id)
         return;
     const char *space = memrchr(lexer->text, ' ', lexer->length);
     *id = (int64_t)hash_bytes(lexer->text, lexer->length);
+    const char *bracket = memchr(lexer->text, ']', lexer->length);
+    if (owner && bracket && lexer->text[0] == '[')
+        text_append(owner, lexer->text, (size_t)(bracket + 1 - lexer->text));
     if (space) {
         lexer->length -= (size_t)(space + 1 - lexer->text);
         lexer->text = space + 1;
@@ -61,15 +65,15 @@ static void read_text(struct json_lexer *lexer, struct text *text)
     json_skip(lexer, token);
 }
 
-static void read_grid(struct json_lexer *lexer, int64_t *blocks)
+static void read_sizes(struct json_lexer *lexer, int64_t sizes[3])
 {
     if (!json_enter(lexer, JSON_ARRAY))
         return;
+    sizes[0] = sizes[1] = sizes[2] = 1;
     enum json_token token;
-    *blocks = 1;
-    for (int64_t size; json_next_item(lexer, &token); json_skip(lexer, token))
-        if (token == JSON_NUMBER && json_scaled_integer(lexer, 0, &size))
-            *blocks *= size;
+    for (size_t i = 0; json_next_item(lexer, &token); json_skip(lexer, token))
+        if (token == JSON_NUMBER && i < 3)
+            json_scaled_integer(lexer, 0, &sizes[i++]);
 }
 
 static void read_arguments(struct json_lexer *lexer, struct kineto_event *event)
@@ -87,7 +91,9 @@ static void read_arguments(struct json_lexer *lexer, struct kineto_event *event)
         else if (json_is(lexer, "bytes"))
             json_read_integer(lexer, 0, &numbers->bytes);
         else if (json_is(lexer, "grid"))
-            read_grid(lexer, &numbers->blocks);
+            read_sizes(lexer, numbers->grid);
+        else if (json_is(lexer, "block"))
+            read_sizes(lexer, numbers->block);
         else if (json_is(lexer, "wait_on_stream"))
             json_read_integer(lexer, 0, &numbers->waited_stream);
         else if (json_is(lexer, "wait_on_cuda_event_record_corr_id"))
@@ -111,12 +117,13 @@ bool kineto_event_read(struct json_lexer *lexer, struct kineto_event *event)
 {
     const int64_t absent = KINETO_ABSENT;
     struct kineto_numbers *numbers = &event->numbers;
-    *numbers = (struct kineto_numbers){absent, absent, absent, absent, absent, absent,
+    *numbers = (struct kineto_numbers){absent, absent, absent, absent, absent,
                                        absent, absent, absent, absent, absent};
     event->category = KINETO_IGNORED;
     text_clear(&event->name);
     text_clear(&event->call_stack);
     text_clear(&event->copy_kind);
+    text_clear(&event->owner);
     int outside = lexer->depth - 1;
     bool ignored = false;
     while (!ignored && json_next_key(lexer)) {
@@ -131,9 +138,9 @@ bool kineto_event_read(struct json_lexer *lexer, struct kineto_event *event)
         } else if (json_is(lexer, "name")) {
             read_text(lexer, &event->name);
         } else if (json_is(lexer, "pid")) {
-            read_id(lexer, &numbers->pid);
+            read_id(lexer, &numbers->pid, &event->owner);
         } else if (json_is(lexer, "tid")) {
-            read_id(lexer, &numbers->tid);
+            read_id(lexer, &numbers->tid, NULL);
         } else if (json_is(lexer, "ts")) {
             json_read_integer(lexer, 3, &numbers->start);
         } else if (json_is(lexer, "dur")) {

@@ -25,10 +25,12 @@ struct kineto_event {
     enum kineto_category category;
     struct kineto_numbers {
         int64_t start, duration; /* nanoseconds */
-        int64_t pid, tid, device, stream, correlation, bytes, blocks;
+        int64_t pid, tid, device, stream, correlation, bytes;
         int64_t waited_stream, waited_record;
+        int64_t grid[3], block[3]; /* all 0 where absent */
     } numbers;
     struct text name, call_stack, copy_kind;
+    struct text owner; /* "[TP01]" of the pid "[TP01] 600", in a file merged from several ranks */
 };
 
 void kineto_event_deinit(struct kineto_event *event);

@@ -203,7 +203,8 @@ static void add_samples(struct kineto_sites *sites, struct known_pushes *pushes,
     struct sample next = {.activity = ACTIVITY_UNSEEN};
     ARRAY_EACH (span, &sites->spans) {
         const struct thread *thread = &trace->threads.items[span->thread];
-        if (thread->first_call == thread->end_call && thread->tid != trace->processes.items[0].pid)
+        if (thread->first_call == thread->end_call &&
+            thread->tid != trace->processes.items[thread->process].pid)
             continue;
         if (span->thread != next.thread)
             cover_until(sites, &open, pushes, &next, INT64_MAX, trace);

@@ -2,6 +2,7 @@
 
 #include "analyzers/compare/ranks.h"
 #include "analyzers/fixes/choice.h"
+#include "captures.h"
 #include "collectors/import/import.h"
 #include "collectors/import/spool/spool_folder.h"
 #include "reports/html.h"
@@ -27,9 +28,16 @@ void loader_init(struct loader *loader)
             {OPTION_COUNT, "device", &window->device, "N", "only this GPU"},
             {OPTION_TIME, "ignore-gaps-over", &window->ignore_gaps_over, "TIME",
              "leave out longer gaps, as when a server awaits requests"},
+            {OPTION_EACH, "comm", &loader->communication, "GLOB",
+             "kernels that communicate, beside the known ones; may be repeated"},
             {OPTION_TEXT, "nsys", &loader->nsys, "PATH",
              "the nsys to use, if not the one that is found"},
         }};
+}
+
+void loader_deinit(struct loader *loader)
+{
+    words_deinit(&loader->communication);
 }
 
 /* With `saved` NULL, a saved report is an error. `*is_saved` says which of the two was filled. */
@@ -64,6 +72,8 @@ struct error *loader_analyze(const struct loader *loader, const struct trace *tr
                              struct result *result)
 {
     struct analysis_options options = loader->analysis;
+    options.communication =
+        (struct globs){loader->communication.list.items, loader->communication.list.count};
     if (options.window.to >= 0 && options.window.from >= options.window.to)
         return error_create("--from must come before --to");
     if (loader->for_page) {
@@ -82,6 +92,8 @@ struct error *loader_analyze(const struct loader *loader, const struct trace *tr
 static struct error *check_saved_window(const struct loader *loader, const struct result *saved)
 {
     const struct window_options *window = &loader->analysis.window;
+    if (loader->communication.list.count)
+        return error_create("it is a saved report, and --comm needs the trace itself");
     TEXT(wanted);
     window_describe(&wanted, NULL, window);
     bool fits = ends_with(saved->trace.window, text_string(&wanted));
@@ -113,28 +125,105 @@ static struct error *load_source(const struct loader *loader, const struct sourc
     return loader_analyze(loader, trace, result);
 }
 
+/* A server's front end is profiled beside its workers. A rank with no work is another matter. */
+static void name_idle_file(const struct trace *trace, const char *name, struct result *part)
+{
+    bool is_cpu_only = (trace->facts.features & TRACE_NO_STATUS) && trace->facts.complete &&
+                       !trace->calls.count && trace->processes.items[0].rank < 0;
+    ARRAY_EACH (warning, &part->warnings)
+        if (strcmp(warning->code, "no-gpu-work") == 0)
+            *warning = (struct warning){
+                is_cpu_only ? "cpu-only-file" : warning->code,
+                names_format(&part->names, "%s: %s", name,
+                             is_cpu_only ? "the profiler recorded only the CPU, so it is left out"
+                                         : warning->message)};
+}
+
+static struct error *load_part(const struct loader *loader, const struct source *source,
+                               struct result *part, struct capture *capture)
+{
+    CLEANUP(trace_deinit) struct trace trace;
+    trace_init(&trace);
+    const char *path = source->paths.items[0];
+    TRY(error_prefix(load_source(loader, source, &trace, part), "%s", path));
+    ARRAY_EACH (device, &part->devices)
+        device->file = names_keep(&part->names, base_name(path));
+    name_idle_file(&trace, base_name(path), part);
+    *capture = capture_of(&trace);
+    return NULL;
+}
+
+/* Only a file's end may say whose it is, so the captures of one process are read a second time. */
+static struct error *join_series(struct loader loader, const struct sources *sources,
+                                 const struct capture *captures, size_t series, struct result *part)
+{
+    CLEANUP(array_deinit) struct source all = {0};
+    for (size_t i = series; i < sources->all.count; i++)
+        if (captures[i].series == series)
+            *ARRAY_PUSH(&all.paths) = sources->all.items[i].paths.items[0];
+    if (all.paths.count == 1)
+        return NULL;
+    CLEANUP(intervals_deinit) struct intervals holes = {0};
+    captures_find_holes(captures, sources->all.count, series, &holes);
+    loader.analysis.window.holes = &holes;
+    result_deinit(part);
+    result_init(part);
+    return load_part(&loader, &all, part, &(struct capture){0});
+}
+
+static void add_part(struct result *result, struct result *part)
+{
+    ARRAY_EACH (device, &part->devices)
+        device->file = names_keep(&result->names, device->file);
+    result_merge(result, part);
+    result_deinit(part);
+    result_init(part);
+}
+
+static struct error *load_parts(struct loader loader, const struct sources *sources,
+                                struct result *parts, struct result *result)
+{
+    size_t count = sources->all.count;
+    OWNED struct capture *captures = allocate(count, sizeof *captures);
+    loader.for_page = false;
+    for (size_t i = 0; i < count; i++) {
+        TRY(load_part(&loader, &sources->all.items[i], &parts[i], &captures[i]));
+        if (!captures[i].may_have_others)
+            add_part(result, &parts[i]);
+    }
+    captures_group(captures, count);
+    for (size_t i = 0; i < count; i++)
+        if (captures[i].may_have_others && captures[i].series == i) {
+            TRY(join_series(loader, sources, captures, i, &parts[i]));
+            add_part(result, &parts[i]);
+        }
+    return NULL;
+}
+
+static struct error *load_several(const struct loader *loader, const struct sources *sources,
+                                  struct result *result)
+{
+    OWNED struct result *parts = allocate(sources->all.count, sizeof *parts);
+    for (size_t i = 0; i < sources->all.count; i++)
+        result_init(&parts[i]);
+    struct error *error = load_parts(*loader, sources, parts, result);
+    for (size_t i = 0; i < sources->all.count; i++)
+        result_deinit(&parts[i]);
+    return error;
+}
+
 struct error *load_result(const struct loader *loader, const struct words *paths,
                           struct result *result, struct trace *kept)
 {
     CLEANUP(sources_deinit) struct sources sources = {0};
+    CLEANUP(trace_deinit) struct trace own;
+    trace_init(&own);
     TRY(sources_find(paths, &sources));
-    struct loader plain = *loader;
-    plain.for_page = loader->for_page && sources.all.count == 1;
-    ARRAY_EACH (source, &sources.all) {
-        CLEANUP(trace_deinit) struct trace own;
-        CLEANUP(result_deinit) struct result part;
-        trace_init(&own);
-        result_init(&part);
-        bool alone = sources.all.count == 1;
-        TRY(error_prefix(
-            load_source(&plain, source, kept && alone ? kept : &own, alone ? result : &part), "%s",
-            source->paths.items[0]));
-        if (alone)
-            break;
-        ARRAY_EACH (device, &part.devices)
-            device->file = names_keep(&result->names, base_name(source->paths.items[0]));
-        result_merge(result, &part);
-    }
+    if (sources.all.count == 1)
+        TRY(error_prefix(load_source(loader, sources.all.items, kept ? kept : &own, result), "%s",
+                         sources.all.items[0].paths.items[0]));
+    else
+        TRY(load_several(loader, &sources, result));
     result_order(result);
     ranks_find_straggler(result);
     return NULL;

@@ -12,11 +12,13 @@
 struct loader {
     struct analysis_options analysis;
     const char *nsys;
+    struct words communication;
     bool for_page; /* keeps as many gaps and slices as the HTML page shows */
-    struct option options[10];
+    struct option options[11];
 };
 
 void loader_init(struct loader *loader);
+void loader_deinit(struct loader *loader);
 #define LOADER_OPTIONS(loader)                           \
     {                                                    \
         OPTION_MORE, NULL, (loader)->options, NULL, NULL \

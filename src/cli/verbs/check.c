@@ -103,7 +103,7 @@ static struct error *write_budget(const struct loader *loader, const struct word
 
 static struct error *run(struct command_line *line, int *status)
 {
-    struct loader loader;
+    CLEANUP(loader_deinit) struct loader loader;
     loader_init(&loader);
     loader.analysis.with_all_sites = true;
     loader.analysis.without_findings = true;

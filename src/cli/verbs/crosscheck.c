@@ -67,7 +67,7 @@ static void pair_deinit(struct trace (*traces)[2])
 
 static struct error *run(struct command_line *line, int *status)
 {
-    struct loader loader;
+    CLEANUP(loader_deinit) struct loader loader;
     loader_init(&loader);
     const char *path = NULL;
     int format = -1;

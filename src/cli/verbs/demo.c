@@ -66,7 +66,7 @@ static struct error *add_specimen(struct demo *demo, const char *variant)
     specimen->name = variant;
     trace_init(&specimen->trace);
     result_init(&specimen->result);
-    struct loader loader;
+    CLEANUP(loader_deinit) struct loader loader;
     loader_init(&loader);
     loader.analysis.window.range = "measure";
     TRY(load_trace(&loader, path, &specimen->trace));

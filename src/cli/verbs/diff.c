@@ -9,7 +9,7 @@
 static struct error *run(struct command_line *line, int *status)
 {
     (void)status;
-    struct loader loader;
+    CLEANUP(loader_deinit) struct loader loader;
     loader_init(&loader);
     CLEANUP(words_deinit) struct words before = {0};
     CLEANUP(words_deinit) struct words after = {0};

@@ -38,7 +38,7 @@ static struct error *write_analysis(struct loader *loader, const struct trace *t
 static struct error *run(struct command_line *line, int *status)
 {
     (void)status;
-    struct loader loader;
+    CLEANUP(loader_deinit) struct loader loader;
     loader_init(&loader);
     const char *path = NULL;
     int format = -1;

@@ -12,7 +12,7 @@ enum { AS_TEXT, AS_CSV, AS_JSON };
 static struct error *run(struct command_line *line, int *status)
 {
     (void)status;
-    struct loader loader;
+    CLEANUP(loader_deinit) struct loader loader;
     loader_init(&loader);
     const char *path = NULL;
     int format = -1;

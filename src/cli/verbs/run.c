@@ -21,6 +21,7 @@ static struct error *report_on(const char *path, bool has_work, void *context)
 
 static void pending_report_deinit(struct pending_report *report)
 {
+    loader_deinit(&report->loader);
     output_close(&report->output);
 }
 

@@ -1,0 +1,444 @@
+#include "advice.h"
+
+#include "clues.h"
+
+enum { MOST_CLUES = 3 };
+
+/* A fix's first row whose clues all hold is given, so its last row has none. */
+struct advice {
+    const char *fix;
+    const char *source;
+    struct clue clues[MOST_CLUES];
+    const char *text; /* PACKAGE stands for that of the first site */
+};
+
+/* clang-format off */
+#define UNDER(package, names) {CLUE_UNDER, package, names}
+#define AT(package, names) {CLUE_AT, package, names}
+#define FIRST(names) {CLUE_FIRST, "", names}
+#define USES(package, names) {CLUE_USES, package, names}
+#define CALLS(names) {CLUE_CALLS, "", names}
+#define RUNS(glob) {CLUE_RUNS, "", glob}
+#define DOES(what) {CLUE_ACTIVITY, .activity = ACTIVITY_##what}
+#define IF(function) {CLUE_TEST, .test = (function)}
+#define UNLESS(function) {CLUE_TEST, .test = (function), .is_negated = true}
+#define ALWAYS {CLUE_NONE}
+
+#define LIGHTNING "lightning|pytorch_lightning"
+#define LIGHTNING_LOG "log|log_dict|update|to_item|__to_tensor"
+#define GRAPH_LAUNCHES "cudaGraphLaunch|cuGraphLaunch|hipGraphLaunch"
+#define OPENACC_KERNELS RUNS("*_[0-9]*_gpu") /* NVHPC's: the function, the line, "gpu" */
+
+#define CUDA_API "CUDA Runtime API"
+#define CUDA_SYNC "CUDA Runtime API: API synchronization behavior"
+#define CUDA_GRAPHS "CUDA Programming Guide: CUDA Graphs"
+#define CUDA_POOLS "CUDA Programming Guide: Stream Ordered Memory Allocator"
+#define CUDA_TRANSFERS "CUDA Best Practices Guide: Data Transfer Between Host and Device"
+#define THRUST "Thrust: execution policies and allocators"
+#define TORCH_CUDA "PyTorch: CUDA semantics"
+#define TORCH_TUNING "PyTorch: Performance Tuning Guide"
+#define TORCH_PINNING "PyTorch: A guide on good usage of non_blocking and pin_memory()"
+#define TORCH_COMPILE "PyTorch: torch.compile"
+#define TORCH_DATA "PyTorch: torch.utils.data"
+#define TRAINER "Transformers: TrainingArguments"
+#define GENERATE "Transformers: GenerationMixin.generate"
+#define METRICS "TorchMetrics: Metric, and its classification metrics"
+#define LOGGING "Lightning: LightningModule.log and Trainer"
+#define JAX_DISPATCH "JAX: Asynchronous dispatch, and jax.jit"
+#define OPENACC "OpenACC: the async clause and the wait directive"
+#define MEASURED "gpugap: the slow and fixed programs of gap-zoo and tests/gpu/planted"
+#define NO_SWITCH "gpugap: the call lies in an installed package"
+
+#define IN_LIBRARY(fix, what) {fix, NO_SWITCH, {IF(is_in_library)}, \
+    "The line is inside PACKAGE. Look for an option there that " what ", or call it less often."}
+#define METRIC_ROWS(fix) \
+    {fix, METRICS, {AT("torchmetrics", "")}, \
+     "That is the metric's work. Give it validate_args=False; call its update() in the step, and " \
+     "compute() once an epoch."}, \
+    {fix, LOGGING, {AT(LIGHTNING, LIGHTNING_LOG)}, \
+     "That is Lightning's logging. Give self.log fewer values, as tensors or metric objects, with " \
+     "on_step=False and no prog_bar=True; or raise the Trainer's log_every_n_steps."}
+#define ONCE "It happens once, so it matters only in short runs. "
+#define LOADER_ROWS(fix) \
+    {fix, TRAINER, {IF(is_in_plain_loader), UNDER("transformers", TRAINER_LOOP)}, \
+     "The Trainer's loader has no workers. Set dataloader_num_workers in TrainingArguments."}, \
+    {fix, TORCH_DATA, {IF(is_in_plain_loader)}, \
+     "The DataLoader has no workers. Give it num_workers > 0 and persistent_workers=True."}
+
+static const struct advice table[] = {
+    {"reuse-allocation", TORCH_PINNING, {IF(pins_memory), IF(is_pytorch)},
+     "The pinning is the cost: pin a staging tensor once, and copy each batch into it, but only "
+     "after an event shows that its last transfer is done."},
+    {"reuse-allocation", CUDA_TRANSFERS, {IF(pins_memory)},
+     "The pinning is the cost: allocate or register a staging buffer once, and reuse it, but only "
+     "after an event shows that its last transfer is done."},
+    {"reuse-allocation", TORCH_CUDA, {IF(frees_to_pool), IF(is_pytorch)},
+     "Each tensor is a call to CUDA's pool, as with backend:cudaMallocAsync in "
+     "PYTORCH_CUDA_ALLOC_CONF. Without that, PyTorch's own cache makes no call."},
+    {"reuse-allocation", CUDA_POOLS, {IF(frees_to_pool), UNLESS(pool_is_known)},
+     "Allocate once, before the loop. If the pool has the default cudaMemPoolAttrReleaseThreshold, "
+     "which this trace does not show, raising that helps too."},
+    {"reuse-allocation", CUDA_POOLS, {IF(frees_to_pool), IF(pool_releases)},
+     "With a release threshold of 0, the default, a pool hands its memory back at every sync. "
+     "Raise cudaMemPoolAttrReleaseThreshold with cudaMemPoolSetAttribute."},
+    {"reuse-allocation", CUDA_POOLS, {IF(frees_to_pool)},
+     "Even a pool's calls add up here: allocate once, before the loop."},
+    {"reuse-allocation", TRAINER, {AT("transformers|accelerate", "training_step|clear_device_cache")},
+     "The Trainer empties PyTorch's cache. Leave torch_empty_cache_steps unset in "
+     "TrainingArguments, or raise it."},
+    {"reuse-allocation", TORCH_CUDA, {USES("torch", "empty_cache"), UNLESS(only_allocates), UNLESS(is_in_library)},
+     "Take torch.cuda.empty_cache() out of the loop: it makes PyTorch allocate everything again."},
+    {"reuse-allocation", THRUST, {IF(is_in_thrust), AT("", "thrust::device_vector*")},
+     "Create the device_vector once, outside the loop; give Thrust's algorithms a caching "
+     "allocator."},
+    {"reuse-allocation", THRUST, {IF(is_in_thrust)},
+     "Give Thrust a caching allocator, as in thrust::cuda::par(allocator), or call CUB with "
+     "storage allocated once."},
+    {"reuse-allocation", TORCH_CUDA, {IF(is_pytorch), FIRST("cuMemCreate|cuMemMap|cuMemSetAccess|cuMemUnmap|cuMemRelease")},
+     "PyTorch's segments already expand, and are mapped again and again. Unless the loop calls "
+     "empty_cache(), memory is nearly full: use a smaller batch, or steadier shapes."},
+    {"reuse-allocation", TORCH_CUDA, {IF(is_pytorch), IF(only_allocates)},
+     "PyTorch's cache is still growing. Keep tensor shapes steady, keep no tensor from earlier "
+     "steps, or set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True."},
+    {"reuse-allocation", TORCH_CUDA, {IF(is_pytorch)},
+     "PyTorch's cache is being emptied. Unless the loop calls empty_cache(), memory is nearly "
+     "full: keep shapes steady, or set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True."},
+    {"reuse-allocation", "JAX: GPU memory allocation", {IF(is_jax)},
+     "JAX allocates each array anew if XLA_PYTHON_CLIENT_ALLOCATOR=platform: unset that. Let a "
+     "jitted step reuse its inputs' memory with donate_argnums, if they are not read again."},
+    {"reuse-allocation", "CuPy: Memory Management", {USES("cupy", "")},
+     "Leave CuPy's memory pool on, and call no free_all_blocks() in the loop; or allocate once and "
+     "pass out=."},
+    IN_LIBRARY("reuse-allocation", "keeps its buffers"),
+    {"reuse-allocation", CUDA_POOLS, {ALWAYS},
+     "Allocate once before the loop, or use cudaMallocAsync with a pool that keeps its memory."},
+
+    {"remove-sync", JAX_DISPATCH, {IF(is_jax)},
+     "Printing an array, float() and block_until_ready() wait for the GPU. Keep the value as an "
+     "array, and read it every N steps."},
+    {"remove-sync", CUDA_API, {FIRST("*EventQuery|*StreamQuery")},
+     "Polling until the GPU is done is a wait too. Queue the next work before the loop, and poll "
+     "an event that was recorded before that work."},
+    {"remove-sync", TRAINER, {AT("transformers", TRAINER_LOOP)},
+     "The Trainer tests each step's loss for its log. Set logging_nan_inf_filter=False in "
+     "TrainingArguments; a NaN loss then shows in the log."},
+    {"remove-sync", TRAINER, {AT("transformers", "_maybe_log_save_evaluate")},
+     "The Trainer reads the loss to log it. Raise logging_steps in TrainingArguments."},
+    {"remove-sync", TRAINER, {AT("accelerate", "send_to_device"), USES("transformers", TRAINER_LOOP)},
+     "Each batch's upload waits for the GPU. Give TrainingArguments "
+     "accelerator_config={\"non_blocking\": True}, and keep dataloader_pin_memory on."},
+    {"remove-sync", "Accelerate: DataLoaderConfiguration", {AT("accelerate", "send_to_device")},
+     "Each batch's upload waits for the GPU. Give the Accelerator "
+     "DataLoaderConfiguration(non_blocking=True), and the loader pin_memory=True."},
+    {"remove-sync", GENERATE, {AT("transformers", "_sample|_beam_search|_has_unfinished_sequences")},
+     "generate() asks after each token whether all sequences have ended, and has no switch for "
+     "that. Pass more prompts at once, so that each wait serves more tokens."},
+    METRIC_ROWS("remove-sync"),
+    {"remove-sync", "PyTorch Geometric: GCNConv", {AT("torch_geometric", "add_remaining_self_loops"), USES("torch_geometric", "gcn_norm")},
+     "GCNConv normalises its edges on each call. If they never change, give it "
+     "cached=True."},
+    {"remove-sync", "vLLM: SchedulerConfig", {AT("vllm", "")},
+     "vLLM reads each step's tokens before it plans the next. Where your version and features "
+     "allow it, --async-scheduling plans meanwhile."},
+    IN_LIBRARY("remove-sync", "spares this check or read-back"),
+    {"remove-sync", TORCH_TUNING, {AT("", "aten::item|aten::is_nonzero|aten::equal|aten::_local_scalar_dense|_local_scalar_dense")},
+     ".item(), or a tensor in an if or a print, waits for the GPU. Keep the value as a tensor, and "
+     "read it every N steps."},
+    {"remove-sync", TORCH_PINNING, {AT("", "aten::index|aten::index_put_"), IF(uploads)},
+     "The index is a list or a CPU tensor, and its upload waits for the queue. Put it on the GPU "
+     "once, before the loop."},
+    {"remove-sync", TORCH_TUNING, {AT("", "aten::index|aten::index_put_|aten::nonzero|aten::masked_select|aten::_unique*|aten::unique_*")},
+     "A boolean mask, nonzero() or unique() waits to learn its result's size. Use torch.where, or "
+     "turn a mask that never changes into indices once."},
+    {"remove-sync", TORCH_PINNING, {AT("", "aten::to|aten::copy_|aten::_to_copy"), IF(uploads)},
+     "An upload waits for the queue. Make the tensor on the GPU, or pass non_blocking=True, and "
+     "then leave a pinned source unchanged until the copy is done."},
+    {"remove-sync", TORCH_PINNING, {AT("", "aten::to|aten::copy_|aten::_to_copy")},
+     "A copy to the host waits for the queue. Keep the tensor on the GPU and move many at once; or "
+     "pass non_blocking=True, record an event, and synchronize on it before reading the result."},
+    {"remove-sync", THRUST, {IF(is_in_thrust)},
+     "Thrust waits after each algorithm. Use thrust::cuda::par_nosync, or CUB where the result can "
+     "stay on the device."},
+    {"remove-sync", TORCH_TUNING, {IF(is_pytorch), FIRST("cudaDeviceSynchronize|hipDeviceSynchronize")},
+     "Take torch.cuda.synchronize() out of the loop. To time a step, record events."},
+    {"remove-sync", TORCH_TUNING, {IF(is_pytorch)},
+     "PyTorch waits in .item(), .cpu(), boolean masks and plain uploads; "
+     "torch.cuda.set_sync_debug_mode(1) names each line. Do those every N steps."},
+    {"remove-sync", "CuPy: Basics, Data Transfer", {USES("cupy", "")},
+     "float(), .get(), or an array in an if or a print, waits for the GPU. Keep the value as an "
+     "array, and read it every N steps."},
+    {"remove-sync", "cuBLAS: Scalar Parameters", {AT("", "cublas?dot*|cublas*nrm2*|cublas*asum*|cublasI?am*")},
+     "cuBLAS waits to return a scalar to the host. Set CUBLAS_POINTER_MODE_DEVICE, and keep all of "
+     "that handle's scalars on the device."},
+    {"remove-sync", OPENACC, {OPENACC_KERNELS},
+     "OpenACC waits after each compute region. Give them all the same async(1), and put one wait "
+     "before the host reads a result."},
+    {"remove-sync", CUDA_SYNC, {FIRST("*Memset*")},
+     "A memset of pinned or managed memory waits for the GPU. Use cudaMemsetAsync."},
+    {"remove-sync", CUDA_SYNC, {FIRST("*Memcpy*"), IF(uploads)},
+     "A synchronous upload of any size waits for its stream. Use cudaMemcpyAsync, and leave a "
+     "pinned source alone until the copy is done; or pass it as a kernel argument."},
+    {"remove-sync", CUDA_SYNC, {FIRST("*Memcpy*")},
+     "Copy with cudaMemcpyAsync into pinned memory and read it a step later, after waiting for an "
+     "event; or keep the value on the device."},
+    {"remove-sync", CUDA_API, {ALWAYS},
+     "Drop the wait, or move it after the next launches; order streams with cudaStreamWaitEvent."},
+
+    {"pin-memory", TORCH_PINNING, {IF(is_pytorch), IF(downloads)},
+     "Make a tensor once with pin_memory=True and copy_ into it. With non_blocking=True, "
+     "synchronize before reading it."},
+    {"pin-memory", TORCH_DATA, {IF(has_loader)},
+     "If those are the DataLoader's batches, give it pin_memory=True, and move them with "
+     "non_blocking=True."},
+    {"pin-memory", TORCH_PINNING, {IF(is_pytorch)},
+     "Pin the tensor once, not at each copy. With non_blocking=True, leave it unchanged until the "
+     "copy is done."},
+    {"pin-memory", JAX_DISPATCH, {IF(is_jax)},
+     "Put the data on the device once, or each batch a step ahead, with jax.device_put."},
+    {"pin-memory", "CuPy: cupyx.empty_pinned", {USES("cupy", "")},
+     "Make the NumPy array once with cupyx.empty_pinned, and copy with set() and get(out=)."},
+    {"pin-memory", CUDA_TRANSFERS, {ALWAYS},
+     "Allocate the buffer once with cudaMallocHost, or register it once; pinning it for each copy "
+     "costs more than it saves. An Async copy then returns before it has used the buffer."},
+
+    {"batch-copies", THRUST, {IF(is_in_thrust)},
+     "Each access to a device_vector element is a copy. Fill a host_vector and assign it once."},
+    METRIC_ROWS("batch-copies"),
+    IN_LIBRARY("batch-copies", "moves its data at once"),
+    {"batch-copies", TORCH_TUNING, {IF(is_pytorch)},
+     "Stack the small tensors and move them at once; read results with one .tolist()."},
+    {"batch-copies", CUDA_TRANSFERS, {ALWAYS}, "Gather the data in one buffer and copy it once."},
+
+    {"use-graph", "vLLM: ModelConfig and CompilationConfig", {USES("vllm", "")},
+     "vLLM ran this step with no graph. Drop enforce_eager if it is set; else see that "
+     "cudagraph_capture_sizes reaches this batch, and that cudagraph_mode covers its kind."},
+    METRIC_ROWS("use-graph"),
+    {"use-graph", JAX_DISPATCH, {IF(is_jax)},
+     "Put the whole step under one jax.jit, or run several steps in one jax.lax.scan."},
+    {"use-graph", CUDA_GRAPHS, {CALLS(GRAPH_LAUNCHES)},
+     "The program launches graphs, and these operations lie outside them. Bring them into a "
+     "capture, or fuse them."},
+    {"use-graph", GENERATE, {IF(only_generates)},
+     "Pass cache_implementation=\"static\" to generate(), which then compiles the step into a "
+     "graph. The first call, and each new size, pays for compiling."},
+    {"use-graph", TRAINER, {USES("transformers", TRAINER_LOOP)},
+     "Set torch_compile_mode=\"reduce-overhead\" in TrainingArguments, and pad batches to one "
+     "shape; or use a larger batch."},
+    {"use-graph", TORCH_COMPILE, {IF(is_compiled)},
+     "Some of the model is compiled already. Add mode=\"reduce-overhead\" there, and cover the "
+     "modules that are not; shapes must stay fixed."},
+    {"use-graph", TORCH_COMPILE, {USES(LIGHTNING, "")},
+     "Give the module's network to torch.compile(mode=\"reduce-overhead\"), or use a larger batch; "
+     "shapes must stay fixed."},
+    {"use-graph", TORCH_CUDA, {IF(is_pytorch)},
+     "Capture the step with torch.cuda.graph, or use torch.compile(mode=\"reduce-overhead\"); "
+     "shapes must stay fixed."},
+    {"use-graph", "CuPy: cupy.fuse and Stream.begin_capture", {USES("cupy", "")},
+     "Join elementwise operations with cupy.fuse, or capture those that call no cuBLAS with "
+     "Stream.begin_capture()."},
+    {"use-graph", THRUST, {IF(is_in_thrust)},
+     "Call CUB, or Thrust with par_nosync and a caching allocator, and capture each run of "
+     "launches in a CUDA graph."},
+    {"use-graph", OPENACC, {OPENACC_KERNELS},
+     "Join neighbouring loops into one compute region, and give the regions the same async(1)."},
+    {"use-graph", CUDA_GRAPHS, {ALWAYS},
+     "Capture each run of launches once (cudaStreamBeginCapture) and launch the graph, or fuse the "
+     "kernels."},
+
+    {"reuse-graph", CUDA_GRAPHS, {ALWAYS},
+     "Instantiate the graph once. Pass what changes through device memory, or "
+     "cudaGraphExecKernelNodeSetParams."},
+
+    IN_LIBRARY("cache-query", "spares this call"),
+    {"cache-query", CUDA_API, {IF(creates_objects)}, "Create the object once and reuse it."},
+    {"cache-query", CUDA_API, {IF(answer_varies)},
+     "Its answer changes, so ask less often: every N steps, or when it is needed."},
+    {"cache-query", CUDA_API, {ALWAYS}, "Ask once and keep the answer."},
+
+    {"warm-up", CUDA_API, {UNLESS(is_once)},
+     "Load or compile each module once, and keep its handle."},
+    {"warm-up", CUDA_API, {FIRST("cudaSetDevice|hipSetDevice")},
+     "Each device's context is made when it is first named. Name them all at the start, each on a "
+     "thread of its own. That moves the cost; it does not remove it."},
+    {"warm-up", CUDA_TRANSFERS, {IF(pins_memory), UNLESS(is_mostly_loading)},
+     ONCE "Pinning costs by the byte: pin less, or earlier."},
+    {"warm-up", MEASURED, {UNLESS(is_mostly_loading)},
+     ONCE "To time the rest, run one untimed pass first."},
+    {"warm-up", "CUDA Programming Guide: Lazy Loading", {ALWAYS},
+     "Run one untimed pass first, or set CUDA_MODULE_LOADING=EAGER. That moves the cost; it does "
+     "not remove it."},
+
+    {"overlap-host-work", MEASURED, {IF(is_held_by_thread)},
+     "Make that call less often or ahead of time, or stop this thread from waiting for it."},
+    {"overlap-host-work", MEASURED, {IF(is_once)}, ONCE "Leave it out with --steady or --range."},
+    LOADER_ROWS("overlap-host-work"),
+    {"overlap-host-work", MEASURED, {DOES(SLEEP)},
+     "Drop the sleep, or queue GPU work before it. If it stands for a wait, do that on other "
+     "threads, ahead of time."},
+    {"overlap-host-work", METRICS, {UNDER("torchmetrics", "")},
+     "Call the metric's update() in the step and compute() once an epoch, and pass "
+     "validate_args=False."},
+    {"overlap-host-work", LOGGING, {UNDER(LIGHTNING, "log|log_dict|update_train_step_metrics")},
+     "Log fewer values in each step, with on_step=False, or raise the Trainer's "
+     "log_every_n_steps."},
+    {"overlap-host-work", TRAINER, {UNDER("transformers", "_maybe_log_save_evaluate")},
+     "Raise logging_steps, eval_steps or save_steps in TrainingArguments."},
+    {"overlap-host-work", JAX_DISPATCH, {IF(dispatches_jax)},
+     "Some of that is JAX dispatching. Put inputs on the device ahead of time (jax.device_put), "
+     "pass fewer arrays, or run several steps in one jax.lax.scan. Mark state that is not read "
+     "again with donate_argnums."},
+    {"overlap-host-work", GENERATE, {IF(has_short_stretches), IF(only_generates), UNLESS(is_compiled)},
+     "That is Python between operators. Pass cache_implementation=\"static\" to generate(), which "
+     "then compiles the step."},
+    {"overlap-host-work", TRAINER, {IF(has_short_stretches), USES("transformers", TRAINER_LOOP), UNLESS(is_compiled)},
+     "The stretches are short, as with Python between operators: torch_compile=True in "
+     "TrainingArguments shortens them, and a larger batch hides them."},
+    {"overlap-host-work", TORCH_COMPILE, {IF(has_short_stretches), IF(is_compiled)},
+     "The stretches are short, as between compiled regions. A CUDA graph drops them, and so does "
+     "having fewer regions: TORCH_LOGS=graph_breaks lists the breaks."},
+    {"overlap-host-work", TORCH_COMPILE, {IF(has_short_stretches), IF(is_pytorch)},
+     "The stretches are short, as with Python between operators: torch.compile or a CUDA graph "
+     "shortens them."},
+    {"overlap-host-work", MEASURED, {IF(holdup_has_stacks), IF(is_in_library)},
+     "That code is inside PACKAGE. Call it less often or on less, or while the GPU works: after "
+     "the step's launches, or ahead of time on other threads or processes."},
+    {"overlap-host-work", MEASURED, {IF(holdup_has_stacks)},
+     "Make that code cheaper or rarer, or run it while the GPU works: after the step's launches, "
+     "or ahead of time on other threads or processes."},
+    {"overlap-host-work", MEASURED, {ALWAYS},
+     "Prepare the next step's input on other threads or processes while the GPU works."},
+
+    {"feed-faster", MEASURED, {IF(is_once)},
+     ONCE "Start it earlier, or leave it out with --steady or --range."},
+    {"feed-faster", TRAINER, {IF(waits_for_loader), UNDER("transformers", TRAINER_LOOP)},
+     "The loader's workers do not keep up. Raise dataloader_num_workers in TrainingArguments as "
+     "far as there are CPUs, or make each sample cheaper."},
+    {"feed-faster", TORCH_DATA, {IF(waits_for_loader)},
+     "The DataLoader's workers do not keep up. Raise num_workers as far as there are CPUs, or make "
+     "each sample cheaper. If the waits come as an epoch starts, set persistent_workers=True."},
+    LOADER_ROWS("feed-faster"),
+    {"feed-faster", MEASURED, {IF(waits_for_answer)},
+     "Do that less often, or on another thread while the loop goes on. If the step needs the "
+     "answer, ask for it a step ahead."},
+    {"feed-faster", "Python: asyncio", {UNDER("python", "_run_once")},
+     "The event loop has nothing to run, and the trace does not show which await holds it. Start "
+     "the next step's input with asyncio.create_task before this step's work."},
+    {"feed-faster", MEASURED, {UNDER("system", "pthread_mutex_lock")},
+     "Another thread holds that mutex. Hold it for less time there, and never across a sleep, a "
+     "write or a wait; or take it less often here."},
+    {"feed-faster", MEASURED, {DOES(LOCK), UNLESS(holdup_is_placed)},
+     "The trace does not show what it waits for. If that is compiling or loading, do it before the "
+     "loop; if it is a producer, speed that up or add more."},
+    {"feed-faster", MEASURED, {DOES(LOCK)},
+     "Speed up what it waits for: add producers, give each less to do, or start its work a step "
+     "ahead. If it is a lock, hold that for less time."},
+    {"feed-faster", MEASURED, {DOES(PEER_READ)},
+     "If that is a pipe or a socket, speed up the sender or add more of them. If it is a file, "
+     "read ahead on another thread."},
+    {"feed-faster", MEASURED, {ALWAYS},
+     "Read ahead on another thread while the GPU works, or keep the data in memory or on a faster "
+     "disk."},
+
+    {"write-behind", TRAINER, {UNDER("transformers", "_save_checkpoint")},
+     "The Trainer writes checkpoints in the loop. Raise save_steps in TrainingArguments."},
+    {"write-behind", "Lightning: AsyncCheckpointIO", {UNDER(LIGHTNING, "save_checkpoint")},
+     "Give the Trainer plugins=[AsyncCheckpointIO()], or save less often."},
+    {"write-behind", "PyTorch: torch.distributed.checkpoint", {UNDER("torch", "save")},
+     "Copy the state to the CPU and call torch.save on another thread, or use "
+     "torch.distributed.checkpoint.async_save; or save less often."},
+    {"write-behind", "C++: std::endl", {UNDER("system", "std::endl")},
+     "std::endl flushes, so each line is a system call. Write '\\n' in its place."},
+    {"write-behind", MEASURED, {DOES(PEER_WRITE)},
+     "The reader of that pipe or socket does not keep up. Send less or less often, or queue it for "
+     "another thread."},
+    {"write-behind", MEASURED, {ALWAYS},
+     "Hand a copy of the data to another thread, and go on launching while that writes; or write "
+     "and sync less often."},
+
+    {"tame-gc", "Python: gc", {ALWAYS},
+     "Drop any gc.collect() from the step. Call gc.disable(), and collect once in many steps; or "
+     "gc.freeze() after set-up, so that a full collection has less to walk."},
+
+    {"free-gil", "Python: sys.setswitchinterval", {ALWAYS},
+     "Move that thread's Python work to another process, or into code that releases the GIL. A "
+     "lower sys.setswitchinterval() shortens each wait meanwhile."},
+
+    {"add-cpu", "Linux: CFS Bandwidth Control", {IF(is_under_quota)},
+     "Raise the container's or the job's CPU limit, or run fewer busy threads and workers than it "
+     "allows (OMP_NUM_THREADS, num_workers)."},
+    {"add-cpu", "Linux: sched_setaffinity", {IF(is_under_affinity)},
+     "Give the process more cores (taskset, mpirun --bind-to, srun --cpus-per-task), or run fewer "
+     "busy threads on them."},
+    {"add-cpu", MEASURED, {ALWAYS},
+     "Run fewer busy threads and processes than there are cores (OMP_NUM_THREADS, num_workers), or "
+     "keep a core for this thread."},
+
+    {"move-callback", CUDA_API, {ALWAYS},
+     "Record an event, and run the host function on a second stream that waits for it; or hand its "
+     "work to a thread."},
+
+    {"overlap-copies", TORCH_CUDA, {IF(is_pytorch)},
+     "Copy the next batch on a second torch.cuda.Stream while this one is computed. Call "
+     "wait_stream before using it, and record_stream on it."},
+    {"overlap-copies", CUDA_TRANSFERS, {ALWAYS},
+     "Copy the next chunk on a second stream while this one is computed, tied by events."},
+
+    {"use-own-streams", CUDA_API, {FIRST("*Memset*|*Memcpy*"), {CLUE_FIRST, "", "*Async", .is_negated = true}},
+     "Use the call's Async form in the stream that needs it, or create the streams with "
+     "cudaStreamNonBlocking."},
+    {"use-own-streams", CUDA_API, {ALWAYS},
+     "Give that work a stream of its own, or create the other streams with "
+     "cudaStreamNonBlocking."},
+
+    {"overlap-communication", "vLLM: Parallelism and Scaling", {USES("vllm|sglang", "")},
+     "A server's all-reduces lie between its layers, where little can hide them. Spread the model "
+     "over fewer GPUs if it fits; a report on all ranks shows whether one of them is late."},
+    {"overlap-communication", "PyTorch: DistributedDataParallel", {IF(uses_ddp)},
+     "DistributedDataParallel hides its all-reduces under the backward pass where it can. Use a "
+     "larger batch, accumulate gradients under no_sync(), or compress them with a communication "
+     "hook. A report on all ranks shows whether one of them is late."},
+    {"overlap-communication", "PyTorch: torch.distributed", {IF(is_pytorch)},
+     "Start each collective early with async_op=True, and wait only where its result is needed; or "
+     "do more work for each exchange. A report on all ranks shows whether one of them is late."},
+    {"overlap-communication", "NCCL: CUDA Stream Semantics", {ALWAYS},
+     "Give the exchanges a stream of their own, tied by events, and compute what does not need "
+     "them meanwhile. A report on all ranks shows whether one of them is late."},
+};
+/* clang-format on */
+
+static const struct advice *choose(const char *fix, const struct brief *brief)
+{
+    for (const struct advice *row = table; row < table + COUNT_OF(table); row++) {
+        bool holds = strcmp(row->fix, fix) == 0;
+        for (size_t i = 0; holds && i < MOST_CLUES; i++)
+            holds = clue_holds(&row->clues[i], brief);
+        if (holds)
+            return row;
+    }
+    return NULL;
+}
+
+/* Only a library's switch is worth adding: the user's own syncs are listed at their lines. */
+static void add_for_blocker(struct text *out, const struct advice *then, struct brief brief)
+{
+    if (!brief.finding->blockers.count || is_among(then->source, GENERATE "|" METRICS "|" LOGGING))
+        return;
+    brief.place = &brief.finding->blockers.items[0].place;
+    const struct advice *row = choose("remove-sync", &brief);
+    if (row && is_in_library(&brief) && strcmp(row->source, NO_SWITCH) != 0)
+        text_format(out, "%s ", row->text);
+    text_add(out, "Remove those syncs first, or leave them outside the capture. ");
+}
+
+const char *advice_add(struct text *out, const struct brief *brief)
+{
+    const struct advice *row = choose(brief->finding->fix, brief);
+    if (!row)
+        return "";
+    add_for_blocker(out, row, *brief);
+    const char *mark = strstr(row->text, "PACKAGE");
+    if (mark)
+        text_format(out, "%.*s%s", (int)(mark - row->text), row->text, brief->place->package);
+    text_add(out, mark ? mark + strlen("PACKAGE") : row->text);
+    return row->source;
+}

@@ -1,0 +1,39 @@
+/* The GPU only communicates for much of the time, and only computes for some of the rest. */
+#include "fix.h"
+
+/* For less, a program's collectives are as well hidden as most can be. */
+enum { LEAST_COMMUNICATING_PART = 10 };
+
+/* The replay has one rank, and cannot say when a collective would end. */
+static int64_t bound(const struct trial *trial)
+{
+    const struct span *span = &trial->scope->span;
+    if (span->communication_only < span->length / LEAST_COMMUNICATING_PART)
+        return 0;
+    return min64(span->communication_only,
+                 span->length - span->idle - span->copy_only - span->communication);
+}
+
+/* Outside a loop that was found, collectives are mostly those of start-up. */
+static bool recurs(const struct trial *trial)
+{
+    return trial->scope->is_loop;
+}
+
+static void write_evidence(struct text *out, const struct brief *brief)
+{
+    const struct span *span = &brief->trial->scope->span;
+    text_format(out, "The GPU only communicates for %s of the time, ",
+                format_share(span->communication_only, span->length).text);
+    brief_add_time(out, brief, span->communication_only);
+    text_add(out, ": in transfers, and in waiting for other ranks. Only kernels that now run "
+                  "alone can hide any of it");
+}
+
+const struct fix overlap_communication_fix = {
+    .id = "overlap-communication",
+    .title = "Overlap the communication",
+    .recurs = recurs,
+    .bound = bound,
+    .write_evidence = write_evidence,
+};

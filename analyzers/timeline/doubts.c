@@ -1,0 +1,132 @@
+#include "doubts.h"
+
+#include "timeline.h"
+
+/* A kernel may let the next one or two start early, and they may even end first. */
+enum { MOST_OUTLASTED = 2 };
+
+/* No work waits this long for an idle GPU by itself. */
+#define LONG_WAIT MILLISECOND
+
+/* Graphs' branches and collectives run beside what is given as the same stream. */
+static bool takes_its_turn(const struct timeline *timeline, const struct operation *operation)
+{
+    const struct call *launch = timeline_launch(timeline, operation);
+    return launch && !(call_kind_of(timeline->trace, launch).flags & CALL_GRAPH) &&
+           !timeline->host->facts.is_communication[operation->type];
+}
+
+/* A stream's operation that ends last so far, and the later ones that lie inside it. */
+struct outlasting {
+    const struct operation *longest, *next;
+    size_t count;
+};
+
+static void cut(const struct timeline *timeline, struct doubts *doubts, struct outlasting *stream)
+{
+    if (!doubts->mended)
+        doubts->mended = memcpy(reallocate(NULL, timeline->count, sizeof(struct operation)),
+                                timeline->operations, timeline->count * sizeof(struct operation));
+    doubts->mended[stream->longest - timeline->operations].end = stream->next->start;
+    intervals_add(&doubts->by_kind[DOUBT_OVERLONG], stream->next->start, stream->longest->end);
+    doubts->overlong++;
+}
+
+static void mend_overlong(struct timeline *timeline, struct doubts *doubts)
+{
+    OWNED struct outlasting *streams = allocate(timeline->trace->streams.count, sizeof *streams);
+    for (const struct operation *operation = timeline->operations;
+         operation < timeline->operations + timeline->count; operation++) {
+        struct outlasting *stream = &streams[operation->stream];
+        const struct operation *longest = stream->longest;
+        if (!longest || operation->end > longest->end) {
+            *stream = (struct outlasting){operation, NULL, 0};
+            continue;
+        }
+        if (operation->launch == longest->launch || !takes_its_turn(timeline, operation) ||
+            !takes_its_turn(timeline, longest))
+            continue;
+        stream->next = stream->next ? stream->next : operation;
+        if (++stream->count > MOST_OUTLASTED && longest->end - stream->next->start >= NOTICEABLE) {
+            cut(timeline, doubts, stream);
+            *stream = (struct outlasting){operation, NULL, 0};
+        }
+    }
+    if (doubts->mended)
+        timeline->operations = doubts->mended;
+}
+
+/* When the trace first shows that nothing from before it is left on the process's GPU. */
+static int64_t first_clean_moment(const struct host_index *host, uint32_t process)
+{
+    if (host->context_calls[process] != NONE)
+        return INT64_MIN;
+    ARRAY_EACH (index, &host->facts.by_time[process].calls) {
+        const struct call *call = &host->trace->calls.items[*index];
+        enum call_class class = call_kind_of(host->trace, call).class;
+        if (class == CALL_HOST_FUNCTION)
+            return INT64_MIN;
+        if (call_is_sync(class) || class == CALL_EVENT_RECORD)
+            return call->end;
+    }
+    return INT64_MAX;
+}
+
+/* With another device or process in the trace, the wait has other explanations. */
+static void find_earlier_work(const struct timeline *timeline, struct intervals *found)
+{
+    const struct trace *trace = timeline->trace;
+    if (timeline->count < trace->operations.count || timeline->process_count > 1)
+        return;
+    int64_t clean =
+        first_clean_moment(timeline->host, operation_stream(trace, timeline->operations)->process);
+    OWNED bool *has_begun = allocate(trace->streams.count, sizeof *has_begun);
+    for (const struct operation *operation = timeline->operations;
+         clean > INT64_MIN && operation < timeline->operations + timeline->count; operation++) {
+        const struct call *launch =
+            has_begun[operation->stream] ? NULL : timeline_launch(timeline, operation);
+        if (launch && launch->end < clean && operation->start - launch->end >= LONG_WAIT)
+            intervals_add(found, launch->end, operation->start);
+        has_begun[operation->stream] = true;
+    }
+}
+
+static void keep_idle_parts(const struct timeline *timeline, struct intervals *set)
+{
+    CLEANUP(intervals_deinit) struct intervals busy = {0};
+    intervals_normalise(set);
+    for (const struct operation *operation = timeline->operations;
+         set->list.count && operation < timeline->operations + timeline->count; operation++)
+        if (intervals_touch(set, operation->start, operation->end))
+            intervals_add(&busy, operation->start, operation->end);
+    intervals_normalise(&busy);
+    intervals_subtract(set, &busy);
+    intervals_clip(set, INT64_MIN, INT64_MAX);
+}
+
+void doubts_find(struct timeline *timeline)
+{
+    struct doubts *doubts = &timeline->doubts;
+    mend_overlong(timeline, doubts);
+    find_earlier_work(timeline, &doubts->by_kind[DOUBT_EARLIER_WORK]);
+    ARRAY_EACH (run, &timeline->host->missing.runs)
+        if (run->device == NONE ? timeline->uses_device[run->process]
+                                : run->device == timeline->device) {
+            intervals_add(&doubts->by_kind[DOUBT_MISSING_WORK], run->time.start, run->time.end);
+            doubts->missing_launches += run->is_inside ? run->count : 0;
+        }
+    for (enum doubt kind = 0; kind < DOUBT_COUNT; kind++) {
+        keep_idle_parts(timeline, &doubts->by_kind[kind]);
+        ARRAY_EACH (stretch, &doubts->by_kind[kind].list)
+            intervals_add(&doubts->all, stretch->start, stretch->end);
+    }
+    intervals_normalise(&doubts->all);
+}
+
+void doubts_deinit(struct doubts *doubts)
+{
+    for (enum doubt kind = 0; kind < DOUBT_COUNT; kind++)
+        intervals_deinit(&doubts->by_kind[kind]);
+    intervals_deinit(&doubts->all);
+    free(doubts->mended);
+}

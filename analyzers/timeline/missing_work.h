@@ -1,0 +1,26 @@
+/* Launches that succeeded, outside any capture, and for which the trace has no work. */
+#ifndef GPUGAP_ANALYZERS_MISSING_WORK_H
+#define GPUGAP_ANALYZERS_MISSING_WORK_H
+
+#include "intervals.h"
+#include "process_facts.h"
+
+/* Such launches in a row on one thread. */
+struct missing_run {
+    struct interval time; /* in which their work may have run */
+    uint32_t process;
+    uint32_t device; /* that of the thread's nearest work, or NONE */
+    int64_t count;
+    bool is_inside; /* the thread has recorded work on both sides */
+};
+
+struct missing_work {
+    ARRAY(struct missing_run) runs;
+    bool has_copy; /* a copy has none either, which may only mean that it had no bytes */
+};
+
+void missing_work_find(struct missing_work *missing, const struct trace *trace,
+                       const struct process_facts *facts);
+void missing_work_deinit(struct missing_work *missing);
+
+#endif

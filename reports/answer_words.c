@@ -1,0 +1,324 @@
+/* add_headline and describe_diagnosis: a device's first screen. */
+#include <ctype.h>
+
+#include "escape.h"
+#include "report_words.h"
+#include "src/base/units.h"
+
+enum { SITES = 3, BLOCKERS = 6 };
+
+void add_headline(struct text *out, const struct result *result, const struct device_result *device)
+{
+    const char *program = device->program[0] ? device->program : base_name(result->trace.command);
+    const char *command = result->trace.command, *script_end = strstr(command, ".py"),
+               *script = script_end;
+    while (script && script > command && !strchr(" /'", script[-1]))
+        script--;
+    if (result->devices.count > 1)
+        device_describe(out, result, device);
+    else if (script && starts_with(program, "python"))
+        text_format(out, "%.*s.py", (int)(script_end - script), script);
+    else if (program[0])
+        text_add(out, program);
+    else
+        text_format(out, "%s trace", result->trace.source);
+    if (device->name[0])
+        text_format(out, " on %s", device->name);
+    const struct iteration_summary *steps = &device->iterations;
+    const char *limit = device_is_doubtful(device) ? "at most " : "";
+    if (steps->count)
+        text_format(out, ": %s step%s of %s, idle %s%s", format_count(steps->count).text,
+                    plural(steps->count), format_time(steps->span_ns / steps->count).text, limit,
+                    format_share(steps->idle_ns, steps->span_ns).text);
+    else
+        text_format(out, ": idle %s%s of %s", limit,
+                    format_share(device->idle_ns, device->window_ns).text,
+                    format_time(device->window_ns).text);
+}
+
+static const char *about(enum basis basis)
+{
+    return basis == BASIS_BOUND ? "up to" : "about";
+}
+
+/* Adds 'the loop "eval" of 80 steps at 3.20 s'. */
+static void add_loop(struct text *out, const struct phase_result *loop)
+{
+    text_format(out, loop->name[0] ? "the loop \"%s\"" : "the loop%s", loop->name);
+    text_format(out, " of %s steps at %s", format_count(loop->steps).text,
+                format_time(loop->start_ns).text);
+}
+
+/* Adds "about 6.8 ms a step (39%", or "up to 1.2 s (14%". */
+static void add_saving(struct text *out, const struct device_result *device, enum basis basis,
+                       int64_t saving, bool of_steps)
+{
+    const struct iteration_summary *steps = &device->iterations;
+    text_format(out, "%s %s%s (%s", about(basis),
+                format_time(of_steps ? saving / steps->count : saving).text,
+                of_steps ? " a step" : "",
+                format_share(of_steps ? min64(saving, steps->span_ns) : saving,
+                             of_steps ? steps->span_ns : device->window_ns)
+                    .text);
+}
+
+static void add_finding_title(struct text *out, const struct result *result,
+                              const struct finding *finding)
+{
+    const struct device_result *device = &result->devices.items[finding->device];
+    bool of_steps = finding_is_of_iterations(result, finding);
+    text_format(out, "%s: saves ", finding->title);
+    add_saving(out, device, finding->basis, finding->saving_ns, of_steps);
+    text_add(out, !of_steps && device->iterations.count ? " of the run" : "");
+    text_add(out, finding->recurring ? ")" : ", once)");
+    if (!of_steps && (uint64_t)finding->phase < device->phases.count) {
+        text_add(out, ", in ");
+        add_loop(out, &device->phases.items[finding->phase]);
+    }
+}
+
+static void describe_finding(const struct subject *subject, const struct finding *finding)
+{
+    int64_t steps =
+        finding_is_of_iterations(subject->result, finding) ? subject->device->iterations.count : 0;
+    TEXT(text);
+    add_finding_title(&text, subject->result, finding);
+    document_add(subject->document, BLOCK_ITEM, "%s", text.data);
+    document_add(subject->document, BLOCK_DETAIL, "%s", finding->evidence);
+    for (size_t i = 0; i < finding->blockers.count && i < BLOCKERS; i++) {
+        const struct site_result *site = &finding->blockers.items[i];
+        text_clear(&text);
+        place_describe(&text, &site->place);
+        document_add(subject->document, BLOCK_DETAIL, "sync: %s (%s a step)", text_string(&text),
+                     format_rate(site->per_iteration).text);
+    }
+    for (size_t i = 0; i < finding->sites.count && i < SITES; i++) {
+        const struct site_result *site = &finding->sites.items[i];
+        if (i > 0 && site->idle_ns * 20 < finding->sites.items[0].idle_ns)
+            break;
+        text_clear(&text);
+        (site->state[0] ? place_describe_code : place_describe)(&text, &site->place);
+        if (finding->sites.count > 1 && site->idle_ns)
+            text_format(&text, " (%s idle%s)", format_time(site->idle_ns / max64(1, steps)).text,
+                        steps ? " a step" : "");
+        document_add(subject->document, BLOCK_DETAIL, "%s", text_string(&text));
+    }
+    document_add(subject->document, BLOCK_DETAIL, "%s", finding->advice);
+}
+
+static void describe_health(const struct subject *subject)
+{
+    struct document *document = subject->document;
+    const struct device_result *device = subject->device;
+    document_add(document, BLOCK_HEADING, "Healthy: the GPU is busy %s of the time",
+                 format_share(device->busy_ns, device->window_ns).text);
+    ARRAY_EACH (work, &subject->result->work) {
+        if (work->device == subject->index && strcmp(work->kind, "graph") == 0) {
+            document_add(
+                document, BLOCK_PARAGRAPH,
+                "Busy is not the same as efficient. Graphs are %s of that time; record with "
+                "--graph-nodes to see their kernels.",
+                format_share(min64(work->total_ns, device->busy_ns), device->busy_ns).text);
+            return;
+        }
+        if (work->device != subject->index || strcmp(work->kind, "kernel") != 0)
+            continue;
+        TEXT(text);
+        text_format(
+            &text, "Busy is not the same as efficient. The top kernel, %s, is %s of that time",
+            work->name, format_share(min64(work->total_ns, device->busy_ns), device->busy_ns).text);
+        if (work->blocks > 0 && device->multiprocessors > 0)
+            text_format(&text, ", with %s block%s for %s SMs%s", format_count(work->blocks).text,
+                        plural(work->blocks), format_count(device->multiprocessors).text,
+                        work->blocks < device->multiprocessors ? ", so it cannot fill the GPU"
+                                                               : "");
+        bool rocm =
+            subject->result->calls.count && starts_with(subject->result->calls.items[0].api, "hip");
+        document_add(document, BLOCK_PARAGRAPH, "%s. %s", text.data,
+                     rocm ? "ROCm Compute Profiler looks inside it." : "To look inside it:");
+        if (rocm)
+            return;
+        OWNED char *function = format_string("%.*s", (int)strcspn(work->name, "<"), work->name);
+        text_clear(&text);
+        escape_shell(&text, function);
+        const char *command = subject->result->trace.command;
+        document_add(document, BLOCK_COMMAND, "ncu --set full -c 1 -k %s %s", text.data,
+                     command[0] && text.length + strlen(command) < 70 ? command : "COMMAND");
+        return;
+    }
+}
+
+static void describe_transfers(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    bool communicates = device->comm_only_ns >= device->copy_only_ns;
+    document_add(
+        subject->document, BLOCK_HEADING, "The GPU is seldom idle, but only %s for %s of the time",
+        communicates ? "communicates" : "copies",
+        format_share(max64(device->comm_only_ns, device->copy_only_ns), device->window_ns).text);
+    document_add(subject->document, BLOCK_PARAGRAPH,
+                 communicates ? "That is the transfers themselves, and waiting for other ranks. A "
+                                "report on all the ranks' traces together names a straggler."
+                              : "The table of GPU work shows which copies those are.");
+}
+
+/* Adds the warning as a sentence, if there is one with that code. */
+static bool add_warning(struct text *out, const struct result *result, const char *code)
+{
+    ARRAY_EACH (warning, &result->warnings)
+        if (strcmp(warning->code, code) == 0 && warning->message[0]) {
+            text_format(out, "%c%s. ", toupper((unsigned char)warning->message[0]),
+                        warning->message + 1);
+            return true;
+        }
+    return false;
+}
+
+static void add_costliest_call(struct text *out, const struct subject *subject, int64_t time)
+{
+    ARRAY_EACH (call, &subject->result->calls)
+        if (call->device == subject->index) {
+            if (call->idle_ns > time / 2)
+                text_format(out, "%s of the idle time lies in %s call%s of %s. ",
+                            format_time(call->idle_ns).text, format_count(call->count).text,
+                            plural(call->count), call->api);
+            return;
+        }
+}
+
+/* The GPU is often idle, and no fix is known to change that. */
+static void describe_cause(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    const struct result *result = subject->result;
+    enum cause cause = largest_cause(device->causes);
+    if (device->causes[cause] > device->idle_ns / 2)
+        document_add(subject->document, BLOCK_HEADING, "The cause '%s' holds %s of the time",
+                     cause_names[cause],
+                     format_share(device->causes[cause], device->window_ns).text);
+    else
+        document_add(subject->document, BLOCK_HEADING,
+                     "No single fix saves 2%%: the idle time has several causes");
+    TEXT(text);
+    if (cause == CAUSE_QUEUED)
+        add_warning(&text, result, "queued-time");
+    else if (cause != CAUSE_UNKNOWN)
+        add_costliest_call(&text, subject, device->causes[cause]);
+    else if (!add_warning(&text, result, "migrations") &&
+             !add_warning(&text, result, "missing-calls"))
+        add_warning(&text, result, "unknown-time");
+    document_add(subject->document, BLOCK_PARAGRAPH, "%sThe tables show where the time lies.",
+                 text_string(&text));
+}
+
+static void describe_doubt(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    if (device->doubtful_ns <= device->window_ns / NOTABLE_PART)
+        return;
+    TEXT(text);
+    add_warning(&text, subject->result, "missing-work");
+    add_warning(&text, subject->result, "impossible-duration");
+    document_add(subject->document, BLOCK_PARAGRAPH,
+                 "%sThe GPU may have been busy for %s (%s) that counts as idle.",
+                 text_string(&text), format_time(device->doubtful_ns).text,
+                 format_share(device->doubtful_ns, device->window_ns).text);
+}
+
+/* Where several findings are of the steps, their total matters more than one with start-up in it.
+ */
+static void describe_total(const struct subject *subject, size_t count, size_t in_steps,
+                           size_t most)
+{
+    const struct device_result *device = subject->device;
+    const struct iteration_summary *steps = &device->iterations;
+    bool of_steps = in_steps > 1 && steps->saving_ns > 0;
+    if (count < 2)
+        return;
+    TEXT(text);
+    text_format(&text,
+                of_steps && in_steps < count ? "The %zu in the steps together save "
+                : count == 2                 ? "Both together save "
+                                             : "All %zu together save ",
+                of_steps ? in_steps : count);
+    int64_t saving = of_steps ? steps->saving_ns : device->saving_ns;
+    add_saving(&text, device, of_steps ? steps->basis : device->basis, saving, of_steps);
+    document_add(subject->document, BLOCK_PARAGRAPH, "%s%s); savings do not add.%s%s", text.data,
+                 !of_steps && steps->count ? " of the run" : "",
+                 saving > (of_steps ? steps->idle_ns : device->idle_ns) + device->copy_only_ns +
+                              device->comm_only_ns
+                     ? " Part of that is overlap of streams, which the GPU has room for."
+                     : "",
+                 count > most ? " The JSON report has the rest." : "");
+}
+
+static void describe_findings(const struct subject *subject, size_t most)
+{
+    const struct device_result *device = subject->device;
+    size_t count = 0, in_steps = 0;
+    ARRAY_EACH (finding, &subject->result->findings) {
+        if (finding->device != subject->index)
+            continue;
+        in_steps += finding_is_of_iterations(subject->result, finding);
+        if (count++ == 0)
+            document_add(subject->document, BLOCK_HEADING, "What to fix");
+        if (count <= most)
+            describe_finding(subject, finding);
+    }
+    describe_total(subject, count, in_steps, most);
+    /* A GPU that only copies, or only waits in a collective, is busy and yet not well used. */
+    bool computes = (device->copy_only_ns + device->comm_only_ns) * 4 < device->window_ns;
+    if (device->healthy && computes) {
+        /* A report that an earlier version saved may have both. */
+        if (!device_has_large_saving(subject->result, subject->index))
+            describe_health(subject);
+    } else if (count == 0 && device->healthy) {
+        describe_transfers(subject);
+    } else if (count == 0 && !device_is_doubtful(device)) {
+        describe_cause(subject);
+    }
+}
+
+/* What the headline leaves out: the time around the steps, and the tracer's. */
+static void describe_extent(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    const struct iteration_summary *steps = &device->iterations;
+    int64_t after = device->window_ns - steps->span_ns - steps->startup_ns;
+    TEXT(text);
+    if (steps->count && (device->window_ns - steps->span_ns) * NOTABLE_PART >= device->window_ns) {
+        text_format(&text, "The run is %s idle over %s",
+                    format_share(device->idle_ns, device->window_ns).text,
+                    format_time(device->window_ns).text);
+        bool has_start = steps->startup_ns * 2 * NOTABLE_PART >= device->window_ns;
+        if (has_start)
+            text_format(&text, ": %s before these steps", format_time(steps->startup_ns).text);
+        if (after * 2 * NOTABLE_PART >= device->window_ns)
+            text_format(&text, has_start ? " and %s after" : ": %s after these steps",
+                        format_time(after).text);
+        text_add(&text, ". ");
+    }
+    if (device->tracing_ns > 0 && device->tracing_ns * 200 >= device->window_ns)
+        text_format(&text, "Tracing added ~%s (%s). ", format_time(device->tracing_ns).text,
+                    format_share(device->tracing_ns, device->window_ns).text);
+    if (text.length)
+        document_add(subject->document, BLOCK_PARAGRAPH, "%.*s", (int)text.length - 1, text.data);
+}
+
+void describe_diagnosis(const struct subject *subject, size_t most)
+{
+    if (!subject->result->trace.complete && subject->result->devices.count == 1)
+        document_add(subject->document, BLOCK_PARAGRAPH,
+                     "The trace is incomplete; see the warnings.");
+    ARRAY_EACH (failure, &subject->result->failures)
+        if (failure->device == subject->index && strstr(failure->api, "Launch")) {
+            document_add(subject->document, BLOCK_PARAGRAPH,
+                         "First: %s failed %s time%s with %s, so that work never ran.",
+                         failure->api, format_count(failure->count).text, plural(failure->count),
+                         failure->error);
+            break;
+        }
+    describe_doubt(subject);
+    describe_extent(subject);
+    describe_findings(subject, most);
+}
