@@ -118,12 +118,12 @@ struct error *run_logged(char *const *arguments, const char *log, int *status)
     return NULL;
 }
 
-char *last_line_of(const char *path)
+char *last_line_of(const char *path, const char *part)
 {
     struct text last = {0};
     FILE *file = fopen(path, "re");
     for (char line[512]; file && fgets(line, sizeof line, file);)
-        if (line[strspn(line, " \t\r\n")]) {
+        if (line[strspn(line, " \t\r\n")] && strstr(line, part)) {
             text_clear(&last);
             text_append(&last, line, strcspn(line, "\r\n"));
         }

@@ -34,7 +34,7 @@ char *find_on_path(const char *program);
  */
 MUST_CHECK struct error *run_logged(char *const *arguments, const char *log, int *status);
 
-/* The last line of a file that is not blank. The caller owns the string. */
-char *last_line_of(const char *path);
+/* A file's last line that holds `part` and is not blank. The caller owns the string. */
+char *last_line_of(const char *path, const char *part);
 
 #endif

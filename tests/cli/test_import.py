@@ -192,6 +192,18 @@ def test_an_nsys_report_goes_through_the_users_nsys(tmp_path):
     assert "--nsys" in gpugap("report", tmp_path / "rep", "--nsys", "/bin/false", status=2).stderr
 
 
+def test_a_report_that_is_too_new_names_the_nsys_that_it_needs(tmp_path):
+    refusal = (
+        "Report was created in Nsight Systems version (2027.1.2), "
+        "newer than your current version (2025.3.1)."
+    )
+    (tmp_path / "rep").write_text("NVIDIA Tegra Profiler Report 1.")
+    (tmp_path / "nsys").write_text(f'#!/bin/sh\necho "{refusal}"\necho Please update.\nexit 1\n')
+    (tmp_path / "nsys").chmod(0o755)
+    done = gpugap("report", tmp_path / "rep", "--nsys", tmp_path / "nsys", status=2)
+    assert "needs nsys 2027.1.2 or later" in done.stderr
+
+
 def holds(new, old):
     """Whether `new` has all that `old` has; it may have more fields."""
     if isinstance(old, dict):

@@ -77,7 +77,16 @@ struct error *nsys_tool_export(const char *nsys, const char *report, const char 
     int status;
     TRY(error_prefix(run_logged(arguments, log, &status), "check --nsys"));
     if (status != 0 || !is_regular_file(output)) {
-        OWNED char *reason = last_line_of(log);
+        /* "Report was created in Nsight Systems version (2026.1.1), newer than your current..." */
+        OWNED char *refusal = last_line_of(log, "newer than your current version");
+        const char *version = strstr(refusal, "version (");
+        if (version) {
+            version += strlen("version (");
+            return error_create("it needs nsys %.*s or later, and '%s' is older; pass one with "
+                                "--nsys, or run 'nsys export --type sqlite' where it was made",
+                                (int)strcspn(version, ")"), version, nsys);
+        }
+        OWNED char *reason = last_line_of(log, "");
         return error_create(
             "'%s export' failed (%s); if the report is whole, pass a newer nsys with --nsys", nsys,
             reason);

@@ -27,7 +27,7 @@ static struct error *record_with_nsys(const char *nsys, char *const *command, co
     TRY(run_logged(arguments.items, log, exit_status));
     if (is_regular_file(report))
         return NULL;
-    OWNED char *reason = last_line_of(log);
+    OWNED char *reason = last_line_of(log, "");
     return error_create("nsys made no report (%s); if it left a .qdstrm, install libdw", reason);
 }
 
