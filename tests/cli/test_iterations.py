@@ -237,3 +237,12 @@ def test_a_budget_may_say_per_step(trace, tmp_path, limit, status):
     (tmp_path / "budget").write_text(f"count sync <= {limit} per step")
     done = gpugap("check", loop().save(trace), "--budget", tmp_path / "budget", status=status)
     assert "measured 1" in done.stdout
+
+
+def test_a_gpu_whose_work_takes_no_time_has_one_phase(trace):
+    timeline = loop()
+    timeline.call("cudaMalloc", 20_000, 150_000)
+    timeline.launch(170_010, 170_020, 0, device=1)
+    looping, touched = report(timeline.save(trace))["devices"]
+    assert looping["iterations"]["count"] == 10
+    assert (touched["window_ns"], len(touched["phases"])) == (0, 1)

@@ -280,6 +280,9 @@ static void list_phases(struct iterations *iterations, const struct timeline *ti
         }
     }
     add_phase(iterations, &timeline->window, (struct phase){{INT64_MAX, INT64_MAX}});
+    /* Work that takes no time makes a window of no length. */
+    if (!iterations->phases.count)
+        *ARRAY_PUSH(&iterations->phases) = (struct phase){timeline->window.list.items[0]};
 }
 
 void iterations_find(struct iterations *iterations, struct timeline *timeline,

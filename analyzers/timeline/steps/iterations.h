@@ -27,7 +27,7 @@ struct iterations {
     struct interval measured_on_host, measured_on_device;
     ARRAY(int64_t) marks; /* where every `stride`th starts on the GPU, and where the last ends */
     size_t stride;
-    ARRAY(struct phase) phases; /* in order; they cover the window */
+    ARRAY(struct phase) phases; /* at least one, in order; they cover the window */
     size_t main_phase;
 };
 
