@@ -91,6 +91,42 @@ static enum cause cause_on_host(const struct scenario *scenario, int thread, int
     return tracer ? CAUSE_TRACER : loading ? CAUSE_LOADING : cause;
 }
 
+/* When the first operation of the call at `index` starts, or -1 if it has none. */
+static int64_t work_start(const struct scenario *scenario, size_t index)
+{
+    ARRAY_EACH (event, &scenario->events)
+        if (event->kind == EVENT_OPERATION && event->launch == (int)index)
+            return event->start;
+    return -1;
+}
+
+/* By when the work of the call at `index` was over, going by its thread's later calls. */
+static int64_t over_by(const struct scenario *scenario, size_t index)
+{
+    const struct event *events = scenario->events.items;
+    for (size_t i = index + 1; i < scenario->events.count; i++) {
+        if (events[i].kind != EVENT_CALL || events[i].thread != events[index].thread)
+            continue;
+        if (events[i].cause == CAUSE_SYNC)
+            return events[i].end;
+        if (work_start(scenario, i) >= 0)
+            return work_start(scenario, i);
+    }
+    return INT64_MAX;
+}
+
+static bool unrecorded_work_may_run(const struct scenario *scenario, int64_t time)
+{
+    for (size_t i = 0; i < scenario->events.count; i++) {
+        const struct event *call = &scenario->events.items[i];
+        if (call->kind == EVENT_CALL && call->start <= time &&
+            (strstr(call->api, "LaunchKernel") || strstr(call->api, "GraphLaunch")) &&
+            work_start(scenario, i) < 0 && time < over_by(scenario, i))
+            return true;
+    }
+    return false;
+}
+
 static enum cause cause_at(const struct scenario *scenario, const struct hole *hole, int64_t usual,
                            int64_t time)
 {
@@ -98,7 +134,7 @@ static enum cause cause_at(const struct scenario *scenario, const struct hole *h
         if (event->kind == EVENT_LOSS && event->start < hole->after->start &&
             event->end > hole->before->end)
             return CAUSE_UNKNOWN;
-    if (!hole->launch)
+    if (!hole->launch || unrecorded_work_may_run(scenario, time))
         return CAUSE_UNKNOWN;
     if (time < hole->queued_from)
         return cause_on_host(scenario, hole->launch->thread, time);
