@@ -4,6 +4,7 @@
 #include "collectors/import/nsys/nsys.h"
 #include "collectors/import/nsys/nsys_tool.h"
 #include "collectors/import/nvprof/nvprof.h"
+#include "collectors/import/spool/spool_exit.h"
 #include "collectors/import/spool/spool_folder.h"
 #include "collectors/import/xla/xla.h"
 #include "src/base/files.h"
@@ -97,6 +98,9 @@ static struct error *read_spool(const struct import *import, struct trace *trace
         TRY(input_read(import->input, buffer, sizeof buffer, &count));
         TRY(spool_reader_feed(&reader, buffer, count));
     }
+    OWNED char *folder =
+        format_string("%.*s.", (int)(base_name(import->path) - import->path), import->path);
+    spool_exit_read(folder, trace);
     return NULL;
 }
 
@@ -184,6 +188,7 @@ struct error *import_spool_folder(const char *path, struct trace *trace)
     TRY(spool_folder_survey(&folder, &total, &unread));
     TRY(spool_folder_read(&folder, unread));
     spool_folder_finish(&folder);
+    spool_exit_read(path, trace);
     trace_finish(trace);
     return NULL;
 }

@@ -5,8 +5,8 @@ import_sources = files(
   'nsys/nsys.c', 'nsys/nsys_chains.c', 'nsys/nsys_devices.c', 'nsys/nsys_facts.c',
   'nsys/nsys_host.c', 'nsys/nsys_libc.c', 'nsys/nsys_switches.c', 'nsys/nsys_tool.c',
   'nvprof/nvprof.c',
-  'spool/kernel_time.c', 'spool/spool_folder.c', 'spool/spool_ranges.c', 'spool/spool_reader.c',
-  'spool/spool_samples.c', 'spool/spool_sites.c', 'spool/spool_unwinder.c',
+  'spool/kernel_time.c', 'spool/spool_exit.c', 'spool/spool_folder.c', 'spool/spool_ranges.c',
+  'spool/spool_reader.c', 'spool/spool_samples.c', 'spool/spool_sites.c', 'spool/spool_unwinder.c',
   'symbols/binary.c', 'symbols/call_site.c', 'symbols/demangle.c', 'symbols/frame_rule.c',
   'symbols/sampled_stack.c', 'symbols/symbolizer.c',
   'xla/xla_host.c', 'xla/xla_json.c', 'xla/xla_profile.c', 'xla/xla_stats.c', 'xla/xplane.c')

@@ -3,13 +3,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "temporary.h"
 #include "text.h"
 
 void path_list_deinit(struct path_list *list)
@@ -17,6 +17,12 @@ void path_list_deinit(struct path_list *list)
     ARRAY_EACH (path, &list->paths)
         free(*path);
     array_deinit(&list->paths);
+}
+
+bool name_exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
 }
 
 bool is_folder(const char *path)
@@ -59,30 +65,43 @@ struct error *scratch_folder_create(char **path)
     const char *parent = getenv("TMPDIR");
     parent = parent && parent[0] ? parent : "/tmp";
     OWNED char *pattern = format_string("%s/gpugap-XXXXXX", parent);
+    HOLD_SIGNALS;
     if (!mkdtemp(pattern))
         return error_create("cannot make a folder in %s: %s; set TMPDIR", parent, strerror(errno));
     *path = realpath(pattern, NULL);
+    temporary_add(*path);
     return NULL;
 }
 
 void scratch_folder_destroy(char **path)
 {
-    if (*path)
-        remove_tree(*path);
+    temporary_remove(*path);
     free(*path);
     *path = NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+/* O_EXCL decides a race on any file system; NFS lacks RENAME_NOREPLACE, and others lack links. */
+int file_publish(const char *file, const char *name, bool replace)
 {
-    (void)status, (void)type, (void)walk;
-    remove(path);
-    return 0;
+    HOLD_SIGNALS;
+    if (!replace) {
+        int claim = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (claim < 0)
+            return errno;
+        close(claim);
+    }
+    int cause = rename(file, name) == 0 ? 0 : errno;
+    if (cause && !replace)
+        unlink(name);
+    return cause;
 }
 
-void remove_tree(const char *path)
+const char *write_remedy(int cause)
 {
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    if (cause == EFBIG)
+        return "raise the limit on file size, with 'ulimit -f'";
+    return cause == ENOSPC || cause == EDQUOT ? "free some space, or write to another disk"
+                                              : "choose a folder that exists and is yours";
 }
 
 char *find_on_path(const char *program)
@@ -98,22 +117,36 @@ char *find_on_path(const char *program)
     return NULL;
 }
 
-struct error *run_logged(char *const *arguments, const char *log, int *status)
+static int start_logged(char *const *arguments, const char *log, pid_t *child)
 {
+    CLEANUP(signals_resume) sigset_t mask = signals_hold();
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &mask);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC,
                                      0600);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    pid_t child;
-    int cause = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
+    int cause = posix_spawnp(child, arguments[0], &actions, &attributes, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    temporary_set_helper(cause ? 0 : *child);
+    return cause;
+}
+
+struct error *run_logged(char *const *arguments, const char *log, int *status)
+{
+    pid_t child;
+    int cause = start_logged(arguments, log, &child);
     if (cause)
         return error_create("cannot run %s: %s", arguments[0], strerror(cause));
     int ending = 0;
     while (waitpid(child, &ending, 0) < 0 && errno == EINTR) {
     }
+    temporary_set_helper(0);
     *status = WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending);
     return NULL;
 }

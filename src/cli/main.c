@@ -1,5 +1,8 @@
+#include <errno.h>
 #include <stdio.h>
 
+#include "interrupts.h"
+#include "src/base/files.h"
 #include "terminal.h"
 #include "verb.h"
 
@@ -71,8 +74,14 @@ int main(int argc, char **argv)
         print_overview(stderr);
         return STATUS_USAGE;
     }
+    interrupts_catch();
     int status = 0;
     struct error *error = dispatch(argv + 1, &status);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout))) {
+        error =
+            error_create("cannot write the output: %s; %s", strerror(errno), write_remedy(errno));
+        status = STATUS_USAGE;
+    }
     terminal_progress(NULL);
     if (error)
         terminal_say("%s", error->message);

@@ -1,5 +1,5 @@
 cli_sources = files(
-  'installation.c', 'main.c', 'options.c', 'sampling_probe.c', 'terminal.c',
+  'installation.c', 'interrupts.c', 'main.c', 'options.c', 'sampling_probe.c', 'terminal.c',
   'load/captures.c', 'load/layouts.c', 'load/load.c', 'load/sources.c',
   'record/child.c', 'record/conversion.c', 'record/recording.c', 'record/trace_path.c',
   'verbs/check.c', 'verbs/comparing.c', 'verbs/crosscheck.c', 'verbs/demo.c',

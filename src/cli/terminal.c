@@ -1,5 +1,6 @@
 #include "terminal.h"
 
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -64,6 +65,13 @@ void terminal_say(const char *format, ...)
     escape_terminal(&visible, text_string(&raw));
     clear_progress();
     fprintf(stderr, "gpugap: %s\n", visible.data);
+}
+
+void terminal_say_last(const char *message)
+{
+    char *lead = progress.shown ? "\r\033[Kgpugap: " : "gpugap: ";
+    struct iovec line[] = {{lead, strlen(lead)}, {(char *)message, strlen(message)}, {"\n", 1}};
+    (void)!writev(STDERR_FILENO, line, COUNT_OF(line));
 }
 
 bool terminal_wants_colour(FILE *out)

@@ -1,4 +1,7 @@
+#include <errno.h>
+
 #include "schema.h"
+#include "src/base/files.h"
 #include "src/base/progress.h"
 #include "src/base/text.h"
 #include "store.h"
@@ -8,10 +11,13 @@ enum { BATCH = 64 };
 
 static struct error *failure(const struct store_writer *writer)
 {
-    int system_error = sqlite3_system_errno(writer->handle);
-    bool io = sqlite3_errcode(writer->handle) == SQLITE_IOERR && system_error;
-    return error_create("cannot write the trace: %s",
-                        io ? strerror(system_error) : sqlite3_errmsg(writer->handle));
+    int code = sqlite3_errcode(writer->handle), cause = code == SQLITE_FULL ? ENOSPC : 0;
+    /* sqlite3_system_errno does not learn of a write that fails in a commit. */
+    if (code == SQLITE_IOERR)
+        sqlite3_file_control(writer->handle, NULL, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    if (!cause)
+        return error_create("cannot write the trace: %s", sqlite3_errmsg(writer->handle));
+    return error_create("cannot write the trace: %s; %s", strerror(cause), write_remedy(cause));
 }
 
 static struct error *execute(struct store_writer *writer, const char *sql)

@@ -61,8 +61,11 @@ struct error *spool_folder_survey(struct spool_folder *folder, int64_t *total, i
     CLEANUP(path_list_deinit) struct path_list list = {0};
     TRY(list_folder(folder->path, &list));
     *total = *unread = 0;
+    folder->unreadable = 0;
     ARRAY_EACH (entry, &list.paths) {
         struct followed_spool *spool = follow(folder, *entry);
+        if (!spool && ends_with(*entry, SPOOL_SUFFIX))
+            folder->unreadable = names_add(&folder->trace->names, base_name(*entry));
         struct stat status;
         if (!spool || stat(*entry, &status) != 0)
             continue;
@@ -108,6 +111,13 @@ void spool_folder_finish(struct spool_folder *folder)
         spool_reader_finish(&spool->reader);
         free(spool->path);
     }
+    if (folder->unreadable) {
+        folder->trace->facts.complete = false;
+        trace_note(folder->trace, "incomplete",
+                   "the spool %s is empty or cannot be read, so its process is missing",
+                   trace_name(folder->trace, folder->unreadable));
+    }
+    folder->unreadable = 0;
     array_deinit(&folder->spools);
     symbolizer_deinit(&folder->symbolizer);
 }

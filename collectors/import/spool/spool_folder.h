@@ -15,6 +15,7 @@ struct spool_folder {
     struct trace *trace;
     struct symbolizer symbolizer;
     ARRAY(struct followed_spool) spools;
+    uint32_t unreadable; /* the name of a spool that had no header at the last survey, or 0 */
 };
 
 bool spool_folder_recognises(const char *path);

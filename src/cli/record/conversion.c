@@ -24,10 +24,15 @@ void conversion_deinit(struct conversion *conversion)
 {
     spool_folder_finish(&conversion->folder);
     store_writer_close(&conversion->store);
-    unlink(conversion->file);
     free(conversion->file);
     trace_deinit(&conversion->trace);
     error_destroy(conversion->error);
+}
+
+void conversion_discard(struct conversion *conversion)
+{
+    store_writer_close(&conversion->store);
+    unlink(conversion->file);
 }
 
 static void survey(struct conversion *conversion)
@@ -75,10 +80,8 @@ bool conversion_keep_up(struct conversion *conversion)
         return false;
     conversion->error = convert_batch(conversion);
     /* If the disk is full, the spools have the better claim to it. */
-    if (conversion->error) {
-        store_writer_close(&conversion->store);
-        unlink(conversion->file);
-    }
+    if (conversion->error)
+        conversion_discard(conversion);
     return true;
 }
 

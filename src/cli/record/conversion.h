@@ -22,6 +22,9 @@ struct conversion {
 void conversion_init(struct conversion *conversion, const char *folder);
 void conversion_deinit(struct conversion *conversion);
 
+/* Removes what has been written of the store. */
+void conversion_discard(struct conversion *conversion);
+
 /* Converts a little if much is waiting. Returns whether it did. */
 bool conversion_keep_up(struct conversion *conversion);
 

@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "child.h"
+#include "collectors/import/spool/spool_exit.h"
 #include "conversion.h"
 #include "reports/escape.h"
+#include "src/base/temporary.h"
 #include "src/base/units.h"
 #include "src/cli/installation.h"
 #include "src/cli/sampling_probe.h"
@@ -58,7 +60,7 @@ struct job {
     struct conversion conversion;
     struct child child;
     int64_t until; /* when the recording ends or ended; INT64_MAX until that is known */
-    bool stepped_aside;
+    bool stepped_aside, has_spools;
 };
 
 static int64_t real_time(void)
@@ -118,13 +120,22 @@ static void stop_collectors(struct job *job)
     job->until = min64(job->until, real_time());
 }
 
+/* The status goes beside the spools at once, in case they are all that is left. */
+static void await(struct job *job, int64_t timeout)
+{
+    bool was_running = job->child.running;
+    child_wait(&job->child, timeout);
+    if (was_running && !job->child.running && job->has_spools)
+        spool_exit_write(job->path.spools, job->child.status, job->child.signal);
+}
+
 /* Until every collector is done: because its process has ended, or because a limit was reached. */
 static void follow(struct job *job)
 {
     struct child *child = &job->child;
     int64_t max_size = job->recorder->max_size;
     for (int quiet_ticks = 0;;) {
-        child_wait(child, conversion_keep_up(&job->conversion) ? 0 : TICK);
+        await(job, conversion_keep_up(&job->conversion) ? 0 : TICK);
         int64_t now = real_time();
         bool full = max_size > 0 && (job->conversion.total >= max_size ||
                                      conversion_reached_limit(&job->conversion));
@@ -197,38 +208,51 @@ static struct error *save(struct job *job, char *const *command)
     terminal_progress(job->child.running ? NULL : "writing the trace");
     struct error *error = conversion_finish(&job->conversion);
     error = error ? error : trace_path_publish(&job->path, job->conversion.file);
-    if (error)
+    if (error && job->conversion.total) {
+        conversion_discard(&job->conversion);
         return error_prefix(error, "the recording is kept in %s, which 'gpugap report' reads",
                             job->path.spools);
+    }
     remove_tree(job->path.spools);
+    job->has_spools = false;
+    TRY(error);
     announce(job);
-    const struct recorder *recorder = job->recorder;
-    if (job->child.signal == SIGSYS && recorder->sample_rate)
+    if (job->child.signal == SIGSYS && job->recorder->sample_rate)
         terminal_say("a seccomp filter killed the program, perhaps for one of the sampler's calls; "
                      "start gpugap inside the sandbox, or pass --sample-rate 0");
-    return recorder->on_trace ? recorder->on_trace(job->path.file, job->conversion.operations > 0,
-                                                   recorder->context)
-                              : NULL;
+    return NULL;
+}
+
+/* While the program runs, signals are for it. After that they may end a long report. */
+static struct error *hand_over(struct job *job)
+{
+    const struct recorder *recorder = job->recorder;
+    if (!recorder->on_trace)
+        return NULL;
+    if (!job->child.running)
+        child_release(&job->child);
+    return recorder->on_trace(job->path.file, job->conversion.operations > 0, recorder->context);
 }
 
 static struct error *record(struct job *job, char *const *command, int *status)
 {
     CLEANUP(path_list_deinit) struct path_list settings = {0};
-    struct error *error = choose_settings(job, &settings);
-    if (!error &&
-        (error = child_start(command, &settings, job->recorder->program_output, &job->child))) {
+    TRY(choose_settings(job, &settings));
+    struct error *error =
+        child_start(command, &settings, job->recorder->program_output, &job->child);
+    if (error) {
         *status = job->child.status;
         child_release(&job->child);
-    }
-    if (error) {
-        remove_tree(job->path.spools);
         return error;
     }
+    temporary_keep(job->path.spools);
+    job->has_spools = true;
     follow(job);
     error = save(job, command);
+    error = error ? error : hand_over(job);
     terminal_progress(NULL);
     while (job->child.running)
-        child_wait(&job->child, SECOND);
+        await(job, SECOND);
     child_release(&job->child);
     *status = error && job->child.status == 0 ? STATUS_OWN_FAILURE : job->child.status;
     return error;

@@ -1,11 +1,12 @@
 #include "trace_path.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "collectors/spool_format.h"
+#include "src/base/files.h"
+#include "src/base/temporary.h"
 #include "src/base/text.h"
 
 static struct error *expand(const char *pattern, struct text *out)
@@ -36,27 +37,25 @@ static struct error *expand(const char *pattern, struct text *out)
     return NULL;
 }
 
-static bool exists(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0;
-}
-
 /* Making the folder claims the name, even against ranks that start at the same moment. */
 static int claim(struct trace_path *path, const char *file, const char *ending)
 {
     OWNED char *folder = format_string("%s" SPOOL_SUFFIX "%s", file, ending);
+    HOLD_SIGNALS;
     if (mkdir(folder, 0777) != 0)
         return errno;
     path->file = copy_string(file);
     path->spools = realpath(folder, NULL);
-    return path->spools ? 0 : errno;
+    if (!path->spools)
+        return errno;
+    temporary_add(path->spools);
+    return 0;
 }
 
 static struct error *cannot_write(const char *file, int cause)
 {
-    return error_create("cannot write %s: %s; choose a folder that exists and is yours, with -o",
-                        file, strerror(cause));
+    return error_create("cannot write %s: %s; %s, with -o", file, strerror(cause),
+                        write_remedy(cause));
 }
 
 struct error *trace_path_reserve(const char *pattern, const char *program, bool replace,
@@ -67,7 +66,7 @@ struct error *trace_path_reserve(const char *pattern, const char *program, bool 
         OWNED char *file =
             format_string(number > 1 ? "%.100s-%d.gpugap" : "%.100s.gpugap",
                           base_name(program) + (base_name(program)[0] == '-'), number);
-        int cause = exists(file) ? EEXIST : claim(path, file, "");
+        int cause = name_exists(file) ? EEXIST : claim(path, file, "");
         if (cause != EEXIST)
             return cause ? cannot_write(file, cause) : NULL;
     }
@@ -78,7 +77,7 @@ struct error *trace_path_reserve(const char *pattern, const char *program, bool 
     if (stat(file, &status) == 0 && !S_ISREG(status.st_mode))
         return error_create("%s is not a regular file; name the trace itself, as in -o run.gpugap",
                             file);
-    if (exists(file) && !replace)
+    if (name_exists(file) && !replace)
         return error_create("%s exists; choose another name, or pass --force to replace it", file);
     int cause = claim(path, file, "");
     if (cause == EEXIST && !replace)
@@ -96,16 +95,19 @@ struct error *trace_path_reserve(const char *pattern, const char *program, bool 
 
 void trace_path_deinit(struct trace_path *path)
 {
+    temporary_remove(path->spools);
     free(path->file);
     free(path->spools);
 }
 
 struct error *trace_path_publish(struct trace_path *path, const char *finished)
 {
-    while (!path->replace && exists(path->file)) {
+    int cause;
+    while ((cause = file_publish(finished, path->file, path->replace)) == EEXIST &&
+           !path->replace) {
         char *other = format_string("%s.new", path->file);
         free(path->file);
         path->file = other;
     }
-    return rename(finished, path->file) == 0 ? NULL : cannot_write(path->file, errno);
+    return cause ? cannot_write(path->file, cause) : NULL;
 }

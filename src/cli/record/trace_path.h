@@ -6,7 +6,7 @@
 
 struct trace_path {
     char *file;
-    char *spools; /* absolute */
+    char *spools; /* absolute; removed with this, unless temporary_keep was called */
     bool replace;
 };
 

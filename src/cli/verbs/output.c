@@ -1,21 +1,26 @@
 #include "output.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <strings.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "analyzers/compare/budget.h"
 #include "collectors/import/import.h"
 #include "src/base/files.h"
+#include "src/base/temporary.h"
 #include "src/cli/load/sources.h"
 #include "src/cli/terminal.h"
 #include "src/result/saved.h"
 
-static struct error *cannot_write(const char *path)
+static struct error *cannot_write(const char *path, int cause)
 {
-    return error_create("cannot write %s: %s; choose a folder that exists and is yours",
-                        path ? path : "the output", strerror(errno));
+    if (cause == EEXIST)
+        return error_create("%s exists; choose another name, or pass --force to replace it", path);
+    return error_create("cannot write %s: %s; %s", path ? path : "the output", strerror(cause),
+                        write_remedy(cause));
 }
 
 static bool starts_as_budget(const char *head)
@@ -25,12 +30,30 @@ static bool starts_as_budget(const char *head)
     return budget.rules.count > 0;
 }
 
-static bool holds_trace_or_budget(const char *path)
+static struct error *check_report_may_replace(const char *path)
 {
+    if (!path || !is_regular_file(path))
+        return NULL;
     CLEANUP(input_close) struct input input;
     error_destroy(input_open(path, &input));
-    return !saved_report_recognises(&input) &&
-           (import_recognises(&input) || starts_as_budget(text_string(&input.pending)));
+    if (saved_report_recognises(&input) ||
+        !(import_recognises(&input) || starts_as_budget(text_string(&input.pending))))
+        return NULL;
+    return error_create(
+        "%s holds a trace or a budget, which a report never replaces; choose another name", path);
+}
+
+/* A pid would not do for its name: containers and hosts that share a folder have the same ones. */
+static struct error *open_temporary(const char *path, struct output *output)
+{
+    uint64_t tag;
+    if (getrandom(&tag, sizeof tag, 0) < 0)
+        return cannot_write(path, errno);
+    output->temporary =
+        format_string("%.*s.gpugap-%" PRIx64 ".tmp", (int)(base_name(output->path) - output->path),
+                      output->path, tag);
+    temporary_add(output->temporary);
+    return (output->file = fopen(output->temporary, "wxe")) ? NULL : cannot_write(path, errno);
 }
 
 struct error *output_open(const char *path, bool replace, struct output *output)
@@ -40,37 +63,40 @@ struct error *output_open(const char *path, bool replace, struct output *output)
         return NULL;
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    output->file = NULL;
+    *output = (struct output){.replacing = replace ? REPLACE_ANYTHING : REPLACE_NOTHING};
     output->path = exists && S_ISREG(status.st_mode) ? realpath(path, NULL) : NULL;
     output->path = output->path ? output->path : copy_string(path);
     if (exists && !S_ISREG(status.st_mode))
-        return (output->file = fopen(path, "we")) ? NULL : cannot_write(path);
-    if (exists && !replace)
-        return error_create("%s exists; choose another name, or pass --force to replace it", path);
+        return (output->file = fopen(path, "we")) ? NULL : cannot_write(path, errno);
+    if (!replace && name_exists(path))
+        return cannot_write(path, EEXIST);
     if (exists && access(path, W_OK) != 0)
-        return cannot_write(path);
-    output->temporary =
-        format_string("%.*s.gpugap-%d.tmp", (int)(base_name(output->path) - output->path),
-                      output->path, (int)getpid());
-    return (output->file = fopen(output->temporary, "we")) ? NULL : cannot_write(path);
+        return cannot_write(path, errno);
+    return open_temporary(path, output);
 }
 
 struct error *output_commit(struct output *output)
 {
-    if (fflush(output->file) != 0 || ferror(output->file) ||
-        (output->temporary && rename(output->temporary, output->path) != 0))
-        return cannot_write(output->path);
-    free(output->temporary);
-    output->temporary = NULL;
-    return NULL;
+    if (fflush(output->file) != 0 || ferror(output->file))
+        return cannot_write(output->path, errno);
+    if (!output->temporary)
+        return NULL;
+    /* A network file system may tell of a full disk only now. */
+    FILE *file = output->file;
+    output->file = NULL;
+    if (fclose(file) != 0)
+        return cannot_write(output->path, errno);
+    if (output->replacing == REPLACE_REPORT)
+        TRY(check_report_may_replace(output->path));
+    int cause = file_publish(output->temporary, output->path, output->replacing != REPLACE_NOTHING);
+    return cause ? cannot_write(output->path, cause) : NULL;
 }
 
 void output_close(struct output *output)
 {
     if (output->file && output->file != stdout)
         fclose(output->file);
-    if (output->temporary)
-        unlink(output->temporary);
+    temporary_remove(output->temporary);
     free(output->temporary);
     free(output->path);
 }
@@ -90,11 +116,10 @@ struct error *output_open_report(const char *path, const struct words *inputs,
 {
     *output = (struct output){0};
     TRY(output_check_apart(path, inputs));
-    if (path && is_regular_file(path) && holds_trace_or_budget(path))
-        return error_create(
-            "%s holds a trace or a budget, which a report never replaces; choose another name",
-            path);
-    return output_open(path, true, output);
+    TRY(check_report_may_replace(path));
+    TRY(output_open(path, true, output));
+    output->replacing = REPLACE_REPORT;
+    return NULL;
 }
 
 void output_document(struct output *output, struct document *document, bool markdown)

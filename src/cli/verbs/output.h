@@ -17,6 +17,7 @@
 struct output {
     FILE *file;
     char *path, *temporary; /* `temporary` is NULL for stdout, a pipe or a device */
+    enum replacing { REPLACE_NOTHING, REPLACE_REPORT, REPLACE_ANYTHING } replacing;
 };
 
 /* A NULL or "-" path is stdout. An existing file is replaced only with `replace`. */
@@ -28,6 +29,7 @@ MUST_CHECK struct error *output_open(const char *path, bool replace, struct outp
 MUST_CHECK struct error *output_open_report(const char *path, const struct words *inputs,
                                             struct output *output);
 
+/* What may not be replaced is refused here too, if it has appeared since the output was opened. */
 MUST_CHECK struct error *output_commit(struct output *output);
 
 /* Discards what was not committed. */
