@@ -20,7 +20,7 @@ allow collectors/cupti 'collectors/cupti_package.h|collectors/spool_format.h|src
 allow collectors/cupti/sampler 'collectors/(spool_format|perf_sampling).h|collectors/cupti/(common|doorbell|python_layout|settings|thread|utf8).h'
 
 model='src/base/|src/trace/'
-reader="$model|collectors/import/symbols/|collectors/import/(cupti_codes|host_spans|trace_events).h"
+reader="$model|collectors/import/symbols/|collectors/import/(cupti_codes|event_pairs|host_spans|trace_events).h"
 allow collectors/import/symbols "$model"
 allow collectors/import/spool "$reader|collectors/(spool_format|sampling_sources).h"
 allow collectors/import/nsys "$reader"

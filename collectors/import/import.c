@@ -7,6 +7,7 @@
 #include "collectors/import/spool/spool_exit.h"
 #include "collectors/import/spool/spool_folder.h"
 #include "collectors/import/xla/xla.h"
+#include "packing.h"
 #include "src/base/files.h"
 #include "src/base/progress.h"
 #include "src/trace/store.h"
@@ -116,14 +117,38 @@ static const struct format formats[] = {
     {"pytorch", starts_as_json, kineto_recognises, read_kineto, .finishes = true},
 };
 
+static const struct format *find_by_tables(const struct database *database)
+{
+    for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++)
+        if (format->has_tables && format->has_tables(database))
+            return format;
+    return NULL;
+}
+
+bool import_recognises_tables(const struct database *database)
+{
+    return find_by_tables(database) != NULL;
+}
+
+static struct error *read_tables(const char *path, struct database *database, struct trace *trace)
+{
+    TRY(database_open(path, database));
+    const struct format *format = find_by_tables(database);
+    return format ? format->read_tables(database, trace)
+                  : error_create(
+                        "it is an SQLite database, but not a trace from gpugap, nsys or nvprof");
+}
+
+/* A database that changed under its reader may well have looked corrupt. */
 static struct error *read_database(const struct import *import, struct trace *trace)
 {
     CLEANUP(database_close) struct database database = {0};
-    TRY(database_open(import->path, &database));
-    for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++)
-        if (format->has_tables && format->has_tables(&database))
-            return format->read_tables(&database, trace);
-    return error_create("it is an SQLite database, but not a trace from gpugap, nsys or nvprof");
+    struct error *error = read_tables(import->path, &database, trace);
+    struct error *change = database.handle ? snapshot_verify(&database.snapshot) : NULL;
+    if (!change)
+        return error;
+    error_destroy(error);
+    return change;
 }
 
 static const struct format *find_format(const struct input *input)
@@ -146,7 +171,7 @@ bool import_recognises(const struct input *input)
     return format && (!format->is_trace || format->is_trace(text_string(&input->pending)));
 }
 
-static struct error *unknown_format(const struct input *input)
+static struct error *unknown_format(const struct input *input, const char *path)
 {
     const char *head = text_string(&input->pending);
     if (strspn(head, " \t\r\n") == input->pending.length)
@@ -155,10 +180,10 @@ static struct error *unknown_format(const struct input *input)
                                 : "the file is empty; record or copy it again");
     if (starts_with(head, "version https://git-lfs"))
         return error_create("it is a Git LFS pointer, not the trace; run 'git lfs pull'");
-    if (starts_with(head, "PK\3\4") ||
-        (input->pending.length > 262 && starts_with(head + 257, "ustar")))
-        return error_create(
-            "it is an archive; unpack it and give gpugap the trace or folder inside");
+    const struct packing *packing = packing_of(input);
+    if (packing)
+        return error_create("it is %s, which gpugap does not read; unpack it with '%s %s'",
+                            packing->what, packing->command, path);
     return error_create(
         "it is not a trace that gpugap reads: those are its own, nsys reports and "
         "SQLite exports, the profiles of PyTorch, JAX and TensorFlow, and nvprof databases");
@@ -169,7 +194,7 @@ struct error *import_input(struct input *input, const char *path, const char *ns
 {
     const struct format *format = find_format(input);
     if (!format)
-        return unknown_format(input);
+        return unknown_format(input, path);
     if (format->needs_file && input_is_gzipped(input))
         return error_create("it is a gzipped database or report; run gunzip on it first");
     if (format->needs_file && input->size == 0)

@@ -5,6 +5,7 @@
 #define GPUGAP_IMPORT_IMPORT_H
 
 #include "src/base/input.h"
+#include "src/trace/database.h"
 #include "src/trace/trace.h"
 
 /* Of an input that was just opened: a name such as "sqlite" or "pytorch", or "" for none. */
@@ -12,6 +13,9 @@ const char *import_format(const struct input *input);
 
 /* Whether it starts as a trace does. Unlike the format, this tells a trace from other JSON. */
 bool import_recognises(const struct input *input);
+
+/* Whether its tables are a trace's. */
+bool import_recognises_tables(const struct database *database);
 
 /*
  * Each fills a new trace and finishes it. `nsys` is the user's choice of that program, or NULL.

@@ -1,8 +1,6 @@
 #include "database.h"
 
-#include <ctype.h>
 #include <pthread.h>
-#include <sys/stat.h>
 
 #include "src/base/names.h"
 #include "src/base/progress.h"
@@ -42,23 +40,9 @@ static struct error *failure(const struct database *database)
     return error_create("cannot read the database: %s", sqlite3_errmsg(database->handle));
 }
 
-/* "immutable" takes no locks and makes no side files, so it works in a read-only folder. */
-static char *uri_for(const char *path)
+static struct error *connect_to(const char *uri, struct database *database)
 {
-    struct text uri = {0};
-    text_add(&uri, "file:");
-    for (const char *at = path; *at; at++)
-        text_format(&uri, isalnum((unsigned char)*at) ? "%c" : "%%%02X", (unsigned char)*at);
-    OWNED char *log = format_string("%s-wal", path);
-    struct stat status;
-    text_add(&uri, stat(log, &status) == 0 && status.st_size > 0 ? "?mode=ro" : "?immutable=1");
-    return text_take(&uri);
-}
-
-struct error *database_open(const char *path, struct database *database)
-{
-    *database = (struct database){.path = path};
-    OWNED char *uri = uri_for(path);
+    enum { PATIENCE_MS = 5000 };
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(uri, &database->handle, flags, NULL) != SQLITE_OK)
         return failure(database);
@@ -67,19 +51,30 @@ struct error *database_open(const char *path, struct database *database)
     sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_busy_timeout(handle, PATIENCE_MS);
     sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, 16 * NAME_LIMIT);
     if (sqlite3_create_function(handle, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database,
                                 NULL, on_row, on_last_row) != SQLITE_OK ||
-        sqlite3_exec(handle, "PRAGMA cell_size_check = ON; SELECT count(*) FROM sqlite_master",
-                     NULL, NULL, NULL) != SQLITE_OK)
+        sqlite3_exec(handle,
+                     "PRAGMA cell_size_check = ON; BEGIN; SELECT count(*) FROM sqlite_master", NULL,
+                     NULL, NULL) != SQLITE_OK)
         return failure(database);
     return NULL;
+}
+
+struct error *database_open(const char *path, struct database *database)
+{
+    *database = (struct database){0};
+    TRY(snapshot_take(path, &database->snapshot));
+    return connect_to(database->snapshot.uri, database);
 }
 
 void database_close(struct database *database)
 {
     sqlite3_close(database->handle);
     database->handle = NULL;
+    snapshot_deinit(&database->snapshot);
 }
 
 int64_t database_number(const struct database *database, const char *format, ...)
@@ -154,7 +149,7 @@ struct error *database_scan(struct database *database, const char *table, const 
 }
 
 struct side_job {
-    const char *path;
+    const char *uri;
     database_job_fn *run;
     void *context;
 };
@@ -163,16 +158,17 @@ static void *run_side_job(void *data)
 {
     const struct side_job *job = data;
     CLEANUP(database_close) struct database database = {0};
-    struct error *error = database_open(job->path, &database);
+    struct error *error = connect_to(job->uri, &database);
     return error ? error : job->run(&database, job->context);
 }
 
 struct error *database_run_both(struct database *database, database_job_fn *first,
                                 database_job_fn *second, void *context)
 {
-    struct side_job job = {database->path, second, context};
+    struct side_job job = {database->snapshot.uri, second, context};
     pthread_t thread;
-    if (!sqlite3_threadsafe() || pthread_create(&thread, NULL, run_side_job, &job) != 0) {
+    if (database->snapshot.is_shared || !sqlite3_threadsafe() ||
+        pthread_create(&thread, NULL, run_side_job, &job) != 0) {
         TRY(first(database, context));
         return second(database, context);
     }

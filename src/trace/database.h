@@ -1,17 +1,18 @@
 /*
- * Reading an SQLite file that someone else made. It is opened read-only, and nothing in it can run:
- * views, triggers and virtual tables are not used, so every scan ends. Columns are taken by name.
+ * Reading an SQLite file that someone else made. It is read as committed, and nothing in it can
+ * run: views, triggers and virtual tables are not used, so every scan ends. Columns are taken by
+ * name.
  */
 #ifndef GPUGAP_TRACE_DATABASE_H
 #define GPUGAP_TRACE_DATABASE_H
 
 #include <sqlite3.h>
 
-#include "src/base/memory.h"
+#include "snapshot.h"
 
 struct database {
     sqlite3 *handle;
-    const char *path; /* the caller's */
+    struct snapshot snapshot;
     struct scan *scan;
 };
 
@@ -36,7 +37,7 @@ MUST_CHECK struct error *database_scan(struct database *database, const char *ta
 
 typedef struct error *database_job_fn(struct database *database, void *context);
 
-/* Runs both jobs at once, the second on a thread and a connection of its own. */
+/* Runs both jobs: at once, on two connections, unless a writer could come between those. */
 MUST_CHECK struct error *database_run_both(struct database *database, database_job_fn *first,
                                            database_job_fn *second, void *context);
 

@@ -4,7 +4,7 @@
 #include "collectors/import/host_spans.h"
 #include "collectors/import/symbols/demangle.h"
 #include "collectors/import/trace_events.h"
-#include "kineto_event.h"
+#include "kineto_pairs.h"
 #include "src/base/units.h"
 
 struct described_device {
@@ -23,6 +23,7 @@ struct kineto {
     struct trace *trace;
     struct json_lexer lexer;
     struct kineto_event event;
+    struct kineto_pairs held;
     struct host_spans spans;
     ARRAY(struct described_device) devices;
     ARRAY(struct other_size) other_sizes;
@@ -38,6 +39,7 @@ static void kineto_deinit(struct kineto *kineto)
 {
     json_lexer_deinit(&kineto->lexer);
     kineto_event_deinit(&kineto->event);
+    kineto_pairs_deinit(&kineto->held);
     host_spans_deinit(&kineto->spans);
     array_deinit(&kineto->devices);
     array_deinit(&kineto->other_sizes);
@@ -261,7 +263,16 @@ static void read_events(struct kineto *kineto)
     for (enum json_token token; json_next_item(&kineto->lexer, &token);)
         if (token != JSON_OBJECT)
             json_skip(&kineto->lexer, token);
-        else if (kineto_event_read(&kineto->lexer, &kineto->event))
+        else if (kineto_event_read(&kineto->lexer, &kineto->event) &&
+                 !kineto_pairs_hold(&kineto->held, &kineto->event))
+            add_event(kineto);
+}
+
+static void add_pairs(struct kineto *kineto)
+{
+    event_pairs_join(&kineto->held.pairs);
+    for (size_t i = 0; i < kineto->held.halves.count; i++)
+        if (kineto_pairs_get(&kineto->held, i, &kineto->event))
             add_event(kineto);
 }
 
@@ -413,6 +424,7 @@ struct error *kineto_read(struct input *input, struct trace *trace)
         read_members(&kineto);
     else if (first == JSON_ARRAY)
         read_events(&kineto);
+    add_pairs(&kineto);
     TRY(trace_events_end(&kineto.lexer, kineto.recognised, trace));
     describe(&kineto);
     trace_finish(trace);

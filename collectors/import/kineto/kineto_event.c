@@ -10,7 +10,7 @@ void kineto_event_deinit(struct kineto_event *event)
     text_deinit(&event->owner);
 }
 
-static enum kineto_category category_of(const struct json_lexer *lexer)
+enum kineto_category kineto_category_of(const struct json_lexer *lexer)
 {
 #define CATEGORY(name, category)                  \
     {                                             \
@@ -113,6 +113,36 @@ static bool has_arguments(enum kineto_category category)
            category != KINETO_ANNOTATION;
 }
 
+/* '?' for one that is not read. */
+static char read_phase(struct json_lexer *lexer)
+{
+    enum json_token token = json_value(lexer);
+    json_skip(lexer, token);
+    bool is_letter = token == JSON_STRING && lexer->length == 1;
+    char phase = is_letter ? lexer->text[0] : '?';
+    return phase == 'X' || phase == 'B' || phase == 'E' ? phase : '?';
+}
+
+static enum kineto_category read_category(struct json_lexer *lexer)
+{
+    enum json_token token = json_value(lexer);
+    json_skip(lexer, token);
+    return token == JSON_STRING ? kineto_category_of(lexer) : KINETO_IGNORED;
+}
+
+static void settle(struct kineto_event *event, char phase)
+{
+    struct kineto_numbers *numbers = &event->numbers;
+    bool is_edge = (phase == 'B' || phase == 'E') && numbers->start != KINETO_ABSENT;
+    event->phase = is_edge ? phase : 'X';
+    bool timed = numbers->start != KINETO_ABSENT && (is_edge || numbers->duration != KINETO_ABSENT);
+    /* GPU work without times is kept, so that the report can say that it is missing. */
+    if (phase == '?' || (!timed && (phase == 'E' || event->category > KINETO_MEMSET)))
+        event->category = KINETO_IGNORED;
+    else if (!timed)
+        numbers->start = numbers->duration = 0;
+}
+
 bool kineto_event_read(struct json_lexer *lexer, struct kineto_event *event)
 {
     const int64_t absent = KINETO_ABSENT;
@@ -125,16 +155,16 @@ bool kineto_event_read(struct json_lexer *lexer, struct kineto_event *event)
     text_clear(&event->copy_kind);
     text_clear(&event->owner);
     int outside = lexer->depth - 1;
+    char phase = 0;
     bool ignored = false;
     while (!ignored && json_next_key(lexer)) {
-        if (json_is(lexer, "ph") || json_is(lexer, "cat")) {
-            bool phase = lexer->length == 2;
-            enum json_token token = json_value(lexer);
-            json_skip(lexer, token);
-            if (token == JSON_STRING && !phase)
-                event->category = category_of(lexer);
-            ignored = token != JSON_STRING ||
-                      (phase ? !json_is(lexer, "X") : event->category == KINETO_IGNORED);
+        if (json_is(lexer, "ph")) {
+            phase = read_phase(lexer);
+            ignored = phase == '?';
+        } else if (json_is(lexer, "cat")) {
+            event->category = read_category(lexer);
+            /* A begin that is not read still has an end, which must not close another. */
+            ignored = phase == 'X' && event->category == KINETO_IGNORED;
         } else if (json_is(lexer, "name")) {
             read_text(lexer, &event->name);
         } else if (json_is(lexer, "pid")) {
@@ -153,11 +183,6 @@ bool kineto_event_read(struct json_lexer *lexer, struct kineto_event *event)
     }
     while (ignored && json_next_key(lexer))
         json_skip(lexer, json_value(lexer));
-    bool timed = numbers->start != absent && numbers->duration != absent;
-    /* GPU work without times is kept, so that the report can say that it is missing. */
-    if (ignored || (!timed && event->category > KINETO_MEMSET))
-        event->category = KINETO_IGNORED;
-    else if (!timed)
-        numbers->start = numbers->duration = 0;
+    settle(event, phase);
     return lexer->depth == outside;
 }

@@ -22,6 +22,7 @@ enum kineto_category {
 #define KINETO_ABSENT INT64_MIN
 
 struct kineto_event {
+    char phase; /* 'B' or 'E' for a begin or an end with a time, of any category; else 'X' */
     enum kineto_category category;
     struct kineto_numbers {
         int64_t start, duration; /* nanoseconds */
@@ -32,6 +33,9 @@ struct kineto_event {
     struct text name, call_stack, copy_kind;
     struct text owner; /* "[TP01]" of the pid "[TP01] 600", in a file merged from several ranks */
 };
+
+/* Of the string that was just read. */
+enum kineto_category kineto_category_of(const struct json_lexer *lexer);
 
 void kineto_event_deinit(struct kineto_event *event);
 

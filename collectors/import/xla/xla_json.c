@@ -1,4 +1,5 @@
 /* trace.json.gz: planes are processes, lines are threads, and stats are args. */
+#include "collectors/import/event_pairs.h"
 #include "collectors/import/trace_events.h"
 #include "xla.h"
 #include "xla_profile.h"
@@ -7,6 +8,8 @@ struct reader {
     struct json_lexer *lexer;
     struct xla_profile profile;
     struct text value;
+    struct event_pairs pairs;
+    ARRAY(struct xla_event) halves; /* one for each edge */
 };
 
 /* One item of the array: an event, or the name of a plane or a line. */
@@ -64,11 +67,57 @@ static void read_item(struct reader *reader, struct item *item)
             read_arguments(reader, item);
 }
 
-static void add_item(struct xla_profile *profile, struct item item)
+static void hold_half(struct reader *reader, const struct item *item)
 {
+    *ARRAY_PUSH(&reader->halves) = item->event;
+    *ARRAY_PUSH(&reader->pairs.edges) = (struct event_edge){
+        item->plane, item->line, item->event.start, item->event.name, item->phase == 'E'};
+}
+
+/* Where both have an argument, the end's counts; but GPU work stays that inside a step. */
+static struct xla_event join_halves(struct xla_event begin, struct xla_event end)
+{
+    bool keeps_kind = end.kind == XLA_PLAIN ||
+                      (end.kind == XLA_STEP && begin.kind != XLA_PLAIN && begin.kind != XLA_STEP);
+    struct xla_event whole = keeps_kind ? begin : end;
+    whole.start = begin.start;
+    whole.end = end.start;
+    whole.name = begin.name;
+    whole.correlation = end.correlation ? end.correlation : begin.correlation;
+    return whole;
+}
+
+static void add_pairs(struct reader *reader)
+{
+    struct xla_profile *profile = &reader->profile;
+    event_pairs_join(&reader->pairs);
+    ARRAY_EACH (edge, &reader->pairs.edges) {
+        if (edge->is_end)
+            continue;
+        struct xla_event event = reader->halves.items[edge - reader->pairs.edges.items];
+        const char *plane =
+            names_get(&profile->names, TABLE_ROW(&profile->planes, &edge->pid)->name);
+        if (edge->end != NONE)
+            event = join_halves(event, reader->halves.items[edge->end]);
+        else if (strstr(plane, "/device:GPU:")) /* unfinished GPU work has no times */
+            event.start = event.end = 0;
+        else
+            event.end = reader->pairs.last_time;
+        *ARRAY_PUSH(&profile->events) = event;
+    }
+    event_pairs_deinit(&reader->pairs);
+    array_deinit(&reader->halves);
+}
+
+static void add_item(struct reader *reader, struct item item)
+{
+    struct xla_profile *profile = &reader->profile;
     item.event.line = xla_profile_line(profile, item.plane, item.line);
     item.event.end = item.event.start + item.duration;
-    if (item.phase == 'X')
+    reader->pairs.last_time = max64(reader->pairs.last_time, item.event.end);
+    if (item.phase == 'B' || item.phase == 'E')
+        hold_half(reader, &item);
+    else if (item.phase == 'X')
         *ARRAY_PUSH(&profile->events) = item.event;
     else if (item.phase == 'M' && item.event.name == names_add(&profile->names, "process_name"))
         TABLE_ROW(&profile->planes, &item.plane)->name = item.given_name;
@@ -87,7 +136,7 @@ static void read_events(struct reader *reader)
         else
             json_skip(lexer, token);
         if (item.phase && lexer->depth == depth)
-            add_item(&reader->profile, item);
+            add_item(reader, item);
     }
 }
 
@@ -116,6 +165,7 @@ struct error *xla_json_read(struct input *input, struct trace *trace)
             json_skip(&lexer, json_value(&lexer));
         else if (json_enter(&lexer, JSON_ARRAY))
             read_events(&reader);
+    add_pairs(&reader);
     text_deinit(&reader.value);
     CLEANUP(xla_profile_deinit) struct xla_profile profile = reader.profile;
     TRY(trace_events_end(&lexer, profile.events.count > 0, trace));
