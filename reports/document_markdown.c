@@ -30,10 +30,16 @@ void document_write_markdown(const struct document *document, FILE *out)
             add_table(&text, block);
             continue;
         }
-        /* A command holds a kernel's or a file's name, so it is escaped too, inside <code>. */
-        text_add(&text, block->kind == BLOCK_COMMAND ? "<code>" : leads[block->kind]);
+        if (block->kind == BLOCK_COMMAND) {
+            /* A command holds a kernel's or a file's name, so it is escaped too. */
+            text_add(&text, "<code>");
+            escape_markdown_code(&text, block->text);
+            text_add(&text, "</code>\n");
+            continue;
+        }
+        text_add(&text, leads[block->kind]);
         escape_markdown(&text, block->text);
-        text_add(&text, block->kind == BLOCK_COMMAND ? "</code>\n" : "\n");
+        text_add(&text, "\n");
     }
     fputs(text_string(&text), out);
 }

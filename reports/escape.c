@@ -1,6 +1,7 @@
 #include "escape.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 void escape_terminal(struct text *out, const char *string)
 {
@@ -39,15 +40,68 @@ static void replace(struct text *out, const char *string, const char *specials,
     }
 }
 
+#define ZERO_WIDTH_SPACE "&#8203;"
+
+/* The character that would make the text a list item, a rule or a heading's underline, or NULL. */
+static const char *find_block_mark(const char *text)
+{
+    const char *mark = text + strspn(text, "0123456789");
+    if (*mark && strchr(mark > text ? ".)" : "-+", *mark) && (!mark[1] || mark[1] == ' '))
+        return mark;
+    return !text[strspn(text, "- ")] || !text[strspn(text, "= ")] ? text : NULL;
+}
+
+static bool follows(const char *text, const char *at, const char *word)
+{
+    size_t length = strlen(word);
+    return (size_t)(at - text) >= length && strncasecmp(at - length, word, length) == 0;
+}
+
+static bool makes_link(const char *text, const char *at)
+{
+    return starts_with(at, "://") || (*at == '.' && follows(text, at, "www"));
+}
+
+/* #12, GH-12 and :smile:. GitHub finds them in the rendered text, where a backslash is gone. */
+static bool makes_reference(const char *text, const char *at)
+{
+    if (*at != ':')
+        return (*at == '#' || (*at == '-' && follows(text, at, "gh"))) &&
+               isdigit((unsigned char)at[1]);
+    size_t length = strspn(at + 1, "abcdefghijklmnopqrstuvwxyz0123456789_+-");
+    return length > 0 && at[1 + length] == ':';
+}
+
+static void add_markdown(struct text *out, const char *string, bool is_code)
+{
+    TEXT(visible);
+    escape_terminal(&visible, string);
+    const char *text = visible.data, *mark = is_code ? NULL : find_block_mark(text);
+    /* A CI runner obeys a line that starts with "::". */
+    text_add(out, text[strspn(text, " ")] == ':' ? ZERO_WIDTH_SPACE : "");
+    for (const char *at = text; *at; at++) {
+        if (*at == '<' || *at == '>' || *at == '&')
+            text_add(out, *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : "&amp;");
+        else if (*at == ' ' && (at == text || !at[1]))
+            text_add(out, "&#32;");
+        else if (at == mark || strchr("\\`*_[]|~#$", *at) || makes_link(text, at))
+            text_format(out, "\\%c", *at);
+        else
+            text_append(out, at, 1);
+        /* After "@" it keeps a name from notifying someone, or from being an e-mail address. */
+        if (*at == '@' || (!is_code && makes_reference(text, at)))
+            text_add(out, ZERO_WIDTH_SPACE);
+    }
+}
+
 void escape_markdown(struct text *out, const char *string)
 {
-    /* A zero-width space after "@" keeps a name from notifying someone. */
-    static const char *const replacements[] = {"&lt;", "&gt;", "&amp;", "\\\\",    "\\`",
-                                               "\\*",  "\\_",  "\\[",   "\\]",     "\\|",
-                                               "\\~",  "\\#",  "\\$",   "@&#8203;"};
-    if (string[strspn(string, " ")] == ':')
-        text_add(out, "&#8203;");
-    replace(out, string, "<>&\\`*_[]|~#$@", replacements);
+    add_markdown(out, string, false);
+}
+
+void escape_markdown_code(struct text *out, const char *string)
+{
+    add_markdown(out, string, true);
 }
 
 void escape_xml(struct text *out, const char *string)

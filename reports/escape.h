@@ -10,6 +10,10 @@
 void escape_terminal(struct text *out, const char *string);
 
 void escape_markdown(struct text *out, const char *string);
+
+/* For the inside of <code>, where GitHub makes no references or emoji. */
+void escape_markdown_code(struct text *out, const char *string);
+
 void escape_xml(struct text *out, const char *string);
 
 /* One quoted field that a spreadsheet does not take for a formula. */
