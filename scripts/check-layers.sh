@@ -41,7 +41,7 @@ allow reports "$data"
 
 shell="$data|src/cli/[a-z_]*.h"
 allow src/cli "$data|reports/|collectors/(cupti_package|perf_sampling|spool_format).h"
-allow src/cli/load "$shell|collectors/import/|analyzers/|reports/"
+allow src/cli/load "$shell|collectors/(import/|spool_format.h)|analyzers/|reports/"
 allow src/cli/record "$shell|collectors/|reports/escape.h"
 allow src/cli/verbs "$data|src/cli/|collectors/|analyzers/|reports/"
 

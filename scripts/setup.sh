@@ -39,7 +39,7 @@ if [ "$1" != build ]; then
 fi
 if [ "$1" = ci ]; then
     for package in clang clang-format clang-tidy libclang-rt-dev chromium chromium-driver shellcheck \
-        python3-venv nodejs git; do
+        python3-venv nodejs git cmark-gfm; do
         dpkg -s "$package" >/dev/null 2>&1 || needed="$needed $package"
     done
 fi

@@ -211,6 +211,9 @@ struct error *import_spool_folder(const char *path, struct trace *trace)
     spool_folder_init(&folder, path, trace);
     int64_t total, unread;
     TRY(spool_folder_survey(&folder, &total, &unread));
+    if (!folder.spools.count)
+        return error_create("it holds no spool that can be read, as when a recording is killed or "
+                            "has only begun; record it again, or remove it");
     TRY(spool_folder_read(&folder, unread));
     spool_folder_finish(&folder);
     spool_exit_read(path, trace);

@@ -1,6 +1,7 @@
 cli_sources = files(
   'installation.c', 'interrupts.c', 'main.c', 'options.c', 'sampling_probe.c', 'terminal.c',
-  'load/captures.c', 'load/layouts.c', 'load/load.c', 'load/sources.c',
+  'load/captures.c', 'load/content.c', 'load/file_names.c', 'load/folder.c', 'load/jobs.c',
+  'load/layouts.c', 'load/load.c', 'load/repeats.c', 'load/sources.c', 'load/twins.c',
   'record/child.c', 'record/conversion.c', 'record/recording.c', 'record/trace_path.c',
   'verbs/check.c', 'verbs/comparing.c', 'verbs/crosscheck.c', 'verbs/demo.c',
   'verbs/demo_lessons.c', 'verbs/diff.c', 'verbs/doctor.c', 'verbs/export.c', 'verbs/gaps.c',

@@ -30,9 +30,22 @@ bool spool_folder_recognises(const char *path)
     error_destroy(list_folder(path, &list));
     struct spool_header header;
     ARRAY_EACH (entry, &list.paths)
-        if (read_header(*entry, &header))
+        if (ends_with(*entry, SPOOL_SUFFIX) && read_header(*entry, &header))
             return true;
     return false;
+}
+
+int64_t spool_folder_start(const char *path)
+{
+    CLEANUP(path_list_deinit) struct path_list list = {0};
+    error_destroy(list_folder(path, &list));
+    int64_t start = INT64_MAX;
+    ARRAY_EACH (entry, &list.paths) {
+        const char *dash = strrchr(base_name(*entry), '-');
+        if (dash && ends_with(dash, SPOOL_SUFFIX))
+            start = min64(start, strtoll(dash + 1, NULL, 10));
+    }
+    return start < INT64_MAX ? start : 0;
 }
 
 void spool_folder_init(struct spool_folder *folder, const char *path, struct trace *trace)

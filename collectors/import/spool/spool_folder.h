@@ -20,6 +20,9 @@ struct spool_folder {
 
 bool spool_folder_recognises(const char *path);
 
+/* When its first spool was begun, by their names, in real time; 0 if they do not say. */
+int64_t spool_folder_start(const char *path);
+
 void spool_folder_init(struct spool_folder *folder, const char *path, struct trace *trace);
 
 /* Looks for new spools and new bytes; `*total` and `*unread` count the bytes of all of them. */

@@ -41,7 +41,7 @@ static bool may_join(const struct capture *captures, size_t series, size_t later
 void captures_group(struct capture *captures, size_t count)
 {
     for (size_t later = 0; later < count; later++) {
-        size_t series = 0;
+        size_t series = captures[later].may_have_others ? 0 : later;
         while (series < later && !may_join(captures, series, later))
             series++;
         captures[later].series = series;

@@ -4,7 +4,8 @@
 
 #include "analyzers/analyze.h"
 #include "analyzers/compare/runs.h"
-#include "src/cli/options.h"
+#include "repeats.h"
+#include "sources.h"
 
 /*
  * The options of every verb that analyses a trace. It points into itself, so it must not be moved.
@@ -31,6 +32,11 @@ MUST_CHECK struct error *load_trace(const struct loader *loader, const char *pat
 MUST_CHECK struct error *loader_analyze(const struct loader *loader, const struct trace *trace,
                                         struct result *result);
 
+/* Into a new trace, result and origin. The result stays empty if `firsts` has all its traces. */
+MUST_CHECK struct error *load_source(const struct loader *loader, const struct source *source,
+                                     struct firsts *firsts, struct trace *trace,
+                                     struct result *result, struct origin *origin);
+
 /*
  * Into a new result, from traces, saved reports and folders of either. If they come to one trace
  * and `kept` is not NULL, that new trace receives it.
@@ -38,7 +44,7 @@ MUST_CHECK struct error *loader_analyze(const struct loader *loader, const struc
 MUST_CHECK struct error *load_result(const struct loader *loader, const struct words *paths,
                                      struct result *result, struct trace *kept);
 
-/* Each path is one run. */
+/* Each path is one run, unless another of them holds all that it does. */
 MUST_CHECK struct error *load_runs(const struct loader *loader, const struct words *paths,
                                    struct runs *runs);
 

@@ -1,11 +1,10 @@
 #include "sources.h"
 
 #include "collectors/import/import.h"
-#include "collectors/import/spool/spool_folder.h"
-#include "layouts.h"
+#include "folder.h"
 #include "src/cli/terminal.h"
-#include "src/result/saved.h"
 #include "src/trace/store.h"
+#include "twins.h"
 
 void sources_deinit(struct sources *sources)
 {
@@ -15,110 +14,57 @@ void sources_deinit(struct sources *sources)
     path_list_deinit(&sources->found);
 }
 
-static void add_source(struct sources *sources, const char *path)
-{
-    struct source *source = ARRAY_PUSH(&sources->all);
-    *ARRAY_PUSH(&source->paths) = path;
-}
-
-enum entry_kind { ENTRY_OTHER, ENTRY_TRACE, ENTRY_REPORT, ENTRY_BROKEN };
-
-/*
- * A file that is named like a trace counts as one, so that a rank's broken file is not passed over.
- */
-static enum entry_kind classify(const char *path)
-{
-    if (!is_regular_file(path))
-        return is_folder(path) && spool_folder_recognises(path) ? ENTRY_TRACE : ENTRY_OTHER;
-    CLEANUP(input_close) struct input input;
-    error_destroy(input_open(path, &input));
-    if (saved_report_recognises(&input))
-        return ENTRY_REPORT;
-    if (import_format(&input)[0])
-        return import_recognises(&input) ? ENTRY_TRACE : ENTRY_OTHER;
-    static const char *const suffixes[] = {".gpugap", ".json",     ".json.gz",
-                                           ".sqlite", ".nsys-rep", ".xplane.pb"};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-        if (ends_with(path, suffixes[i]))
-            return ENTRY_BROKEN;
-    return ENTRY_OTHER;
-}
-
-/* A folder's traces, or its saved reports where those are more. */
-struct folder_choice {
-    struct path_list chosen;
-    enum entry_kind kind;
-    bool mixed, has_whole_trace;
-    bool is_of_several; /* of a log folder's profiles, or beside its own files */
+struct finds {
+    struct words paths;
+    TABLE(const char *) broken; /* those of them that cannot be read */
 };
 
-static void folder_choice_deinit(struct folder_choice *choice)
+static void finds_deinit(struct finds *finds)
 {
-    path_list_deinit(&choice->chosen);
+    words_deinit(&finds->paths);
+    table_deinit(&finds->broken);
 }
 
-static struct error *choose_files(const char *folder, struct folder_choice *choice)
+static const char *add_found(const char *path, struct sources *sources, struct finds *finds)
 {
-    CLEANUP(path_list_deinit) struct path_list list = {0};
-    TRY(list_folder(folder, &list));
-    OWNED enum entry_kind *kinds = allocate(list.paths.count, sizeof *kinds);
-    size_t counts[3] = {0};
-    for (size_t i = 0; i < list.paths.count; i++) {
-        const char *path = list.paths.items[i];
-        kinds[i] = has_better_twin(path, (const char *const *)list.paths.items, list.paths.count)
-                       ? ENTRY_OTHER
-                       : classify(path);
-        choice->has_whole_trace |= kinds[i] == ENTRY_TRACE;
-        kinds[i] = kinds[i] == ENTRY_BROKEN ? ENTRY_TRACE : kinds[i];
-        counts[kinds[i]]++;
-    }
-    choice->kind = counts[ENTRY_TRACE] >= counts[ENTRY_REPORT] ? ENTRY_TRACE : ENTRY_REPORT;
-    choice->mixed = counts[ENTRY_TRACE] && counts[ENTRY_REPORT];
-    for (size_t i = 0; i < list.paths.count; i++)
-        if (kinds[i] == choice->kind)
-            *ARRAY_PUSH(&choice->chosen.paths) = copy_string(list.paths.items[i]);
-    return NULL;
+    char *kept = *ARRAY_PUSH(&sources->found.paths) = copy_string(path);
+    return *ARRAY_PUSH(&finds->paths.list) = kept;
 }
 
-/* A log folder's last profile goes before a baseline that was saved beside it. */
-static struct error *choose_in_folder(const char *folder, struct folder_choice *choice)
-{
-    TRY(choose_files(folder, choice));
-    if (choice->has_whole_trace)
-        return NULL;
-    CLEANUP(path_list_deinit) struct path_list profiles = {0};
-    TRY(list_profiles(folder, &profiles));
-    for (size_t i = profiles.paths.count; i-- > 0;) {
-        struct folder_choice profile = {.is_of_several =
-                                            profiles.paths.count > 1 || choice->chosen.paths.count};
-        TRY(choose_files(profiles.paths.items[i], &profile));
-        if (profile.chosen.paths.count) {
-            folder_choice_deinit(choice);
-            *choice = profile;
-            break;
-        }
-    }
-    return NULL;
-}
-
-static struct error *add_folder(const char *folder, struct sources *sources)
+/* Broken files come first, so that the error costs no wait. */
+static struct error *add_folder(const char *folder, struct sources *sources, struct finds *finds)
 {
     CLEANUP(folder_choice_deinit) struct folder_choice choice = {0};
-    TRY(choose_in_folder(folder, &choice));
-    if (choice.chosen.paths.count == 0)
+    TRY(folder_choose(folder, &choice));
+    ARRAY_EACH (remark, &choice.remarks.paths)
+        terminal_say("%s", *remark);
+    if (!choice.chosen.paths.count && !choice.broken.paths.count)
         return error_create("%s: the folder holds no trace or saved report; check the path",
                             folder);
-    if (choice.is_of_several)
-        terminal_say("%s is a log folder; using its last profile, with %s", folder,
-                     choice.chosen.paths.items[0]);
-    if (choice.mixed)
-        terminal_say("%s holds both traces and saved reports; using the %s", folder,
-                     choice.kind == ENTRY_TRACE ? "traces" : "reports");
-    ARRAY_EACH (path, &choice.chosen.paths) {
-        *ARRAY_PUSH(&sources->found.paths) = copy_string(*path);
-        add_source(sources, *ARRAY_LAST(&sources->found.paths));
+    ARRAY_EACH (path, &choice.broken.paths) {
+        const char *kept = add_found(*path, sources, finds);
+        TABLE_INTERN(&finds->broken, &kept);
     }
+    ARRAY_EACH (path, &choice.chosen.paths)
+        add_found(*path, sources, finds);
     return NULL;
+}
+
+/* The first of them ends the loading, with its reason. */
+static void name_more_broken(const struct finds *finds)
+{
+    size_t count = 0;
+    ARRAY_EACH (path, &finds->paths.list)
+        if (TABLE_FIND(&finds->broken, path) != NONE && count++ > 0)
+            terminal_say("%s should be a trace, and cannot be read", *path);
+}
+
+static bool lists_file(const struct path_list *list, const char *file)
+{
+    ARRAY_EACH (entry, &list->paths)
+        if (is_same_file(*entry, file))
+            return true;
+    return false;
 }
 
 bool source_includes(const char *path, const char *file)
@@ -126,11 +72,8 @@ bool source_includes(const char *path, const char *file)
     if (!is_folder(path))
         return is_same_file(path, file);
     CLEANUP(folder_choice_deinit) struct folder_choice choice = {0};
-    error_destroy(choose_in_folder(path, &choice));
-    ARRAY_EACH (entry, &choice.chosen.paths)
-        if (is_same_file(*entry, file))
-            return true;
-    return false;
+    error_destroy(folder_choose(path, &choice));
+    return lists_file(&choice.chosen, file) || lists_file(&choice.broken, file);
 }
 
 /* A GPU that one of our own recordings used, and when. */
@@ -145,16 +88,26 @@ struct uses {
     struct names gpus;
 };
 
+static bool is_database(const char *path)
+{
+    if (!is_regular_file(path))
+        return false;
+    CLEANUP(input_close) struct input input;
+    error_destroy(input_open(path, &input));
+    return strcmp(import_format(&input), "sqlite") == 0;
+}
+
 static void note_uses(const char *path, size_t source, struct uses *uses)
 {
     CLEANUP(database_close) struct database database = {0};
     CLEANUP(trace_deinit) struct trace trace;
     trace_init(&trace);
-    if (!is_regular_file(path))
+    if (!is_database(path))
         return;
     struct error *error = database_open(path, &database);
     int64_t start, end;
     if (!error && store_recognises(&database) && !(error = store_read(&database, false, &trace)) &&
+        strcmp(trace_name(&trace, trace.facts.source), "gpugap") == 0 &&
         store_extent(&database, &start, &end))
         ARRAY_EACH (stream, &trace.streams) {
             const struct device *device = &trace.devices.items[stream->device];
@@ -198,11 +151,18 @@ static void join_shared_gpus(struct sources *sources)
 
 struct error *sources_find(const struct words *paths, struct sources *sources)
 {
+    CLEANUP(finds_deinit) struct finds finds = {0};
     ARRAY_EACH (path, &paths->list)
-        if (is_folder(*path) && !spool_folder_recognises(*path))
-            TRY(add_folder(*path, sources));
-        else if (!has_better_twin(*path, paths->list.items, paths->list.count))
-            add_source(sources, *path);
+        if (is_folder(*path))
+            TRY(add_folder(*path, sources, &finds));
+        else
+            *ARRAY_PUSH(&finds.paths.list) = *path;
+    twins_drop(&finds.paths);
+    name_more_broken(&finds);
+    ARRAY_EACH (path, &finds.paths.list) {
+        struct source *source = ARRAY_PUSH(&sources->all);
+        *ARRAY_PUSH(&source->paths) = *path;
+    }
     if (sources->all.count > 1)
         join_shared_gpus(sources);
     return NULL;

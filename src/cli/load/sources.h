@@ -17,7 +17,7 @@ struct sources {
 
 void sources_deinit(struct sources *sources);
 
-/* Opens out each folder into its traces, or into its saved reports where those are more. */
+/* Opens out each folder, and drops the paths that are known to repeat others. */
 MUST_CHECK struct error *sources_find(const struct words *paths, struct sources *sources);
 
 /* Whether reading `path`, a file or a folder, would read `file`. */
