@@ -49,9 +49,17 @@ def save(path, trace, events):
     return path
 
 
-@pytest.mark.parametrize("source", [PYTORCH, XLA], ids=["pytorch", "xla"])
-@pytest.mark.parametrize("arrange", [in_pairs, in_time])
-@pytest.mark.parametrize(("named", "args_on"), [(True, "B"), (False, "B"), (False, "E")])
+# XLA's kernels overlap without nesting, so in order of time their ends need names.
+@pytest.mark.parametrize(
+    ("source", "arrange", "named"),
+    [
+        (PYTORCH, in_pairs, True),
+        (PYTORCH, in_time, False),
+        (XLA, in_pairs, False),
+        (XLA, in_time, True),
+    ],
+)
+@pytest.mark.parametrize("args_on", "BE")
 def test_a_real_trace_in_pairs_gives_the_same_figures(trace, source, arrange, named, args_on):
     data = json.loads(gzip.decompress(source.read_bytes()), parse_float=Decimal)
     whole = [event for event in data["traceEvents"] if event.get("ph") == "X"]

@@ -170,6 +170,12 @@ def test_every_unreadable_trace_is_named_even_among_saved_reports(ranks, tmp_pat
     assert all(name in message for name in ("a.gpugap", "b.nvvp", "c.gpugap.spool"))
 
 
+def test_a_rank_that_is_cut_off_among_its_events_is_named_and_undecided(ranks):
+    (ranks / "rank2.json").write_bytes(TEXT[:-900])
+    assert "rank2.json: the file is cut off" in gpugap("report", ranks).stdout
+    gpugap("check", ranks, *RULE, status=3)
+
+
 def test_a_rank_without_a_suffix_is_known_by_its_number(tmp_path):
     shutil.copy(STORE, tmp_path / "rank0")
     (tmp_path / "rank1").symlink_to("gone")

@@ -178,7 +178,13 @@ def test_a_spool_that_does_not_know_it_cannot_be_decided(tmp_path, trace):
     gpugap("export", f"{trace}.spool", "-o", tmp_path / "stored")
     gpugap("report", f"{trace}.spool", "-o", tmp_path / "saved.json")
     old = FIXTURES / "formats/spool-1"
-    for path in (f"{trace}.spool", tmp_path / "stored", tmp_path / "saved.json", old, *old.iterdir()):
+    for path in (
+        f"{trace}.spool",
+        tmp_path / "stored",
+        tmp_path / "saved.json",
+        old,
+        *old.iterdir(),
+    ):
         assert any("how the program ended" in w["message"] for w in report(path)["warnings"])
         gpugap("check", path, *RULE, status=3)
 

@@ -44,7 +44,7 @@ def render(folder, name):
     good = loop(syncs=[]).save(folder / "good")
     commands = (["report", bad], ["diff", good, bad], ["check", bad, "--baseline", good])
     text = "\n".join(gpugap(*c, "--format", "markdown", status=None).stdout for c in commands)
-    options = "-e table -e autolink -e strikethrough -e tasklist".split()
+    options = ["-e", "table", "-e", "autolink", "-e", "strikethrough", "-e", "tasklist"]
     return run("cmark-gfm", "--unsafe", *options, input=text).stdout
 
 

@@ -39,7 +39,7 @@ static enum content_kind see_key(struct survey *survey)
     survey->has_key = true;
     bool in_event = lexer->depth == (in_array ? 2 : 3) && (in_array || survey->has_events);
     survey->has_events |= in_event && json_is(lexer, "ph");
-    if (survey->in_summary && json_is(lexer, "lost_records"))
+    if (survey->in_summary && json_is(lexer, survey->has_schema ? "source" : "lost_records"))
         return CONTENT_REPORT;
     if (survey->has_events && (survey->has_version || survey->starts_as_xla))
         return CONTENT_TRACE;

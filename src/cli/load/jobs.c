@@ -18,6 +18,13 @@ static void name_idle_file(const struct trace *trace, const char *name, struct r
                                          : warning->message)};
 }
 
+static void name_incomplete_file(const char *name, struct result *part)
+{
+    ARRAY_EACH (warning, &part->warnings)
+        if (strcmp(warning->code, "incomplete") == 0)
+            warning->message = names_format(&part->names, "%s: %s", name, warning->message);
+}
+
 /* The sources of one job, and for each what came of it. */
 struct parts {
     const struct sources *sources;
@@ -68,6 +75,7 @@ static struct error *load_part(const struct loader *loader, const struct source 
     ARRAY_EACH (device, &part->devices)
         device->file = names_keep(&part->names, name);
     name_idle_file(&trace, name, part);
+    name_incomplete_file(name, part);
     if (source->paths.count == 1)
         parts->captures[i] = capture_of(&trace);
     return NULL;
