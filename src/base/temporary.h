@@ -9,8 +9,7 @@
 
 #include "memory.h"
 
-/* Holds signals back until the end of the block, so that making a thing and noting it is one step.
- */
+/* Holds signals back to the block's end, so that making a thing and noting it is one step. */
 #define HOLD_SIGNALS CLEANUP(signals_resume) sigset_t held_ = signals_hold()
 sigset_t signals_hold(void);
 void signals_resume(const sigset_t *before);
@@ -18,6 +17,7 @@ void signals_resume(const sigset_t *before);
 /* The string stays the caller's, and must last until the same pointer is kept or removed. */
 void temporary_add(const char *path);
 void temporary_keep(const char *path);
+
 /* Leaves a path that was kept. */
 void temporary_remove(const char *path);
 

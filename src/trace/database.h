@@ -1,7 +1,6 @@
 /*
- * Reading an SQLite file that someone else made. It is read as committed, and nothing in it can
- * run: views, triggers and virtual tables are not used, so every scan ends. Columns are taken by
- * name.
+ * Reading an SQLite file that someone else made, as it was committed. Nothing in it can run: views,
+ * triggers and virtual tables are not used, so every scan ends. Columns are taken by name.
  */
 #ifndef GPUGAP_TRACE_DATABASE_H
 #define GPUGAP_TRACE_DATABASE_H
