@@ -1,0 +1,151 @@
+"""What ten times the size costs, for runs of awkward shapes. Needs no GPU.
+
+PYTHONPATH=tests python3 tests/bench/scaling.py [SHAPE...]
+
+It prints the ratio of CPU times for each shape, format and verb, and fails if one is over the target.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
+
+import shapes
+from made_up import WRITERS, Run
+
+from harness import GPUGAP
+
+GROWTH, TARGET = 10, 12
+
+# A word may name the input as {trace}, and a file to write as {out}.
+VERBS = {
+    "text": ["report", "{trace}"],
+    "html": ["report", "{trace}", "--format", "html"],
+    "gaps": ["gaps", "{trace}"],
+    "check": ["check", "{trace}", "--rule", "count sync <= 0"],
+    "perfetto": ["export", "{trace}", "--format", "perfetto", "-o", "{out}"],
+    "folded": ["export", "{trace}", "--format", "folded", "-o", "{out}"],
+    "sqlite": ["export", "{trace}", "--format", "sqlite", "-o", "{out}"],
+}
+ANALYSES = "text html gaps check perfetto folded"
+
+
+class Shape(NamedTuple):
+    """The first format gets all the verbs. The others differ only in their reader, and get one."""
+
+    name: str
+    make: Callable[[int], Run]
+    size: int
+    formats: str
+    verbs: str = " ".join(VERBS)
+    options: tuple[str, ...] = ()
+
+
+WINDOWS = ("--range", "request")
+SHAPES = [
+    Shape("plain-loop", shapes.plain_loop, 8000, "store pytorch nsys spool xla"),
+    Shape("request-threads", shapes.request_threads, 6000, "store pytorch nsys spool xla"),
+    Shape("slow-threads", shapes.slow_threads, 5000, "store pytorch"),
+    Shape("marked-threads", shapes.marked_threads, 5000, "store nsys spool"),
+    Shape("sampled-threads", shapes.sampled_threads, 5000, "store pytorch nsys spool"),
+    Shape("thread-pool", shapes.thread_pool, 4000, "store pytorch nsys"),
+    Shape("sync-waiters", shapes.waiters, 3000, "store pytorch"),
+    Shape("event-waiters", shapes.event_waiters, 3000, "store nsys"),
+    Shape("lock-waiters", shapes.lock_waiters, 3000, "store nsys"),
+    Shape("open-ranges", shapes.open_ranges, 6000, "store nsys spool"),
+    Shape("distinct-open-ranges", shapes.distinct_open_ranges, 5000, "store nsys"),
+    Shape("overlapping-ranges", shapes.overlapping_ranges, 6000, "nsys pytorch spool"),
+    Shape("nested-ranges", shapes.nested_ranges, 6000, "store xla"),
+    Shape("nested-functions", shapes.nested_functions, 5000, "xla pytorch"),
+    Shape("request-streams", shapes.request_streams, 5000, "store pytorch nsys spool"),
+    Shape("request-events", shapes.request_events, 5000, "store nsys"),
+    Shape("distinct-names", shapes.distinct_names, 2000, "store pytorch nsys spool xla"),
+    Shape("windows", shapes.marked_threads, 5000, "store", ANALYSES, WINDOWS),
+    Shape("windows-and-waiters", shapes.waiters, 3000, "store", ANALYSES, WINDOWS),
+    Shape("device-processes", shapes.device_processes, 30, "store pytorch nsys spool"),
+    Shape("device-windows", shapes.device_processes, 30, "store", ANALYSES, WINDOWS),
+    Shape("sharing-processes", shapes.sharing_processes, 250, "store nsys spool"),
+    Shape("device-threads", shapes.device_threads, 30, "store pytorch xla"),
+    Shape("one-feeder", shapes.one_feeder, 3, "store"),
+    Shape("files", shapes.device_processes, 25, "files", "text html gaps check"),
+]
+
+
+def cpu_seconds(command: list[str], limit: int) -> float:
+    """User and system time. The command is stopped at the limit, which is then returned."""
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    resource.prlimit(child.pid, resource.RLIMIT_CPU, (limit, limit))
+    _, status, usage = os.wait4(child.pid, 0)
+    seconds = usage.ru_utime + usage.ru_stime
+    if os.WIFSIGNALED(status) and seconds > limit - 1:
+        return limit
+    assert os.waitstatus_to_exitcode(status) in ((0, 1, 3) if "check" in command else (0,)), command
+    return seconds
+
+
+def measure(words: list[str], traces: list[Path], settings: argparse.Namespace) -> list[float]:
+    """The least time on each trace, run in turn: a shared machine only ever adds time."""
+    out, times = traces[0].with_name(f"out-{os.getpid()}"), [float("inf")] * len(traces)
+    for _ in range(settings.runs):
+        for index, trace in enumerate(traces):
+            command = [settings.gpugap, *(word.format(trace=trace, out=out) for word in words)]
+            times[index] = min(times[index], cpu_seconds(command, settings.limit))
+            out.unlink(missing_ok=True)
+    return times
+
+
+def generate(shape: Shape, form: str, folder: Path) -> list[Path]:
+    paths = {
+        size: folder / f"{shape.make.__name__}-{size}-{form}"
+        for size in (shape.size, GROWTH * shape.size)
+    }
+    for size, path in paths.items():
+        if not path.exists():
+            WRITERS[form](shape.make(size), path)
+    return list(paths.values())
+
+
+def run_shape(shape: Shape, folder: Path, settings: argparse.Namespace) -> bool:
+    """Prints a row for each format, and returns whether all meet the target."""
+    is_linear = True
+    for index, form in enumerate(shape.formats.split()):
+        traces, cells = generate(shape, form, folder), []
+        for verb in shape.verbs.split()[: 1 if index else None]:
+            if fnmatch(verb, settings.verb):
+                small, large = measure([*VERBS[verb], *shape.options], traces, settings)
+                stopped = ">" if large >= settings.limit else ""
+                cells.append(f"{verb} {stopped}{large / small:.1f} ({small * 1000:.0f} ms)")
+                is_linear &= large <= TARGET * small and not stopped
+        print(f"{shape.name:21}{form:8}", "  ".join(cells), flush=True)
+    return is_linear
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shapes", nargs="*", default=["*"], help="names or globs")
+    parser.add_argument("--verb", default="*", help="a name or a glob")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--limit", type=int, default=30, help="CPU seconds for one command")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the inputs for reuse")
+    parser.add_argument("--gpugap", default=str(GPUGAP), help="another build to measure")
+    settings = parser.parse_args()
+    over = []
+    for shape in SHAPES:
+        if any(fnmatch(shape.name, wanted) for wanted in settings.shapes):
+            with tempfile.TemporaryDirectory() as name:
+                folder = settings.keep or Path(name)
+                folder.mkdir(exist_ok=True)
+                if not run_shape(shape, folder, settings):
+                    over.append(shape.name)
+    if over:
+        sys.exit(f"over {TARGET} times: {', '.join(over)}")
+
+
+if __name__ == "__main__":
+    main()
