@@ -1,6 +1,7 @@
 /*
  * trace_finish: puts rows in order, sets the unusable ones aside, and joins records to their calls.
  */
+#include "overheads.h"
 #include "src/base/sort.h"
 #include "stacks.h"
 
@@ -369,26 +370,6 @@ static void join_to_calls(struct trace *trace)
     ARRAY_SORT(&trace->links, compare_links, NULL);
 }
 
-/*
- * Some tools do not say which thread an overhead was on. It is that of the tightest call around it.
- */
-static void place_overhead(const struct trace *trace, struct overhead *overhead)
-{
-    uint32_t process = trace->threads.items[overhead->thread].process;
-    const struct call *best = NULL;
-    for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
-        uint32_t found = trace_call_begun_by(trace, thread, overhead->start);
-        if (found == NONE || trace->threads.items[thread].process != process)
-            continue;
-        const struct call *call = &trace->calls.items[found];
-        if (call->end >= overhead->end &&
-            (!best || call->end - call->start < best->end - best->start))
-            best = call;
-    }
-    if (best)
-        overhead->thread = best->thread;
-}
-
 void trace_finish(struct trace *trace)
 {
     ARRAY_EACH (thread, &trace->threads)
@@ -397,11 +378,9 @@ void trace_finish(struct trace *trace)
     order_calls(trace);
     order_ranges(trace);
     trace_order_samples(trace);
-    ARRAY_EACH (overhead, &trace->overheads) {
+    ARRAY_EACH (overhead, &trace->overheads)
         clamp_times(&overhead->start, &overhead->end);
-        if (trace->threads.items[overhead->thread].tid == 0)
-            place_overhead(trace, overhead);
-    }
+    overheads_place(trace);
     ARRAY_SORT(&trace->overheads, compare_overheads, NULL);
     join_to_calls(trace);
 }

@@ -34,11 +34,17 @@ void trace_deinit(struct trace *trace)
         array_deinit(arrays[i]);
 }
 
+static bool has_process(const struct trace *trace, int64_t pid, int64_t instance)
+{
+    const int64_t key[] = {pid, instance};
+    return TABLE_FIND(&trace->processes, &key) != NONE;
+}
+
 uint32_t trace_new_process(struct trace *trace, int64_t pid)
 {
-    int64_t key[] = {pid, 0};
-    while (TABLE_FIND(&trace->processes, &key) != NONE)
-        key[1]++;
+    int64_t instance = 0;
+    SKIP_WHILE(instance, (int64_t)trace->processes.count, has_process(trace, pid, at));
+    const int64_t key[] = {pid, instance};
     TABLE_ROW(&trace->processes, &key)->rank = -1;
     return (uint32_t)trace->processes.count - 1;
 }
