@@ -5,14 +5,29 @@
 #include "collectors/spool_format.h"
 #include "src/trace/trace.h"
 
+/* What an edge that ends a range names: an id, or for a pushed range its thread and domain. */
+struct range_key {
+    uint64_t id;
+    uint32_t thread, domain;
+};
+
 struct open_range {
     struct range range;
-    uint64_t id; /* 0 for a pushed range */
+    uint64_t id;    /* 0 for a pushed range */
+    uint32_t outer; /* the one before it with the same key, + 1 */
+    bool has_ended;
+};
+
+struct innermost_range {
+    struct range_key key;
+    uint32_t open; /* + 1 */
 };
 
 /* All zeros is empty. */
 struct spool_ranges {
-    ARRAY(struct open_range) open;
+    ARRAY(struct open_range) open; /* also some that have ended since the last sweep */
+    TABLE(struct innermost_range) innermost;
+    size_t ended;
     /* Ranges that ended before CUDA started. After a fork they may turn out to be the parent's. */
     ARRAY(struct range) early;
     bool settled;

@@ -121,6 +121,7 @@ static void read_operation(struct spool_reader *reader, const struct spool_opera
             row->name = demangle_name(&trace->names, text_of(reader, record->name));
         type = (struct operation_type){.kind = OP_KERNEL, .name = row->name};
     }
+    size_t known = trace->streams.count;
     *ARRAY_PUSH(&trace->operations) = (struct operation){
         .start = (int64_t)record->start,
         .end = record->start ? (int64_t)record->end : 0,
@@ -128,6 +129,8 @@ static void read_operation(struct spool_reader *reader, const struct spool_opera
         .correlation = record->correlation,
         .stream = trace_stream(trace, reader->process, record->device, record->stream),
         .type = trace_type(trace, type)};
+    if (trace->streams.count > known)
+        *ARRAY_PUSH(&reader->streams) = (uint32_t)known;
 }
 
 static uint32_t range_name(struct spool_reader *reader, uint64_t id)
@@ -360,9 +363,9 @@ static void place_streams(struct spool_reader *reader)
                                 (int32_t)record->id,
                                 (int32_t)record->multiprocessors,
                                 (int32_t)record->compute_major};
-        ARRAY_EACH (stream, &trace->streams)
-            if (stream->process == reader->process && stream->ordinal == device.id)
-                stream->device = trace_device(trace, device);
+        ARRAY_EACH (stream, &reader->streams)
+            if (trace->streams.items[*stream].ordinal == device.id)
+                trace->streams.items[*stream].device = trace_device(trace, device);
     }
 }
 
@@ -388,4 +391,5 @@ void spool_reader_finish(struct spool_reader *reader)
     table_deinit(&reader->kernel_names);
     table_deinit(&reader->range_names);
     array_deinit(&reader->devices);
+    array_deinit(&reader->streams);
 }

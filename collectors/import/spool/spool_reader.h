@@ -29,6 +29,7 @@ struct spool_reader {
     TABLE(struct spool_api_row) apis;
     TABLE(struct spool_name_row) kernel_names, range_names;
     ARRAY(struct spool_device) devices;
+    ARRAY(uint32_t) streams; /* the trace's that are this process's */
     struct spool_clock last_clock;
 };
 
