@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "escape.h"
+#include "src/base/sort.h"
 
 /* The format has no way to quote its separator. */
 static void put_frame(const char *name, FILE *out)
@@ -33,16 +34,26 @@ static void put_stack(const struct result *result, const struct host_stack *row,
     fprintf(out, "[%s] %" PRId64 "\n", state_names[row->state], row->idle_ns);
 }
 
+COMPARE(by_device, struct host_stack)
+{
+    ORDER_BY(a->device, b->device);
+    return 0;
+}
+
 void folded_write(const struct result *result, FILE *out)
 {
+    CLEANUP(array_deinit) ARRAY(struct host_stack) rows = {0};
+    ARRAY_EACH (row, &result->host)
+        *ARRAY_PUSH(&rows) = *row;
+    ARRAY_SORT(&rows, by_device, NULL);
+    size_t next = 0;
     for (int64_t device = 0; device < (int64_t)result->devices.count; device++) {
         struct host_stack rest = {device, STATE_UNSEEN,
                                   result->devices.items[device].causes[CAUSE_HOST]};
-        ARRAY_EACH (row, &result->host)
-            if (row->device == device) {
-                put_stack(result, row, out);
-                rest.idle_ns -= row->idle_ns;
-            }
+        for (; next < rows.count && rows.items[next].device == device; next++) {
+            put_stack(result, &rows.items[next], out);
+            rest.idle_ns -= rows.items[next].idle_ns;
+        }
         if (rest.idle_ns > 0)
             put_stack(result, &rest, out);
     }

@@ -37,6 +37,7 @@ struct builder {
     ARRAY(struct span) detailed; /* by start */
     int64_t grain;               /* events shorter than this are merged */
     size_t item_count, detailed_count, too_deep;
+    size_t hidden_tracks; /* once any are, events make no new track */
 };
 
 static bool is_detailed(const struct builder *builder, int64_t start, int64_t end)
@@ -50,7 +51,11 @@ static void add_event(struct builder *builder, enum track_kind kind, uint32_t ow
                       struct item item)
 {
     const uint32_t key[] = {kind, owner, depth};
-    struct track *track = TABLE_ROW(&builder->tracks, &key);
+    uint32_t row = builder->hidden_tracks ? TABLE_FIND(&builder->tracks, &key)
+                                          : TABLE_INTERN(&builder->tracks, &key);
+    if (row == NONE)
+        return;
+    struct track *track = &builder->tracks.items[row];
     track->events++;
     bool small = item.end - item.start < builder->grain;
     /* Each kind of track has its own share of the detail, so that one cannot use it all up. */
@@ -98,9 +103,10 @@ static void add_events(struct builder *builder)
 
 static void clear_tracks(struct builder *builder)
 {
-    ARRAY_EACH (track, &builder->tracks)
+    ARRAY_EACH (track, &builder->tracks) {
         array_deinit(&track->items);
-    table_deinit(&builder->tracks);
+        *track = (struct track){.key = track->key};
+    }
     builder->item_count = builder->detailed_count = builder->too_deep = 0;
 }
 
@@ -113,10 +119,12 @@ COMPARE(earliest_first, struct span)
 static void choose_detail(struct builder *builder, const struct result *result)
 {
     int64_t origin = builder->trace->facts.origin;
+    CLEANUP(table_deinit) TABLE(int64_t) worst = {0};
+    ARRAY_EACH (finding, &result->findings)
+        TABLE_INTERN(&worst, &finding->worst_gap_ns);
     ARRAY_EACH (gap, &result->gaps) {
-        bool wanted = gap - result->gaps.items < DETAILED_GAPS;
-        ARRAY_EACH (finding, &result->findings)
-            wanted |= finding->worst_gap_ns == gap->start_ns;
+        bool wanted =
+            gap - result->gaps.items < DETAILED_GAPS || TABLE_FIND(&worst, &gap->start_ns) != NONE;
         int64_t margin = min64(gap->duration_ns, 300000);
         if (wanted)
             *ARRAY_PUSH(&builder->detailed) =
@@ -130,6 +138,38 @@ COMPARE(busiest_first, struct track)
 {
     ORDER_BY(b->events, a->events);
     return 0;
+}
+
+static void keep_busiest(struct builder *builder)
+{
+    CLEANUP(table_deinit) TABLE(struct track) all = {.table = builder->tracks.table};
+    builder->tracks.table = (struct table){0};
+    ARRAY_SORT(&all, busiest_first, NULL);
+    ARRAY_EACH (track, &all)
+        if (builder->tracks.count < MOST_TRACKS) {
+            *TABLE_ROW(&builder->tracks, &track->key) = *track;
+        } else {
+            array_deinit(&track->items);
+            builder->hidden_tracks++;
+        }
+}
+
+/* Each try's count of items tells how much coarser the next must be. It ends, as the grain doubles.
+ */
+static void fill_tracks(struct builder *builder, int64_t window)
+{
+    add_events(builder);
+    keep_busiest(builder);
+    if (builder->hidden_tracks && builder->item_count > MOST_ITEMS) {
+        clear_tracks(builder);
+        add_events(builder);
+    }
+    while (builder->item_count > MOST_ITEMS && builder->grain < TIME_LIMIT / 64) {
+        int64_t excess = min64(32, (int64_t)(builder->item_count / MOST_ITEMS));
+        builder->grain = builder->grain ? builder->grain * (excess + 1) : window / MOST_ITEMS + 1;
+        clear_tracks(builder);
+        add_events(builder);
+    }
 }
 
 /* Streams, then each thread's ranges above its calls. */
@@ -211,25 +251,13 @@ void html_put_tracks(struct json_writer *json, const struct trace *trace,
 {
     struct builder builder = {.trace = trace};
     choose_detail(&builder, result);
-    /*
-     * Each try's count of items tells how much coarser the next must be. It ends, as the grain
-     * doubles.
-     */
-    for (add_events(&builder); builder.item_count > MOST_ITEMS && builder.grain < TIME_LIMIT / 64;
-         add_events(&builder)) {
-        int64_t excess = min64(32, (int64_t)(builder.item_count / MOST_ITEMS));
-        builder.grain = builder.grain ? builder.grain * (excess + 1)
-                                      : result->devices.items[0].window_ns / MOST_ITEMS + 1;
-        clear_tracks(&builder);
-    }
-    ARRAY_SORT(&builder.tracks, busiest_first, NULL);
-    size_t shown = builder.tracks.count < MOST_TRACKS ? builder.tracks.count : MOST_TRACKS;
-    sort_items(builder.tracks.items, shown, sizeof(struct track), display_order, NULL);
+    fill_tracks(&builder, result->devices.items[0].window_ns);
+    ARRAY_SORT(&builder.tracks, display_order, NULL);
 
     struct namer namer = {.trace = trace};
     json_open_array(json, "tracks");
-    for (size_t i = 0; i < shown; i++)
-        put_track(json, &builder.tracks.items[i], result, &namer);
+    ARRAY_EACH (track, &builder.tracks)
+        put_track(json, track, result, &namer);
     json_close_array(json);
     json_open_array(json, "names");
     for (uint32_t name = 0; name < names_count(&namer.names); name++)
@@ -239,11 +267,12 @@ void html_put_tracks(struct json_writer *json, const struct trace *trace,
     json_put_integer(json, "events",
                      (int64_t)(trace->operations.count + trace->calls.count + trace->ranges.count));
     json_put_integer(json, "grain_ns", builder.grain);
-    json_put_integer(json, "hidden_tracks", (int64_t)(builder.tracks.count - shown));
+    json_put_integer(json, "hidden_tracks", (int64_t)builder.hidden_tracks);
     json_put_integer(json, "hidden_ranges", (int64_t)builder.too_deep);
     json_close_object(json);
     names_deinit(&namer.names);
     table_deinit(&namer.known);
     clear_tracks(&builder);
+    table_deinit(&builder.tracks);
     array_deinit(&builder.detailed);
 }

@@ -1,24 +1,25 @@
 #include "perfetto.h"
 
 #include "json.h"
+#include "lanes.h"
 #include "src/base/progress.h"
 #include "src/trace/stacks.h"
 
 enum track_kind { TRACK_GAPS, TRACK_STREAM, TRACK_RANGES, TRACK_CALLS, TRACK_SAMPLES };
 
-/* Perfetto drops a slice that half overlaps another, so such a slice goes to a further lane. */
-struct lane {
+struct track {
     struct {
-        uint32_t kind, owner, number;
+        uint32_t kind, owner;
     } key;
-    ARRAY(int64_t) open_ends;
-    int64_t pid;
+    struct lanes lanes;
+    ARRAY(uint32_t) numbers; /* of its lanes, among those of all tracks */
 };
 
 struct exporter {
     const struct trace *trace;
     struct json_writer json;
-    TABLE(struct lane) lanes;
+    TABLE(struct track) tracks;
+    ARRAY(int64_t) pids; /* by lane, counted over all tracks */
     uint32_t *call_lanes;
 };
 
@@ -50,45 +51,40 @@ static int64_t tid_of_lane(const struct trace *trace, uint32_t lane)
     return pid_of_process(trace, (uint32_t)trace->processes.count) + lane;
 }
 
-static void name_lane(struct exporter *exporter, uint32_t index)
+static void add_lane(struct exporter *exporter, struct track *track)
 {
     const struct trace *trace = exporter->trace;
-    struct lane *lane = &exporter->lanes.items[index];
-    uint32_t owner = lane->key.owner;
+    uint32_t owner = track->key.owner, lane = (uint32_t)exporter->pids.count;
+    int64_t pid;
     TEXT(name);
-    if (lane->key.kind == TRACK_GAPS) {
-        lane->pid = 1 + owner;
+    if (track->key.kind == TRACK_GAPS) {
+        pid = 1 + owner;
         text_add(&name, "gaps");
-    } else if (lane->key.kind == TRACK_STREAM) {
-        lane->pid = 1 + trace->streams.items[owner].device;
+    } else if (track->key.kind == TRACK_STREAM) {
+        pid = 1 + trace->streams.items[owner].device;
         text_format(&name, "stream %u", trace->streams.items[owner].id);
     } else {
-        lane->pid = pid_of_process(trace, trace->threads.items[owner].process);
+        pid = pid_of_process(trace, trace->threads.items[owner].process);
         text_format(&name, "thread %lld %s", (long long)trace->threads.items[owner].tid,
-                    lane->key.kind == TRACK_CALLS    ? "calls"
-                    : lane->key.kind == TRACK_RANGES ? "ranges"
-                                                     : "samples");
+                    track->key.kind == TRACK_CALLS    ? "calls"
+                    : track->key.kind == TRACK_RANGES ? "ranges"
+                                                      : "samples");
     }
-    put_metadata(exporter, "thread_name", lane->pid, tid_of_lane(trace, index), name.data);
+    put_metadata(exporter, "thread_name", pid, tid_of_lane(trace, lane), name.data);
+    *ARRAY_PUSH(&track->numbers) = lane;
+    *ARRAY_PUSH(&exporter->pids) = pid;
 }
 
+/* Perfetto drops a slice that half overlaps another, so such a slice goes to a further lane. */
 static uint32_t find_lane(struct exporter *exporter, enum track_kind kind, uint32_t owner,
                           int64_t start, int64_t end)
 {
-    for (uint32_t number = 0;; number++) {
-        const uint32_t key[] = {kind, owner, number};
-        uint32_t index = TABLE_INTERN(&exporter->lanes, &key);
-        struct lane *lane = &exporter->lanes.items[index];
-        if (!lane->pid)
-            name_lane(exporter, index);
-        while (lane->open_ends.count && *ARRAY_LAST(&lane->open_ends) <= start)
-            lane->open_ends.count--;
-        if (lane->open_ends.count == 0 ||
-            (kind == TRACK_RANGES && end <= *ARRAY_LAST(&lane->open_ends))) {
-            *ARRAY_PUSH(&lane->open_ends) = end;
-            return index;
-        }
-    }
+    const uint32_t key[] = {kind, owner};
+    struct track *track = TABLE_ROW(&exporter->tracks, &key);
+    uint32_t lane = lanes_place(&track->lanes, start, end, kind == TRACK_RANGES);
+    if (lane == track->numbers.count)
+        add_lane(exporter, track);
+    return track->numbers.items[lane];
 }
 
 /* Leaves the event open, for more members. */
@@ -102,7 +98,7 @@ static void open_event(struct exporter *exporter, const char *phase, const char 
         json_put_string(json, "cat", category);
         json_put_string(json, "name", name[0] ? name : "(unnamed)");
     }
-    json_put_integer(json, "pid", exporter->lanes.items[lane].pid);
+    json_put_integer(json, "pid", exporter->pids.items[lane]);
     json_put_integer(json, "tid", tid_of_lane(exporter->trace, lane));
     json_put_thousandths(json, "ts", time - exporter->trace->facts.origin);
 }
@@ -324,7 +320,10 @@ void perfetto_write(const struct trace *trace, const struct result *result, FILE
     put_operations(&exporter);
     json_close_array(&exporter.json);
     json_close_object(&exporter.json);
-    ARRAY_EACH (lane, &exporter.lanes)
-        array_deinit(&lane->open_ends);
-    table_deinit(&exporter.lanes);
+    ARRAY_EACH (track, &exporter.tracks) {
+        lanes_deinit(&track->lanes);
+        array_deinit(&track->numbers);
+    }
+    table_deinit(&exporter.tracks);
+    array_deinit(&exporter.pids);
 }

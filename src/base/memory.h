@@ -24,6 +24,15 @@ __attribute__((returns_nonnull)) char *copy_string(const char *string);
 void free_pointee(void *pointer);
 #define OWNED CLEANUP(free_pointee)
 
+/*
+ * Zeroed too, but it costs only the pages that are touched: for an array that has a place for each
+ * of a trace's rows, where few are used. Only free_sparse releases it, and takes NULL too.
+ */
+__attribute__((returns_nonnull)) void *allocate_sparse(size_t count, size_t size);
+void free_sparse(void *block);
+void free_sparse_pointee(void *pointer);
+#define SPARSE CLEANUP(free_sparse_pointee)
+
 struct array {
     void *items;
     size_t count, capacity;
