@@ -21,11 +21,12 @@ enum {
 static const struct process *owner_of(const struct timeline *timeline)
 {
     const struct process *owner = NULL;
-    ARRAY_EACH (process, &timeline->trace->processes)
-        if (timeline->uses_device[process - timeline->trace->processes.items] &&
-            (!owner || (uint32_t)process->rank < (uint32_t)owner->rank ||
-             (process->rank == owner->rank && process->pid < owner->pid)))
+    ARRAY_EACH (row, &timeline->processes->rows) {
+        const struct process *process = &timeline->trace->processes.items[*row];
+        if (!owner || (uint32_t)process->rank < (uint32_t)owner->rank ||
+            (process->rank == owner->rank && process->pid < owner->pid))
             owner = process;
+    }
     return owner;
 }
 
@@ -181,10 +182,12 @@ static void keep_worst_gaps(const struct ledger *ledger, const struct finding *f
 
 static void tally_calls(struct tally *tally, const struct model *model)
 {
-    ARRAY_EACH (thread, &model->trace->threads)
-        for (uint32_t call = thread->first_call;
-             call < thread->end_call && model->timeline->uses_device[thread->process]; call++)
+    EACH_THREAD (thread, model->trace, &model->timeline->threads)
+        for (uint32_t call = thread->first_call; call < thread->end_call; call++)
             tally_add_call(tally, call, model->facts[call] & FACT_IN_WINDOW);
+    ARRAY_EACH (call, &model->schedule.borrowed.rows)
+        if (model->facts[*call] & FACT_IN_WINDOW)
+            tally_add_borrowed(tally, *call);
 }
 
 static void analyze_window(const struct timeline *timeline, const struct iterations *iterations,
@@ -218,12 +221,12 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
         mark_steps(iterations, timeline->trace->facts.origin, result);
     tally_report(&tally, options->with_all_sites, index, result);
     host_report(&ledger.profile, options->with_all_stacks, index, result);
+    size_t first_finding = result->findings.count;
     if (!options->without_findings)
         choose_fixes(&model, &proposals, &ledger, index, result);
     device->healthy = device->healthy && !device_has_large_saving(result, index);
-    ARRAY_EACH (finding, &result->findings)
-        if (finding->device == index)
-            keep_worst_gaps(&ledger, finding, &longest);
+    for (size_t i = first_finding; i < result->findings.count; i++)
+        keep_worst_gaps(&ledger, &result->findings.items[i], &longest);
     gap_list_report(&longest, &attribution, index, result);
     warn_about_device(&attribution, &ledger.profile, device, result);
 }
@@ -301,7 +304,7 @@ struct error *analyze(const struct trace *trace, const struct analysis_options *
     if (window->range && trace->operations.count)
         TRY(window_check_range(&host.ranges, window->range));
     if (window->step && trace->operations.count)
-        TRY(step_option_check(&host.ranges, window->step));
+        TRY(step_option_match(&host, window->step));
     if (window->device >= 0 && trace->operations.count)
         TRY(check_device(trace, window->device));
     summarise(trace, window, result);
@@ -316,10 +319,9 @@ struct error *analyze(const struct trace *trace, const struct analysis_options *
         CLEANUP(timeline_deinit) struct timeline timeline;
         timeline_init(&timeline, &host, &trace->operations.items[first], end - first);
         analyze_device(&timeline, options, result);
-        for (size_t process = 0; process < trace->processes.count && timeline.window.list.count;
-             process++)
-            if (timeline.uses_device[process] && device_of[process] < 0)
-                device_of[process] = (int64_t)result->devices.count - 1;
+        ARRAY_EACH (process, &timeline.processes->rows)
+            if (timeline.window.list.count && device_of[*process] < 0)
+                device_of[*process] = (int64_t)result->devices.count - 1;
     }
     if (result->devices.count == 0 && trace->operations.count)
         return error_create(

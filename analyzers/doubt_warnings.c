@@ -41,7 +41,7 @@ static void warn_about_records(const struct timeline *timeline, const struct dev
 /* Work from before the recording comes first in its stream; later work has lost its call. */
 static bool lacks_calls(const struct timeline *timeline, const struct device_result *device)
 {
-    OWNED bool *has_launch = allocate(timeline->trace->streams.count, sizeof *has_launch);
+    SPARSE bool *has_launch = allocate_sparse(timeline->trace->streams.count, sizeof *has_launch);
     int64_t launched = 0, before = 0, after = 0;
     for (const struct operation *operation = timeline->operations;
          operation < timeline->operations + timeline->count; operation++) {

@@ -20,7 +20,7 @@ analyzers_sources = files(
   'timeline/intervals.c', 'timeline/missing_work.c', 'timeline/process_facts.c',
   'timeline/range_index.c', 'timeline/sample_index.c', 'timeline/schedule.c',
   'timeline/stack_index.c', 'timeline/stream_holds.c', 'timeline/timeline.c', 'timeline/vendor.c',
-  'timeline/window.c', 'timeline/work.c',
+  'timeline/window.c', 'timeline/work.c', 'timeline/device_index.c', 'timeline/slow_calls.c',
   'timeline/steps/cut.c', 'timeline/steps/iterations.c', 'timeline/steps/loop_ranges.c',
   'timeline/steps/loop_tuning.c',
   'timeline/steps/loop_work.c', 'timeline/steps/period.c', 'timeline/steps/step_option.c')

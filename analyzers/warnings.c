@@ -33,9 +33,9 @@ static void warn_about_unseen_code(const struct host_profile *profile,
             work[is_named] += share->idle;
     }
     bool has_advice = false;
-    ARRAY_EACH (finding, &result->findings)
-        has_advice |= &result->devices.items[finding->device] == device &&
-                      strcmp(finding->fix, "overlap-host-work") == 0;
+    for (size_t i = result->findings.count;
+         i-- > 0 && &result->devices.items[result->findings.items[i].device] == device;)
+        has_advice |= strcmp(result->findings.items[i].fix, "overlap-host-work") == 0;
     if (!(has_advice && work[0] >= work[1]) &&
         !(unnamed * 2 > device->causes[CAUSE_HOST] && is_notable(unnamed, device->window_ns)))
         return;

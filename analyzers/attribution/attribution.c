@@ -7,7 +7,7 @@ void attribution_init(struct attribution *attribution, const struct timeline *ti
 {
     const struct trace *trace = timeline->trace;
     *attribution = (struct attribution){
-        .timeline = timeline, .cursors = allocate(trace->threads.count, sizeof(uint32_t))};
+        .timeline = timeline, .cursors = allocate_sparse(trace->threads.count, sizeof(uint32_t))};
     clock_offsets_init(&attribution->offsets, timeline);
     stream_holds_init(&attribution->holds, timeline);
     dispatch_learn(&attribution->dispatch, timeline, &attribution->holds, &attribution->offsets);
@@ -22,7 +22,7 @@ void attribution_deinit(struct attribution *attribution)
     clock_offsets_deinit(&attribution->offsets);
     stream_holds_deinit(&attribution->holds);
     intervals_deinit(&attribution->losses);
-    free(attribution->cursors);
+    free_sparse(attribution->cursors);
     array_deinit(&attribution->gap.pieces);
 }
 
@@ -132,7 +132,7 @@ static const char *queued_reason(const struct attribution *attribution, struct s
         return attribution->timeline->count < trace->operations.count
                    ? "an event, probably on another device"
                    : "an event that its stream waited for";
-    return attribution->timeline->process_count > 1
+    return timeline_is_shared(attribution->timeline)
                ? "a switch between processes on this GPU"
                : "the driver, or a process on this GPU that was not traced";
 }

@@ -40,6 +40,19 @@ static void count_call(struct tally *tally, const struct call *call, struct usag
     usage->busy += timeline_busy_in(tally->timeline, &tally->busy, call->start, call->end);
 }
 
+static void count_nested_calls(struct tally *tally, uint32_t thread)
+{
+    const struct trace *trace = tally->timeline->trace;
+    const struct call *calls = trace->nested_calls.items;
+    size_t next = 0;
+    SKIP_WHILE(next, trace->nested_calls.count, calls[at].thread < thread);
+    for (; next < trace->nested_calls.count && calls[next].thread == thread; next++)
+        if (intervals_touch(&tally->timeline->window, calls[next].start, calls[next].end)) {
+            uint32_t row = usage_for(tally, &calls[next], 0);
+            count_call(tally, &calls[next], &tally->usages.items[row]);
+        }
+}
+
 void tally_init(struct tally *tally, const struct timeline *timeline,
                 const struct iterations *iterations, const uint32_t *groups)
 {
@@ -49,14 +62,10 @@ void tally_init(struct tally *tally, const struct timeline *timeline,
         .iterations = iterations,
         .groups = groups,
         .range_idle = allocate(names_count(&timeline->host->ranges.labels), sizeof(int64_t)),
-        .usage_of = allocate(trace->calls.count, sizeof(uint32_t)),
+        .usage_of = allocate_sparse(trace->calls.count, sizeof(uint32_t)),
         .range_thread = NONE};
-    ARRAY_EACH (call, &trace->nested_calls)
-        if (timeline->uses_device[call_process(trace, call)] &&
-            intervals_touch(&timeline->window, call->start, call->end)) {
-            uint32_t row = usage_for(tally, call, 0);
-            count_call(tally, call, &tally->usages.items[row]);
-        }
+    ARRAY_EACH (thread, &timeline->threads.rows)
+        count_nested_calls(tally, *thread);
 }
 
 void tally_add_call(struct tally *tally, uint32_t call, bool in_window)
@@ -71,9 +80,17 @@ void tally_add_call(struct tally *tally, uint32_t call, bool in_window)
         usage_of_call(tally, call)->measured_count++;
 }
 
+void tally_add_borrowed(struct tally *tally, uint32_t call)
+{
+    struct usage *usage = usage_of_call(tally, call);
+    usage->borrowed++;
+    usage->measured_borrowed += interval_holds(tally->iterations->measured_on_host,
+                                               tally->timeline->trace->calls.items[call].start);
+}
+
 void tally_close(struct tally *tally)
 {
-    free(tally->usage_of);
+    free_sparse(tally->usage_of);
     tally->usage_of = NULL;
 }
 

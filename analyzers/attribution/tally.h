@@ -13,6 +13,7 @@ struct usage {
     } key;
     int64_t count, measured_count; /* in the window; in the measured iterations */
     int64_t total, busy, idle, drains, exposed;
+    uint32_t borrowed, measured_borrowed; /* the counts for other devices' threads, kept apart */
 };
 
 struct host_usage {
@@ -43,8 +44,11 @@ void tally_init(struct tally *tally, const struct timeline *timeline,
                 const struct iterations *iterations, const uint32_t *groups);
 void tally_deinit(struct tally *tally);
 
-/* Each call of the device's processes is offered once, in order of index, before any gap. */
+/* Each call of the device's threads is offered once, in order of index, before any gap. */
 void tally_add_call(struct tally *tally, uint32_t call, bool in_window);
+
+/* For a call in the window that the schedule borrows. */
+void tally_add_borrowed(struct tally *tally, uint32_t call);
 
 /* The call's row in `usages`. Until tally_close. */
 uint32_t tally_usage_of(struct tally *tally, uint32_t call);

@@ -35,8 +35,8 @@ struct pair {
 static bool stands_alone(const struct chooser *chooser)
 {
     const struct timeline *timeline = chooser->model->timeline;
-    ARRAY_EACH (stream, &timeline->trace->streams)
-        if (stream->device != timeline->device && timeline->uses_device[stream->process])
+    ARRAY_EACH (process, &timeline->processes->rows)
+        if (timeline->host->users.processes[*process].device_count > 1)
             return false;
     return !is_worthwhile(chooser->device->comm_only_ns, &chooser->scopes[WHOLE_WINDOW]);
 }

@@ -22,13 +22,44 @@ static bool is_at(const struct brief *brief, const char *package, const char *na
             is_among(range, names));
 }
 
-static bool uses(const struct brief *brief, const char *package, const char *functions)
+/* The answer is the same for every finding of every device. The strings must be literals. */
+static bool ask_trace(const struct brief *brief, struct trace_question question)
 {
-    const struct trace *trace = trace_of(brief);
-    ARRAY_EACH (frame, &trace->frames)
-        if (frame_is_among(trace, frame, package, functions))
+    struct host_index *host = brief->trial->model->timeline->host;
+    size_t known = host->answers.count;
+    struct trace_answer *answer = TABLE_ROW(&host->answers, &question);
+    if (host->answers.count > known)
+        answer->holds = question.ask(host, &question);
+    return answer->holds;
+}
+
+static bool has_frame(const struct host_index *host, const struct trace_question *question)
+{
+    ARRAY_EACH (frame, &host->trace->frames)
+        if (frame_is_among(host->trace, frame, question->package, question->names))
             return true;
     return false;
+}
+
+static bool has_kernel(const struct host_index *host, const struct trace_question *question)
+{
+    ARRAY_EACH (type, &host->trace->types)
+        if (vendor_kernel_matches(question->names, trace_name(host->trace, type->name)))
+            return true;
+    return false;
+}
+
+static bool has_label(const struct host_index *host, const struct trace_question *question)
+{
+    for (uint32_t label = 1; label < names_count(&host->ranges.labels); label++)
+        if (is_among(range_label(&host->ranges, label), question->names))
+            return true;
+    return false;
+}
+
+static bool uses(const struct brief *brief, const char *package, const char *functions)
+{
+    return ask_trace(brief, (struct trace_question){has_frame, package, functions});
 }
 
 static bool calls(const struct brief *brief, const char *names)
@@ -41,19 +72,13 @@ static bool calls(const struct brief *brief, const char *names)
 
 static bool runs(const struct brief *brief, const char *glob)
 {
-    ARRAY_EACH (type, &trace_of(brief)->types)
-        if (vendor_kernel_matches(glob, trace_name(trace_of(brief), type->name)))
-            return true;
-    return false;
+    return ask_trace(brief, (struct trace_question){has_kernel, .names = glob});
 }
 
 static bool marks(const struct brief *brief, const char *names)
 {
-    const struct names *labels = &brief->trial->model->timeline->host->ranges.labels;
-    for (uint32_t label = 1; label < names_count(labels); label++)
-        if (is_among(names_get(labels, label), names))
-            return true;
-    return uses(brief, "", names);
+    return ask_trace(brief, (struct trace_question){has_label, .names = names}) ||
+           uses(brief, "", names);
 }
 
 static bool is_true(const struct clue *clue, const struct brief *brief)
@@ -119,10 +144,7 @@ bool has_loader(const struct brief *brief)
 
 bool pool_is_known(const struct brief *brief)
 {
-    ARRAY_EACH (allocation, &trace_of(brief)->allocations)
-        if (allocation->release_threshold >= 0)
-            return true;
-    return false;
+    return brief->trial->model->timeline->host->facts.has_pool;
 }
 
 bool pool_releases(const struct brief *brief)

@@ -253,6 +253,10 @@ void ledger_list(const struct ledger *ledger, size_t fix, enum part parts, struc
             usage->measured_count,
             usage->total,
             at < ledger->idle.count ? ledger->idle.items[at] : 0};
+        if (charge.idle && !charge.count) {
+            charge.count = charge.borrowed = usage->borrowed;
+            charge.measured_count += usage->measured_borrowed;
+        }
         if ((charge.edited || charge.idle) && (parts >> steady & 1))
             *ARRAY_PUSH(&list->all) = charge;
     }

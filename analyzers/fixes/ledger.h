@@ -18,6 +18,7 @@ struct charge {
     bool edited;
     int64_t count, measured_count, total;
     int64_t idle;
+    int64_t borrowed; /* the part of `count` that other devices' threads made */
 };
 
 /* A fix's idle time, in one part. */

@@ -17,11 +17,23 @@ static unsigned edit(const struct sighting *sighting)
     return EDIT_DROP_CALL;
 }
 
+/* Of another device's thread only the calls that hold this one up are seen, and may all be frees.
+ */
+static bool holds_up_often(const struct trial *trial)
+{
+    enum { FEWEST_HOLDS = 3 };
+    int64_t holds = 0;
+    ARRAY_EACH (charge, &trial->charges.all)
+        holds += charge->borrowed;
+    return holds >= FEWEST_HOLDS && trial_is_spread(trial);
+}
+
 /* Allocations follow frees; or the loop allocates, and frees nothing. */
 static bool recurs(const struct trial *trial)
 {
-    return trial->repeats >= 2 || (trial->scope->is_loop && trial_is_spread(trial) &&
-                                   trial_loop_calls(trial, CALL_ALLOCATE));
+    return trial->repeats >= 2 || holds_up_often(trial) ||
+           (trial->scope->is_loop && trial_is_spread(trial) &&
+            trial_loop_calls(trial, CALL_ALLOCATE));
 }
 
 static void write_evidence(struct text *out, const struct brief *brief)

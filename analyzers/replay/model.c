@@ -52,23 +52,38 @@ static unsigned own_facts(const struct model *model, struct actor *actor, const 
     return 0;
 }
 
-static void find_facts(struct model *model)
+static void find_loading(struct model *model, uint32_t owner)
 {
     const struct trace *trace = model->trace;
-    OWNED struct actor *actors = allocate(trace->threads.count, sizeof *actors);
-    for (struct visit visit = {0}; schedule_next(&model->schedule, &visit);)
-        model->facts[visit.index] =
-            (uint8_t)(scope_facts(model, &visit) | own_facts(model, &actors[visit.actor], &visit));
-    ARRAY_EACH (inset, &model->timeline->host->insets) {
+    const struct host_index *host = model->timeline->host;
+    const struct thread *thread = &trace->threads.items[owner];
+    for (const struct inset *inset = host_next_inset(host, owner, INT64_MIN); inset;
+         inset = host_inset_after(host, inset)) {
         if (inset->cause != CAUSE_LOADING)
             continue;
-        const struct thread *thread = &trace->threads.items[inset->thread];
-        uint32_t call = trace_call_begun_by(trace, inset->thread, inset->start);
+        uint32_t call = trace_call_begun_by(trace, owner, inset->start);
         uint32_t next = call == NONE ? thread->first_call : call + 1;
         if (call != NONE && trace->calls.items[call].end > inset->start)
             model->facts[call] |= FACT_LOADS;
         else if (next < thread->end_call)
             model->facts[next] |= FACT_FOLLOWS_LOADING;
+    }
+}
+
+static void find_facts(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    SPARSE struct actor *actors = allocate_sparse(trace->threads.count, sizeof *actors);
+    for (struct visit visit = {0}; schedule_next(&model->schedule, &visit);)
+        model->facts[visit.index] =
+            (uint8_t)(scope_facts(model, &visit) | own_facts(model, &actors[visit.actor], &visit));
+    ARRAY_EACH (thread, &model->timeline->threads.rows)
+        find_loading(model, *thread);
+    ARRAY_EACH (index, &model->schedule.borrowed.rows) {
+        const struct call *call = &trace->calls.items[*index];
+        if (host_inset_time(model->timeline->host, call->thread, call->start, call->end,
+                            CAUSE_LOADING))
+            model->facts[*index] |= FACT_LOADS;
     }
 }
 
@@ -105,7 +120,7 @@ void model_init(struct model *model, const struct timeline *timeline,
     *model = (struct model){
         timeline->trace, timeline,
         iterations,      dispatch,
-        totals,          .facts = allocate(timeline->trace->calls.count, sizeof(uint8_t))};
+        totals,          .facts = allocate_sparse(timeline->trace->calls.count, sizeof(uint8_t))};
     schedule_init(&model->schedule, timeline);
     streams_init(&model->streams, &model->schedule);
     room_measure(&model->room, timeline);
@@ -118,6 +133,6 @@ void model_deinit(struct model *model)
 {
     schedule_deinit(&model->schedule);
     streams_deinit(&model->streams);
-    free(model->facts);
-    free(model->paced_by);
+    free_sparse(model->facts);
+    free_sparse(model->paced_by);
 }

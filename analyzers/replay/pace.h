@@ -9,8 +9,8 @@
 #include "analyzers/timeline/steps/iterations.h"
 
 /*
- * By call: the HOLDUP() that most of such a wait before it is, or 0. The caller frees it. NULL if
- * no producer sets the pace.
+ * By call: the HOLDUP() that most of such a wait before it is, or 0. The caller gives it to
+ * free_sparse. NULL if no producer sets the pace.
  */
 uint8_t *pace_find(const struct schedule *schedule, const struct iterations *iterations);
 

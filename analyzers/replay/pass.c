@@ -83,12 +83,12 @@ static void pass_deinit(struct pass *pass)
     table_deinit(&pass->streams);
     table_deinit(&pass->events);
     free(pass->edits);
-    free(pass->stream_states);
-    free(pass->actors);
-    free(pass->domains);
+    free_sparse(pass->stream_states);
+    free_sparse(pass->actors);
+    free_sparse(pass->domains);
     free(pass->turns);
     free(pass->loads);
-    free(pass->last_actors);
+    free_sparse(pass->last_actors);
 }
 
 void pass_run(struct pass *pass)
@@ -98,11 +98,11 @@ void pass_run(struct pass *pass)
     pass->has_doubts = model->room.several_streams || model->streams.threads_meet;
     pass->by_actor = pass->is_hopeful && model->streams.threads_meet;
     pass->edits = allocate(pass->plan->changes.count * pass->count, sizeof *pass->edits);
-    pass->stream_states = allocate(trace->streams.count, sizeof *pass->stream_states);
-    pass->actors = allocate(trace->threads.count, sizeof *pass->actors);
-    pass->domains = allocate(pass->by_actor ? trace->threads.count : trace->processes.count,
-                             sizeof *pass->domains);
-    pass->last_actors = allocate(trace->processes.count, sizeof *pass->last_actors);
+    pass->stream_states = allocate_sparse(trace->streams.count, sizeof *pass->stream_states);
+    pass->actors = allocate_sparse(trace->threads.count, sizeof *pass->actors);
+    pass->domains = allocate_sparse(pass->by_actor ? trace->threads.count : trace->processes.count,
+                                    sizeof *pass->domains);
+    pass->last_actors = allocate_sparse(trace->processes.count, sizeof *pass->last_actors);
     pass->turns = allocate(ENGINE_COUNT, sizeof *pass->turns);
     pass->loads = allocate(pass->is_hopeful ? LOAD_COUNT : 0, sizeof *pass->loads);
     pass->last_launcher = NONE;

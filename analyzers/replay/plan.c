@@ -14,7 +14,8 @@ static uint32_t intern_row(struct plan *plan, const uint32_t *row)
 
 void plan_init(struct plan *plan, const struct model *model, size_t change_count)
 {
-    *plan = (struct plan){change_count, allocate(model->trace->calls.count, sizeof(uint32_t))};
+    *plan =
+        (struct plan){change_count, allocate_sparse(model->trace->calls.count, sizeof(uint32_t))};
     /* The first rows have no edits, and their scopes for numbers. */
     for (uint32_t row[1 + MAX_CHANGES] = {0}; row[0] <= SCOPE_FACTS; row[0]++)
         intern_row(plan, row);
@@ -24,7 +25,7 @@ void plan_init(struct plan *plan, const struct model *model, size_t change_count
 
 void plan_deinit(struct plan *plan)
 {
-    free(plan->row_of);
+    free_sparse(plan->row_of);
     table_deinit(&plan->rows);
     array_deinit(&plan->changes);
     table_deinit(&plan->moves);

@@ -88,8 +88,8 @@ void room_measure(struct room *room, const struct timeline *timeline)
     if (!room->several_streams)
         return;
     OWNED struct sweep *sweeps = allocate(ENGINE_COUNT, sizeof *sweeps);
-    OWNED double(*largest)[ENGINE_COUNT] =
-        allocate(timeline->trace->streams.count, sizeof *largest);
+    SPARSE double(*largest)[ENGINE_COUNT] =
+        allocate_sparse(timeline->trace->streams.count, sizeof *largest);
     int64_t first = timeline->window.list.items[0].start,
             last = ARRAY_LAST(&timeline->window.list)->end;
     for (const struct operation *operation = timeline->operations;
@@ -104,8 +104,8 @@ void room_measure(struct room *room, const struct timeline *timeline)
     }
     for (enum engine engine = 0; engine < ENGINE_COUNT; engine++) {
         double most = 0;
-        for (size_t stream = 0; stream < timeline->trace->streams.count; stream++)
-            most += largest[stream][engine];
+        ARRAY_EACH (stream, &timeline->streams->rows)
+            most += largest[*stream][engine];
         sweep_until(&sweeps[engine], last);
         room->contested[engine] = most > 1;
         room->crowding[engine] =

@@ -23,12 +23,16 @@ struct numbered_stream {
     uint32_t stream;
 };
 
+struct fresh_streams {
+    ARRAY(uint32_t) all;
+};
+
 struct survey {
     struct streams *streams;
     const struct timeline *timeline;
-    struct watched *watched; /* by the trace's stream */
-    uint32_t *legacy;        /* by process: its legacy stream among those, or NONE */
-    ARRAY(uint32_t) fresh;
+    struct watched *watched;     /* by the trace's stream */
+    uint32_t *legacy;            /* by process: its legacy stream among those, or NONE */
+    struct fresh_streams *fresh; /* by process */
     TABLE(struct numbered_stream) by_number;
     size_t unnamed_waits;
     bool shares_stream, waits_for_all;
@@ -39,10 +43,10 @@ struct survey {
 static void number_streams(struct survey *survey)
 {
     const struct trace *trace = survey->timeline->trace;
-    ARRAY_EACH (stream, &trace->streams) {
-        const uint32_t key[] = {stream->process, stream->id};
-        if (stream->device == survey->timeline->device)
-            TABLE_ROW(&survey->by_number, &key)->stream = (uint32_t)(stream - trace->streams.items);
+    ARRAY_EACH (stream, &survey->timeline->streams->rows) {
+        const uint32_t key[] = {trace->streams.items[*stream].process,
+                                trace->streams.items[*stream].id};
+        TABLE_ROW(&survey->by_number, &key)->stream = *stream;
     }
 }
 
@@ -66,11 +70,9 @@ static void find_legacy(struct survey *survey)
     const struct timeline *timeline = survey->timeline;
     const struct trace *trace = timeline->trace;
     size_t missing = 0;
-    for (uint32_t process = 0; process < trace->processes.count; process++) {
-        survey->legacy[process] = timeline->uses_device[process]
-                                      ? find_stream(survey, process, FIRST_LEGACY_STREAM)
-                                      : NONE;
-        missing += timeline->uses_device[process] && survey->legacy[process] == NONE;
+    ARRAY_EACH (process, &timeline->processes->rows) {
+        survey->legacy[*process] = find_stream(survey, *process, FIRST_LEGACY_STREAM);
+        missing += survey->legacy[*process] == NONE;
     }
     for (const struct operation *operation = timeline->operations;
          missing && operation < timeline->operations + timeline->count; operation++) {
@@ -83,9 +85,9 @@ static void find_legacy(struct survey *survey)
             missing--;
         }
     }
-    for (size_t process = 0; process < trace->processes.count; process++) {
-        uint32_t stream = survey->legacy[process];
-        survey->streams->legacy_ids[process] =
+    ARRAY_EACH (process, &timeline->processes->rows) {
+        uint32_t stream = survey->legacy[*process];
+        survey->streams->legacy_ids[*process] =
             stream == NONE ? FIRST_LEGACY_STREAM : trace->streams.items[stream].id;
         if (stream != NONE)
             survey->streams->facts[stream].kind = STREAM_LEGACY;
@@ -94,7 +96,7 @@ static void find_legacy(struct survey *survey)
 
 static void find_in_flight(struct streams *streams, const struct timeline *timeline)
 {
-    OWNED bool *has_launch = allocate(timeline->trace->streams.count, sizeof *has_launch);
+    SPARSE bool *has_launch = allocate_sparse(timeline->trace->streams.count, sizeof *has_launch);
     for (const struct operation *operation = timeline->operations;
          operation < timeline->operations + timeline->count; operation++)
         if (operation->launch != NONE)
@@ -104,9 +106,9 @@ static void find_in_flight(struct streams *streams, const struct timeline *timel
         else
             streams->has_strays = true;
     /* A stream with no launch at all may be fed by something that was not traced. */
-    for (size_t stream = 0; stream < timeline->trace->streams.count; stream++)
-        if (!has_launch[stream] && streams->facts[stream].in_flight) {
-            streams->facts[stream].in_flight = NULL;
+    ARRAY_EACH (stream, &timeline->streams->rows)
+        if (!has_launch[*stream] && streams->facts[*stream].in_flight) {
+            streams->facts[*stream].in_flight = NULL;
             streams->has_strays = true;
         }
 }
@@ -137,21 +139,21 @@ static bool came_before(const struct survey *survey, const struct operation *ear
     return timeline_launch(survey->timeline, earlier)->end <= visit->call->start;
 }
 
+static struct fresh_streams *fresh_of(const struct survey *survey, const struct visit *visit)
+{
+    return &survey->fresh[call_process(survey->timeline->trace, visit->call)];
+}
+
 static void meet_legacy(struct survey *survey, const struct visit *visit,
                         const struct follower *follower)
 {
-    const struct trace *trace = survey->timeline->trace;
-    size_t kept = 0;
-    ARRAY_EACH (stream, &survey->fresh) {
+    struct fresh_streams *fresh = fresh_of(survey, visit);
+    ARRAY_EACH (stream, &fresh->all) {
         struct watched *watched = &survey->watched[*stream];
-        if (trace->streams.items[*stream].process != call_process(trace, visit->call)) {
-            survey->fresh.items[kept++] = *stream;
-            continue;
-        }
         watched->is_fresh = false;
         weigh(survey, *stream, follower, watched->last, came_before(survey, watched->last, visit));
     }
-    survey->fresh.count = kept;
+    fresh->all.count = 0;
 }
 
 static const struct operation *last_in_legacy(const struct survey *survey,
@@ -168,7 +170,7 @@ static void see_launch(struct survey *survey, const struct visit *visit,
     struct watched *watched = &survey->watched[operation->stream];
     struct stream_facts *facts = &survey->streams->facts[operation->stream];
     const struct operation *legacy = last_in_legacy(survey, visit);
-    if (facts->kind == STREAM_LEGACY ? survey->fresh.count > 0 : legacy != NULL) {
+    if (facts->kind == STREAM_LEGACY ? fresh_of(survey, visit)->all.count > 0 : legacy != NULL) {
         bool waits = launch_wait_of(timeline->trace, visit->call, operation) != WAITS_FOR_NOTHING;
         struct follower follower = {max64(waits ? visit->call->start : visit->call->end,
                                           watched->last ? watched->last->end : INT64_MIN),
@@ -181,7 +183,7 @@ static void see_launch(struct survey *survey, const struct visit *visit,
     }
     if (facts->kind != STREAM_LEGACY && !watched->is_fresh) {
         watched->is_fresh = true;
-        *ARRAY_PUSH(&survey->fresh) = operation->stream;
+        *ARRAY_PUSH(&fresh_of(survey, visit)->all) = operation->stream;
     }
     if (timeline_in_window(timeline, operation)) {
         survey->shares_stream |= watched->last && watched->actor != visit->actor;
@@ -208,7 +210,8 @@ static void see_wait(struct survey *survey, const struct visit *visit)
         if (stream != NONE)
             survey->watched[stream].awaits_event = true;
     } else if (visit->kind.class == CALL_SYNC_STREAM) {
-        if (!survey->fresh.count || !streams_uses_legacy(survey->streams, timeline, visit))
+        if (!fresh_of(survey, visit)->all.count ||
+            !streams_uses_legacy(survey->streams, timeline, visit))
             return;
         const struct operation *legacy = last_in_legacy(survey, visit);
         uint32_t stream = survey->legacy[call_process(timeline->trace, call)];
@@ -224,11 +227,10 @@ static void see_wait(struct survey *survey, const struct visit *visit)
 
 static bool run_side_by_side(const struct survey *survey)
 {
-    const struct trace *trace = survey->timeline->trace;
     CLEANUP(intervals_deinit) struct intervals all = {0};
-    for (size_t actor = 0; actor < trace->threads.count; actor++)
-        if (survey->active[actor].end)
-            intervals_add(&all, survey->active[actor].start, survey->active[actor].end);
+    ARRAY_EACH (actor, &survey->timeline->threads.rows)
+        if (survey->active[*actor].end)
+            intervals_add(&all, survey->active[*actor].start, survey->active[*actor].end);
     size_t count = all.list.count;
     intervals_normalise(&all);
     return all.list.count < count;
@@ -237,11 +239,10 @@ static bool run_side_by_side(const struct survey *survey)
 static void conclude(const struct survey *survey)
 {
     struct streams *streams = survey->streams;
-    const struct trace *trace = survey->timeline->trace;
     bool has_legacy = false, may_block = false;
-    for (size_t stream = 0; stream < trace->streams.count; stream++) {
-        struct stream_facts *facts = &streams->facts[stream];
-        if (facts->kind == STREAM_UNTOLD && survey->watched[stream].waits >= FEWEST_WAITS)
+    ARRAY_EACH (stream, &survey->timeline->streams->rows) {
+        struct stream_facts *facts = &streams->facts[*stream];
+        if (facts->kind == STREAM_UNTOLD && survey->watched[*stream].waits >= FEWEST_WAITS)
             facts->kind = STREAM_BLOCKING;
         streams->blocking_count += facts->kind == STREAM_BLOCKING;
         has_legacy |= facts->launches && facts->kind == STREAM_LEGACY;
@@ -257,14 +258,16 @@ void streams_init(struct streams *streams, const struct schedule *schedule)
 {
     const struct timeline *timeline = schedule->timeline;
     const struct trace *trace = timeline->trace;
-    *streams = (struct streams){allocate(trace->streams.count, sizeof(struct stream_facts)),
-                                allocate(trace->processes.count, sizeof(uint32_t))};
+    *streams = (struct streams){allocate_sparse(trace->streams.count, sizeof(struct stream_facts)),
+                                allocate_sparse(trace->processes.count, sizeof(uint32_t))};
     struct survey survey = {streams,
                             timeline,
-                            allocate(trace->streams.count, sizeof(struct watched)),
-                            allocate(trace->processes.count, sizeof(uint32_t)),
+                            allocate_sparse(trace->streams.count, sizeof(struct watched)),
+                            allocate_sparse(trace->processes.count, sizeof(uint32_t)),
+                            allocate_sparse(trace->processes.count, sizeof(struct fresh_streams)),
                             .queue = queue_survey_begin(timeline),
-                            .active = allocate(trace->threads.count, sizeof(struct interval))};
+                            .active =
+                                allocate_sparse(trace->threads.count, sizeof(struct interval))};
     find_in_flight(streams, timeline);
     number_streams(&survey);
     find_legacy(&survey);
@@ -277,17 +280,19 @@ void streams_init(struct streams *streams, const struct schedule *schedule)
     }
     conclude(&survey);
     streams->queue = queue_survey_end(survey.queue);
-    free(survey.watched);
-    free(survey.legacy);
-    free(survey.active);
+    free_sparse(survey.watched);
+    free_sparse(survey.legacy);
+    free_sparse(survey.active);
     table_deinit(&survey.by_number);
-    array_deinit(&survey.fresh);
+    ARRAY_EACH (process, &timeline->processes->rows)
+        array_deinit(&survey.fresh[*process].all);
+    free_sparse(survey.fresh);
 }
 
 void streams_deinit(struct streams *streams)
 {
-    free(streams->facts);
-    free(streams->legacy_ids);
+    free_sparse(streams->facts);
+    free_sparse(streams->legacy_ids);
 }
 
 bool streams_uses_legacy(const struct streams *streams, const struct timeline *timeline,

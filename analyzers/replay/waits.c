@@ -119,7 +119,7 @@ static void wait_for_device(struct pass *pass, struct replayed_call *call)
     struct domain *domain = &pass->domains[call->domain];
     end_callback(pass, call, named_stream(pass, call, (struct link){.stream_id = NONE}),
                  &domain->done);
-    if (!pass->by_actor && pass->timeline->process_count == 1 &&
+    if (!pass->by_actor && !timeline_is_shared(pass->timeline) &&
         !(call->visit.kind.flags & CALL_SELDOM_BLOCKS))
         engines_drain(pass, call, &domain->done);
     waits_for(pass, call, &domain->done);

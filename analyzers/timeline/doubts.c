@@ -35,7 +35,8 @@ static void cut(const struct timeline *timeline, struct doubts *doubts, struct o
 
 static void mend_overlong(struct timeline *timeline, struct doubts *doubts)
 {
-    OWNED struct outlasting *streams = allocate(timeline->trace->streams.count, sizeof *streams);
+    SPARSE struct outlasting *streams =
+        allocate_sparse(timeline->trace->streams.count, sizeof *streams);
     for (const struct operation *operation = timeline->operations;
          operation < timeline->operations + timeline->count; operation++) {
         struct outlasting *stream = &streams[operation->stream];
@@ -77,11 +78,11 @@ static int64_t first_clean_moment(const struct host_index *host, uint32_t proces
 static void find_earlier_work(const struct timeline *timeline, struct intervals *found)
 {
     const struct trace *trace = timeline->trace;
-    if (timeline->count < trace->operations.count || timeline->process_count > 1)
+    if (timeline->count < trace->operations.count || timeline_is_shared(timeline))
         return;
     int64_t clean =
         first_clean_moment(timeline->host, operation_stream(trace, timeline->operations)->process);
-    OWNED bool *has_begun = allocate(trace->streams.count, sizeof *has_begun);
+    SPARSE bool *has_begun = allocate_sparse(trace->streams.count, sizeof *has_begun);
     for (const struct operation *operation = timeline->operations;
          clean > INT64_MIN && operation < timeline->operations + timeline->count; operation++) {
         const struct call *launch =
@@ -105,17 +106,28 @@ static void keep_idle_parts(const struct timeline *timeline, struct intervals *s
     intervals_clip(set, INT64_MIN, INT64_MAX);
 }
 
+static void add_missing_work(struct timeline *timeline, uint32_t thread)
+{
+    const struct missing_work *missing = &timeline->host->missing;
+    size_t next = 0;
+    SKIP_WHILE(next, missing->runs.count, missing->runs.items[at].thread < thread);
+    for (; next < missing->runs.count && missing->runs.items[next].thread == thread; next++) {
+        const struct missing_run *run = &missing->runs.items[next];
+        if (run->device != NONE && run->device != timeline->device)
+            continue;
+        intervals_add(&timeline->doubts.by_kind[DOUBT_MISSING_WORK], run->time.start,
+                      run->time.end);
+        timeline->doubts.missing_launches += run->is_inside ? run->count : 0;
+    }
+}
+
 void doubts_find(struct timeline *timeline)
 {
     struct doubts *doubts = &timeline->doubts;
     mend_overlong(timeline, doubts);
     find_earlier_work(timeline, &doubts->by_kind[DOUBT_EARLIER_WORK]);
-    ARRAY_EACH (run, &timeline->host->missing.runs)
-        if (run->device == NONE ? timeline->uses_device[run->process]
-                                : run->device == timeline->device) {
-            intervals_add(&doubts->by_kind[DOUBT_MISSING_WORK], run->time.start, run->time.end);
-            doubts->missing_launches += run->is_inside ? run->count : 0;
-        }
+    ARRAY_EACH (thread, &timeline->threads.rows)
+        add_missing_work(timeline, *thread);
     for (enum doubt kind = 0; kind < DOUBT_COUNT; kind++) {
         keep_idle_parts(timeline, &doubts->by_kind[kind]);
         ARRAY_EACH (stretch, &doubts->by_kind[kind].list)

@@ -64,12 +64,8 @@ static void measure_calls(struct host_index *index)
     enum { SAMPLE = 4096 };
     const struct trace *trace = index->trace;
     size_t launches = 0;
-    ARRAY_EACH (call, &trace->calls) {
+    ARRAY_EACH (call, &trace->calls)
         launches += call_kind_of(trace, call).class == CALL_LAUNCH;
-        if (call->end - call->start >= NOTICEABLE * 2 / 3 &&
-            (!index->slow_threads.count || *ARRAY_LAST(&index->slow_threads) != call->thread))
-            *ARRAY_PUSH(&index->slow_threads) = call->thread;
-    }
     /* A long trace is sampled by correlation id, which does not depend on the order of threads. */
     uint32_t stride = (uint32_t)(launches / SAMPLE) | 1;
     CLEANUP(array_deinit) ARRAY(int64_t) durations = {0};
@@ -147,14 +143,11 @@ static bool follows_look_up(const struct trace *trace, uint32_t launch)
 static void guess_loading(struct host_index *index)
 {
     const struct trace *trace = index->trace;
-    OWNED bool *seen = allocate(trace->types.count, sizeof *seen);
+    OWNED uint32_t *seen_on = allocate(trace->types.count, sizeof *seen_on); /* a device, + 1 */
     ARRAY_EACH (operation, &trace->operations) {
-        if (operation > trace->operations.items &&
-            operation_stream(trace, operation)->device !=
-                operation_stream(trace, operation - 1)->device)
-            memset(seen, 0, trace->types.count);
-        bool first = !seen[operation->type];
-        seen[operation->type] = true;
+        uint32_t device = operation_stream(trace, operation)->device;
+        bool first = seen_on[operation->type] != device + 1;
+        seen_on[operation->type] = device + 1;
         if (!first || operation->launch == NONE ||
             operation_type(trace, operation)->kind != OP_KERNEL)
             continue;
@@ -229,6 +222,8 @@ void host_index_init(struct host_index *index, const struct trace *trace,
     process_facts_init(&index->facts, trace, communication);
     missing_work_find(&index->missing, trace, &index->facts);
     sample_index_init(&index->samples, trace, index->ranges.main_threads);
+    device_index_init(&index->users, trace, index->ranges.main_threads);
+    slow_calls_init(&index->slow, trace, &index->facts, NOTICEABLE * 2 / 3);
     measure_calls(index);
     find_context_calls(index);
     find_insets(index);
@@ -236,14 +231,20 @@ void host_index_init(struct host_index *index, const struct trace *trace,
 
 void host_index_deinit(struct host_index *index)
 {
-    if (index->trace)
-        range_index_deinit(&index->ranges);
+    range_index_deinit(&index->ranges);
     process_facts_deinit(&index->facts);
     missing_work_deinit(&index->missing);
     sample_index_deinit(&index->samples);
     array_deinit(&index->insets);
-    array_deinit(&index->slow_threads);
+    device_index_deinit(&index->users);
+    slow_calls_deinit(&index->slow);
     free(index->context_calls);
+    for (size_t process = 0; index->marked && process < index->trace->processes.count; process++)
+        intervals_deinit(&index->marked[process]);
+    free(index->marked);
+    free(index->step_kernels);
+    free(index->step_sites);
+    table_deinit(&index->answers);
 }
 
 const struct inset *host_next_inset(const struct host_index *index, uint32_t thread, int64_t time)
@@ -270,29 +271,10 @@ int64_t host_inset_time(const struct host_index *index, uint32_t thread, int64_t
 uint32_t host_covering_call(const struct host_index *index, uint32_t thread, int64_t start,
                             int64_t end)
 {
-    const struct trace *trace = index->trace;
-    uint32_t best = NONE;
-    int64_t best_cover = 0;
-    if (end - start < NOTICEABLE)
-        return NONE;
-    ARRAY_EACH (other, &index->slow_threads) {
-        if (*other == thread ||
-            trace->threads.items[*other].process != trace->threads.items[thread].process)
-            continue;
-        /* A call that covers two thirds covers the middle. */
-        uint32_t found = trace_call_begun_by(trace, *other, start + (end - start) / 2);
-        if (found == NONE)
-            continue;
-        const struct call *call = &trace->calls.items[found];
-        int64_t cover = min64(end, call->end) - max64(start, call->start);
-        bool tie_break = best != NONE && cover == best_cover &&
-                         call->correlation < trace->calls.items[best].correlation;
-        if (cover >= (end - start) - (end - start) / 3 && (cover > best_cover || tie_break)) {
-            best = found;
-            best_cover = cover;
-        }
-    }
-    return best;
+    int64_t length = end - start;
+    return length < NOTICEABLE
+               ? NONE
+               : slow_calls_covering(&index->slow, thread, start, end, length - length / 3);
 }
 
 uint32_t host_holding_call(const struct host_index *index, uint32_t thread, int64_t start,

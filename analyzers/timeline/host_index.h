@@ -2,10 +2,12 @@
 #ifndef GPUGAP_ANALYZERS_HOST_INDEX_H
 #define GPUGAP_ANALYZERS_HOST_INDEX_H
 
+#include "device_index.h"
 #include "missing_work.h"
 #include "process_facts.h"
 #include "range_index.h"
 #include "sample_index.h"
+#include "slow_calls.h"
 #include "src/base/units.h"
 #include "src/result/vocabulary.h"
 
@@ -22,18 +24,35 @@ struct inset {
     enum cause cause;
 };
 
+struct host_index;
+
+struct trace_answer {
+    struct trace_question {
+        bool (*ask)(const struct host_index *index, const struct trace_question *question);
+        const char *package, *names;
+    } key;
+    bool holds;
+};
+
 struct host_index {
     const struct trace *trace;
     struct range_index ranges;
     struct process_facts facts;
     struct missing_work missing;
     struct sample_index samples;
-    ARRAY(struct inset) insets;   /* by thread, then start; they do not overlap */
-    ARRAY(uint32_t) slow_threads; /* those with a NOTICEABLE call */
-    uint32_t *context_calls;      /* by process: the call that created its context, or NONE */
+    struct device_index users;
+    struct slow_calls slow;
+    ARRAY(struct inset) insets; /* by thread, then start; they do not overlap */
+    uint32_t *context_calls;    /* by process: the call that created its context, or NONE */
     int64_t median_launch;
     int64_t quick_launch; /* the lower quartile: it holds even where most launches load a kernel */
     bool guessed_loading;
+
+    /* What the options and the clues ask of the whole trace, kept for all devices. */
+    struct intervals *marked; /* by process: the host time that the window's ranges or calls mark */
+    bool *step_kernels, *step_sites; /* by type and by site: what --step names; or NULL for none */
+    bool is_step_range;              /* it names a range */
+    TABLE(struct trace_answer) answers; /* to clues */
 };
 
 void host_index_init(struct host_index *index, const struct trace *trace,

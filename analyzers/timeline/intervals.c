@@ -5,12 +5,24 @@
 void intervals_deinit(struct intervals *set)
 {
     array_deinit(&set->list);
+    array_deinit(&set->totals);
 }
 
 void intervals_add(struct intervals *set, int64_t start, int64_t end)
 {
-    if (end >= start)
-        *ARRAY_PUSH(&set->list) = (struct interval){start, end};
+    if (end < start)
+        return;
+    int64_t total = intervals_length(set) + (end - start);
+    *ARRAY_PUSH(&set->list) = (struct interval){start, end};
+    *ARRAY_PUSH(&set->totals) = total;
+}
+
+/* After the first `count` have been rewritten. */
+static void keep(struct intervals *set, size_t count)
+{
+    set->list.count = set->totals.count = 0;
+    for (size_t i = 0; i < count; i++)
+        intervals_add(set, set->list.items[i].start, set->list.items[i].end);
 }
 
 COMPARE(compare_intervals, struct interval)
@@ -30,7 +42,7 @@ void intervals_normalise(struct intervals *set)
         else
             set->list.items[kept++] = *interval;
     }
-    set->list.count = kept;
+    keep(set, kept);
 }
 
 void intervals_clip(struct intervals *set, int64_t start, int64_t end)
@@ -41,7 +53,7 @@ void intervals_clip(struct intervals *set, int64_t start, int64_t end)
         if (clipped.start < clipped.end)
             set->list.items[kept++] = clipped;
     }
-    set->list.count = kept;
+    keep(set, kept);
 }
 
 void intervals_subtract(struct intervals *set, const struct intervals *holes)
@@ -64,15 +76,17 @@ void intervals_subtract(struct intervals *set, const struct intervals *holes)
 
 int64_t intervals_overlap(const struct intervals *set, int64_t start, int64_t end)
 {
-    int64_t total = 0;
-    for (size_t i = intervals_find(set, start);
-         i < set->list.count && set->list.items[i].start < end; i++)
-        total +=
-            max64(0, min64(end, set->list.items[i].end) - max64(start, set->list.items[i].start));
-    return total;
+    const struct interval *all = set->list.items;
+    size_t first = intervals_find(set, start);
+    if (start >= end || first == set->list.count || all[first].start >= end)
+        return 0;
+    size_t last = intervals_last_before(set, first, end);
+    return set->totals.items[last] - set->totals.items[first] +
+           (all[first].end - max64(start, all[first].start)) -
+           (all[last].end - min64(end, all[last].end));
 }
 
 int64_t intervals_length(const struct intervals *set)
 {
-    return intervals_overlap(set, INT64_MIN, INT64_MAX);
+    return set->totals.count ? *ARRAY_LAST(&set->totals) : 0;
 }

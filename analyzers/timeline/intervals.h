@@ -11,6 +11,7 @@ struct interval {
 /* All zeros is empty. All but intervals_add need it normalised: in order, and apart. */
 struct intervals {
     ARRAY(struct interval) list;
+    ARRAY(int64_t) totals; /* by interval: the length of all up to its end */
 };
 
 void intervals_deinit(struct intervals *set);
@@ -26,6 +27,16 @@ static inline size_t intervals_find(const struct intervals *set, int64_t time)
     size_t low = 0;
     SKIP_WHILE(low, set->list.count, set->list.items[at].end < time);
     return low;
+}
+
+/* The last interval that starts before `time`, of those from `first` on, which must be one. */
+static inline size_t intervals_last_before(const struct intervals *set, size_t first, int64_t time)
+{
+    size_t low = first + 1;
+    if (low < set->list.count && set->list.items[low].start < time) {
+        SKIP_WHILE(low, set->list.count, set->list.items[at].start < time);
+    }
+    return low - 1;
 }
 
 /*

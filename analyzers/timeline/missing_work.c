@@ -59,7 +59,7 @@ static void walk_thread(struct missing_work *missing, const struct trace *trace,
             if (!is_open)
                 *ARRAY_PUSH(&missing->runs) =
                     (struct missing_run){{call->start, TIME_LIMIT},
-                                         thread->process,
+                                         call->thread,
                                          last ? operation_stream(trace, last)->device : NONE};
             ARRAY_LAST(&missing->runs)->count++;
             is_open = true;

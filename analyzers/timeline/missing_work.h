@@ -8,14 +8,14 @@
 /* Such launches in a row on one thread. */
 struct missing_run {
     struct interval time; /* in which their work may have run */
-    uint32_t process;
+    uint32_t thread;
     uint32_t device; /* that of the thread's nearest work, or NONE */
     int64_t count;
     bool is_inside; /* the thread has recorded work on both sides */
 };
 
 struct missing_work {
-    ARRAY(struct missing_run) runs;
+    ARRAY(struct missing_run) runs; /* by thread */
     bool has_copy; /* a copy has none either, which may only mean that it had no bytes */
 };
 

@@ -28,20 +28,19 @@ void call_list_sort(struct call_list *list, const struct trace *trace)
 
 static void order_calls(struct process_facts *facts, const struct trace *trace)
 {
-    OWNED size_t *threads = allocate(trace->processes.count, sizeof *threads);
     ARRAY_EACH (thread, &trace->threads) {
-        threads[thread->process] += thread->first_call < thread->end_call;
-        for (uint32_t call = thread->first_call; call < thread->end_call; call++) {
-            enum call_class class = call_kind_of(trace, &trace->calls.items[call]).class;
+        if (thread->first_call == thread->end_call)
+            continue;
+        facts->calling_threads[thread->process]++;
+        facts->called = (struct interval){
+            min64(facts->called.start, trace->calls.items[thread->first_call].start),
+            max64(facts->called.end, trace->calls.items[thread->end_call - 1].end)};
+        for (uint32_t call = thread->first_call; call < thread->end_call; call++)
             *ARRAY_PUSH(&facts->by_time[thread->process].calls) = call;
-            if (class == CALL_HOST_FUNCTION || class == CALL_STREAM_WAIT)
-                *ARRAY_PUSH(&facts->holding.calls) = call;
-        }
     }
     for (size_t process = 0; process < trace->processes.count; process++)
-        if (threads[process] > 1)
+        if (facts->calling_threads[process] > 1)
             call_list_sort(&facts->by_time[process], trace);
-    call_list_sort(&facts->holding, trace);
 }
 
 /* A call that is slow on average, even without its slowest instance, which may be a one-off. */
@@ -64,26 +63,27 @@ static bool *find_slow_apis(const struct trace *trace, uint32_t *stalls)
 }
 
 /* Without allocation records, a pool may be releasing; the replay then finds out from its syncs. */
-static bool pool_may_release(const struct trace *trace)
+static void find_pools(struct process_facts *facts, const struct trace *trace)
 {
-    bool pooled = false;
-    ARRAY_EACH (allocation, &trace->allocations) {
-        if (allocation->release_threshold >= 0 && allocation->release_threshold < allocation->bytes)
-            return true;
-        pooled |= allocation->release_threshold >= 0;
-    }
-    return !pooled;
+    ARRAY_EACH (allocation, &trace->allocations)
+        if (allocation->release_threshold >= 0) {
+            facts->has_pool = true;
+            facts->pool_releases |= allocation->release_threshold < allocation->bytes;
+        }
+    facts->pool_releases |= !facts->has_pool;
 }
 
 void process_facts_init(struct process_facts *facts, const struct trace *trace,
                         struct globs communication)
 {
-    *facts = (struct process_facts){.process_count = trace->processes.count,
-                                    .by_time =
-                                        allocate(trace->processes.count, sizeof(struct call_list)),
-                                    .is_communication = allocate(trace->types.count, sizeof(bool)),
-                                    .stalls = allocate(trace->apis.count, sizeof(uint32_t)),
-                                    .pool_releases = pool_may_release(trace)};
+    *facts = (struct process_facts){
+        .process_count = trace->processes.count,
+        .by_time = allocate(trace->processes.count, sizeof(struct call_list)),
+        .calling_threads = allocate(trace->processes.count, sizeof(size_t)),
+        .called = {INT64_MAX, INT64_MIN},
+        .is_communication = allocate(trace->types.count, sizeof(bool)),
+        .stalls = allocate(trace->apis.count, sizeof(uint32_t))};
+    find_pools(facts, trace);
     facts->is_slow_api = find_slow_apis(trace, facts->stalls);
     order_calls(facts, trace);
     for (size_t type = 0; type < trace->types.count; type++)
@@ -96,7 +96,7 @@ void process_facts_deinit(struct process_facts *facts)
     for (size_t process = 0; process < facts->process_count; process++)
         array_deinit(&facts->by_time[process].calls);
     free(facts->by_time);
-    array_deinit(&facts->holding.calls);
+    free(facts->calling_threads);
     free(facts->is_communication);
     free(facts->is_slow_api);
     free(facts->stalls);

@@ -7,6 +7,9 @@
 #include "src/base/text.h"
 #include "vendor.h"
 
+/* So many ranges are looked through sooner than a tree is climbed. */
+enum { BLOCK = 16 };
+
 /* The length of the name without a trailing number and the mark before it. */
 static size_t stem_length(const char *name)
 {
@@ -109,6 +112,25 @@ static void find_main_threads(struct range_index *index)
     }
 }
 
+/* One of the program's own that has no name tells nothing, and hides none around it. */
+static bool is_of_kind(const struct range_index *index, const struct range *range, bool is_library)
+{
+    return index->is_library_domain[range->domain] == is_library && (is_library || range->name);
+}
+
+static void find_block_ends(struct range_index *index, bool is_library)
+{
+    const struct trace *trace = index->trace;
+    for (size_t first = 0; first < trace->ranges.count; first += BLOCK) {
+        int64_t end = INT64_MIN;
+        for (size_t i = first; i < first + BLOCK && i < trace->ranges.count; i++)
+            if (is_of_kind(index, &trace->ranges.items[i], is_library))
+                end = max64(end, trace->ranges.items[i].end);
+        if (end > INT64_MIN)
+            max_tree_set(&index->ends[is_library], (uint32_t)(first / BLOCK), end);
+    }
+}
+
 void range_index_init(struct range_index *index, const struct trace *trace)
 {
     size_t name_count = names_count(&trace->names);
@@ -117,19 +139,13 @@ void range_index_init(struct range_index *index, const struct trace *trace)
                              .label_of = allocate(name_count, sizeof(uint32_t)),
                              .step_of = allocate(name_count, sizeof(uint32_t)),
                              .is_library_domain = allocate(name_count, sizeof(bool)),
-                             .parents = allocate(trace->ranges.count, sizeof(uint32_t)),
                              .cursors = allocate(trace->threads.count, sizeof(uint32_t)),
                              .main_threads = allocate(trace->processes.count, sizeof(uint32_t))};
     assign_labels(index);
     read_domains(index);
     find_main_threads(index);
-    const struct range *ranges = trace->ranges.items;
-    for (uint32_t i = 0; i < trace->ranges.count; i++) {
-        uint32_t parent = i > 0 && ranges[i - 1].thread == ranges[i].thread ? i - 1 : NONE;
-        while (parent != NONE && ranges[parent].end <= ranges[i].start)
-            parent = index->parents[parent];
-        index->parents[i] = parent;
-    }
+    find_block_ends(index, false);
+    find_block_ends(index, true);
 }
 
 void range_index_deinit(struct range_index *index)
@@ -138,7 +154,8 @@ void range_index_deinit(struct range_index *index)
     free(index->label_of);
     free(index->step_of);
     free(index->is_library_domain);
-    free(index->parents);
+    max_tree_deinit(&index->ends[0]);
+    max_tree_deinit(&index->ends[1]);
     free(index->cursors);
     free(index->main_threads);
 }
@@ -161,19 +178,63 @@ static uint32_t first_after(struct range_index *index, uint32_t thread, int64_t 
     return index->cursors[thread] = low;
 }
 
+/* Among the ranges from `first` up to `end`, those of one kind that have not ended by `time`. */
+struct sought {
+    uint32_t first, end;
+    bool is_library;
+    int64_t time;
+};
+
+static bool is_sought(const struct range_index *index, const struct sought *sought, uint32_t at)
+{
+    const struct range *range = &index->trace->ranges.items[at];
+    return range->end > sought->time && is_of_kind(index, range, sought->is_library);
+}
+
+static uint32_t find_last(const struct range_index *index, const struct sought *sought)
+{
+    for (uint32_t at = sought->end; at-- > sought->first;) {
+        if (is_sought(index, sought, at))
+            return at;
+        if (at % BLOCK == 0 && at > sought->first) {
+            uint32_t block =
+                max_tree_last_above(&index->ends[sought->is_library], at / BLOCK - 1, sought->time);
+            at = block == NONE ? 0 : (block + 1) * BLOCK;
+        }
+    }
+    return NONE;
+}
+
+/* There must be one. */
+static uint32_t find_first(const struct range_index *index, const struct sought *sought)
+{
+    uint32_t at = sought->first;
+    while (!is_sought(index, sought, at))
+        if (++at % BLOCK == 0)
+            at = BLOCK *
+                 max_tree_first_above(&index->ends[sought->is_library], at / BLOCK, sought->time);
+    return at;
+}
+
 static struct enclosing on_thread(struct range_index *index, uint32_t thread, int64_t time)
 {
     const struct range *ranges = index->trace->ranges.items;
     const struct thread *owner = &index->trace->threads.items[thread];
-    uint32_t next = first_after(index, thread, time);
-    struct enclosing found = {.until = next < owner->end_range ? ranges[next].start : INT64_MAX};
-    for (uint32_t at = next > owner->first_range ? next - 1 : NONE; at != NONE && !found.own;
-         at = index->parents[at]) {
-        if (ranges[at].end <= time)
-            continue;
-        *(index->is_library_domain[ranges[at].domain] ? &found.library : &found.own) =
-            index->label_of[ranges[at].name];
-        found.until = min64(found.until, ranges[at].end);
+    struct sought sought = {owner->first_range, first_after(index, thread, time), false, time};
+    struct enclosing found = {.until = sought.end < owner->end_range ? ranges[sought.end].start
+                                                                     : INT64_MAX};
+    uint32_t own = find_last(index, &sought);
+    if (own != NONE) {
+        found.own = index->label_of[ranges[own].name];
+        found.until = min64(found.until, ranges[own].end);
+        sought.first = own + 1;
+    }
+    sought.is_library = true;
+    uint32_t innermost = index->ends[true].width ? find_last(index, &sought) : NONE;
+    if (innermost != NONE) {
+        const struct range *outermost = &ranges[find_first(index, &sought)];
+        found.library = index->label_of[outermost->name];
+        found.until = min64(found.until, min64(outermost->end, ranges[innermost].end));
     }
     return found;
 }
@@ -193,13 +254,15 @@ struct enclosing range_index_at(struct range_index *index, uint32_t thread, int6
 struct range_matcher range_matcher_for(const struct range_index *ranges, const char *pattern)
 {
     struct range_matcher matcher = {ranges, pattern, NULL};
-    matcher.verdicts = allocate(names_count(&ranges->trace->names), sizeof *matcher.verdicts);
+    if (pattern)
+        matcher.verdicts =
+            allocate_sparse(names_count(&ranges->trace->names), sizeof *matcher.verdicts);
     return matcher;
 }
 
 void range_matcher_deinit(struct range_matcher *matcher)
 {
-    free(matcher->verdicts);
+    free_sparse(matcher->verdicts);
 }
 
 bool range_matches(struct range_matcher *matcher, const struct range *range)

@@ -2,6 +2,7 @@
 #ifndef GPUGAP_ANALYZERS_RANGE_INDEX_H
 #define GPUGAP_ANALYZERS_RANGE_INDEX_H
 
+#include "src/base/max_tree.h"
 #include "src/trace/trace.h"
 
 struct range_index {
@@ -11,7 +12,7 @@ struct range_index {
     uint32_t *label_of;
     uint32_t *step_of;       /* by name: the label of a profiler's own steps, or 0 */
     bool *is_library_domain; /* by name: CUB, NCCL and others mark ranges unasked */
-    uint32_t *parents;       /* by range: the latest earlier one that is open at its start */
+    struct max_tree ends[2]; /* the last in each block of ranges: the program's own, libraries' */
     uint32_t *cursors;       /* by thread */
     uint32_t *main_threads;  /* by process */
 };

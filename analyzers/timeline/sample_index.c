@@ -6,6 +6,9 @@
 /* Taking over a batch that is ready takes less. */
 #define LEAST_BATCH_WAIT (2 * MILLISECOND)
 
+/* So many samples are added up sooner than their sum is looked for. */
+enum { BLOCK = 32 };
+
 static struct sampled_thread describe(struct sample_index *index, const struct thread *thread)
 {
     enum { ENOUGH = 1024 };
@@ -51,6 +54,18 @@ static void find_writing_lines(struct sample_index *index)
     }
 }
 
+/* Every helper asks about its main thread's waits, over all the time in which it made no call. */
+static void sum_gpu_waits(struct sample_index *index)
+{
+    int64_t total = 0;
+    ARRAY_EACH (sample, &index->trace->samples) {
+        if ((sample - index->trace->samples.items) % BLOCK == 0)
+            *ARRAY_PUSH(&index->gpu_waits) = total;
+        if (sample_holdup(index, sample) == HOLDUP_GPU)
+            total += sample->end - sample->start + sample->weight;
+    }
+}
+
 void sample_index_init(struct sample_index *index, const struct trace *trace,
                        const uint32_t *main_threads)
 {
@@ -64,12 +79,15 @@ void sample_index_init(struct sample_index *index, const struct trace *trace,
         index->threads[i] = describe(index, &trace->threads.items[i]);
         index->threads[i].is_helper &= main_threads[trace->threads.items[i].process] != i;
     }
+    if (index->holdups & HOLDUP(GPU))
+        sum_gpu_waits(index);
 }
 
 void sample_index_deinit(struct sample_index *index)
 {
     free(index->stacks);
     free(index->threads);
+    array_deinit(&index->gpu_waits);
 }
 
 bool sample_is_parked(const struct sample *sample)
@@ -163,8 +181,19 @@ int64_t samples_time(const struct sample_index *index, uint32_t thread, int64_t 
     int64_t total = 0;
     if (!(index->holdups >> holdup & 1) || start >= end)
         return 0;
-    SAMPLES_IN (sample, index->trace, thread, start, end)
+    const struct trace *trace = index->trace;
+    for (uint32_t at = trace_sample_from(trace, thread, start);
+         at < trace->threads.items[thread].end_sample && trace->samples.items[at].start < end;
+         at++) {
+        if (holdup == HOLDUP_GPU && at % BLOCK == 0 && trace->samples.items[at].start >= start) {
+            uint32_t far = (uint32_t)max64(
+                at, (trace_sample_from(trace, thread, end) - INT64_C(1)) / BLOCK * BLOCK);
+            total += index->gpu_waits.items[far / BLOCK] - index->gpu_waits.items[at / BLOCK];
+            at = far;
+        }
+        const struct sample *sample = &trace->samples.items[at];
         if (sample_holdup(index, sample) == holdup)
             total += sample_cover(sample, start, end) + sample_vote(sample, start, end);
+    }
     return min64(total, end - start);
 }

@@ -28,6 +28,7 @@ struct sample_index {
     const struct trace *trace;
     struct stack_facts *stacks; /* by innermost frame; NULL without samples */
     struct sampled_thread *threads;
+    ARRAY(int64_t) gpu_waits;   /* by block of samples: the time of all before it with HOLDUP_GPU */
     unsigned holdups, purposes; /* a bit for each that any sample shows */
 };
 

@@ -13,8 +13,8 @@ static uint32_t root_of(uint32_t *actors, uint32_t thread)
 static bool join_by_stream(struct schedule *schedule)
 {
     const struct timeline *timeline = schedule->timeline;
-    OWNED uint32_t *feeders =
-        allocate(timeline->trace->streams.count, sizeof *feeders); /* thread + 1 */
+    SPARSE uint32_t *feeders =
+        allocate_sparse(timeline->trace->streams.count, sizeof *feeders); /* thread + 1 */
     bool joined = false;
     for (const struct operation *operation = timeline->operations;
          operation < timeline->operations + timeline->count; operation++) {
@@ -36,14 +36,14 @@ static bool join_by_stream(struct schedule *schedule)
 static void part_concurrent_threads(struct schedule *schedule)
 {
     const struct trace *trace = schedule->timeline->trace;
-    OWNED struct turns {
+    SPARSE struct turns {
         int64_t end;
         uint32_t thread;
         size_t switches, overlaps;
-    } *all = allocate(trace->threads.count, sizeof *all);
-    for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
-        schedule->actors[thread] = root_of(schedule->actors, thread);
-        all[thread] = (struct turns){INT64_MIN, NONE, 0, 0};
+    } *all = allocate_sparse(trace->threads.count, sizeof *all);
+    ARRAY_EACH (thread, &schedule->timeline->threads.rows) {
+        schedule->actors[*thread] = root_of(schedule->actors, *thread);
+        all[*thread] = (struct turns){INT64_MIN, NONE, 0, 0};
     }
     ARRAY_EACH (index, &schedule->order->calls) {
         const struct call *call = &trace->calls.items[*index];
@@ -55,31 +55,67 @@ static void part_concurrent_threads(struct schedule *schedule)
         turns->thread = call->thread;
         turns->end = max64(turns->end, call->end);
     }
-    for (uint32_t thread = 0; thread < trace->threads.count; thread++)
-        if (all[schedule->actors[thread]].overlaps * SWITCHES_AN_OVERLAP >
-            all[schedule->actors[thread]].switches)
-            schedule->actors[thread] = thread;
+    ARRAY_EACH (thread, &schedule->timeline->threads.rows)
+        if (all[schedule->actors[*thread]].overlaps * SWITCHES_AN_OVERLAP >
+            all[schedule->actors[*thread]].switches)
+            schedule->actors[*thread] = *thread;
+}
+
+/* A sync takes no lock, and only happens to end as the stretch does. */
+static void borrow_holder(struct schedule *schedule, uint32_t thread, int64_t start, int64_t end)
+{
+    const struct timeline *timeline = schedule->timeline;
+    uint32_t holder = host_holding_call(timeline->host, thread, start, end);
+    const struct call *call = holder == NONE ? NULL : &timeline->trace->calls.items[holder];
+    if (call && !call_is_sync(call_kind_of(timeline->trace, call).class) &&
+        !row_list_has(&timeline->threads, call->thread))
+        *ARRAY_PUSH(&schedule->borrowed.rows) = holder;
+}
+
+static void borrow_holders(struct schedule *schedule)
+{
+    const struct trace *trace = schedule->timeline->trace;
+    ARRAY_EACH (index, &schedule->merged.calls) {
+        const struct call *call = &trace->calls.items[*index];
+        if (*index > trace->threads.items[call->thread].first_call)
+            borrow_holder(schedule, call->thread, call[-1].end, call->start);
+        if (host_is_stalled(schedule->timeline->host, call))
+            borrow_holder(schedule, call->thread, call->start, call->end);
+    }
+    row_list_order(&schedule->borrowed);
+    ARRAY_EACH (call, &schedule->borrowed.rows) {
+        schedule->actors[trace->calls.items[*call].thread] = trace->calls.items[*call].thread;
+        *ARRAY_PUSH(&schedule->merged.calls) = *call;
+    }
+}
+
+static void find_order(struct schedule *schedule)
+{
+    const struct timeline *timeline = schedule->timeline;
+    size_t left_out = -timeline->threads.rows.count;
+    ARRAY_EACH (process, &timeline->processes->rows) {
+        left_out += timeline->host->users.processes[*process].threads.rows.count;
+        schedule->order = &timeline->host->facts.by_time[*process];
+    }
+    if (!left_out && !timeline_is_shared(timeline))
+        return;
+    EACH_THREAD (thread, timeline->trace, &timeline->threads)
+        for (uint32_t call = thread->first_call; call < thread->end_call; call++)
+            *ARRAY_PUSH(&schedule->merged.calls) = call;
+    if (left_out)
+        borrow_holders(schedule);
+    call_list_sort(&schedule->merged, timeline->trace);
+    schedule->order = &schedule->merged;
 }
 
 void schedule_init(struct schedule *schedule, const struct timeline *timeline)
 {
-    const struct trace *trace = timeline->trace;
-    *schedule = (struct schedule){.timeline = timeline,
-                                  .actors = allocate(trace->threads.count, sizeof(uint32_t))};
-    for (uint32_t thread = 0; thread < trace->threads.count; thread++)
-        schedule->actors[thread] = thread;
-    for (size_t process = 0; process < trace->processes.count; process++) {
-        if (!timeline->uses_device[process])
-            continue;
-        schedule->order = &timeline->host->facts.by_time[process];
-        if (timeline->process_count > 1)
-            ARRAY_EACH (call, &schedule->order->calls)
-                *ARRAY_PUSH(&schedule->merged.calls) = *call;
-    }
-    if (timeline->process_count > 1) {
-        call_list_sort(&schedule->merged, trace);
-        schedule->order = &schedule->merged;
-    }
+    *schedule = (struct schedule){
+        .timeline = timeline,
+        .actors = allocate_sparse(timeline->trace->threads.count, sizeof(uint32_t))};
+    ARRAY_EACH (thread, &timeline->threads.rows)
+        schedule->actors[*thread] = *thread;
+    find_order(schedule);
     if (join_by_stream(schedule))
         part_concurrent_threads(schedule);
 }
@@ -87,5 +123,6 @@ void schedule_init(struct schedule *schedule, const struct timeline *timeline)
 void schedule_deinit(struct schedule *schedule)
 {
     array_deinit(&schedule->merged.calls);
-    free(schedule->actors);
+    array_deinit(&schedule->borrowed.rows);
+    free_sparse(schedule->actors);
 }

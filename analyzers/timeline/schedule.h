@@ -1,5 +1,6 @@
 /*
- * The calls of a device's processes in order of time, each with the work that it launched there.
+ * The calls of a device's threads in order of time, each with the work that it launched there. Of
+ * the threads that feed only other devices, it borrows the calls that hold one of these up.
  *
  * Threads that feed one stream and take turns, as PyTorch's main and autograd threads do, form one
  * actor: each resumes some time after the other stops, and not after its own last call.
@@ -12,8 +13,9 @@
 struct schedule {
     const struct timeline *timeline;
     const struct call_list *order;
-    struct call_list merged; /* the order, where several processes share the device */
-    uint32_t *actors;        /* by thread: the thread that stands for its actor */
+    struct call_list merged;  /* the order, unless it is that of one whole process */
+    struct row_list borrowed; /* calls */
+    uint32_t *actors;         /* by thread: the thread that stands for its actor */
 };
 
 void schedule_init(struct schedule *schedule, const struct timeline *timeline);

@@ -25,17 +25,19 @@ void timeline_init(struct timeline *timeline, struct host_index *host,
                    const struct operation *operations, size_t count)
 {
     const struct trace *trace = host->trace;
-    *timeline = (struct timeline){.trace = trace,
-                                  .host = host,
-                                  .device = operation_stream(trace, operations)->device,
-                                  .operations = operations,
-                                  .count = count,
-                                  .launch_order = reallocate(NULL, count, sizeof(uint32_t)),
-                                  .uses_device = allocate(trace->processes.count, sizeof(bool))};
-    ARRAY_EACH (stream, &trace->streams)
-        timeline->uses_device[stream->process] |= stream->device == timeline->device;
-    for (size_t i = 0; i < trace->processes.count; i++)
-        timeline->process_count += timeline->uses_device[i];
+    *timeline =
+        (struct timeline){.trace = trace,
+                          .host = host,
+                          .device = operation_stream(trace, operations)->device,
+                          .operations = operations,
+                          .count = count,
+                          .launch_order = reallocate(NULL, count, sizeof(uint32_t)),
+                          .uses_device = allocate_sparse(trace->processes.count, sizeof(bool))};
+    timeline->processes = &host->users.devices[timeline->device].processes;
+    timeline->streams = &host->users.devices[timeline->device].streams;
+    device_index_own_threads(&host->users, timeline->device, &timeline->threads);
+    ARRAY_EACH (process, &timeline->processes->rows)
+        timeline->uses_device[*process] = true;
     doubts_find(timeline);
     for (struct busy_cursor cursor = {.reach = -TIME_LIMIT}; cursor.next < count;
          step(timeline, &cursor)) {
@@ -49,7 +51,9 @@ void timeline_init(struct timeline *timeline, struct host_index *host,
 void timeline_deinit(struct timeline *timeline)
 {
     free(timeline->launch_order);
-    free(timeline->uses_device);
+    free_sparse(timeline->uses_device);
+    array_deinit(&timeline->threads.rows);
+    array_deinit(&timeline->busy_outside);
     array_deinit(&timeline->checkpoints);
     doubts_deinit(&timeline->doubts);
     intervals_deinit(&timeline->window);
@@ -86,17 +90,30 @@ int64_t timeline_busy_before(const struct timeline *timeline, struct busy_cursor
     return cursor->busy - max64(0, cursor->reach - max64(time, -TIME_LIMIT));
 }
 
+void timeline_index_window(struct timeline *timeline)
+{
+    struct busy_cursor cursor = {0};
+    int64_t inside = 0;
+    timeline->busy_outside.count = 0;
+    ARRAY_EACH (interval, &timeline->window.list) {
+        int64_t outside = timeline_busy_before(timeline, &cursor, interval->start) - inside;
+        *ARRAY_PUSH(&timeline->busy_outside) = outside;
+        inside = timeline_busy_before(timeline, &cursor, interval->end) - outside;
+    }
+}
+
 int64_t timeline_busy_in(const struct timeline *timeline, struct busy_cursor *cursor, int64_t start,
                          int64_t end)
 {
     const struct intervals *window = &timeline->window;
-    int64_t busy = 0;
-    for (size_t i = intervals_find(window, start);
-         i < window->list.count && window->list.items[i].start < end; i++) {
-        busy -= timeline_busy_before(timeline, cursor, max64(start, window->list.items[i].start));
-        busy += timeline_busy_before(timeline, cursor, min64(end, window->list.items[i].end));
-    }
-    return busy;
+    size_t first = intervals_find(window, start);
+    if (first == window->list.count || window->list.items[first].start >= end)
+        return 0;
+    size_t last = intervals_last_before(window, first, end);
+    int64_t before =
+        timeline_busy_before(timeline, cursor, max64(start, window->list.items[first].start));
+    return timeline_busy_before(timeline, cursor, min64(end, window->list.items[last].end)) -
+           before - (timeline->busy_outside.items[last] - timeline->busy_outside.items[first]);
 }
 
 /* The part of the span that a union of operations covers, fed in order of start. */

@@ -19,18 +19,33 @@ struct timeline {
     uint32_t device;
     const struct operation *operations; /* by start */
     size_t count;
-    uint32_t *launch_order; /* indexes into `operations` */
-    bool *uses_device;      /* by process */
-    size_t process_count;   /* those that do */
+    uint32_t *launch_order;           /* indexes into `operations` */
+    bool *uses_device;                /* by process */
+    const struct row_list *processes; /* those that do */
+    const struct row_list *streams;
+    struct row_list threads; /* its processes', less those that feed only other devices */
     ARRAY(struct busy_cursor) checkpoints;
     struct doubts doubts;
-    struct intervals window; /* empty until one is chosen */
+    struct intervals window;     /* empty until one is chosen */
+    ARRAY(int64_t) busy_outside; /* by the window's interval: earlier busy time that is in none */
 };
 
 /* `operations` are all those of one device, and at least one. */
 void timeline_init(struct timeline *timeline, struct host_index *host,
                    const struct operation *operations, size_t count);
 void timeline_deinit(struct timeline *timeline);
+
+/* To be called whenever the window has changed. */
+void timeline_index_window(struct timeline *timeline);
+
+static inline bool timeline_is_shared(const struct timeline *timeline)
+{
+    return timeline->processes->rows.count > 1;
+}
+
+#define EACH_THREAD(thread, trace, list) \
+    ARRAY_EACH (row_, &(list)->rows)     \
+        for (const struct thread *thread = &(trace)->threads.items[*row_]; thread; thread = NULL)
 
 static inline const struct call *timeline_launch(const struct timeline *timeline,
                                                  const struct operation *operation)

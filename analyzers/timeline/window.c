@@ -43,68 +43,15 @@ struct error *window_check_range(const struct range_index *ranges, const char *n
     return error_create("no range '%s'; the trace has %s", name, list.data);
 }
 
-/* By process: stretches of host time, and the extent of the device's work launched in each. */
-struct launch_spans {
-    size_t process_count;
-    struct intervals *host, *work;
-};
-
-static struct launch_spans launch_spans_create(const struct trace *trace)
+static void mark_ranges(struct host_index *host, const char *name)
 {
-    size_t count = trace->processes.count;
-    return (struct launch_spans){count, allocate(count, sizeof(struct intervals)),
-                                 allocate(count, sizeof(struct intervals))};
-}
-
-static void launch_spans_deinit(struct launch_spans *spans)
-{
-    for (size_t i = 0; i < spans->process_count; i++) {
-        intervals_deinit(&spans->host[i]);
-        intervals_deinit(&spans->work[i]);
-    }
-    free(spans->host);
-    free(spans->work);
-}
-
-static void find_launched_work(const struct timeline *timeline, struct launch_spans *spans)
-{
-    for (size_t process = 0; process < spans->process_count; process++) {
-        intervals_normalise(&spans->host[process]);
-        for (size_t i = 0; i < spans->host[process].list.count; i++)
-            *ARRAY_PUSH(&spans->work[process].list) = (struct interval){INT64_MAX, INT64_MIN};
-    }
-    for (const struct operation *operation = timeline->operations;
-         operation < timeline->operations + timeline->count; operation++) {
-        uint32_t process = operation_stream(timeline->trace, operation)->process;
-        const struct intervals *host = &spans->host[process];
-        int64_t launched = timeline_launch_time(timeline, operation);
-        size_t at = intervals_find(host, launched + 1);
-        if (at < host->list.count && host->list.items[at].start <= launched) {
-            struct interval *work = &spans->work[process].list.items[at];
-            *work = (struct interval){min64(work->start, operation->start),
-                                      max64(work->end, operation->end)};
-        }
-    }
-}
-
-static void choose_range(struct timeline *timeline, const char *name)
-{
-    const struct trace *trace = timeline->trace;
+    const struct trace *trace = host->trace;
     CLEANUP(range_matcher_deinit)
-    struct range_matcher matcher = range_matcher_for(&timeline->host->ranges, name);
-    CLEANUP(launch_spans_deinit) struct launch_spans spans = launch_spans_create(trace);
-    ARRAY_EACH (range, &trace->ranges) {
-        uint32_t process = trace->threads.items[range->thread].process;
-        if (timeline->uses_device[process] && range_matches(&matcher, range))
-            intervals_add(&spans.host[process], range->start, range->end);
-    }
-    find_launched_work(timeline, &spans);
-    for (size_t process = 0; process < spans.process_count; process++)
-        for (size_t i = 0; i < spans.host[process].list.count; i++) {
-            struct interval host = spans.host[process].list.items[i];
-            intervals_add(&timeline->window, host.start,
-                          max64(host.end, spans.work[process].list.items[i].end));
-        }
+    struct range_matcher matcher = range_matcher_for(&host->ranges, name);
+    ARRAY_EACH (range, &trace->ranges)
+        if (range_matches(&matcher, range))
+            intervals_add(&host->marked[trace->threads.items[range->thread].process], range->start,
+                          range->end);
 }
 
 struct profiler_call {
@@ -129,9 +76,9 @@ static bool calls_profiler(const struct trace *trace)
     return false;
 }
 
-static void choose_profiled(struct timeline *timeline)
+static void mark_profiled(struct host_index *host)
 {
-    const struct trace *trace = timeline->trace;
+    const struct trace *trace = host->trace;
     CLEANUP(array_deinit) ARRAY(struct profiler_call) calls = {0};
     ARRAY_EACH (call, &trace->calls) {
         enum call_class class = call_kind_of(trace, call).class;
@@ -140,17 +87,53 @@ static void choose_profiled(struct timeline *timeline)
                                                          class == CALL_PROFILER_START};
     }
     ARRAY_SORT(&calls, compare_profiler_calls, NULL);
-    CLEANUP(launch_spans_deinit) struct launch_spans spans = launch_spans_create(trace);
     ARRAY_EACH (call, &calls) {
         bool followed = call != ARRAY_LAST(&calls) && call[1].process == call->process;
         if (call->starts)
-            intervals_add(&spans.host[call->process], call->time,
+            intervals_add(&host->marked[call->process], call->time,
                           followed ? call[1].time : TIME_LIMIT);
     }
-    find_launched_work(timeline, &spans);
-    for (size_t process = 0; process < spans.process_count; process++)
-        ARRAY_EACH (work, &spans.work[process].list)
-            intervals_add(&timeline->window, work->start, work->end);
+}
+
+/* By the range with that name, or without one by the calls that start and stop the profiler. */
+static void mark(struct host_index *host, const char *range)
+{
+    host->marked = allocate(host->trace->processes.count, sizeof *host->marked);
+    if (range)
+        mark_ranges(host, range);
+    else
+        mark_profiled(host);
+    for (size_t process = 0; process < host->trace->processes.count; process++)
+        intervals_normalise(&host->marked[process]);
+}
+
+/* A range counts whole, with the work launched in it. Of a profiled stretch only that work does. */
+static void choose_marked(struct timeline *timeline, const char *range)
+{
+    struct host_index *host = timeline->host;
+    if (!host->marked)
+        mark(host, range);
+    CLEANUP(array_deinit) ARRAY(struct interval) parts = {0};
+    SPARSE size_t *first_part = allocate_sparse(host->trace->processes.count, sizeof *first_part);
+    ARRAY_EACH (process, &timeline->processes->rows) {
+        first_part[*process] = parts.count;
+        ARRAY_EACH (marked, &host->marked[*process].list)
+            *ARRAY_PUSH(&parts) = range ? *marked : (struct interval){INT64_MAX, INT64_MIN};
+    }
+    for (const struct operation *operation = timeline->operations;
+         parts.count && operation < timeline->operations + timeline->count; operation++) {
+        uint32_t process = operation_stream(timeline->trace, operation)->process;
+        const struct intervals *marked = &host->marked[process];
+        int64_t launched = timeline_launch_time(timeline, operation);
+        size_t at = intervals_find(marked, launched + 1);
+        if (at < marked->list.count && marked->list.items[at].start <= launched) {
+            struct interval *part = &parts.items[first_part[process] + at];
+            *part = (struct interval){range ? part->start : min64(part->start, operation->start),
+                                      max64(part->end, operation->end)};
+        }
+    }
+    ARRAY_EACH (part, &parts)
+        intervals_add(&timeline->window, part->start, part->end);
 }
 
 static int64_t last_end(const struct timeline *timeline)
@@ -165,15 +148,10 @@ static int64_t last_end(const struct timeline *timeline)
 /* A time that the user gives may lie outside the GPU's work, but not outside the trace. */
 static void choose_times(struct timeline *timeline, const struct window_options *options)
 {
-    const struct trace *trace = timeline->trace;
+    struct interval called = timeline->host->facts.called;
     int64_t start = timeline->operations[0].start, end = last_end(timeline);
-    ARRAY_EACH (thread, &trace->threads) {
-        if (options->from >= 0 && thread->first_call < thread->end_call)
-            start = min64(start, trace->calls.items[thread->first_call].start);
-        if (options->to >= 0 && thread->first_call < thread->end_call)
-            end = max64(end, trace->calls.items[thread->end_call - 1].end);
-    }
-    intervals_add(&timeline->window, start, end);
+    intervals_add(&timeline->window, options->from >= 0 ? min64(start, called.start) : start,
+                  options->to >= 0 ? max64(end, called.end) : end);
 }
 
 static void ignore_long_gaps(struct timeline *timeline, int64_t longest)
@@ -189,10 +167,8 @@ static void ignore_long_gaps(struct timeline *timeline, int64_t longest)
 void window_choose(struct timeline *timeline, const struct window_options *options)
 {
     bool timed = options->from >= 0 || options->to >= 0;
-    if (options->range)
-        choose_range(timeline, options->range);
-    else if (!timed && calls_profiler(timeline->trace))
-        choose_profiled(timeline);
+    if (options->range || (!timed && calls_profiler(timeline->trace)))
+        choose_marked(timeline, options->range);
     if (!options->range && timeline->window.list.count == 0)
         choose_times(timeline, options);
     intervals_normalise(&timeline->window);
@@ -204,6 +180,7 @@ void window_choose(struct timeline *timeline, const struct window_options *optio
         intervals_subtract(&timeline->window, options->holes);
     if (options->ignore_gaps_over >= 0)
         ignore_long_gaps(timeline, options->ignore_gaps_over);
+    timeline_index_window(timeline);
 }
 
 void window_describe(struct text *out, const struct trace *trace,

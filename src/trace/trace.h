@@ -232,7 +232,7 @@ struct trace {
 
     /* Set aside by trace_finish. */
     ARRAY(struct operation) untimed_operations; /* unfinished, or with impossible times */
-    ARRAY(struct call) nested_calls;            /* made by another call */
+    ARRAY(struct call) nested_calls;            /* made by another call; by thread */
 };
 
 void trace_init(struct trace *trace);

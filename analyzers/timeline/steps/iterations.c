@@ -142,7 +142,7 @@ struct search {
 static void find_in(const struct search *search, struct region region, struct loop *loop)
 {
     const struct timeline *timeline = search->timeline;
-    loop_from_ranges(timeline, region, NULL, loop);
+    loop_from_ranges(timeline, &timeline->threads, region, NULL, loop);
     bool is_usable = may_be_main(timeline, loop, search->all, search->chosen) ||
                      (operations_in(region) < timeline->count && may_be_another(timeline, loop));
     if (is_usable && !strcasestr(range_label(&timeline->host->ranges, loop->range), "epoch"))
@@ -315,9 +315,11 @@ void iterations_find(struct iterations *iterations, struct timeline *timeline,
     }
     if (main_loop)
         describe_main(iterations, timeline, main_loop);
-    if (options->steady && iterations->count)
+    if (options->steady && iterations->count) {
         intervals_clip(&timeline->window, iterations->steady.list.items[0].start,
                        ARRAY_LAST(&iterations->steady.list)->end);
+        timeline_index_window(timeline);
+    }
     list_phases(iterations, timeline, &search.loops, main_loop);
     loops_deinit(&search.loops);
 }

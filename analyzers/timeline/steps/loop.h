@@ -34,8 +34,8 @@ static inline struct region loop_region(const struct loop *loop)
 }
 
 /* loop_ranges.c. With `wanted`, a name or a glob, only such a range will do, and any such. */
-void loop_from_ranges(const struct timeline *timeline, struct region region, const char *wanted,
-                      struct loop *loop);
+void loop_from_ranges(const struct timeline *timeline, const struct row_list *threads,
+                      struct region region, const char *wanted, struct loop *loop);
 
 /* loop_tuning.c. */
 bool loop_is_tuning(const struct timeline *timeline, const struct loop *loop);

@@ -33,8 +33,7 @@ static uint32_t label_of(struct search *search, const struct range *range)
 {
     const struct timeline *timeline = search->timeline;
     const struct range_index *ranges = search->ranges;
-    if (!timeline->uses_device[timeline->trace->threads.items[range->thread].process] ||
-        range->start < search->on_host.start || range->end > search->on_host.end ||
+    if (range->start < search->on_host.start || range->end > search->on_host.end ||
         !(search->wanted.pattern ? range_matches(&search->wanted, range)
                                  : !ranges->is_library_domain[range->domain]))
         return 0;
@@ -61,7 +60,7 @@ static bool is_loop(const struct series *series, const struct timeline *timeline
     size_t spanned = series->end_position - series->first_position;
     return series->instances >= FEWEST_INSTANCES && series->operations >= series->instances &&
            series->operations * 100 >=
-               spanned * (timeline->process_count > 1 ? HELD_PERCENT_IF_SHARED : HELD_PERCENT);
+               spanned * (timeline_is_shared(timeline) ? HELD_PERCENT_IF_SHARED : HELD_PERCENT);
 }
 
 /*
@@ -84,15 +83,20 @@ static bool is_better(const struct series *a, const struct series *b,
     return strcmp(range_label(ranges, a->key.label), range_label(ranges, b->key.label)) < 0;
 }
 
-static bool choose_series(struct search *search, struct series *best)
+struct all_series {
+    TABLE(struct series) all;
+};
+
+static void count_instances(struct search *search, const struct thread *thread,
+                            struct all_series *series_list)
 {
     const struct timeline *timeline = search->timeline;
-    CLEANUP(table_deinit) TABLE(struct series) all = {0};
-    ARRAY_EACH (range, &timeline->trace->ranges) {
+    for (uint32_t i = thread->first_range; i < thread->end_range; i++) {
+        const struct range *range = &timeline->trace->ranges.items[i];
         const uint32_t key[] = {range->thread, label_of(search, range)};
         if (!key[1])
             continue;
-        struct series *series = TABLE_ROW(&all, &key);
+        struct series *series = TABLE_ROW(&series_list->all, &key);
         if (series->instances && range->start < series->end)
             continue;
         size_t first = timeline_launched_from(timeline, series->end_position, range->start);
@@ -105,8 +109,17 @@ static bool choose_series(struct search *search, struct series *best)
         series->inside_time += range->end - range->start;
         series->end = range->end;
     }
+}
+
+static bool choose_series(struct search *search, const struct row_list *threads,
+                          struct series *best)
+{
+    const struct timeline *timeline = search->timeline;
+    CLEANUP(table_deinit) struct all_series series_list = {0};
+    EACH_THREAD (thread, timeline->trace, threads)
+        count_instances(search, thread, &series_list);
     bool found = false;
-    ARRAY_EACH (series, &all)
+    ARRAY_EACH (series, &series_list.all)
         if (is_loop(series, timeline) && (!found || is_better(series, best, search->ranges))) {
             *best = *series;
             found = true;
@@ -119,8 +132,8 @@ static int64_t launch_time_at(const struct timeline *timeline, size_t position)
     return timeline_launch_time(timeline, timeline_launched(timeline, position));
 }
 
-void loop_from_ranges(const struct timeline *timeline, struct region region, const char *wanted,
-                      struct loop *loop)
+void loop_from_ranges(const struct timeline *timeline, const struct row_list *threads,
+                      struct region region, const char *wanted, struct loop *loop)
 {
     const struct trace *trace = timeline->trace;
     const struct range_index *ranges = &timeline->host->ranges;
@@ -132,7 +145,7 @@ void loop_from_ranges(const struct timeline *timeline, struct region region, con
          region.end < timeline->count ? launch_time_at(timeline, region.end) : INT64_MAX},
         matcher};
     struct series series = {0};
-    if (!choose_series(&search, &series))
+    if (!choose_series(&search, threads, &series))
         return;
     const struct thread *thread = &trace->threads.items[series.key.thread];
     int64_t host_end = INT64_MIN, work_end = INT64_MIN;

@@ -9,18 +9,26 @@ static bool is_named(const char *what, const char *name)
     return strcmp(what, name) == 0 || fnmatch(what, name, 0) == 0;
 }
 
+static bool *if_any(bool *matches, size_t count)
+{
+    if (memchr(matches, true, count))
+        return matches;
+    free(matches);
+    return NULL;
+}
+
 /* By type. A kernel answers to its full name, its short one, and that without its template. */
-static bool *match_kernels(const struct trace *trace, const char *what, bool *any)
+static bool *match_kernels(const struct trace *trace, const char *what)
 {
     bool *matches = allocate(trace->types.count, sizeof *matches);
     for (uint32_t type = 0; type < trace->types.count; type++) {
         TEXT(name);
         operation_type_describe(&name, trace, type);
         OWNED char *function = format_string("%.*s", (int)strcspn(name.data, "<"), name.data);
-        *any |= matches[type] = is_named(what, name.data) || is_named(what, function) ||
-                                strcmp(what, trace_name(trace, trace->types.items[type].name)) == 0;
+        matches[type] = is_named(what, name.data) || is_named(what, function) ||
+                        strcmp(what, trace_name(trace, trace->types.items[type].name)) == 0;
     }
-    return matches;
+    return if_any(matches, trace->types.count);
 }
 
 static bool is_line(const struct trace *trace, const char *what, uint32_t file, uint32_t line)
@@ -33,7 +41,7 @@ static bool is_line(const struct trace *trace, const char *what, uint32_t file, 
 }
 
 /* By site: whether its stack passes through the line. */
-static bool *match_sites(const struct trace *trace, const char *what, bool *any)
+static bool *match_sites(const struct trace *trace, const char *what)
 {
     OWNED bool *is_under = allocate(trace->frames.count, sizeof *is_under);
     for (uint32_t i = 1; i < trace->frames.count; i++) {
@@ -43,21 +51,22 @@ static bool *match_sites(const struct trace *trace, const char *what, bool *any)
     bool *matches = allocate(trace->sites.count, sizeof *matches);
     for (uint32_t i = 0; i < trace->sites.count; i++) {
         const struct site *site = &trace->sites.items[i];
-        *any |= matches[i] = is_under[site->stack] || is_line(trace, what, site->file, site->line);
+        matches[i] = is_under[site->stack] || is_line(trace, what, site->file, site->line);
     }
-    return matches;
+    return if_any(matches, trace->sites.count);
 }
 
-struct error *step_option_check(const struct range_index *ranges, const char *what)
+struct error *step_option_match(struct host_index *host, const char *what)
 {
-    const struct trace *trace = ranges->trace;
-    CLEANUP(range_matcher_deinit) struct range_matcher matcher = range_matcher_for(ranges, what);
-    bool any = false;
+    const struct trace *trace = host->trace;
+    CLEANUP(range_matcher_deinit)
+    struct range_matcher matcher = range_matcher_for(&host->ranges, what);
+    host->step_kernels = match_kernels(trace, what);
+    host->step_sites = match_sites(trace, what);
     ARRAY_EACH (range, &trace->ranges)
-        any = any || range_matches(&matcher, range);
-    free(match_kernels(trace, what, &any));
-    free(match_sites(trace, what, &any));
-    return any ? NULL
+        host->is_step_range = host->is_step_range || range_matches(&matcher, range);
+    return host->is_step_range || host->step_kernels || host->step_sites
+               ? NULL
                : error_create("--step: '%s' is no range, kernel or FILE:LINE of this trace; name "
                               "one that its report lists. A line must make a CUDA call that has a "
                               "stack, such as a sync or a copy",
@@ -73,11 +82,10 @@ static size_t mark_line(const struct timeline *timeline, const bool *sites, bool
 {
     const struct trace *trace = timeline->trace;
     size_t count = 0;
-    ARRAY_EACH (thread, &trace->threads) {
+    EACH_THREAD (thread, trace, &timeline->threads) {
         bool was_there = false;
         size_t position = 0;
-        for (uint32_t i = thread->first_call;
-             i < thread->end_call && timeline->uses_device[thread->process]; i++) {
+        for (uint32_t i = thread->first_call; i < thread->end_call; i++) {
             const struct call *call = &trace->calls.items[i];
             if (!call->site && !(if_unplaced && call_kind_of(trace, call).class == CALL_LAUNCH))
                 continue;
@@ -93,18 +101,28 @@ static size_t mark_line(const struct timeline *timeline, const bool *sites, bool
     return count;
 }
 
+/* A range that is named may lie on the thread of another device, if this one's have none. */
+static void find_range(const struct timeline *timeline, const char *what, struct loop *loop)
+{
+    struct region whole = {0, timeline->count};
+    loop_from_ranges(timeline, &timeline->threads, whole, what, loop);
+    if (loop_steps(loop) || !timeline->host->is_step_range)
+        return;
+    CLEANUP(array_deinit) struct row_list all = {0};
+    device_index_all_threads(&timeline->host->users, timeline->device, &all);
+    loop_from_ranges(timeline, &all, whole, what, loop);
+}
+
 void step_option_find(const struct timeline *timeline, const char *what, struct loop *loop)
 {
-    loop_from_ranges(timeline, (struct region){0, timeline->count}, what, loop);
+    find_range(timeline, what, loop);
     if (loop_steps(loop))
         return;
-    bool is_kernel = false, is_site = false;
-    OWNED bool *kernels = match_kernels(timeline->trace, what, &is_kernel);
-    OWNED bool *sites = match_sites(timeline->trace, what, &is_site);
+    const bool *kernels = timeline->host->step_kernels, *sites = timeline->host->step_sites;
     OWNED bool *is_marked = allocate(timeline->count, sizeof *is_marked);
-    for (size_t position = 0; position < timeline->count; position++)
+    for (size_t position = 0; kernels && position < timeline->count; position++)
         is_marked[position] = kernels[timeline_launched(timeline, position)->type];
-    if (!is_kernel && is_site && mark_line(timeline, sites, false, is_marked) < 2)
+    if (!kernels && sites && mark_line(timeline, sites, false, is_marked) < 2)
         mark_line(timeline, sites, true, is_marked);
     loop_from_marks(timeline, is_marked, loop);
 }

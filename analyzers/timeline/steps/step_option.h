@@ -4,8 +4,8 @@
 
 #include "loop.h"
 
-/* Fails, saying what would do, if nothing in the trace has that name. */
-MUST_CHECK struct error *step_option_check(const struct range_index *ranges, const char *what);
+/* Notes in `host` what has that name. Fails, saying what would do, if nothing has. */
+MUST_CHECK struct error *step_option_match(struct host_index *host, const char *what);
 
 /* Finds none if it does not recur in this device's window. */
 void step_option_find(const struct timeline *timeline, const char *what, struct loop *loop);
