@@ -121,30 +121,55 @@ void holdup_add_evidence(struct text *out, const struct brief *brief, const char
                     format_count(samples).text, plural(samples));
 }
 
-/* Looks from the frame `at` outwards, and stops before `until`; with 0, at the end. */
-static bool stack_has(const struct trace *trace, uint32_t at, uint32_t until, const char *package,
-                      const char *function)
+/* Stacks share their outer frames, so each frame is asked about once. */
+struct frame_search {
+    const struct trace *trace;
+    const char *package, *function;
+    uint32_t *found; /* by frame: the first match from there outwards, or 0; + 1 */
+};
+
+static struct frame_search frame_search_for(const struct brief *brief, const char *package,
+                                            const char *function)
 {
-    for (size_t depth = 0; at != until && depth < DEEPEST_STACK; depth++) {
-        const struct frame *frame = &trace->frames.items[at];
-        if (frame_is_among(trace, frame, package, function))
-            return true;
-        at = frame->caller;
-    }
-    return false;
+    const struct trace *trace = brief->trial->model->trace;
+    struct frame_search search = {trace, package, function,
+                                  allocate_sparse(trace->frames.count, sizeof *search.found)};
+    search.found[0] = 1;
+    return search;
+}
+
+static void frame_search_deinit(struct frame_search *search)
+{
+    free_sparse(search->found);
+}
+
+/* The innermost frame that matches, or 0. */
+static uint32_t find_frame(struct frame_search *search, uint32_t stack)
+{
+    const struct frame *frames = search->trace->frames.items;
+    uint32_t at = stack;
+    while (!search->found[at] &&
+           !frame_is_among(search->trace, &frames[at], search->package, search->function))
+        at = frames[at].caller;
+    if (!search->found[at])
+        search->found[at] = at + 1;
+    for (; stack != at; stack = frames[stack].caller)
+        search->found[stack] = search->found[at];
+    return search->found[at] - 1;
 }
 
 static int64_t time_under(const struct brief *brief, const char *package, const char *function)
 {
     const struct trace *trace = brief->trial->model->trace;
+    CLEANUP(frame_search_deinit)
+    struct frame_search search = frame_search_for(brief, package, function);
     int64_t time = 0;
     EACH_SHARE (share, brief)
-        if (stack_has(trace, share->key.stack, 0, package, function) ||
-            stack_has(trace, share->key.under, 0, package, function))
+        if (find_frame(&search, share->key.stack) || find_frame(&search, share->key.under))
             time += share->idle;
     int64_t in_calls = 0;
     ARRAY_EACH (charge, &brief->trial->charges.all)
-        if (stack_has(trace, trace->sites.items[charge->key.site].stack, 0, package, function))
+        if (find_frame(&search, trace->sites.items[charge->key.site].stack))
             in_calls += charge->idle;
     const struct fix *fix = brief->trial->fix;
     return fix->concerns & ABOUT_HOLDUP ? time : max64(fix->is_launch_bound ? time : 0, in_calls);
@@ -161,9 +186,9 @@ static uint32_t own_frame_of(const struct brief *brief, uint32_t stack)
 }
 
 /* Whether the user's innermost line called into the package; not the package into that line. */
-static bool leads_into(const struct brief *brief, uint32_t stack, const char *package)
+static bool leads_into(const struct brief *brief, uint32_t stack, struct frame_search *package)
 {
-    return stack_has(brief->trial->model->trace, stack, own_frame_of(brief, stack), package, "");
+    return find_frame(package, stack) > own_frame_of(brief, stack);
 }
 
 static bool is_at_first_site(const struct brief *brief, const struct host_share *share)
@@ -177,13 +202,14 @@ static bool is_at_first_site(const struct brief *brief, const struct host_share 
 
 bool holdup_touches(const struct brief *brief, const char *package, bool only_first_site)
 {
+    CLEANUP(frame_search_deinit) struct frame_search search = frame_search_for(brief, package, "");
     int64_t all = 0, inside = 0;
     EACH_SHARE (share, brief) {
         if (only_first_site && !is_at_first_site(brief, share))
             continue;
         all += share->idle;
-        if (leads_into(brief, share->key.stack, package) ||
-            leads_into(brief, share->key.under, package))
+        if (leads_into(brief, share->key.stack, &search) ||
+            leads_into(brief, share->key.under, &search))
             inside += share->idle;
     }
     return inside * LEAST_PART > all;

@@ -4,12 +4,18 @@
  */
 #include "slow_calls.h"
 
-enum { LEAF_CALLS = 8 };
+enum { LEAF_CALLS = 16 };
 
-/* The extremes of the calls under a node. */
+/* A call's figure. Of two that are equal, the one with the lower rank wins. */
+struct claim {
+    int64_t value;
+    uint64_t rank;
+};
+
+/* The winners among the calls under a node. */
 struct branch {
-    int64_t start, end, length;
-    uint64_t rank; /* the least breaks a tie */
+    struct claim earliest, latest, longest; /* the first has minus the start */
+    uint64_t rank;
 };
 
 struct call_tree {
@@ -18,27 +24,49 @@ struct call_tree {
     size_t width;
 };
 
+static bool beats(struct claim a, struct claim b)
+{
+    return a.value > b.value || (a.value == b.value && a.rank < b.rank);
+}
+
+static struct claim better(struct claim a, struct claim b)
+{
+    return beats(a, b) ? a : b;
+}
+
+static struct claim worse(struct claim a, struct claim b)
+{
+    return beats(a, b) ? b : a;
+}
+
+static uint64_t rank_of(const struct trace *trace, uint32_t call)
+{
+    return (uint64_t)trace->calls.items[call].correlation << 32 | call;
+}
+
 static struct branch branch_of(const struct trace *trace, uint32_t index)
 {
     const struct call *call = &trace->calls.items[index];
-    return (struct branch){call->start, call->end, call->end - call->start,
-                           (uint64_t)call->correlation << 32 | index};
+    uint64_t rank = rank_of(trace, index);
+    return (struct branch){
+        {-call->start, rank}, {call->end, rank}, {call->end - call->start, rank}, rank};
 }
 
 static struct branch join(struct branch a, struct branch b)
 {
-    return (struct branch){min64(a.start, b.start), max64(a.end, b.end), max64(a.length, b.length),
-                           a.rank < b.rank ? a.rank : b.rank};
+    return (struct branch){better(a.earliest, b.earliest), better(a.latest, b.latest),
+                           better(a.longest, b.longest), a.rank < b.rank ? a.rank : b.rank};
 }
 
 static void build(struct call_tree *tree, const struct trace *trace)
 {
+    const struct claim none = {-TIME_LIMIT, UINT64_MAX};
     for (tree->width = 1; tree->width * LEAF_CALLS < tree->list.calls.count;)
         tree->width *= 2;
     struct branch *branches = tree->branches = allocate(2 * tree->width, sizeof *branches),
                   *leaves = branches + tree->width;
     for (size_t leaf = 0; leaf < tree->width; leaf++)
-        leaves[leaf] = (struct branch){TIME_LIMIT, -TIME_LIMIT, 0, UINT64_MAX};
+        leaves[leaf] = (struct branch){none, none, none, UINT64_MAX};
     for (size_t i = 0; i < tree->list.calls.count; i++)
         leaves[i / LEAF_CALLS] =
             join(leaves[i / LEAF_CALLS], branch_of(trace, tree->list.calls.items[i]));
@@ -70,12 +98,6 @@ void slow_calls_deinit(struct slow_calls *slow)
     free(slow->trees);
 }
 
-/* What a call covers, or the most that any call in a branch might. */
-struct claim {
-    int64_t cover;
-    uint64_t rank;
-};
-
 struct search {
     const struct trace *trace;
     const struct call_tree *tree;
@@ -84,24 +106,23 @@ struct search {
     struct claim best;
 };
 
-static struct claim claim_of(const struct search *search, struct branch branch)
+/* No call in the branch does better. */
+static struct claim claim_of(const struct search *search, const struct branch *branch)
 {
-    int64_t overlap = min64(search->end, branch.end) - max64(search->start, branch.start);
-    return (struct claim){min64(overlap, branch.length), branch.rank};
-}
-
-static bool beats(struct claim a, struct claim b)
-{
-    return a.cover > b.cover || (a.cover == b.cover && a.rank < b.rank);
+    struct claim start = worse(branch->earliest, (struct claim){-search->start, branch->rank}),
+                 end = worse(branch->latest, (struct claim){search->end, branch->rank});
+    return worse(branch->longest, (struct claim){end.value + start.value,
+                                                 start.rank > end.rank ? start.rank : end.rank});
 }
 
 static void search_leaf(struct search *search, size_t leaf)
 {
     const struct call_list *list = &search->tree->list;
     for (size_t i = leaf * LEAF_CALLS; i < (leaf + 1) * LEAF_CALLS && i < list->calls.count; i++) {
-        uint32_t call = list->calls.items[i];
-        struct claim claim = claim_of(search, branch_of(search->trace, call));
-        if (beats(claim, search->best) && search->trace->calls.items[call].thread != search->thread)
+        const struct call *call = &search->trace->calls.items[list->calls.items[i]];
+        struct claim claim = {min64(search->end, call->end) - max64(search->start, call->start),
+                              rank_of(search->trace, list->calls.items[i])};
+        if (beats(claim, search->best) && call->thread != search->thread)
             search->best = claim;
     }
 }
@@ -113,8 +134,8 @@ static void search_under(struct search *search, size_t node)
         search_leaf(search, node - tree->width);
         return;
     }
-    const struct claim claims[] = {claim_of(search, tree->branches[2 * node]),
-                                   claim_of(search, tree->branches[2 * node + 1])};
+    const struct claim claims[] = {claim_of(search, &tree->branches[2 * node]),
+                                   claim_of(search, &tree->branches[2 * node + 1])};
     size_t first = beats(claims[1], claims[0]);
     if (beats(claims[first], search->best))
         search_under(search, 2 * node + first);
@@ -127,7 +148,7 @@ uint32_t slow_calls_covering(const struct slow_calls *slow, uint32_t thread, int
 {
     const struct call_tree *tree = &slow->trees[slow->trace->threads.items[thread].process];
     struct search search = {slow->trace, tree, thread, start, end, {least, UINT64_MAX}};
-    if (tree->branches && beats(claim_of(&search, tree->branches[1]), search.best))
+    if (tree->branches && beats(claim_of(&search, &tree->branches[1]), search.best))
         search_under(&search, 1);
     return (uint32_t)search.best.rank;
 }

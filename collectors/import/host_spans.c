@@ -117,6 +117,22 @@ struct known_pushes {
     TABLE(struct known_push) all;
 };
 
+static uint32_t push_once(struct host_spans *spans, struct known_pushes *pushes, uint32_t scope,
+                          uint32_t caller, struct trace *trace)
+{
+    const uint32_t key[] = {scope, caller};
+    struct known_push *push = TABLE_ROW(&pushes->all, &key);
+    if (!push->stack)
+        push->stack = push_scope(spans, spans->scopes.items[scope], caller, trace);
+    return push->stack;
+}
+
+/*
+ * Whatever reads a stack walks all of it. Past the depth at which it would lose its outer frames
+ * anyway, it therefore keeps only its inner spans: from this many to twice as many.
+ */
+enum { KEPT_SPANS = 16 };
+
 static uint32_t stack_of(struct host_spans *spans, struct open_spans *open,
                          struct known_pushes *pushes, struct trace *trace)
 {
@@ -124,11 +140,11 @@ static uint32_t stack_of(struct host_spans *spans, struct open_spans *open,
     while (at > 0 && !open->all.items[at - 1].stack)
         at--;
     for (; at < open->all.count; at++) {
-        const uint32_t key[] = {open->all.items[at].scope, at ? open->all.items[at - 1].stack : 0};
-        struct known_push *push = TABLE_ROW(&pushes->all, &key);
-        if (!push->stack)
-            push->stack = push_scope(spans, spans->scopes.items[key[0]], key[1], trace);
-        open->all.items[at].stack = push->stack;
+        bool is_cut = at >= DEEPEST_STACK && at % KEPT_SPANS == 0;
+        uint32_t stack = at && !is_cut ? open->all.items[at - 1].stack : 0;
+        for (size_t i = is_cut ? at - KEPT_SPANS : at; i <= at; i++)
+            stack = push_once(spans, pushes, open->all.items[i].scope, stack, trace);
+        open->all.items[at].stack = stack;
     }
     return ARRAY_LAST(&open->all)->stack;
 }

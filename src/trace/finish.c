@@ -367,7 +367,18 @@ static void join_to_calls(struct trace *trace)
         link->call = find_call(&index, link->of);
     }
     free(index.order);
+}
+
+static void order_links(struct trace *trace)
+{
     ARRAY_SORT(&trace->links, compare_links, NULL);
+    for (uint32_t i = 0; i < trace->links.count && trace->links.items[i].call != NONE; i++) {
+        struct thread *thread =
+            &trace->threads.items[trace->calls.items[trace->links.items[i].call].thread];
+        if (thread->first_link == thread->end_link)
+            thread->first_link = i;
+        thread->end_link = i + 1;
+    }
 }
 
 void trace_finish(struct trace *trace)
@@ -383,4 +394,5 @@ void trace_finish(struct trace *trace)
     overheads_place(trace);
     ARRAY_SORT(&trace->overheads, compare_overheads, NULL);
     join_to_calls(trace);
+    order_links(trace);
 }

@@ -145,11 +145,11 @@ uint32_t trace_sample_from(const struct trace *trace, uint32_t thread, int64_t t
 
 const struct link *trace_link_of(const struct trace *trace, uint32_t call)
 {
-    size_t low = 0;
-    SKIP_WHILE(low, trace->links.count, trace->links.items[at].call < call);
-    return low < trace->links.count && trace->links.items[low].call == call
-               ? &trace->links.items[low]
-               : NULL;
+    const struct thread *thread = &trace->threads.items[trace->calls.items[call].thread];
+    uint32_t low = thread->first_link;
+    SKIP_WHILE(low, thread->end_link, trace->links.items[at].call < call);
+    return low < thread->end_link && trace->links.items[low].call == call ? &trace->links.items[low]
+                                                                          : NULL;
 }
 
 void operation_type_describe(struct text *out, const struct trace *trace, uint32_t type)

@@ -28,6 +28,7 @@ struct thread {
     uint32_t process, unused;
     /* After trace_finish: this thread's rows are [first, end). */
     uint32_t first_call, end_call, first_range, end_range, first_sample, end_sample;
+    uint32_t first_link, end_link;
 };
 
 struct device {

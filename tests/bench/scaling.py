@@ -63,6 +63,7 @@ SHAPES = [
     Shape("overlapping-ranges", shapes.overlapping_ranges, 6000, "nsys pytorch spool"),
     Shape("nested-ranges", shapes.nested_ranges, 6000, "store xla"),
     Shape("nested-functions", shapes.nested_functions, 5000, "xla pytorch"),
+    Shape("nested-names", shapes.nested_names, 5000, "xla pytorch"),
     Shape("request-streams", shapes.request_streams, 5000, "store pytorch nsys spool"),
     Shape("request-events", shapes.request_events, 5000, "store nsys"),
     Shape("distinct-names", shapes.distinct_names, 2000, "store pytorch nsys spool xla"),
@@ -73,6 +74,7 @@ SHAPES = [
     Shape("sharing-processes", shapes.sharing_processes, 250, "store nsys spool"),
     Shape("device-threads", shapes.device_threads, 30, "store pytorch xla"),
     Shape("one-feeder", shapes.one_feeder, 3, "store"),
+    Shape("one-feeder-of-8", shapes.feeder_of_eight, 200, "store"),
     Shape("files", shapes.device_processes, 25, "files", "text html gaps check"),
 ]
 
@@ -90,14 +92,25 @@ def cpu_seconds(command: list[str], limit: int) -> float:
 
 
 def measure(words: list[str], traces: list[Path], settings: argparse.Namespace) -> list[float]:
-    """The least time on each trace, run in turn: a shared machine only ever adds time."""
-    out, times = traces[0].with_name(f"out-{os.getpid()}"), [float("inf")] * len(traces)
-    for _ in range(settings.runs):
-        for index, trace in enumerate(traces):
-            command = [settings.gpugap, *(word.format(trace=trace, out=out) for word in words)]
-            times[index] = min(times[index], cpu_seconds(command, settings.limit))
-            out.unlink(missing_ok=True)
-    return times
+    """The times on both traces, from the round with the median ratio.
+
+    A shared machine's speed varies, so the large trace is run amid as much work on the small one.
+    """
+    out = traces[0].with_name(f"out-{os.getpid()}")
+
+    def take(trace: Path) -> float:
+        command = [settings.gpugap, *(word.format(trace=trace, out=out) for word in words)]
+        seconds = cpu_seconds(command, settings.limit)
+        out.unlink(missing_ok=True)
+        return seconds
+
+    rounds = []
+    for _ in range(settings.rounds):
+        before = sum(take(traces[0]) for _ in range(GROWTH // 2))
+        large = take(traces[1])
+        after = sum(take(traces[0]) for _ in range(GROWTH // 2))
+        rounds.append([(before + after) / GROWTH, large])
+    return sorted(rounds, key=lambda times: times[1] / times[0])[len(rounds) // 2]
 
 
 def generate(shape: Shape, form: str, folder: Path) -> list[Path]:
@@ -130,7 +143,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", default=["*"], help="names or globs")
     parser.add_argument("--verb", default="*", help="a name or a glob")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--limit", type=int, default=30, help="CPU seconds for one command")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the inputs for reuse")
     parser.add_argument("--gpugap", default=str(GPUGAP), help="another build to measure")

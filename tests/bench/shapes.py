@@ -122,7 +122,10 @@ def overlapping_ranges(count: int) -> Run:
 
 
 def nest(count: int, name: str) -> list[Span]:
-    return [Span(MAIN, name, n * PERIOD // 2, (2 * count - n) * PERIOD // 2) for n in range(count)]
+    return [
+        Span(MAIN, name.format(letters(n)), n * PERIOD // 2, (2 * count - n) * PERIOD // 2)
+        for n in range(count)
+    ]
 
 
 def nested_ranges(count: int) -> Run:
@@ -131,11 +134,15 @@ def nested_ranges(count: int) -> Run:
     return run
 
 
-def nested_functions(count: int) -> Run:
+def nested_functions(count: int, name: str = "descend") -> Run:
     run = plain_loop(count)
     run.calls = [call._replace(line=0) for call in run.calls]
-    run.functions = nest(count, "descend")
+    run.functions = nest(count, name)
     return run
+
+
+def nested_names(count: int) -> Run:
+    return nested_functions(count, "descend_{}")
 
 
 def request_streams(count: int) -> Run:
@@ -195,3 +202,7 @@ def device_threads(count: int) -> Run:
 
 def one_feeder(count: int) -> Run:
     return feed([MAIN] * count, steps=5 * STEPS_A_DEVICE)
+
+
+def feeder_of_eight(count: int) -> Run:
+    return feed([MAIN] * 8, steps=count)
