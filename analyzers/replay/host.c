@@ -35,12 +35,23 @@ static int64_t hidden_between(struct pass *pass, const struct lane *lane, int64_
                                            : (int64_t)((double)all * lane->hidden_share[steady]);
 }
 
+static uint32_t next_holder(struct pass *pass, const struct call *call, int64_t start, int64_t end)
+{
+    const struct host_index *host = pass->timeline->host;
+    struct holders *holders = pass->model->holders;
+    if (host->facts.calling_threads[call_process(pass->trace, call)] < 2)
+        return NONE;
+    if (pass->next_holder == holders->answers.count)
+        *ARRAY_PUSH(&holders->answers) = host_holding_call(host, call->thread, start, end);
+    return holders->answers.items[pass->next_holder++];
+}
+
 /* If the stretch ends as a slow call on another thread returns, it goes when that call does. */
 static void shorten_with_other_thread(struct pass *pass, const struct call *call, int64_t start,
                                       struct moment *moment, const int64_t *floor)
 {
     int64_t end = moment->recorded;
-    uint32_t other = host_holding_call(pass->timeline->host, call->thread, start, end);
+    uint32_t other = next_holder(pass, call, start, end);
     if (other == NONE)
         return;
     const struct call *slow = &pass->trace->calls.items[other];

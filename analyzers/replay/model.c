@@ -121,6 +121,7 @@ void model_init(struct model *model, const struct timeline *timeline,
         timeline->trace, timeline,
         iterations,      dispatch,
         totals,          .facts = allocate_sparse(timeline->trace->calls.count, sizeof(uint8_t))};
+    model->holders = allocate(1, sizeof *model->holders);
     schedule_init(&model->schedule, timeline);
     streams_init(&model->streams, &model->schedule);
     room_measure(&model->room, timeline);
@@ -133,6 +134,8 @@ void model_deinit(struct model *model)
 {
     schedule_deinit(&model->schedule);
     streams_deinit(&model->streams);
+    array_deinit(&model->holders->answers);
+    free(model->holders);
     free_sparse(model->facts);
     free_sparse(model->paced_by);
 }

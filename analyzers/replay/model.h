@@ -20,6 +20,11 @@ enum call_fact {
     SCOPE_FACTS = FACT_IN_WINDOW | FACT_STEADY,
 };
 
+/* Every pass asks for the calls that hold threads up, and asks the same in the same order. */
+struct holders {
+    ARRAY(uint32_t) answers;
+};
+
 struct model {
     const struct trace *trace;
     const struct timeline *timeline;
@@ -29,6 +34,7 @@ struct model {
     struct schedule schedule;
     struct streams streams;
     struct room room;
+    struct holders *holders;
     uint8_t *facts;                      /* by call */
     uint8_t *paced_by;                   /* from pace_find */
     double pinned_rate[DIRECTION_COUNT]; /* bytes a nanosecond */

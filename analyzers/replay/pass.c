@@ -76,6 +76,19 @@ static void run_call(struct pass *pass, struct replayed_call *call)
     pass->last_actors[process] = call->visit.actor + 1;
 }
 
+static void fetch_ahead(const struct pass *pass, const struct visit *visit)
+{
+    enum { CACHE_LINE = 64 };
+    const struct schedule *schedule = &pass->model->schedule;
+    uint32_t far = schedule_ahead(schedule, visit, FAR_AHEAD),
+             thread = pass->trace->calls.items[schedule_ahead(schedule, visit, NEAR_AHEAD)].thread;
+    __builtin_prefetch(&pass->model->facts[far]);
+    __builtin_prefetch(&pass->plan->row_of[far]);
+    for (size_t at = 0; thread != visit->call->thread && at < sizeof *pass->actors;
+         at += CACHE_LINE)
+        __builtin_prefetch((const char *)&pass->actors[schedule->actors[thread]] + at);
+}
+
 static void pass_deinit(struct pass *pass)
 {
     ARRAY_EACH (stream, &pass->streams)
@@ -110,8 +123,10 @@ void pass_run(struct pass *pass)
 
     int64_t end = ARRAY_LAST(&pass->span->list)->end;
     struct replayed_call call = {.start.known = true, .end.known = true};
-    while (schedule_next(&model->schedule, &call.visit) && call.visit.call->start < end)
+    while (schedule_next(&model->schedule, &call.visit) && call.visit.call->start < end) {
+        fetch_ahead(pass, &call.visit);
         run_call(pass, &call);
+    }
     host_end_span(pass, end);
     pass->recorded_end = pass->span_end.known ? pass->span_end.recorded : end;
     for (size_t i = 0; i < pass->count; i++)

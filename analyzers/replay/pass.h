@@ -110,7 +110,7 @@ struct pass {
     struct moment span_end; /* the last work in the span */
     uint32_t *last_actors;  /* by process: the one that made its latest call, + 1 */
     uint32_t last_launcher;
-    size_t next_link, queue_count;
+    size_t next_link, next_holder, queue_count;
     struct busy_cursor cursor, host_cursor;
 };
 

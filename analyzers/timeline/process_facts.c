@@ -21,9 +21,14 @@ static int compare_by_time(const void *a, const void *b, const void *trace)
     return compare_call_times(trace, *(const uint32_t *)a, *(const uint32_t *)b);
 }
 
+static int64_t start_of(uint32_t call, const void *trace)
+{
+    return ((const struct trace *)trace)->calls.items[call].start;
+}
+
 void call_list_sort(struct call_list *list, const struct trace *trace)
 {
-    ARRAY_SORT(&list->calls, compare_by_time, trace);
+    sort_runs(list->calls.items, list->calls.count, start_of, compare_by_time, trace);
 }
 
 static void order_calls(struct process_facts *facts, const struct trace *trace)

@@ -30,11 +30,23 @@ struct visit {
     size_t first_position, end_position; /* its operations, in launch order */
 };
 
+/* Calls lie by thread, so with many threads the next one is in the cache only if it was fetched. */
+enum { NEAR_AHEAD = 4, FAR_AHEAD = 12 };
+
+static inline uint32_t schedule_ahead(const struct schedule *schedule, const struct visit *visit,
+                                      size_t distance)
+{
+    const struct call_list *order = schedule->order;
+    return order->calls
+        .items[min64((int64_t)(visit->next + distance), (int64_t)order->calls.count - 1)];
+}
+
 static inline bool schedule_next(const struct schedule *schedule, struct visit *visit)
 {
     const struct timeline *timeline = schedule->timeline;
     if (visit->next == schedule->order->calls.count)
         return false;
+    __builtin_prefetch(&timeline->trace->calls.items[schedule_ahead(schedule, visit, FAR_AHEAD)]);
     visit->index = schedule->order->calls.items[visit->next++];
     visit->call = &timeline->trace->calls.items[visit->index];
     visit->kind = call_kind_of(timeline->trace, visit->call);

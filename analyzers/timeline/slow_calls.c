@@ -18,9 +18,15 @@ struct branch {
     uint64_t rank;
 };
 
+/* A copy, since the trace keeps the calls of one moment far apart. */
+struct slow_call {
+    int64_t start, end;
+    uint64_t rank; /* its correlation id, then its index */
+};
+
 struct call_tree {
-    struct call_list list;   /* by start */
-    struct branch *branches; /* n has 2n and 2n + 1 under it; the last `width` are leaves */
+    ARRAY(struct slow_call) calls; /* by start */
+    struct branch *branches;       /* n has 2n and 2n + 1 under it; the last `width` are leaves */
     size_t width;
 };
 
@@ -39,15 +45,9 @@ static struct claim worse(struct claim a, struct claim b)
     return beats(a, b) ? b : a;
 }
 
-static uint64_t rank_of(const struct trace *trace, uint32_t call)
+static struct branch branch_of(const struct slow_call *call)
 {
-    return (uint64_t)trace->calls.items[call].correlation << 32 | call;
-}
-
-static struct branch branch_of(const struct trace *trace, uint32_t index)
-{
-    const struct call *call = &trace->calls.items[index];
-    uint64_t rank = rank_of(trace, index);
+    uint64_t rank = call->rank;
     return (struct branch){
         {-call->start, rank}, {call->end, rank}, {call->end - call->start, rank}, rank};
 }
@@ -58,18 +58,17 @@ static struct branch join(struct branch a, struct branch b)
                            better(a.longest, b.longest), a.rank < b.rank ? a.rank : b.rank};
 }
 
-static void build(struct call_tree *tree, const struct trace *trace)
+static void build(struct call_tree *tree)
 {
     const struct claim none = {-TIME_LIMIT, UINT64_MAX};
-    for (tree->width = 1; tree->width * LEAF_CALLS < tree->list.calls.count;)
+    for (tree->width = 1; tree->width * LEAF_CALLS < tree->calls.count;)
         tree->width *= 2;
     struct branch *branches = tree->branches = allocate(2 * tree->width, sizeof *branches),
                   *leaves = branches + tree->width;
     for (size_t leaf = 0; leaf < tree->width; leaf++)
         leaves[leaf] = (struct branch){none, none, none, UINT64_MAX};
-    for (size_t i = 0; i < tree->list.calls.count; i++)
-        leaves[i / LEAF_CALLS] =
-            join(leaves[i / LEAF_CALLS], branch_of(trace, tree->list.calls.items[i]));
+    for (size_t i = 0; i < tree->calls.count; i++)
+        leaves[i / LEAF_CALLS] = join(leaves[i / LEAF_CALLS], branch_of(&tree->calls.items[i]));
     for (size_t node = tree->width - 1; node > 0; node--)
         branches[node] = join(branches[2 * node], branches[2 * node + 1]);
 }
@@ -82,26 +81,28 @@ void slow_calls_init(struct slow_calls *slow, const struct trace *trace,
         struct call_tree *tree = &slow->trees[process];
         if (facts->calling_threads[process] < 2)
             continue;
-        ARRAY_EACH (index, &facts->by_time[process].calls)
-            if (trace->calls.items[*index].end - trace->calls.items[*index].start >= shortest)
-                *ARRAY_PUSH(&tree->list.calls) = *index;
-        build(tree, trace);
+        ARRAY_EACH (index, &facts->by_time[process].calls) {
+            const struct call *call = &trace->calls.items[*index];
+            if (call->end - call->start >= shortest)
+                *ARRAY_PUSH(&tree->calls) = (struct slow_call){
+                    call->start, call->end, (uint64_t)call->correlation << 32 | *index};
+        }
+        build(tree);
     }
 }
 
 void slow_calls_deinit(struct slow_calls *slow)
 {
     for (size_t process = 0; process < slow->trace->processes.count; process++) {
-        array_deinit(&slow->trees[process].list.calls);
+        array_deinit(&slow->trees[process].calls);
         free(slow->trees[process].branches);
     }
     free(slow->trees);
 }
 
 struct search {
-    const struct trace *trace;
     const struct call_tree *tree;
-    uint32_t thread;
+    const struct thread *thread;
     int64_t start, end;
     struct claim best;
 };
@@ -117,19 +118,37 @@ static struct claim claim_of(const struct search *search, const struct branch *b
 
 static void search_leaf(struct search *search, size_t leaf)
 {
-    const struct call_list *list = &search->tree->list;
-    for (size_t i = leaf * LEAF_CALLS; i < (leaf + 1) * LEAF_CALLS && i < list->calls.count; i++) {
-        const struct call *call = &search->trace->calls.items[list->calls.items[i]];
+    const struct call_tree *tree = search->tree;
+    for (size_t i = leaf * LEAF_CALLS; i < (leaf + 1) * LEAF_CALLS && i < tree->calls.count; i++) {
+        const struct slow_call *call = &tree->calls.items[i];
         struct claim claim = {min64(search->end, call->end) - max64(search->start, call->start),
-                              rank_of(search->trace, list->calls.items[i])};
-        if (beats(claim, search->best) && call->thread != search->thread)
+                              call->rank};
+        uint32_t index = (uint32_t)call->rank;
+        if (beats(claim, search->best) &&
+            (index < search->thread->first_call || index >= search->thread->end_call))
             search->best = claim;
     }
+}
+
+/* Most of the way down, one side lies wholly before or after the stretch. */
+static size_t skip_to_fork(const struct search *search, size_t node)
+{
+    while (node < search->tree->width) {
+        const struct branch *sides = &search->tree->branches[2 * node];
+        if (sides[0].latest.value - search->start < search->best.value)
+            node = 2 * node + 1;
+        else if (search->end + sides[1].earliest.value < search->best.value)
+            node = 2 * node;
+        else
+            break;
+    }
+    return node;
 }
 
 static void search_under(struct search *search, size_t node)
 {
     const struct call_tree *tree = search->tree;
+    node = skip_to_fork(search, node);
     if (node >= tree->width) {
         search_leaf(search, node - tree->width);
         return;
@@ -146,8 +165,9 @@ static void search_under(struct search *search, size_t node)
 uint32_t slow_calls_covering(const struct slow_calls *slow, uint32_t thread, int64_t start,
                              int64_t end, int64_t least)
 {
-    const struct call_tree *tree = &slow->trees[slow->trace->threads.items[thread].process];
-    struct search search = {slow->trace, tree, thread, start, end, {least, UINT64_MAX}};
+    const struct thread *asking = &slow->trace->threads.items[thread];
+    const struct call_tree *tree = &slow->trees[asking->process];
+    struct search search = {tree, asking, start, end, {least, UINT64_MAX}};
     if (tree->branches && beats(claim_of(&search, &tree->branches[1]), search.best))
         search_under(&search, 1);
     return (uint32_t)search.best.rank;

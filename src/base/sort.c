@@ -66,6 +66,70 @@ void sort_items(void *items, size_t count, size_t size, compare_fn *compare, con
     free(sorter.spare);
 }
 
+/* What is left of a run. */
+struct run {
+    int64_t key; /* of its first row */
+    uint32_t first, end;
+};
+
+struct merger {
+    const uint32_t *rows;
+    compare_fn *compare;
+    const void *context;
+    ARRAY(struct run) heap;
+};
+
+static bool goes_first(const struct merger *merger, const struct run *a, const struct run *b)
+{
+    if (a->key != b->key)
+        return a->key < b->key;
+    int order = merger->compare(&merger->rows[a->first], &merger->rows[b->first], merger->context);
+    return order ? order < 0 : a->first < b->first;
+}
+
+static void sink(struct merger *merger, size_t at, struct run run)
+{
+    struct run *heap = merger->heap.items;
+    for (size_t child; (child = 2 * at + 1) < merger->heap.count; at = child) {
+        child +=
+            child + 1 < merger->heap.count && goes_first(merger, &heap[child + 1], &heap[child]);
+        if (goes_first(merger, &run, &heap[child]))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = run;
+}
+
+void sort_runs(uint32_t *rows, size_t count, key_fn *key, compare_fn *compare, const void *context)
+{
+    struct merger merger = {rows, compare, context};
+    struct run last = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        struct run next = {key(rows[i], context), i};
+        if (i == 0 || goes_first(&merger, &next, &last))
+            *ARRAY_PUSH(&merger.heap) = next;
+        ARRAY_LAST(&merger.heap)->end = i + 1;
+        last = next;
+    }
+    if (merger.heap.count > 1) {
+        OWNED uint32_t *unsorted =
+            memcpy(reallocate(NULL, count, sizeof *rows), rows, count * sizeof *rows);
+        merger.rows = unsorted;
+        for (size_t at = merger.heap.count / 2; at-- > 0;)
+            sink(&merger, at, merger.heap.items[at]);
+        for (size_t i = 0; i < count; i++) {
+            struct run run = merger.heap.items[0];
+            rows[i] = unsorted[run.first++];
+            if (run.first < run.end)
+                run.key = key(unsorted[run.first], context);
+            else
+                run = merger.heap.items[--merger.heap.count];
+            sink(&merger, 0, run);
+        }
+    }
+    array_deinit(&merger.heap);
+}
+
 void keep_first(struct array *array, size_t size, size_t first, size_t most, compare_fn *compare)
 {
     if (array->count - first <= most)

@@ -14,6 +14,15 @@ void sort_items(void *items, size_t count, size_t size, compare_fn *compare, con
 #define ARRAY_SORT(array, compare, context) \
     sort_items((array)->items, (array)->count, sizeof *(array)->items, compare, context)
 
+typedef int64_t key_fn(uint32_t row, const void *context);
+
+/*
+ * Sorts row numbers by their keys, and those with equal keys as `compare` does. It is for rows that
+ * come as sorted runs, such as each thread's calls: however many runs there are, it fetches a row
+ * twice, where sort_items would at every level.
+ */
+void sort_runs(uint32_t *rows, size_t count, key_fn *key, compare_fn *compare, const void *context);
+
 /* Begins a compare_fn that needs no context; its body sees `a` and `b`, pointers to `type`. */
 #define COMPARE(name, type)                                            \
     static int name##_typed(const type *a, const type *b);             \

@@ -306,6 +306,12 @@ static int compare_indexed(const void *left, const void *right, const void *cont
     return compare_to_reference(context, *(const uint32_t *)left, &reference);
 }
 
+static int64_t key_of_indexed(uint32_t number, const void *trace)
+{
+    const struct call *call = indexed_call(trace, number);
+    return (int64_t)call_process(trace, call) << 32 | call->correlation;
+}
+
 /* The first position that sorts after `reference`, searched for outwards from the last answer. */
 static size_t position_after(struct call_index *index, const struct call_reference *reference)
 {
@@ -356,7 +362,7 @@ static void join_to_calls(struct trace *trace)
     index.order = reallocate(NULL, index.count, sizeof *index.order);
     for (uint32_t i = 0; i < index.count; i++)
         index.order[i] = i;
-    sort_items(index.order, index.count, sizeof *index.order, compare_indexed, trace);
+    sort_runs(index.order, index.count, key_of_indexed, compare_indexed, trace);
     ARRAY_EACH (operation, &trace->operations)
         operation->launch =
             find_call(&index, (struct call_reference){operation->start,

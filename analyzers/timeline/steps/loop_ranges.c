@@ -26,6 +26,7 @@ struct search {
     const struct range_index *ranges;
     struct interval on_host; /* instances lie within it */
     struct range_matcher wanted;
+    size_t last_first; /* the position at which the last new series began */
 };
 
 /* The label that the range is an instance of, or 0. */
@@ -87,6 +88,22 @@ struct all_series {
     TABLE(struct series) all;
 };
 
+static int64_t launch_time_at(const struct timeline *timeline, size_t position)
+{
+    return timeline_launch_time(timeline, timeline_launched(timeline, position));
+}
+
+/* With a thread or a name for each request, each new series begins just after the last one. */
+static void begin_series(struct search *search, struct series *series, const struct range *range)
+{
+    size_t near = search->last_first;
+    if (near && launch_time_at(search->timeline, near - 1) >= range->start)
+        near = 0;
+    search->last_first = timeline_launched_from(search->timeline, near, range->start);
+    series->first_position = series->end_position = search->last_first;
+    series->is_certain = search->wanted.pattern || search->ranges->step_of[range->name];
+}
+
 static void count_instances(struct search *search, const struct thread *thread,
                             struct all_series *series_list)
 {
@@ -99,11 +116,9 @@ static void count_instances(struct search *search, const struct thread *thread,
         struct series *series = TABLE_ROW(&series_list->all, &key);
         if (series->instances && range->start < series->end)
             continue;
+        if (series->instances++ == 0)
+            begin_series(search, series, range);
         size_t first = timeline_launched_from(timeline, series->end_position, range->start);
-        if (series->instances++ == 0) {
-            series->first_position = first;
-            series->is_certain = search->wanted.pattern || search->ranges->step_of[range->name];
-        }
         series->end_position = timeline_launched_from(timeline, first, range->end);
         series->operations += series->end_position - first;
         series->inside_time += range->end - range->start;
@@ -125,11 +140,6 @@ static bool choose_series(struct search *search, const struct row_list *threads,
             found = true;
         }
     return found;
-}
-
-static int64_t launch_time_at(const struct timeline *timeline, size_t position)
-{
-    return timeline_launch_time(timeline, timeline_launched(timeline, position));
 }
 
 void loop_from_ranges(const struct timeline *timeline, const struct row_list *threads,
