@@ -180,6 +180,24 @@ static void keep_worst_gaps(const struct ledger *ledger, const struct finding *f
         }
 }
 
+/* For the result's last device. What is asked of its findings does not pass the others'. */
+static void add_findings(const struct model *model, const struct proposals *proposals,
+                         const struct ledger *ledger, struct gap_list *longest,
+                         struct result *result)
+{
+    int64_t index = (int64_t)result->devices.count - 1;
+    size_t first = result->findings.count;
+    choose_fixes(model, proposals, ledger, index, result);
+    if (first == result->findings.count)
+        return;
+    struct result own = *result;
+    own.findings.items += first;
+    own.findings.count -= first;
+    ARRAY_LAST(&result->devices)->healthy &= !device_has_large_saving(&own, index);
+    ARRAY_EACH (finding, &own.findings)
+        keep_worst_gaps(ledger, finding, longest);
+}
+
 static void tally_calls(struct tally *tally, const struct model *model)
 {
     EACH_THREAD (thread, model->trace, &model->timeline->threads)
@@ -221,12 +239,8 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
         mark_steps(iterations, timeline->trace->facts.origin, result);
     tally_report(&tally, options->with_all_sites, index, result);
     host_report(&ledger.profile, options->with_all_stacks, index, result);
-    size_t first_finding = result->findings.count;
     if (!options->without_findings)
-        choose_fixes(&model, &proposals, &ledger, index, result);
-    device->healthy = device->healthy && !device_has_large_saving(result, index);
-    for (size_t i = first_finding; i < result->findings.count; i++)
-        keep_worst_gaps(&ledger, &result->findings.items[i], &longest);
+        add_findings(&model, &proposals, &ledger, &longest, result);
     gap_list_report(&longest, &attribution, index, result);
     warn_about_device(&attribution, &ledger.profile, device, result);
 }

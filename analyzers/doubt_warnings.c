@@ -41,16 +41,16 @@ static void warn_about_records(const struct timeline *timeline, const struct dev
 /* Work from before the recording comes first in its stream; later work has lost its call. */
 static bool lacks_calls(const struct timeline *timeline, const struct device_result *device)
 {
-    SPARSE bool *has_launch = allocate_sparse(timeline->trace->streams.count, sizeof *has_launch);
+    OWNED bool *has_launch = allocate(timeline->streams->rows.count, sizeof *has_launch);
     int64_t launched = 0, before = 0, after = 0;
     for (const struct operation *operation = timeline->operations;
          operation < timeline->operations + timeline->count; operation++) {
-        has_launch[operation->stream] |= operation->launch != NONE;
+        has_launch[timeline_stream_of(timeline, operation)] |= operation->launch != NONE;
         if (operation->launch != NONE)
             launched++;
         else if (timeline_in_window(timeline, operation) &&
                  !is_migration(timeline->trace, operation))
-            ++*(has_launch[operation->stream] ? &after : &before);
+            ++*(has_launch[timeline_stream_of(timeline, operation)] ? &after : &before);
     }
     return after > device->operations / NOTABLE_PART || (before && !launched);
 }

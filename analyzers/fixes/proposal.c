@@ -101,7 +101,7 @@ static void show_calls(struct proposals *proposals, const struct model *model, c
             watchers[class] |= fixes[i]->sees & CLASS(class) ? CHANGE(i) : 0;
         see_captured |= fixes[i]->sees_captured ? CHANGE(i) : 0;
     }
-    SPARSE struct actor *actors = allocate_sparse(model->trace->threads.count, sizeof *actors);
+    OWNED struct actor *actors = allocate(model->schedule.actor_count, sizeof *actors);
     for (struct sighting seen = {.model = model}; schedule_next(&model->schedule, &seen.visit);) {
         look_at(&seen, &actors[seen.visit.actor]);
         change_set left = watchers[seen.visit.kind.class];
@@ -120,19 +120,19 @@ static void show_calls(struct proposals *proposals, const struct model *model, c
 
 void proposals_init(struct proposals *proposals, const struct model *model)
 {
+    size_t actor_count = model->schedule.actor_count;
     plan_init(&proposals->plan, model, fix_count);
     proposals->by_fix = allocate(fix_count, sizeof *proposals->by_fix);
     OWNED char **states = allocate(fix_count, sizeof *states);
     for (size_t i = 0; i < fix_count; i++) {
         proposals->by_fix[i] = (struct proposal){model, &proposals->plan, i};
-        states[i] = allocate_sparse(model->trace->threads.count, fixes[i]->state_size);
+        states[i] = allocate(actor_count * fixes[i]->state_size, 1);
     }
     show_calls(proposals, model, states);
     for (size_t i = 0; i < fix_count; i++) {
-        ARRAY_EACH (actor, &model->timeline->threads.rows)
-            if (fixes[i]->finish)
-                fixes[i]->finish(&proposals->by_fix[i], states[i] + *actor * fixes[i]->state_size);
-        free_sparse(states[i]);
+        for (size_t actor = 0; fixes[i]->finish && actor < actor_count; actor++)
+            fixes[i]->finish(&proposals->by_fix[i], states[i] + actor * fixes[i]->state_size);
+        free(states[i]);
     }
 }
 

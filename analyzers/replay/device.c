@@ -151,7 +151,7 @@ static int64_t start_with(const struct pass *pass, const struct replayed_call *c
 static void finish_operation(struct pass *pass, const struct replayed_call *call,
                              const struct operation *operation, const struct moment *end)
 {
-    struct stream_state *stream = order_stream_of(pass, call->domain, operation->stream);
+    struct stream_state *stream = order_stream_of(pass, call->domain, operation);
     order_after(pass, call, stream, end);
     stream->unnamed_waits = pass->domains[call->domain].unnamed_waits;
     if (!intervals_touch(pass->span, operation->start, operation->end))
@@ -205,7 +205,7 @@ static void return_from_launch(const struct pass *pass, struct replayed_call *ca
 void device_run(struct pass *pass, struct replayed_call *call)
 {
     const struct operation *operation = visit_operation(pass->timeline, &call->visit);
-    struct launch launch = {operation, order_stream_of(pass, call->domain, operation->stream),
+    struct launch launch = {operation, order_stream_of(pass, call->domain, operation),
                             launch_wait_of(pass->trace, call->visit.call, operation)};
     struct moment spare, unblocked;
     launch.ready = order_before(pass, call, launch.stream, &spare);

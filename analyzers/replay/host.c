@@ -68,7 +68,7 @@ static void shorten_with_other_thread(struct pass *pass, const struct call *call
 static void begin_actor(struct pass *pass, const struct replayed_call *call, int64_t start)
 {
     struct actor_state *actor = &pass->actors[call->visit.actor];
-    uint32_t last = pass->last_actors[call_process(pass->trace, call->visit.call)];
+    uint32_t last = pass->last_actors[timeline_process_of(pass->timeline, call->visit.call)];
     const struct actor_state *other = last ? &pass->actors[last - 1] : NULL;
     const struct moment *mark = !other                        ? NULL
                                 : other->end.recorded > start ? &other->start

@@ -73,7 +73,7 @@ static void find_loading(struct model *model, uint32_t owner)
 static void find_facts(struct model *model)
 {
     const struct trace *trace = model->trace;
-    SPARSE struct actor *actors = allocate_sparse(trace->threads.count, sizeof *actors);
+    OWNED struct actor *actors = allocate(model->schedule.actor_count, sizeof *actors);
     for (struct visit visit = {0}; schedule_next(&model->schedule, &visit);)
         model->facts[visit.index] =
             (uint8_t)(scope_facts(model, &visit) | own_facts(model, &actors[visit.actor], &visit));

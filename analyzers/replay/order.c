@@ -4,12 +4,14 @@
 /* Each modelled queue takes over 100 KB, and a program that fills one has few streams. */
 enum { MOST_QUEUES = 64 };
 
-struct stream_state *order_stream_of(struct pass *pass, uint32_t domain, uint32_t stream)
+struct stream_state *order_stream_of(struct pass *pass, uint32_t domain,
+                                     const struct operation *operation)
 {
+    uint32_t stream = timeline_stream_of(pass->timeline, operation);
     uint32_t *known = &pass->stream_states[stream];
     if (*known && pass->streams.items[*known - 1].domain == domain)
         return &pass->streams.items[*known - 1];
-    const uint32_t key[] = {domain, pass->trace->streams.items[stream].id};
+    const uint32_t key[] = {domain, operation_stream(pass->trace, operation)->id};
     *known = TABLE_INTERN(&pass->streams, &key) + 1;
     struct stream_state *state = &pass->streams.items[*known - 1];
     const struct streams *streams = &pass->model->streams;

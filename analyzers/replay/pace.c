@@ -34,7 +34,7 @@ uint8_t *pace_find(const struct schedule *schedule, const struct iterations *ite
         return NULL;
     const struct intervals *span =
         iterations->steady.list.count ? &iterations->steady : &timeline->window;
-    SPARSE const struct call **last = allocate_sparse(host->trace->threads.count, sizeof *last);
+    OWNED const struct call **last = allocate(schedule->actor_count, sizeof *last);
     uint8_t *paced_by = allocate_sparse(host->trace->calls.count, sizeof *paced_by);
     int64_t total = 0;
     for (struct visit visit = {0}; schedule_next(schedule, &visit);

@@ -50,7 +50,7 @@ static void prepare_lanes(struct pass *pass)
 static void run_call(struct pass *pass, struct replayed_call *call)
 {
     struct actor_state *actor = &pass->actors[call->visit.actor];
-    uint32_t process = call_process(pass->trace, call->visit.call);
+    uint32_t process = timeline_process_of(pass->timeline, call->visit.call);
     call->facts = pass->model->facts[call->visit.index];
     call->edits = edits_of(pass, call->visit.index);
     call->domain = pass->by_actor ? call->visit.actor : process;
@@ -96,26 +96,27 @@ static void pass_deinit(struct pass *pass)
     table_deinit(&pass->streams);
     table_deinit(&pass->events);
     free(pass->edits);
-    free_sparse(pass->stream_states);
-    free_sparse(pass->actors);
-    free_sparse(pass->domains);
+    free(pass->stream_states);
+    free(pass->actors);
+    free(pass->domains);
     free(pass->turns);
     free(pass->loads);
-    free_sparse(pass->last_actors);
+    free(pass->last_actors);
 }
 
 void pass_run(struct pass *pass)
 {
     const struct model *model = pass->model;
-    const struct trace *trace = pass->trace;
+    size_t process_count = pass->timeline->processes->rows.count;
     pass->has_doubts = model->room.several_streams || model->streams.threads_meet;
     pass->by_actor = pass->is_hopeful && model->streams.threads_meet;
     pass->edits = allocate(pass->plan->changes.count * pass->count, sizeof *pass->edits);
-    pass->stream_states = allocate_sparse(trace->streams.count, sizeof *pass->stream_states);
-    pass->actors = allocate_sparse(trace->threads.count, sizeof *pass->actors);
-    pass->domains = allocate_sparse(pass->by_actor ? trace->threads.count : trace->processes.count,
-                                    sizeof *pass->domains);
-    pass->last_actors = allocate_sparse(trace->processes.count, sizeof *pass->last_actors);
+    pass->stream_states =
+        allocate(pass->timeline->streams->rows.count, sizeof *pass->stream_states);
+    pass->actors = allocate(model->schedule.actor_count, sizeof *pass->actors);
+    pass->domains = allocate(pass->by_actor ? model->schedule.actor_count : process_count,
+                             sizeof *pass->domains);
+    pass->last_actors = allocate(process_count, sizeof *pass->last_actors);
     pass->turns = allocate(ENGINE_COUNT, sizeof *pass->turns);
     pass->loads = allocate(pass->is_hopeful ? LOAD_COUNT : 0, sizeof *pass->loads);
     pass->last_launcher = NONE;

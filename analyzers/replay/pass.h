@@ -102,13 +102,13 @@ struct pass {
     bool by_actor;     /* the domains are actors */
     TABLE(struct stream_state) streams;
     TABLE(struct event_state) events;
-    uint32_t *stream_states; /* by the trace's stream: its latest state, + 1 */
+    uint32_t *stream_states; /* by a stream's place: its latest state, + 1 */
     struct actor_state *actors;
     struct domain *domains;
     struct engine_turns *turns; /* by engine */
     struct engine_load *loads;
     struct moment span_end; /* the last work in the span */
-    uint32_t *last_actors;  /* by process: the one that made its latest call, + 1 */
+    uint32_t *last_actors;  /* by a process's place: the one that made its latest call, + 1 */
     uint32_t last_launcher;
     size_t next_link, next_holder, queue_count;
     struct busy_cursor cursor, host_cursor;
@@ -187,7 +187,8 @@ void order_after(struct pass *pass, const struct replayed_call *call, struct str
 void order_enter_queue(struct pass *pass, struct replayed_call *call, struct stream_state *stream);
 void order_note_queued(const struct pass *pass, struct stream_state *stream,
                        const struct moment *end);
-struct stream_state *order_stream_of(struct pass *pass, uint32_t domain, uint32_t stream);
+struct stream_state *order_stream_of(struct pass *pass, uint32_t domain,
+                                     const struct operation *operation);
 
 /* engines.c: delays `start` and `end` while the operation has no room, or notes its work. */
 void engines_admit(struct pass *pass, const struct replayed_call *call,

@@ -16,7 +16,7 @@ struct backlog {
 
 struct queue_survey {
     const struct timeline *timeline;
-    struct backlog *backlogs; /* by the trace's stream */
+    struct backlog *backlogs; /* by a stream's place */
     size_t deepest, at_deepest;
     size_t sampled;
     int64_t durations[SAMPLE]; /* of the first launches that were not held back */
@@ -26,7 +26,7 @@ struct queue_survey *queue_survey_begin(const struct timeline *timeline)
 {
     struct queue_survey *survey = allocate(1, sizeof *survey);
     survey->timeline = timeline;
-    survey->backlogs = allocate_sparse(timeline->trace->streams.count, sizeof(struct backlog));
+    survey->backlogs = allocate(timeline->streams->rows.count, sizeof(struct backlog));
     return survey;
 }
 
@@ -71,9 +71,9 @@ struct queue queue_survey_end(struct queue_survey *survey)
         queue.median_launch =
             min64(queue.median_launch, select_percentile(survey->durations, survey->sampled, 50));
     }
-    ARRAY_EACH (stream, &survey->timeline->streams->rows)
-        array_deinit(&survey->backlogs[*stream].ends);
-    free_sparse(survey->backlogs);
+    for (size_t stream = 0; stream < survey->timeline->streams->rows.count; stream++)
+        array_deinit(&survey->backlogs[stream].ends);
+    free(survey->backlogs);
     free(survey);
     return queue;
 }

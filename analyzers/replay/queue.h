@@ -14,7 +14,7 @@ struct queue {
 struct queue_survey;
 
 struct queue_survey *queue_survey_begin(const struct timeline *timeline);
-/* In the order of the calls. `end` is that of the call's last operation. */
+/* In the order of the calls. `stream` is a place, and `end` that of the call's last operation. */
 void queue_survey_see(struct queue_survey *survey, uint32_t stream, const struct call *call,
                       int64_t end);
 /* Frees the survey. */

@@ -88,8 +88,7 @@ void room_measure(struct room *room, const struct timeline *timeline)
     if (!room->several_streams)
         return;
     OWNED struct sweep *sweeps = allocate(ENGINE_COUNT, sizeof *sweeps);
-    SPARSE double(*largest)[ENGINE_COUNT] =
-        allocate_sparse(timeline->trace->streams.count, sizeof *largest);
+    OWNED double(*largest)[ENGINE_COUNT] = allocate(timeline->streams->rows.count, sizeof *largest);
     int64_t first = timeline->window.list.items[0].start,
             last = ARRAY_LAST(&timeline->window.list)->end;
     for (const struct operation *operation = timeline->operations;
@@ -99,13 +98,14 @@ void room_measure(struct room *room, const struct timeline *timeline)
             continue;
         sweep_add(&sweeps[demand.engine], max64(operation->start, first),
                   min64(operation->end, last), demand.share);
-        if (demand.share > largest[operation->stream][demand.engine])
-            largest[operation->stream][demand.engine] = demand.share;
+        double *share = &largest[timeline_stream_of(timeline, operation)][demand.engine];
+        if (demand.share > *share)
+            *share = demand.share;
     }
     for (enum engine engine = 0; engine < ENGINE_COUNT; engine++) {
         double most = 0;
-        ARRAY_EACH (stream, &timeline->streams->rows)
-            most += largest[*stream][engine];
+        for (size_t stream = 0; stream < timeline->streams->rows.count; stream++)
+            most += largest[stream][engine];
         sweep_until(&sweeps[engine], last);
         room->contested[engine] = most > 1;
         room->crowding[engine] =

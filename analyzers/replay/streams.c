@@ -23,30 +23,26 @@ struct numbered_stream {
     uint32_t stream;
 };
 
-struct fresh_streams {
-    ARRAY(uint32_t) all;
-};
-
 struct survey {
     struct streams *streams;
     const struct timeline *timeline;
-    struct watched *watched;     /* by the trace's stream */
-    uint32_t *legacy;            /* by process: its legacy stream among those, or NONE */
-    struct fresh_streams *fresh; /* by process */
+    struct watched *watched; /* by a stream's place */
+    uint32_t *legacy;        /* by process: its legacy stream among those, or NONE */
+    struct row_list *fresh;  /* by a process's place */
     TABLE(struct numbered_stream) by_number;
     size_t unnamed_waits;
     bool shares_stream, waits_for_all;
     struct queue_survey *queue;
     struct interval *active; /* by actor: from its first launch in the window to its work's end */
+    size_t actor_count;
 };
 
 static void number_streams(struct survey *survey)
 {
-    const struct trace *trace = survey->timeline->trace;
-    ARRAY_EACH (stream, &survey->timeline->streams->rows) {
-        const uint32_t key[] = {trace->streams.items[*stream].process,
-                                trace->streams.items[*stream].id};
-        TABLE_ROW(&survey->by_number, &key)->stream = *stream;
+    for (uint32_t place = 0; place < survey->timeline->streams->rows.count; place++) {
+        const struct stream *stream = timeline_stream_at(survey->timeline, place);
+        const uint32_t key[] = {stream->process, stream->id};
+        TABLE_ROW(&survey->by_number, &key)->stream = place;
     }
 }
 
@@ -81,14 +77,14 @@ static void find_legacy(struct survey *survey)
         uint32_t *legacy = &survey->legacy[operation_stream(trace, operation)->process];
         if (*legacy == NONE && (kind.class == CALL_COPY || (kind.flags & CALL_MEMSET)) &&
             !(kind.flags & CALL_ASYNC) && !strstr(call_name(trace, launch), "WithStream")) {
-            *legacy = operation->stream;
+            *legacy = timeline_stream_of(timeline, operation);
             missing--;
         }
     }
     ARRAY_EACH (process, &timeline->processes->rows) {
         uint32_t stream = survey->legacy[*process];
         survey->streams->legacy_ids[*process] =
-            stream == NONE ? FIRST_LEGACY_STREAM : trace->streams.items[stream].id;
+            stream == NONE ? FIRST_LEGACY_STREAM : timeline_stream_at(timeline, stream)->id;
         if (stream != NONE)
             survey->streams->facts[stream].kind = STREAM_LEGACY;
     }
@@ -96,19 +92,19 @@ static void find_legacy(struct survey *survey)
 
 static void find_in_flight(struct streams *streams, const struct timeline *timeline)
 {
-    SPARSE bool *has_launch = allocate_sparse(timeline->trace->streams.count, sizeof *has_launch);
+    OWNED bool *has_launch = allocate(timeline->streams->rows.count, sizeof *has_launch);
     for (const struct operation *operation = timeline->operations;
          operation < timeline->operations + timeline->count; operation++)
         if (operation->launch != NONE)
-            has_launch[operation->stream] = true;
-        else if (!has_launch[operation->stream])
-            streams->facts[operation->stream].in_flight = operation;
+            has_launch[timeline_stream_of(timeline, operation)] = true;
+        else if (!has_launch[timeline_stream_of(timeline, operation)])
+            streams->facts[timeline_stream_of(timeline, operation)].in_flight = operation;
         else
             streams->has_strays = true;
     /* A stream with no launch at all may be fed by something that was not traced. */
-    ARRAY_EACH (stream, &timeline->streams->rows)
-        if (!has_launch[*stream] && streams->facts[*stream].in_flight) {
-            streams->facts[*stream].in_flight = NULL;
+    for (size_t stream = 0; stream < timeline->streams->rows.count; stream++)
+        if (!has_launch[stream] && streams->facts[stream].in_flight) {
+            streams->facts[stream].in_flight = NULL;
             streams->has_strays = true;
         }
 }
@@ -139,21 +135,21 @@ static bool came_before(const struct survey *survey, const struct operation *ear
     return timeline_launch(survey->timeline, earlier)->end <= visit->call->start;
 }
 
-static struct fresh_streams *fresh_of(const struct survey *survey, const struct visit *visit)
+static struct row_list *fresh_of(const struct survey *survey, const struct visit *visit)
 {
-    return &survey->fresh[call_process(survey->timeline->trace, visit->call)];
+    return &survey->fresh[timeline_process_of(survey->timeline, visit->call)];
 }
 
 static void meet_legacy(struct survey *survey, const struct visit *visit,
                         const struct follower *follower)
 {
-    struct fresh_streams *fresh = fresh_of(survey, visit);
-    ARRAY_EACH (stream, &fresh->all) {
+    struct row_list *fresh = fresh_of(survey, visit);
+    ARRAY_EACH (stream, &fresh->rows) {
         struct watched *watched = &survey->watched[*stream];
         watched->is_fresh = false;
         weigh(survey, *stream, follower, watched->last, came_before(survey, watched->last, visit));
     }
-    fresh->all.count = 0;
+    fresh->rows.count = 0;
 }
 
 static const struct operation *last_in_legacy(const struct survey *survey,
@@ -167,23 +163,24 @@ static void see_launch(struct survey *survey, const struct visit *visit,
                        const struct operation *operation)
 {
     const struct timeline *timeline = survey->timeline;
-    struct watched *watched = &survey->watched[operation->stream];
-    struct stream_facts *facts = &survey->streams->facts[operation->stream];
+    uint32_t stream = timeline_stream_of(timeline, operation);
+    struct watched *watched = &survey->watched[stream];
+    struct stream_facts *facts = &survey->streams->facts[stream];
     const struct operation *legacy = last_in_legacy(survey, visit);
-    if (facts->kind == STREAM_LEGACY ? fresh_of(survey, visit)->all.count > 0 : legacy != NULL) {
+    if (facts->kind == STREAM_LEGACY ? fresh_of(survey, visit)->rows.count > 0 : legacy != NULL) {
         bool waits = launch_wait_of(timeline->trace, visit->call, operation) != WAITS_FOR_NOTHING;
         struct follower follower = {max64(waits ? visit->call->start : visit->call->end,
                                           watched->last ? watched->last->end : INT64_MIN),
                                     operation->start, demand_of(timeline, operation),
-                                    may_await_event(survey, operation->stream)};
+                                    may_await_event(survey, stream)};
         if (facts->kind == STREAM_LEGACY)
             meet_legacy(survey, visit, &follower);
         else if (legacy)
-            weigh(survey, operation->stream, &follower, legacy, came_before(survey, legacy, visit));
+            weigh(survey, stream, &follower, legacy, came_before(survey, legacy, visit));
     }
     if (facts->kind != STREAM_LEGACY && !watched->is_fresh) {
         watched->is_fresh = true;
-        *ARRAY_PUSH(&fresh_of(survey, visit)->all) = operation->stream;
+        *ARRAY_PUSH(&fresh_of(survey, visit)->rows) = stream;
     }
     if (timeline_in_window(timeline, operation)) {
         survey->shares_stream |= watched->last && watched->actor != visit->actor;
@@ -196,7 +193,7 @@ static void see_launch(struct survey *survey, const struct visit *visit,
     watched->actor = visit->actor;
     watched->awaits_event = false;
     watched->unnamed_waits = survey->unnamed_waits;
-    queue_survey_see(survey->queue, operation->stream, visit->call, watched->last->end);
+    queue_survey_see(survey->queue, stream, visit->call, watched->last->end);
 }
 
 static void see_wait(struct survey *survey, const struct visit *visit)
@@ -210,7 +207,7 @@ static void see_wait(struct survey *survey, const struct visit *visit)
         if (stream != NONE)
             survey->watched[stream].awaits_event = true;
     } else if (visit->kind.class == CALL_SYNC_STREAM) {
-        if (!fresh_of(survey, visit)->all.count ||
+        if (!fresh_of(survey, visit)->rows.count ||
             !streams_uses_legacy(survey->streams, timeline, visit))
             return;
         const struct operation *legacy = last_in_legacy(survey, visit);
@@ -228,9 +225,9 @@ static void see_wait(struct survey *survey, const struct visit *visit)
 static bool run_side_by_side(const struct survey *survey)
 {
     CLEANUP(intervals_deinit) struct intervals all = {0};
-    ARRAY_EACH (actor, &survey->timeline->threads.rows)
-        if (survey->active[*actor].end)
-            intervals_add(&all, survey->active[*actor].start, survey->active[*actor].end);
+    for (size_t actor = 0; actor < survey->actor_count; actor++)
+        if (survey->active[actor].end)
+            intervals_add(&all, survey->active[actor].start, survey->active[actor].end);
     size_t count = all.list.count;
     intervals_normalise(&all);
     return all.list.count < count;
@@ -240,9 +237,9 @@ static void conclude(const struct survey *survey)
 {
     struct streams *streams = survey->streams;
     bool has_legacy = false, may_block = false;
-    ARRAY_EACH (stream, &survey->timeline->streams->rows) {
-        struct stream_facts *facts = &streams->facts[*stream];
-        if (facts->kind == STREAM_UNTOLD && survey->watched[*stream].waits >= FEWEST_WAITS)
+    for (size_t stream = 0; stream < survey->timeline->streams->rows.count; stream++) {
+        struct stream_facts *facts = &streams->facts[stream];
+        if (facts->kind == STREAM_UNTOLD && survey->watched[stream].waits >= FEWEST_WAITS)
             facts->kind = STREAM_BLOCKING;
         streams->blocking_count += facts->kind == STREAM_BLOCKING;
         has_legacy |= facts->launches && facts->kind == STREAM_LEGACY;
@@ -258,16 +255,17 @@ void streams_init(struct streams *streams, const struct schedule *schedule)
 {
     const struct timeline *timeline = schedule->timeline;
     const struct trace *trace = timeline->trace;
-    *streams = (struct streams){allocate_sparse(trace->streams.count, sizeof(struct stream_facts)),
-                                allocate_sparse(trace->processes.count, sizeof(uint32_t))};
+    *streams =
+        (struct streams){allocate(timeline->streams->rows.count, sizeof(struct stream_facts)),
+                         allocate_sparse(trace->processes.count, sizeof(uint32_t))};
     struct survey survey = {streams,
                             timeline,
-                            allocate_sparse(trace->streams.count, sizeof(struct watched)),
+                            allocate(timeline->streams->rows.count, sizeof(struct watched)),
                             allocate_sparse(trace->processes.count, sizeof(uint32_t)),
-                            allocate_sparse(trace->processes.count, sizeof(struct fresh_streams)),
+                            allocate(timeline->processes->rows.count, sizeof(struct row_list)),
                             .queue = queue_survey_begin(timeline),
-                            .active =
-                                allocate_sparse(trace->threads.count, sizeof(struct interval))};
+                            .active = allocate(schedule->actor_count, sizeof(struct interval)),
+                            .actor_count = schedule->actor_count};
     find_in_flight(streams, timeline);
     number_streams(&survey);
     find_legacy(&survey);
@@ -280,18 +278,18 @@ void streams_init(struct streams *streams, const struct schedule *schedule)
     }
     conclude(&survey);
     streams->queue = queue_survey_end(survey.queue);
-    free_sparse(survey.watched);
+    free(survey.watched);
     free_sparse(survey.legacy);
-    free_sparse(survey.active);
+    free(survey.active);
     table_deinit(&survey.by_number);
-    ARRAY_EACH (process, &timeline->processes->rows)
-        array_deinit(&survey.fresh[*process].all);
-    free_sparse(survey.fresh);
+    for (size_t place = 0; place < timeline->processes->rows.count; place++)
+        array_deinit(&survey.fresh[place].rows);
+    free(survey.fresh);
 }
 
 void streams_deinit(struct streams *streams)
 {
-    free_sparse(streams->facts);
+    free(streams->facts);
     free_sparse(streams->legacy_ids);
 }
 
@@ -300,7 +298,7 @@ bool streams_uses_legacy(const struct streams *streams, const struct timeline *t
 {
     const struct operation *operation = visit_operation(timeline, visit);
     if (operation)
-        return streams->facts[operation->stream].kind == STREAM_LEGACY;
+        return streams->facts[timeline_stream_of(timeline, operation)].kind == STREAM_LEGACY;
     const struct link *link = trace_link_of(timeline->trace, visit->index);
     return link && link->stream_id == streams->legacy_ids[link->of.process];
 }

@@ -19,7 +19,7 @@ struct stream_facts {
 };
 
 struct streams {
-    struct stream_facts *facts; /* by the trace's stream */
+    struct stream_facts *facts; /* by a stream's place */
     uint32_t *legacy_ids;       /* by process */
     size_t blocking_count;
     struct queue queue;

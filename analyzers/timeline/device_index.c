@@ -18,11 +18,11 @@ void row_list_order(struct row_list *list)
     list->rows.count = kept;
 }
 
-bool row_list_has(const struct row_list *list, uint32_t row)
+uint32_t row_list_find(const struct row_list *list, uint32_t row)
 {
     size_t low = 0;
     SKIP_WHILE(low, list->rows.count, list->rows.items[at] < row);
-    return low < list->rows.count && list->rows.items[low] == row;
+    return low < list->rows.count && list->rows.items[low] == row ? (uint32_t)low : NONE;
 }
 
 static void add_rows(struct row_list *list, const struct row_list *more)
@@ -38,6 +38,7 @@ static bool find_streams(struct device_index *index)
     bool has_several = false;
     for (uint32_t stream = 0; stream < trace->streams.count; stream++) {
         struct device_users *users = &index->devices[trace->streams.items[stream].device];
+        index->stream_places[stream] = (uint32_t)users->streams.rows.count;
         *ARRAY_PUSH(&users->streams.rows) = stream;
         *ARRAY_PUSH(&users->processes.rows) = trace->streams.items[stream].process;
     }
@@ -95,7 +96,8 @@ void device_index_init(struct device_index *index, const struct trace *trace,
                        const uint32_t *main_threads)
 {
     *index = (struct device_index){trace, allocate(trace->devices.count, sizeof *index->devices),
-                                   allocate(trace->processes.count, sizeof *index->processes)};
+                                   allocate(trace->processes.count, sizeof *index->processes),
+                                   allocate(trace->streams.count, sizeof *index->stream_places)};
     OWNED uint32_t *fed = allocate(trace->threads.count, sizeof *fed);
     if (find_streams(index))
         find_feeders(index, fed);
@@ -120,6 +122,7 @@ void device_index_deinit(struct device_index *index)
     }
     free(index->devices);
     free(index->processes);
+    free(index->stream_places);
 }
 
 void device_index_all_threads(const struct device_index *index, uint32_t device,

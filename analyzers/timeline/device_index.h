@@ -25,6 +25,7 @@ struct device_index {
     const struct trace *trace;
     struct device_users *devices;
     struct process_parts *processes;
+    uint32_t *stream_places; /* by stream: its place among its device's */
 };
 
 void device_index_init(struct device_index *index, const struct trace *trace,
@@ -39,7 +40,9 @@ void device_index_all_threads(const struct device_index *index, uint32_t device,
 void device_index_own_threads(const struct device_index *index, uint32_t device,
                               struct row_list *threads);
 
-bool row_list_has(const struct row_list *list, uint32_t row);
+/* Its place in the list, or NONE. */
+uint32_t row_list_find(const struct row_list *list, uint32_t row);
+
 /* For a list whose rows were added in any order, or more than once. */
 void row_list_order(struct row_list *list);
 

@@ -35,11 +35,10 @@ static void cut(const struct timeline *timeline, struct doubts *doubts, struct o
 
 static void mend_overlong(struct timeline *timeline, struct doubts *doubts)
 {
-    SPARSE struct outlasting *streams =
-        allocate_sparse(timeline->trace->streams.count, sizeof *streams);
+    OWNED struct outlasting *streams = allocate(timeline->streams->rows.count, sizeof *streams);
     for (const struct operation *operation = timeline->operations;
          operation < timeline->operations + timeline->count; operation++) {
-        struct outlasting *stream = &streams[operation->stream];
+        struct outlasting *stream = &streams[timeline_stream_of(timeline, operation)];
         const struct operation *longest = stream->longest;
         if (!longest || operation->end > longest->end) {
             *stream = (struct outlasting){operation, NULL, 0};
@@ -82,14 +81,15 @@ static void find_earlier_work(const struct timeline *timeline, struct intervals 
         return;
     int64_t clean =
         first_clean_moment(timeline->host, operation_stream(trace, timeline->operations)->process);
-    SPARSE bool *has_begun = allocate_sparse(trace->streams.count, sizeof *has_begun);
+    OWNED bool *has_begun = allocate(timeline->streams->rows.count, sizeof *has_begun);
     for (const struct operation *operation = timeline->operations;
          clean > INT64_MIN && operation < timeline->operations + timeline->count; operation++) {
-        const struct call *launch =
-            has_begun[operation->stream] ? NULL : timeline_launch(timeline, operation);
+        const struct call *launch = has_begun[timeline_stream_of(timeline, operation)]
+                                        ? NULL
+                                        : timeline_launch(timeline, operation);
         if (launch && launch->end < clean && operation->start - launch->end >= LONG_WAIT)
             intervals_add(found, launch->end, operation->start);
-        has_begun[operation->stream] = true;
+        has_begun[timeline_stream_of(timeline, operation)] = true;
     }
 }
 

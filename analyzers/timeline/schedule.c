@@ -13,13 +13,13 @@ static uint32_t root_of(uint32_t *actors, uint32_t thread)
 static bool join_by_stream(struct schedule *schedule)
 {
     const struct timeline *timeline = schedule->timeline;
-    SPARSE uint32_t *feeders =
-        allocate_sparse(timeline->trace->streams.count, sizeof *feeders); /* thread + 1 */
+    OWNED uint32_t *feeders =
+        allocate(timeline->streams->rows.count, sizeof *feeders); /* thread + 1 */
     bool joined = false;
     for (const struct operation *operation = timeline->operations;
          operation < timeline->operations + timeline->count; operation++) {
         const struct call *launch = timeline_launch(timeline, operation);
-        uint32_t *feeder = &feeders[operation->stream];
+        uint32_t *feeder = &feeders[timeline_stream_of(timeline, operation)];
         if (!launch)
             continue;
         if (*feeder && *feeder - 1 != launch->thread) {
@@ -47,6 +47,8 @@ static void part_concurrent_threads(struct schedule *schedule)
     }
     ARRAY_EACH (index, &schedule->order->calls) {
         const struct call *call = &trace->calls.items[*index];
+        if (row_list_find(&schedule->borrowed, *index) != NONE)
+            continue;
         struct turns *turns = &all[schedule->actors[call->thread]];
         if (turns->thread != call->thread) {
             turns->switches++;
@@ -68,7 +70,7 @@ static void borrow_holder(struct schedule *schedule, uint32_t thread, int64_t st
     uint32_t holder = host_holding_call(timeline->host, thread, start, end);
     const struct call *call = holder == NONE ? NULL : &timeline->trace->calls.items[holder];
     if (call && !call_is_sync(call_kind_of(timeline->trace, call).class) &&
-        !row_list_has(&timeline->threads, call->thread))
+        row_list_find(&timeline->threads, call->thread) == NONE)
         *ARRAY_PUSH(&schedule->borrowed.rows) = holder;
 }
 
@@ -83,10 +85,8 @@ static void borrow_holders(struct schedule *schedule)
             borrow_holder(schedule, call->thread, call->start, call->end);
     }
     row_list_order(&schedule->borrowed);
-    ARRAY_EACH (call, &schedule->borrowed.rows) {
-        schedule->actors[trace->calls.items[*call].thread] = trace->calls.items[*call].thread;
+    ARRAY_EACH (call, &schedule->borrowed.rows)
         *ARRAY_PUSH(&schedule->merged.calls) = *call;
-    }
 }
 
 static void find_order(struct schedule *schedule)
@@ -108,6 +108,20 @@ static void find_order(struct schedule *schedule)
     schedule->order = &schedule->merged;
 }
 
+/* Until now an actor is known by the thread that stands for it. */
+static void number_actors(struct schedule *schedule)
+{
+    const struct timeline *timeline = schedule->timeline;
+    CLEANUP(table_deinit) TABLE(uint32_t) numbers = {0};
+    ARRAY_EACH (thread, &timeline->threads.rows)
+        schedule->actors[*thread] = TABLE_INTERN(&numbers, &schedule->actors[*thread]);
+    ARRAY_EACH (call, &schedule->borrowed.rows) {
+        uint32_t thread = timeline->trace->calls.items[*call].thread;
+        schedule->actors[thread] = TABLE_INTERN(&numbers, &thread);
+    }
+    schedule->actor_count = numbers.count;
+}
+
 void schedule_init(struct schedule *schedule, const struct timeline *timeline)
 {
     *schedule = (struct schedule){
@@ -118,6 +132,7 @@ void schedule_init(struct schedule *schedule, const struct timeline *timeline)
     find_order(schedule);
     if (join_by_stream(schedule))
         part_concurrent_threads(schedule);
+    number_actors(schedule);
 }
 
 void schedule_deinit(struct schedule *schedule)

@@ -15,7 +15,8 @@ struct schedule {
     const struct call_list *order;
     struct call_list merged;  /* the order, unless it is that of one whole process */
     struct row_list borrowed; /* calls */
-    uint32_t *actors;         /* by thread: the thread that stands for its actor */
+    uint32_t *actors;         /* by thread: its actor's number */
+    size_t actor_count;
 };
 
 void schedule_init(struct schedule *schedule, const struct timeline *timeline);

@@ -36,8 +36,11 @@ void timeline_init(struct timeline *timeline, struct host_index *host,
     timeline->processes = &host->users.devices[timeline->device].processes;
     timeline->streams = &host->users.devices[timeline->device].streams;
     device_index_own_threads(&host->users, timeline->device, &timeline->threads);
-    ARRAY_EACH (process, &timeline->processes->rows)
+    timeline->process_places = allocate_sparse(trace->processes.count, sizeof(uint32_t));
+    ARRAY_EACH (process, &timeline->processes->rows) {
         timeline->uses_device[*process] = true;
+        timeline->process_places[*process] = (uint32_t)(process - timeline->processes->rows.items);
+    }
     doubts_find(timeline);
     for (struct busy_cursor cursor = {.reach = -TIME_LIMIT}; cursor.next < count;
          step(timeline, &cursor)) {
@@ -52,6 +55,7 @@ void timeline_deinit(struct timeline *timeline)
 {
     free(timeline->launch_order);
     free_sparse(timeline->uses_device);
+    free_sparse(timeline->process_places);
     array_deinit(&timeline->threads.rows);
     array_deinit(&timeline->busy_outside);
     array_deinit(&timeline->checkpoints);

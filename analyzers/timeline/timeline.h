@@ -22,6 +22,7 @@ struct timeline {
     uint32_t *launch_order;           /* indexes into `operations` */
     bool *uses_device;                /* by process */
     const struct row_list *processes; /* those that do */
+    uint32_t *process_places;         /* by process: its place among those */
     const struct row_list *streams;
     struct row_list threads; /* its processes', less those that feed only other devices */
     ARRAY(struct busy_cursor) checkpoints;
@@ -41,6 +42,24 @@ void timeline_index_window(struct timeline *timeline);
 static inline bool timeline_is_shared(const struct timeline *timeline)
 {
     return timeline->processes->rows.count > 1;
+}
+
+/* A place is a number among the device's own streams or processes, for arrays of just those. */
+static inline uint32_t timeline_stream_of(const struct timeline *timeline,
+                                          const struct operation *operation)
+{
+    return timeline->host->users.stream_places[operation->stream];
+}
+
+static inline const struct stream *timeline_stream_at(const struct timeline *timeline,
+                                                      uint32_t place)
+{
+    return &timeline->trace->streams.items[timeline->streams->rows.items[place]];
+}
+
+static inline uint32_t timeline_process_of(const struct timeline *timeline, const struct call *call)
+{
+    return timeline->process_places[call_process(timeline->trace, call)];
 }
 
 #define EACH_THREAD(thread, trace, list) \

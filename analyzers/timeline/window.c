@@ -114,9 +114,9 @@ static void choose_marked(struct timeline *timeline, const char *range)
     if (!host->marked)
         mark(host, range);
     CLEANUP(array_deinit) ARRAY(struct interval) parts = {0};
-    SPARSE size_t *first_part = allocate_sparse(host->trace->processes.count, sizeof *first_part);
+    OWNED size_t *first_part = allocate(timeline->processes->rows.count, sizeof *first_part);
     ARRAY_EACH (process, &timeline->processes->rows) {
-        first_part[*process] = parts.count;
+        first_part[timeline->process_places[*process]] = parts.count;
         ARRAY_EACH (marked, &host->marked[*process].list)
             *ARRAY_PUSH(&parts) = range ? *marked : (struct interval){INT64_MAX, INT64_MIN};
     }
@@ -127,7 +127,8 @@ static void choose_marked(struct timeline *timeline, const char *range)
         int64_t launched = timeline_launch_time(timeline, operation);
         size_t at = intervals_find(marked, launched + 1);
         if (at < marked->list.count && marked->list.items[at].start <= launched) {
-            struct interval *part = &parts.items[first_part[process] + at];
+            struct interval *part =
+                &parts.items[first_part[timeline->process_places[process]] + at];
             *part = (struct interval){range ? part->start : min64(part->start, operation->start),
                                       max64(part->end, operation->end)};
         }

@@ -14,6 +14,7 @@ from harness import gpugap
 
 LEGACY_STREAM = 7
 NO_ID = 2**32 - 1
+MOST_ORDINALS = 1024  # in one process
 
 
 class Thread(NamedTuple):
@@ -239,11 +240,12 @@ class Spool:
             self.add(self.LINK, "QIIII", times[0], number, *named, 0)
 
     def kernel(self, k: Kernel) -> None:
+        ordinal = k.device % MOST_ORDINALS
         if self.is_new((self.DEVICE, k.device)):
             uuid = (k.device + 1).to_bytes(16, "big")
-            self.add(self.DEVICE, "Q16sIIII", self.string("GPU"), uuid, k.device, 132, 9, 0)
+            self.add(self.DEVICE, "Q16sIIII", self.string("GPU"), uuid, ordinal, 132, 9, 0)
         work = ns(k.start), ns(k.end), self.string(k.name), 1
-        self.add(self.OPERATION, "QQQQIIII8x", *work, k.device, k.stream, k.call, NO_ID)
+        self.add(self.OPERATION, "QQQQIIII8x", *work, ordinal, k.stream, k.call, NO_ID)
 
 
 def write_spools(run: Run, path: Path) -> None:

@@ -71,11 +71,14 @@ SHAPES = [
     Shape("windows-and-waiters", shapes.waiters, 3000, "store", ANALYSES, WINDOWS),
     Shape("device-processes", shapes.device_processes, 30, "store pytorch nsys spool"),
     Shape("device-windows", shapes.device_processes, 30, "store", ANALYSES, WINDOWS),
+    Shape("brief-processes", shapes.brief_processes, 300, "store"),
     Shape("sharing-processes", shapes.sharing_processes, 250, "store nsys spool"),
     Shape("device-threads", shapes.device_threads, 30, "store pytorch xla"),
+    Shape("device-requests", shapes.device_requests, 20, "store"),
     Shape("one-feeder", shapes.one_feeder, 3, "store"),
     Shape("one-feeder-of-8", shapes.feeder_of_eight, 200, "store"),
-    Shape("files", shapes.device_processes, 25, "files", "text html gaps check"),
+    Shape("files", shapes.device_processes, 25, "files", "text html check"),
+    Shape("brief-files", shapes.brief_processes, 200, "files", "text html check"),
 ]
 
 

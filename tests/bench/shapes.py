@@ -192,12 +192,28 @@ def device_processes(count: int) -> Run:
     return feed([Thread(n, n) for n in range(1, count + 1)])
 
 
+def brief_processes(count: int) -> Run:
+    """With names of their own, and so little work that what each device costs stands out."""
+    run = feed([Thread(n, n) for n in range(1, count + 1)], steps=10)
+    run.kernels = [k._replace(name=f"{k.name}_{letters(k.device)}") for k in run.kernels]
+    run.ranges = [span._replace(name=letters(span.thread.pid)) for span in run.ranges]
+    return run
+
+
 def sharing_processes(count: int) -> Run:
     return feed([Thread(n, n) for n in range(1, count + 1)], steps=20, shared=True)
 
 
 def device_threads(count: int) -> Run:
     return feed([worker(n) for n in range(count)])
+
+
+def device_requests(count: int) -> Run:
+    """A thread and a stream for each request, on the devices in turn."""
+    run = Run()
+    for n in range(count * STEPS_A_DEVICE):
+        request(run, worker(n), n * PERIOD, slow=True, device=n % count, stream=20 + n)
+    return run
 
 
 def one_feeder(count: int) -> Run:

@@ -1,6 +1,7 @@
 #include "analyzers/timeline/steps/period.h"
 #include "src/base/cpp_name.h"
 #include "src/base/json_lexer.h"
+#include "src/base/max_tree.h"
 #include "src/base/sort.h"
 #include "src/base/units.h"
 #include "unit.h"
@@ -119,6 +120,53 @@ TEST(a_loop_is_found_after_start_up_and_across_a_hiccup)
     assert_memory_equal(repeats.bounds.items, expected, sizeof expected);
 }
 
+static int64_t tens_of(uint32_t row, const void *values)
+{
+    return ((const int64_t *)values)[row] / 10;
+}
+
+static int by_value(const void *a, const void *b, const void *values)
+{
+    ORDER_BY(((const int64_t *)values)[*(const uint32_t *)a],
+             ((const int64_t *)values)[*(const uint32_t *)b]);
+    return 0;
+}
+
+TEST(merging_runs_gives_what_sorting_does)
+{
+    enum { MOST = 200 };
+    for (uint64_t count = 0, seed = 1; count <= MOST; count++) {
+        int64_t values[MOST];
+        uint32_t merged[MOST], sorted[MOST];
+        for (uint32_t i = 0; i < count; i++) {
+            values[i] = i && draw(&seed, 5) ? values[i - 1] + draw(&seed, 8) : draw(&seed, 50);
+            merged[i] = sorted[i] = i;
+        }
+        sort_runs(merged, count, tens_of, by_value, values);
+        sort_items(sorted, count, sizeof *sorted, by_value, values);
+        assert_memory_equal(merged, sorted, count * sizeof *sorted);
+    }
+}
+
+TEST(a_max_tree_finds_the_nearest_number_above_a_limit)
+{
+    enum { COUNT = 70 };
+    CLEANUP(max_tree_deinit) struct max_tree tree = {0};
+    int64_t values[COUNT] = {0};
+    for (uint64_t round = 0, seed = 1; round < 2000; round++) {
+        uint32_t from = (uint32_t)draw(&seed, COUNT), first = from, last = from;
+        int64_t limit = draw(&seed, 100);
+        while (first < COUNT && values[first] <= limit)
+            first++;
+        while (last != NONE && values[last] <= limit)
+            last--;
+        assert_int_equal(max_tree_first_above(&tree, from, limit), first < COUNT ? first : NONE);
+        assert_int_equal(max_tree_last_above(&tree, from, limit), last);
+        uint32_t changed = (uint32_t)draw(&seed, min64(COUNT, (int64_t)round / 8 + 1));
+        max_tree_set(&tree, changed, values[changed] = draw(&seed, 100));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +177,8 @@ int main(void)
         cmocka_unit_test(the_lexer_takes_what_pytorch_writes),
         cmocka_unit_test(epoch_microseconds_keep_every_nanosecond),
         cmocka_unit_test(a_loop_is_found_after_start_up_and_across_a_hiccup),
+        cmocka_unit_test(merging_runs_gives_what_sorting_does),
+        cmocka_unit_test(a_max_tree_finds_the_nearest_number_above_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
