@@ -20,10 +20,11 @@ static uint32_t usage_for(struct tally *tally, const struct call *call, uint32_t
 /* A call just outside the window can still have a part in a gap inside it. */
 uint32_t tally_usage_of(struct tally *tally, uint32_t call)
 {
-    if (!tally->usage_of[call])
-        tally->usage_of[call] =
-            usage_for(tally, &tally->timeline->trace->calls.items[call], tally->groups[call]) + 1;
-    return tally->usage_of[call] - 1;
+    uint32_t *number = &tally->notes->usages[call], first = tally->notes->usage_count + 1;
+    if (*number < first)
+        *number = first +
+                  usage_for(tally, &tally->timeline->trace->calls.items[call], tally->groups[call]);
+    return *number - first;
 }
 
 static struct usage *usage_of_call(struct tally *tally, uint32_t call)
@@ -56,13 +57,12 @@ static void count_nested_calls(struct tally *tally, uint32_t thread)
 void tally_init(struct tally *tally, const struct timeline *timeline,
                 const struct iterations *iterations, const uint32_t *groups)
 {
-    const struct trace *trace = timeline->trace;
     *tally = (struct tally){
         .timeline = timeline,
         .iterations = iterations,
         .groups = groups,
         .range_idle = allocate(names_count(&timeline->host->ranges.labels), sizeof(int64_t)),
-        .usage_of = allocate_sparse(trace->calls.count, sizeof(uint32_t)),
+        .notes = &timeline->host->notes,
         .range_thread = NONE};
     ARRAY_EACH (thread, &timeline->threads.rows)
         count_nested_calls(tally, *thread);
@@ -90,8 +90,9 @@ void tally_add_borrowed(struct tally *tally, uint32_t call)
 
 void tally_close(struct tally *tally)
 {
-    free_sparse(tally->usage_of);
-    tally->usage_of = NULL;
+    if (tally->notes)
+        tally->notes->usage_count += (uint32_t)tally->usages.count;
+    tally->notes = NULL;
 }
 
 void tally_deinit(struct tally *tally)

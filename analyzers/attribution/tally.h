@@ -31,9 +31,9 @@ struct tally {
     int64_t causes[CAUSE_COUNT], measured_causes[CAUSE_COUNT];
     TABLE(struct usage) usages;
     TABLE(struct host_usage) host_code;
-    int64_t *range_idle;    /* by label */
-    uint32_t *usage_of;     /* by call, + 1; released by tally_close */
-    struct enclosing range; /* the last one looked up, for `range_thread` from `range_from` on */
+    int64_t *range_idle;      /* by label */
+    struct call_notes *notes; /* until tally_close */
+    struct enclosing range;   /* the last one looked up, for `range_thread` from `range_from` on */
     uint32_t range_thread;
     int64_t range_from;
     struct busy_cursor busy;

@@ -117,10 +117,8 @@ void model_init(struct model *model, const struct timeline *timeline,
                 const struct iterations *iterations, const struct dispatch *dispatch,
                 struct busy_totals totals)
 {
-    *model = (struct model){
-        timeline->trace, timeline,
-        iterations,      dispatch,
-        totals,          .facts = allocate_sparse(timeline->trace->calls.count, sizeof(uint8_t))};
+    *model = (struct model){timeline->trace, timeline, iterations,
+                            dispatch,        totals,   .facts = timeline->host->notes.facts};
     model->holders = allocate(1, sizeof *model->holders);
     schedule_init(&model->schedule, timeline);
     streams_init(&model->streams, &model->schedule);
@@ -132,10 +130,11 @@ void model_init(struct model *model, const struct timeline *timeline,
 
 void model_deinit(struct model *model)
 {
+    ARRAY_EACH (call, &model->schedule.order->calls)
+        model->facts[*call] = 0;
     schedule_deinit(&model->schedule);
     streams_deinit(&model->streams);
     array_deinit(&model->holders->answers);
     free(model->holders);
-    free_sparse(model->facts);
     free_sparse(model->paced_by);
 }

@@ -14,18 +14,19 @@ static uint32_t intern_row(struct plan *plan, const uint32_t *row)
 
 void plan_init(struct plan *plan, const struct model *model, size_t change_count)
 {
-    *plan =
-        (struct plan){change_count, allocate_sparse(model->trace->calls.count, sizeof(uint32_t))};
+    *plan = (struct plan){change_count, model->timeline->host->notes.rows,
+                          .calls = model->schedule.order};
     /* The first rows have no edits, and their scopes for numbers. */
     for (uint32_t row[1 + MAX_CHANGES] = {0}; row[0] <= SCOPE_FACTS; row[0]++)
         intern_row(plan, row);
-    ARRAY_EACH (call, &model->schedule.order->calls)
+    ARRAY_EACH (call, &plan->calls->calls)
         plan->row_of[*call] = model->facts[*call] & SCOPE_FACTS;
 }
 
 void plan_deinit(struct plan *plan)
 {
-    free_sparse(plan->row_of);
+    ARRAY_EACH (call, &plan->calls->calls)
+        plan->row_of[*call] = 0;
     table_deinit(&plan->rows);
     array_deinit(&plan->changes);
     table_deinit(&plan->moves);

@@ -26,12 +26,13 @@ struct plan {
     struct table rows;         /* each: its SCOPE_FACTS, then its edits by change */
     ARRAY(change_set) changes; /* by row: those that edit it */
     TABLE(struct plan_move) moves;
-    unsigned used[MAX_CHANGES]; /* by change: all its edits together */
+    const struct call_list *calls; /* those that have a row */
+    unsigned used[MAX_CHANGES];    /* by change: all its edits together */
     /* By change, in start-up and in the iterations: its part of the long stretches of host time. */
     double host_share[MAX_CHANGES][2];
 };
 
-/* With no edits yet. */
+/* With no edits yet. The model must outlive it. */
 void plan_init(struct plan *plan, const struct model *model, size_t change_count);
 void plan_deinit(struct plan *plan);
 

@@ -227,6 +227,9 @@ void host_index_init(struct host_index *index, const struct trace *trace,
     measure_calls(index);
     find_context_calls(index);
     find_insets(index);
+    index->notes = (struct call_notes){allocate(trace->calls.count, sizeof(uint8_t)),
+                                       allocate(trace->calls.count, sizeof(uint32_t)),
+                                       allocate(trace->calls.count, sizeof(uint32_t))};
 }
 
 void host_index_deinit(struct host_index *index)
@@ -242,6 +245,9 @@ void host_index_deinit(struct host_index *index)
     for (size_t process = 0; index->marked && process < index->trace->processes.count; process++)
         intervals_deinit(&index->marked[process]);
     free(index->marked);
+    free(index->notes.facts);
+    free(index->notes.rows);
+    free(index->notes.usages);
     free(index->step_kernels);
     free(index->step_sites);
     table_deinit(&index->answers);

@@ -34,6 +34,14 @@ struct trace_answer {
     bool holds;
 };
 
+/* Arrays by call, lent to one device at a time, since new ones for each would cost more than it. */
+struct call_notes {
+    uint8_t *facts;       /* the model's, which it leaves zeroed */
+    uint32_t *rows;       /* the plan's, likewise */
+    uint32_t *usages;     /* the tally's, numbered on from those of earlier devices */
+    uint32_t usage_count; /* of those */
+};
+
 struct host_index {
     const struct trace *trace;
     struct range_index ranges;
@@ -47,6 +55,7 @@ struct host_index {
     int64_t median_launch;
     int64_t quick_launch; /* the lower quartile: it holds even where most launches load a kernel */
     bool guessed_loading;
+    struct call_notes notes;
 
     /* What the options and the clues ask of the whole trace, kept for all devices. */
     struct intervals *marked; /* by process: the host time that the window's ranges or calls mark */
