@@ -62,7 +62,7 @@ void tally_init(struct tally *tally, const struct timeline *timeline,
         .iterations = iterations,
         .groups = groups,
         .range_idle = allocate(names_count(&timeline->host->ranges.labels), sizeof(int64_t)),
-        .notes = &timeline->host->notes,
+        .notes = host_notes(timeline->host),
         .range_thread = NONE};
     ARRAY_EACH (thread, &timeline->threads.rows)
         count_nested_calls(tally, *thread);

@@ -118,7 +118,7 @@ void model_init(struct model *model, const struct timeline *timeline,
                 struct busy_totals totals)
 {
     *model = (struct model){timeline->trace, timeline, iterations,
-                            dispatch,        totals,   .facts = timeline->host->notes.facts};
+                            dispatch,        totals,   .facts = host_notes(timeline->host)->facts};
     model->holders = allocate(1, sizeof *model->holders);
     schedule_init(&model->schedule, timeline);
     streams_init(&model->streams, &model->schedule);

@@ -78,7 +78,9 @@ static void run_call(struct pass *pass, struct replayed_call *call)
 
 static void fetch_ahead(const struct pass *pass, const struct visit *visit)
 {
-    enum { CACHE_LINE = 64 };
+    enum { CACHE_LINE = 64, FEW_THREADS = 8 /* the processor follows so many by itself */ };
+    if (pass->timeline->threads.rows.count <= FEW_THREADS)
+        return;
     const struct schedule *schedule = &pass->model->schedule;
     uint32_t far = schedule_ahead(schedule, visit, FAR_AHEAD),
              thread = pass->trace->calls.items[schedule_ahead(schedule, visit, NEAR_AHEAD)].thread;

@@ -14,7 +14,7 @@ static uint32_t intern_row(struct plan *plan, const uint32_t *row)
 
 void plan_init(struct plan *plan, const struct model *model, size_t change_count)
 {
-    *plan = (struct plan){change_count, model->timeline->host->notes.rows,
+    *plan = (struct plan){change_count, host_notes(model->timeline->host)->rows,
                           .calls = model->schedule.order};
     /* The first rows have no edits, and their scopes for numbers. */
     for (uint32_t row[1 + MAX_CHANGES] = {0}; row[0] <= SCOPE_FACTS; row[0]++)

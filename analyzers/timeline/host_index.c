@@ -227,9 +227,16 @@ void host_index_init(struct host_index *index, const struct trace *trace,
     measure_calls(index);
     find_context_calls(index);
     find_insets(index);
-    index->notes = (struct call_notes){allocate(trace->calls.count, sizeof(uint8_t)),
-                                       allocate(trace->calls.count, sizeof(uint32_t)),
-                                       allocate(trace->calls.count, sizeof(uint32_t))};
+}
+
+struct call_notes *host_notes(struct host_index *index)
+{
+    size_t count = index->trace->calls.count;
+    if (!index->notes.facts)
+        index->notes =
+            (struct call_notes){allocate(count, sizeof(uint8_t)), allocate(count, sizeof(uint32_t)),
+                                allocate(count, sizeof(uint32_t))};
+    return &index->notes;
 }
 
 void host_index_deinit(struct host_index *index)

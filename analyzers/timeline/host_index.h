@@ -68,6 +68,9 @@ void host_index_init(struct host_index *index, const struct trace *trace,
                      struct globs communication);
 void host_index_deinit(struct host_index *index);
 
+/* They are made when first asked for, in the room that finding the steps has given back. */
+struct call_notes *host_notes(struct host_index *index);
+
 static inline uint32_t host_main_thread(const struct host_index *index, uint32_t thread)
 {
     return index->ranges.main_threads[index->trace->threads.items[thread].process];

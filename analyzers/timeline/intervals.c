@@ -80,9 +80,11 @@ int64_t intervals_overlap(const struct intervals *set, int64_t start, int64_t en
     size_t first = intervals_find(set, start);
     if (start >= end || first == set->list.count || all[first].start >= end)
         return 0;
+    start = max64(start, all[first].start);
+    if (end <= all[first].end)
+        return end - start;
     size_t last = intervals_last_before(set, first, end);
-    return set->totals.items[last] - set->totals.items[first] +
-           (all[first].end - max64(start, all[first].start)) -
+    return (all[first].end - start) + (set->totals.items[last] - set->totals.items[first]) -
            (all[last].end - min64(end, all[last].end));
 }
 

@@ -8,7 +8,7 @@
 #include "vendor.h"
 
 /* So many ranges are looked through sooner than a tree is climbed. */
-enum { BLOCK = 16 };
+enum { BLOCK = 8 };
 
 /* The length of the name without a trailing number and the mark before it. */
 static size_t stem_length(const char *name)
