@@ -154,8 +154,7 @@ static void keep_busiest(struct builder *builder)
         }
 }
 
-/* Each try's count of items tells how much coarser the next must be. It ends, as the grain doubles.
- */
+/* A try's count of items tells how much coarser the next must be. The grain at least doubles. */
 static void fill_tracks(struct builder *builder, int64_t window)
 {
     add_events(builder);

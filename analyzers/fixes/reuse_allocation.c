@@ -17,8 +17,7 @@ static unsigned edit(const struct sighting *sighting)
     return EDIT_DROP_CALL;
 }
 
-/* Of another device's thread only the calls that hold this one up are seen, and may all be frees.
- */
+/* Of another device's thread it sees only the calls that hold this one up, perhaps all frees. */
 static bool holds_up_often(const struct trial *trial)
 {
     enum { FEWEST_HOLDS = 3 };

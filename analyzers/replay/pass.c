@@ -76,9 +76,10 @@ static void run_call(struct pass *pass, struct replayed_call *call)
     pass->last_actors[process] = call->visit.actor + 1;
 }
 
+/* The processor follows the calls of a few threads by itself. */
 static void fetch_ahead(const struct pass *pass, const struct visit *visit)
 {
-    enum { CACHE_LINE = 64, FEW_THREADS = 8 /* the processor follows so many by itself */ };
+    enum { CACHE_LINE = 64, FEW_THREADS = 8 };
     if (pass->timeline->threads.rows.count <= FEW_THREADS)
         return;
     const struct schedule *schedule = &pass->model->schedule;

@@ -1,5 +1,4 @@
-/* The streams, processes and threads of each device, so that its analysis need not pass the rest.
- */
+/* Each device's streams, processes and threads, so that its analysis need not pass the rest. */
 #ifndef GPUGAP_ANALYZERS_DEVICE_INDEX_H
 #define GPUGAP_ANALYZERS_DEVICE_INDEX_H
 

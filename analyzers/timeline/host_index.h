@@ -34,7 +34,7 @@ struct trace_answer {
     bool holds;
 };
 
-/* Arrays by call, lent to one device at a time, since new ones for each would cost more than it. */
+/* Arrays by call, lent to one device at a time: new ones might cost more than its analysis. */
 struct call_notes {
     uint8_t *facts;       /* the model's, which it leaves zeroed */
     uint32_t *rows;       /* the plan's, likewise */

@@ -175,6 +175,14 @@ bool sample_shows(const struct sample_index *index, uint32_t thread, int64_t tim
     return sample && index->stacks[sample->stack].purpose == purpose;
 }
 
+/* Moves `*at`, a block's start, to the last such before `end`. Returns the GPU waits passed. */
+static int64_t skip_blocks(const struct sample_index *index, uint32_t *at, uint32_t end)
+{
+    uint32_t first = *at / BLOCK, last = end > *at ? (end - 1) / BLOCK : first;
+    *at = last * BLOCK;
+    return index->gpu_waits.items[last] - index->gpu_waits.items[first];
+}
+
 int64_t samples_time(const struct sample_index *index, uint32_t thread, int64_t start, int64_t end,
                      enum holdup holdup)
 {
@@ -185,12 +193,8 @@ int64_t samples_time(const struct sample_index *index, uint32_t thread, int64_t 
     for (uint32_t at = trace_sample_from(trace, thread, start);
          at < trace->threads.items[thread].end_sample && trace->samples.items[at].start < end;
          at++) {
-        if (holdup == HOLDUP_GPU && at % BLOCK == 0 && trace->samples.items[at].start >= start) {
-            uint32_t far = (uint32_t)max64(
-                at, (trace_sample_from(trace, thread, end) - INT64_C(1)) / BLOCK * BLOCK);
-            total += index->gpu_waits.items[far / BLOCK] - index->gpu_waits.items[at / BLOCK];
-            at = far;
-        }
+        if (holdup == HOLDUP_GPU && at % BLOCK == 0 && trace->samples.items[at].start >= start)
+            total += skip_blocks(index, &at, trace_sample_from(trace, thread, end));
         const struct sample *sample = &trace->samples.items[at];
         if (sample_holdup(index, sample) == holdup)
             total += sample_cover(sample, start, end) + sample_vote(sample, start, end);

@@ -92,17 +92,18 @@ static void borrow_holders(struct schedule *schedule)
 static void find_order(struct schedule *schedule)
 {
     const struct timeline *timeline = schedule->timeline;
-    size_t left_out = -timeline->threads.rows.count;
+    size_t thread_count = 0;
     ARRAY_EACH (process, &timeline->processes->rows) {
-        left_out += timeline->host->users.processes[*process].threads.rows.count;
+        thread_count += timeline->host->users.processes[*process].threads.rows.count;
         schedule->order = &timeline->host->facts.by_time[*process];
     }
-    if (!left_out && !timeline_is_shared(timeline))
+    bool lacks_some = timeline->threads.rows.count < thread_count;
+    if (!lacks_some && !timeline_is_shared(timeline))
         return;
     EACH_THREAD (thread, timeline->trace, &timeline->threads)
         for (uint32_t call = thread->first_call; call < thread->end_call; call++)
             *ARRAY_PUSH(&schedule->merged.calls) = call;
-    if (left_out)
+    if (lacks_some)
         borrow_holders(schedule);
     call_list_sort(&schedule->merged, timeline->trace);
     schedule->order = &schedule->merged;

@@ -129,7 +129,7 @@ static uint32_t push_once(struct host_spans *spans, struct known_pushes *pushes,
 
 /*
  * Whatever reads a stack walks all of it. Past the depth at which it would lose its outer frames
- * anyway, it therefore keeps only its inner spans: from this many to twice as many.
+ * anyway, it therefore keeps only its inner spans: over this many, and up to twice as many.
  */
 enum { KEPT_SPANS = 16 };
 

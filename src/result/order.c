@@ -45,17 +45,37 @@ static void move_before(struct finding *place, const struct finding *later)
     *place = moved;
 }
 
+/* By finding: the next one of its device, or 0. The caller frees it. */
+static size_t *link_by_device(const struct result *result)
+{
+    size_t *next = allocate(result->findings.count, sizeof *next);
+    OWNED size_t *earliest = allocate(result->devices.count, sizeof *earliest);
+    for (size_t i = result->findings.count; i-- > 0;) {
+        next[i] = earliest[result->findings.items[i].device];
+        earliest[result->findings.items[i].device] = i;
+    }
+    return next;
+}
+
 /* A fix stands before one whose saving assumes it, even if that saves more. */
 static void put_assumed_first(struct result *result)
 {
-    ARRAY_EACH (finding, &result->findings)
-        for (struct finding *later = finding + 1;
-             finding->after[0] && later <= ARRAY_LAST(&result->findings); later++)
-            if (later->device == finding->device && later->recurring == finding->recurring &&
-                strcmp(later->fix, finding->after) == 0) {
-                move_before(finding, later);
-                break;
+    OWNED size_t *next = link_by_device(result);
+    OWNED bool *is_placed = allocate(result->findings.count, sizeof *is_placed);
+    CLEANUP(array_deinit) ARRAY(struct finding) all = {.raw = result->findings.raw};
+    result->findings.raw = (struct array){0};
+    for (size_t i = 0; i < all.count; i++) {
+        const struct finding *finding = &all.items[i];
+        if (is_placed[i])
+            continue;
+        for (size_t later = next[i]; later && finding->after[0]; later = next[later])
+            if (!is_placed[later] && all.items[later].recurring == finding->recurring &&
+                strcmp(all.items[later].fix, finding->after) == 0) {
+                *ARRAY_PUSH(&result->findings) = all.items[later];
+                is_placed[later] = true;
             }
+        *ARRAY_PUSH(&result->findings) = *finding;
+    }
 }
 
 /* In a run with no loop, small savings that recur do not outrank one of half the window. */

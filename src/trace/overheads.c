@@ -34,16 +34,16 @@ static size_t count_before(const struct marks *marks, uint32_t process, int64_t 
 /* Those in which one of the overheads starts. */
 static void list_calls(const struct trace *trace, const struct marks *starts, struct marks *calls)
 {
-    struct mark next = {.process = NONE};
+    int64_t next = INT64_MIN;
     for (uint32_t row = 0; row < trace->calls.count; row++) {
         const struct call *call = &trace->calls.items[row];
         uint32_t process = call_process(trace, call);
-        if (row == 0 || call[-1].thread != call->thread || next.time < call->start) {
+        if (row == 0 || call[-1].thread != call->thread || next < call->start) {
             size_t at = count_before(starts, process, call->start);
             bool has_next = at < starts->all.count && starts->all.items[at].process == process;
-            next.time = has_next ? starts->all.items[at].time : INT64_MAX;
+            next = has_next ? starts->all.items[at].time : INT64_MAX;
         }
-        if (next.time <= call->end)
+        if (next <= call->end)
             *ARRAY_PUSH(&calls->all) = (struct mark){call->start, process, row};
     }
     ARRAY_SORT(&calls->all, compare_marks, NULL);

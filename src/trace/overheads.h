@@ -1,5 +1,4 @@
-/* Some tools do not say which thread an overhead was on. It is that of the tightest call around it.
- */
+/* Where a tool does not say which thread an overhead was on, it is the tightest call's. */
 #ifndef GPUGAP_TRACE_OVERHEADS_H
 #define GPUGAP_TRACE_OVERHEADS_H
 

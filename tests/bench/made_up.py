@@ -257,7 +257,9 @@ def write_spools(run: Run, path: Path) -> None:
         spools[run.pid_of(kernel)].kernel(kernel)
     edges = []
     for number, (thread, name, start, end) in enumerate(run.ranges, 1):
-        edges.append((start, number if end else 0, Spool.START if end else Spool.PUSH, thread, name))
+        edges.append(
+            (start, number if end else 0, Spool.START if end else Spool.PUSH, thread, name)
+        )
         if end:
             edges.append((end, number, Spool.STOP, thread, name))
     for time, number, edge, (pid, tid), name in sorted(edges):

@@ -2,7 +2,7 @@
 
 PYTHONPATH=tests python3 tests/bench/scaling.py [SHAPE...]
 
-It prints the ratio of CPU times for each shape, format and verb, and fails if one is over the target.
+It prints the ratio of CPU times for each shape, format and verb, and fails if one is too high.
 """
 
 import argparse
