@@ -20,10 +20,11 @@ static uint32_t usage_for(struct tally *tally, const struct call *call, uint32_t
 /* A call just outside the window can still have a part in a gap inside it. */
 uint32_t tally_usage_of(struct tally *tally, uint32_t call)
 {
-    if (!tally->usage_of[call])
-        tally->usage_of[call] =
-            usage_for(tally, &tally->timeline->trace->calls.items[call], tally->groups[call]) + 1;
-    return tally->usage_of[call] - 1;
+    uint32_t *number = &tally->notes->usages[call], first = tally->notes->usage_count + 1;
+    if (*number < first)
+        *number = first +
+                  usage_for(tally, &tally->timeline->trace->calls.items[call], tally->groups[call]);
+    return *number - first;
 }
 
 static struct usage *usage_of_call(struct tally *tally, uint32_t call)
@@ -40,23 +41,31 @@ static void count_call(struct tally *tally, const struct call *call, struct usag
     usage->busy += timeline_busy_in(tally->timeline, &tally->busy, call->start, call->end);
 }
 
+static void count_nested_calls(struct tally *tally, uint32_t thread)
+{
+    const struct trace *trace = tally->timeline->trace;
+    const struct call *calls = trace->nested_calls.items;
+    size_t next = 0;
+    SKIP_WHILE(next, trace->nested_calls.count, calls[at].thread < thread);
+    for (; next < trace->nested_calls.count && calls[next].thread == thread; next++)
+        if (intervals_touch(&tally->timeline->window, calls[next].start, calls[next].end)) {
+            uint32_t row = usage_for(tally, &calls[next], 0);
+            count_call(tally, &calls[next], &tally->usages.items[row]);
+        }
+}
+
 void tally_init(struct tally *tally, const struct timeline *timeline,
                 const struct iterations *iterations, const uint32_t *groups)
 {
-    const struct trace *trace = timeline->trace;
     *tally = (struct tally){
         .timeline = timeline,
         .iterations = iterations,
         .groups = groups,
         .range_idle = allocate(names_count(&timeline->host->ranges.labels), sizeof(int64_t)),
-        .usage_of = allocate(trace->calls.count, sizeof(uint32_t)),
+        .notes = host_notes(timeline->host),
         .range_thread = NONE};
-    ARRAY_EACH (call, &trace->nested_calls)
-        if (timeline->uses_device[call_process(trace, call)] &&
-            intervals_touch(&timeline->window, call->start, call->end)) {
-            uint32_t row = usage_for(tally, call, 0);
-            count_call(tally, call, &tally->usages.items[row]);
-        }
+    ARRAY_EACH (thread, &timeline->threads.rows)
+        count_nested_calls(tally, *thread);
 }
 
 void tally_add_call(struct tally *tally, uint32_t call, bool in_window)
@@ -71,10 +80,19 @@ void tally_add_call(struct tally *tally, uint32_t call, bool in_window)
         usage_of_call(tally, call)->measured_count++;
 }
 
+void tally_add_borrowed(struct tally *tally, uint32_t call)
+{
+    struct usage *usage = usage_of_call(tally, call);
+    usage->borrowed++;
+    usage->measured_borrowed += interval_holds(tally->iterations->measured_on_host,
+                                               tally->timeline->trace->calls.items[call].start);
+}
+
 void tally_close(struct tally *tally)
 {
-    free(tally->usage_of);
-    tally->usage_of = NULL;
+    if (tally->notes)
+        tally->notes->usage_count += (uint32_t)tally->usages.count;
+    tally->notes = NULL;
 }
 
 void tally_deinit(struct tally *tally)

@@ -13,6 +13,7 @@ struct usage {
     } key;
     int64_t count, measured_count; /* in the window; in the measured iterations */
     int64_t total, busy, idle, drains, exposed;
+    uint32_t borrowed, measured_borrowed; /* the counts for other devices' threads, kept apart */
 };
 
 struct host_usage {
@@ -30,9 +31,9 @@ struct tally {
     int64_t causes[CAUSE_COUNT], measured_causes[CAUSE_COUNT];
     TABLE(struct usage) usages;
     TABLE(struct host_usage) host_code;
-    int64_t *range_idle;    /* by label */
-    uint32_t *usage_of;     /* by call, + 1; released by tally_close */
-    struct enclosing range; /* the last one looked up, for `range_thread` from `range_from` on */
+    int64_t *range_idle;      /* by label */
+    struct call_notes *notes; /* until tally_close */
+    struct enclosing range;   /* the last one looked up, for `range_thread` from `range_from` on */
     uint32_t range_thread;
     int64_t range_from;
     struct busy_cursor busy;
@@ -43,8 +44,11 @@ void tally_init(struct tally *tally, const struct timeline *timeline,
                 const struct iterations *iterations, const uint32_t *groups);
 void tally_deinit(struct tally *tally);
 
-/* Each call of the device's processes is offered once, in order of index, before any gap. */
+/* Each call of the device's threads is offered once, in order of index, before any gap. */
 void tally_add_call(struct tally *tally, uint32_t call, bool in_window);
+
+/* For a call in the window that the schedule borrows. */
+void tally_add_borrowed(struct tally *tally, uint32_t call);
 
 /* The call's row in `usages`. Until tally_close. */
 uint32_t tally_usage_of(struct tally *tally, uint32_t call);

@@ -101,7 +101,7 @@ static void show_calls(struct proposals *proposals, const struct model *model, c
             watchers[class] |= fixes[i]->sees & CLASS(class) ? CHANGE(i) : 0;
         see_captured |= fixes[i]->sees_captured ? CHANGE(i) : 0;
     }
-    OWNED struct actor *actors = allocate(model->trace->threads.count, sizeof *actors);
+    OWNED struct actor *actors = allocate(model->schedule.actor_count, sizeof *actors);
     for (struct sighting seen = {.model = model}; schedule_next(&model->schedule, &seen.visit);) {
         look_at(&seen, &actors[seen.visit.actor]);
         change_set left = watchers[seen.visit.kind.class];
@@ -120,7 +120,7 @@ static void show_calls(struct proposals *proposals, const struct model *model, c
 
 void proposals_init(struct proposals *proposals, const struct model *model)
 {
-    size_t actor_count = model->trace->threads.count;
+    size_t actor_count = model->schedule.actor_count;
     plan_init(&proposals->plan, model, fix_count);
     proposals->by_fix = allocate(fix_count, sizeof *proposals->by_fix);
     OWNED char **states = allocate(fix_count, sizeof *states);

@@ -50,7 +50,7 @@ static void prepare_lanes(struct pass *pass)
 static void run_call(struct pass *pass, struct replayed_call *call)
 {
     struct actor_state *actor = &pass->actors[call->visit.actor];
-    uint32_t process = call_process(pass->trace, call->visit.call);
+    uint32_t process = timeline_process_of(pass->timeline, call->visit.call);
     call->facts = pass->model->facts[call->visit.index];
     call->edits = edits_of(pass, call->visit.index);
     call->domain = pass->by_actor ? call->visit.actor : process;
@@ -76,6 +76,22 @@ static void run_call(struct pass *pass, struct replayed_call *call)
     pass->last_actors[process] = call->visit.actor + 1;
 }
 
+/* The processor follows the calls of a few threads by itself. */
+static void fetch_ahead(const struct pass *pass, const struct visit *visit)
+{
+    enum { CACHE_LINE = 64, FEW_THREADS = 8 };
+    if (pass->timeline->threads.rows.count <= FEW_THREADS)
+        return;
+    const struct schedule *schedule = &pass->model->schedule;
+    uint32_t far = schedule_ahead(schedule, visit, FAR_AHEAD),
+             thread = pass->trace->calls.items[schedule_ahead(schedule, visit, NEAR_AHEAD)].thread;
+    __builtin_prefetch(&pass->model->facts[far]);
+    __builtin_prefetch(&pass->plan->row_of[far]);
+    for (size_t at = 0; thread != visit->call->thread && at < sizeof *pass->actors;
+         at += CACHE_LINE)
+        __builtin_prefetch((const char *)&pass->actors[schedule->actors[thread]] + at);
+}
+
 static void pass_deinit(struct pass *pass)
 {
     ARRAY_EACH (stream, &pass->streams)
@@ -94,15 +110,16 @@ static void pass_deinit(struct pass *pass)
 void pass_run(struct pass *pass)
 {
     const struct model *model = pass->model;
-    const struct trace *trace = pass->trace;
+    size_t process_count = pass->timeline->processes->rows.count;
     pass->has_doubts = model->room.several_streams || model->streams.threads_meet;
     pass->by_actor = pass->is_hopeful && model->streams.threads_meet;
     pass->edits = allocate(pass->plan->changes.count * pass->count, sizeof *pass->edits);
-    pass->stream_states = allocate(trace->streams.count, sizeof *pass->stream_states);
-    pass->actors = allocate(trace->threads.count, sizeof *pass->actors);
-    pass->domains = allocate(pass->by_actor ? trace->threads.count : trace->processes.count,
+    pass->stream_states =
+        allocate(pass->timeline->streams->rows.count, sizeof *pass->stream_states);
+    pass->actors = allocate(model->schedule.actor_count, sizeof *pass->actors);
+    pass->domains = allocate(pass->by_actor ? model->schedule.actor_count : process_count,
                              sizeof *pass->domains);
-    pass->last_actors = allocate(trace->processes.count, sizeof *pass->last_actors);
+    pass->last_actors = allocate(process_count, sizeof *pass->last_actors);
     pass->turns = allocate(ENGINE_COUNT, sizeof *pass->turns);
     pass->loads = allocate(pass->is_hopeful ? LOAD_COUNT : 0, sizeof *pass->loads);
     pass->last_launcher = NONE;
@@ -110,8 +127,10 @@ void pass_run(struct pass *pass)
 
     int64_t end = ARRAY_LAST(&pass->span->list)->end;
     struct replayed_call call = {.start.known = true, .end.known = true};
-    while (schedule_next(&model->schedule, &call.visit) && call.visit.call->start < end)
+    while (schedule_next(&model->schedule, &call.visit) && call.visit.call->start < end) {
+        fetch_ahead(pass, &call.visit);
         run_call(pass, &call);
+    }
     host_end_span(pass, end);
     pass->recorded_end = pass->span_end.known ? pass->span_end.recorded : end;
     for (size_t i = 0; i < pass->count; i++)

@@ -1,6 +1,7 @@
 /*
  * trace_finish: puts rows in order, sets the unusable ones aside, and joins records to their calls.
  */
+#include "overheads.h"
 #include "src/base/sort.h"
 #include "stacks.h"
 
@@ -305,6 +306,12 @@ static int compare_indexed(const void *left, const void *right, const void *cont
     return compare_to_reference(context, *(const uint32_t *)left, &reference);
 }
 
+static int64_t key_of_indexed(uint32_t number, const void *trace)
+{
+    const struct call *call = indexed_call(trace, number);
+    return (int64_t)call_process(trace, call) << 32 | call->correlation;
+}
+
 /* The first position that sorts after `reference`, searched for outwards from the last answer. */
 static size_t position_after(struct call_index *index, const struct call_reference *reference)
 {
@@ -355,7 +362,7 @@ static void join_to_calls(struct trace *trace)
     index.order = reallocate(NULL, index.count, sizeof *index.order);
     for (uint32_t i = 0; i < index.count; i++)
         index.order[i] = i;
-    sort_items(index.order, index.count, sizeof *index.order, compare_indexed, trace);
+    sort_runs(index.order, index.count, key_of_indexed, compare_indexed, trace);
     ARRAY_EACH (operation, &trace->operations)
         operation->launch =
             find_call(&index, (struct call_reference){operation->start,
@@ -366,27 +373,18 @@ static void join_to_calls(struct trace *trace)
         link->call = find_call(&index, link->of);
     }
     free(index.order);
-    ARRAY_SORT(&trace->links, compare_links, NULL);
 }
 
-/*
- * Some tools do not say which thread an overhead was on. It is that of the tightest call around it.
- */
-static void place_overhead(const struct trace *trace, struct overhead *overhead)
+static void order_links(struct trace *trace)
 {
-    uint32_t process = trace->threads.items[overhead->thread].process;
-    const struct call *best = NULL;
-    for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
-        uint32_t found = trace_call_begun_by(trace, thread, overhead->start);
-        if (found == NONE || trace->threads.items[thread].process != process)
-            continue;
-        const struct call *call = &trace->calls.items[found];
-        if (call->end >= overhead->end &&
-            (!best || call->end - call->start < best->end - best->start))
-            best = call;
+    ARRAY_SORT(&trace->links, compare_links, NULL);
+    for (uint32_t i = 0; i < trace->links.count && trace->links.items[i].call != NONE; i++) {
+        struct thread *thread =
+            &trace->threads.items[trace->calls.items[trace->links.items[i].call].thread];
+        if (thread->first_link == thread->end_link)
+            thread->first_link = i;
+        thread->end_link = i + 1;
     }
-    if (best)
-        overhead->thread = best->thread;
 }
 
 void trace_finish(struct trace *trace)
@@ -397,11 +395,10 @@ void trace_finish(struct trace *trace)
     order_calls(trace);
     order_ranges(trace);
     trace_order_samples(trace);
-    ARRAY_EACH (overhead, &trace->overheads) {
+    ARRAY_EACH (overhead, &trace->overheads)
         clamp_times(&overhead->start, &overhead->end);
-        if (trace->threads.items[overhead->thread].tid == 0)
-            place_overhead(trace, overhead);
-    }
+    overheads_place(trace);
     ARRAY_SORT(&trace->overheads, compare_overheads, NULL);
     join_to_calls(trace);
+    order_links(trace);
 }

@@ -34,11 +34,17 @@ void trace_deinit(struct trace *trace)
         array_deinit(arrays[i]);
 }
 
+static bool has_process(const struct trace *trace, int64_t pid, int64_t instance)
+{
+    const int64_t key[] = {pid, instance};
+    return TABLE_FIND(&trace->processes, &key) != NONE;
+}
+
 uint32_t trace_new_process(struct trace *trace, int64_t pid)
 {
-    int64_t key[] = {pid, 0};
-    while (TABLE_FIND(&trace->processes, &key) != NONE)
-        key[1]++;
+    int64_t instance = 0;
+    SKIP_WHILE(instance, (int64_t)trace->processes.count, has_process(trace, pid, at));
+    const int64_t key[] = {pid, instance};
     TABLE_ROW(&trace->processes, &key)->rank = -1;
     return (uint32_t)trace->processes.count - 1;
 }
@@ -139,11 +145,11 @@ uint32_t trace_sample_from(const struct trace *trace, uint32_t thread, int64_t t
 
 const struct link *trace_link_of(const struct trace *trace, uint32_t call)
 {
-    size_t low = 0;
-    SKIP_WHILE(low, trace->links.count, trace->links.items[at].call < call);
-    return low < trace->links.count && trace->links.items[low].call == call
-               ? &trace->links.items[low]
-               : NULL;
+    const struct thread *thread = &trace->threads.items[trace->calls.items[call].thread];
+    uint32_t low = thread->first_link;
+    SKIP_WHILE(low, thread->end_link, trace->links.items[at].call < call);
+    return low < thread->end_link && trace->links.items[low].call == call ? &trace->links.items[low]
+                                                                          : NULL;
 }
 
 void operation_type_describe(struct text *out, const struct trace *trace, uint32_t type)

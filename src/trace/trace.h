@@ -28,6 +28,7 @@ struct thread {
     uint32_t process, unused;
     /* After trace_finish: this thread's rows are [first, end). */
     uint32_t first_call, end_call, first_range, end_range, first_sample, end_sample;
+    uint32_t first_link, end_link;
 };
 
 struct device {
@@ -232,7 +233,7 @@ struct trace {
 
     /* Set aside by trace_finish. */
     ARRAY(struct operation) untimed_operations; /* unfinished, or with impossible times */
-    ARRAY(struct call) nested_calls;            /* made by another call */
+    ARRAY(struct call) nested_calls;            /* made by another call; by thread */
 };
 
 void trace_init(struct trace *trace);
