@@ -99,7 +99,8 @@ static void describe_phases(const struct timeline *timeline, const struct iterat
             span.end - origin,
             intervals_overlap(&timeline->window, span.start, span.end) -
                 timeline_busy_in(timeline, &cursor, span.start, span.end),
-            (int64_t)phase->steps};
+            (int64_t)phase->steps,
+            phase->varies};
     }
     if (iterations->count)
         device->main_phase = (int64_t)iterations->main_phase;
@@ -225,7 +226,7 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     attribution_init(&attribution, timeline);
     model_init(&model, timeline, iterations, &attribution.dispatch, totals);
     proposals_init(&proposals, &model);
-    tally_init(&tally, timeline, iterations, proposals.plan.row_of);
+    tally_init(&tally, timeline, iterations, proposals.plan.row_of, options->for_comparing);
     tally_calls(&tally, &model);
     ledger_init(&ledger, &tally, &proposals.plan);
     CLEANUP(gap_list_deinit)
@@ -237,7 +238,7 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     describe_phases(timeline, iterations, device, &result->names);
     if (options->slice_count)
         mark_steps(iterations, timeline->trace->facts.origin, result);
-    tally_report(&tally, options->with_all_sites, index, result);
+    tally_report(&tally, index, result);
     host_report(&ledger.profile, options->with_all_stacks, index, result);
     if (!options->without_findings)
         add_findings(&model, &proposals, &ledger, &longest, result);
@@ -303,7 +304,9 @@ static void summarise(const struct trace *trace, const struct window_options *wi
         .window = names_keep(&result->names, description.data),
         .command = names_keep(&result->names, trace_name(trace, trace->facts.command)),
         .complete = trace->facts.complete && trace->untimed_operations.count <= MOST_IN_FLIGHT,
-        .exit_status = trace->facts.exit_status};
+        .has_former_steps = window->former_steps,
+        .exit_status = trace->facts.exit_status,
+        .window_choice = window_choice_of(trace, window, &result->names)};
     ARRAY_EACH (loss, &trace->losses)
         result->trace.lost_records += loss->count;
 }

@@ -14,8 +14,8 @@ struct analysis_options {
     enum kernel_names kernel_names;
     struct globs communication; /* kernels that do, beside the known ones */
     bool without_findings;
-    bool with_all_sites;  /* and all their stacks, which a saved report has no room for */
-    bool with_all_stacks; /* of host time, likewise */
+    bool for_comparing;   /* keeps every site and stack, and where they lie among the launches */
+    bool with_all_stacks; /* of host time, which a saved report has no room for */
 };
 
 #define ANALYSIS_DEFAULTS                          \

@@ -71,12 +71,17 @@ void describe_diff(struct document *document, const struct comparison *compariso
                                            "Idle time by host code",
                                            "Time by kernel",
                                            "Copies, memsets and graphs"};
-    size_t changes = 0;
-    ARRAY_EACH (row, &comparison->rows)
+    size_t changes = 0, open = 0;
+    ARRAY_EACH (row, &comparison->rows) {
         changes += !row->within_noise;
-    document_add(document, BLOCK_TITLE, "%s",
-                 changes ? "gpugap diff: what changed"
-                         : "gpugap diff: all changes are within noise");
+        open += row->too_few_runs;
+    }
+    document_add(
+        document, BLOCK_TITLE, "%s",
+        changes                    ? "gpugap diff: what changed"
+        : comparison->too_few_runs ? "gpugap diff: too few runs to tell whether anything changed"
+        : open ? "gpugap diff: all changes are within noise as assumed; too few runs to measure it"
+               : "gpugap diff: all changes are within noise");
     for (size_t side = 0; side < 2; side++)
         document_add(document, BLOCK_BULLET,
                      comparison->runs[side] > 1 ? "%s: %s and others, medians of %zu runs"
@@ -86,9 +91,11 @@ void describe_diff(struct document *document, const struct comparison *compariso
     if (comparison->per_iteration)
         document_add(document, BLOCK_PARAGRAPH,
                      "The sides ran different numbers of steps, so figures are for one step.");
+    size_t real_changes = 0; /* in this section; larger noise does not crowd them out */
     ARRAY_EACH (row, &comparison->rows) {
-        bool first;
-        if (!is_shown(comparison, row, &first))
+        bool first, is_large = is_shown(comparison, row, &first);
+        real_changes = (first ? 0 : real_changes) + !row->within_noise;
+        if (!is_large && (row->within_noise || real_changes > MOST_ROWS))
             continue;
         if (first) {
             document_add(document, BLOCK_HEADING, "%s", headings[row->section]);
@@ -97,7 +104,10 @@ void describe_diff(struct document *document, const struct comparison *compariso
         }
         document_row(document, format_time(row->time[0]).text, format_time(row->time[1]).text,
                      change_of(document, row), counts_of(document, row),
-                     row->within_noise ? "within noise" : "", row->name);
+                     row->too_few_runs   ? "too few runs"
+                     : row->within_noise ? "within noise"
+                                         : "",
+                     row->name);
     }
     if (comparison->runs[0] < 3 || comparison->runs[1] < 3)
         document_add(document, BLOCK_PARAGRAPH,

@@ -69,7 +69,8 @@ static bool makes_reference(const char *text, const char *at)
         return (*at == '#' || (*at == '-' && follows(text, at, "gh"))) &&
                isdigit((unsigned char)at[1]);
     size_t length = strspn(at + 1, "abcdefghijklmnopqrstuvwxyz0123456789_+-");
-    return length > 0 && at[1 + length] == ':';
+    bool is_scope = at > text && at[-1] == ':'; /* people copy C++ names out of the advice */
+    return length > 0 && at[1 + length] == ':' && !is_scope;
 }
 
 static void add_markdown(struct text *out, const char *string, bool is_code)

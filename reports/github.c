@@ -8,7 +8,7 @@ static void write_annotation(const struct check *check, const struct culprit *cu
     TEXT(message);
     text_add(&line, "::error ");
     text_format(&message, "%s: %s", check->rule, check->message);
-    struct source_line at = place_line(culprit ? &culprit->place : &nowhere);
+    struct source_line at = place_own_line(culprit ? &culprit->place : &nowhere);
     if (at.file[0]) {
         text_add(&line, "file=");
         escape_github(&line, at.file, true);

@@ -135,6 +135,8 @@ void json_write_verdict(const struct verdict *verdict, FILE *out)
             json_put_string(&writer, "api", culprit->api);
             json_put_fields(&writer, place_fields, &culprit->place);
             json_put_bool(&writer, "new", culprit->is_new);
+            json_put_bool(&writer, "gone", culprit->is_gone);
+            json_put_bool(&writer, "alternative", culprit->is_other);
             json_close_object(&writer);
         }
         json_close_array(&writer);
@@ -189,6 +191,7 @@ static void put_change(struct json_writer *writer, const struct compared *row)
 {
     json_put_integer(writer, "change_ns", row->time[1] - row->time[0]);
     json_put_bool(writer, "within_noise", row->within_noise);
+    json_put_bool(writer, "too_few_runs", row->too_few_runs);
 }
 
 void json_write_diff(const struct comparison *comparison, FILE *out)

@@ -13,8 +13,8 @@ static void add_case(struct text *xml, const struct check *check)
 {
     text_add(xml, "    <testcase classname=\"gpugap\"");
     add_attribute(xml, "name", check->rule);
-    if (check->culprits.count && place_line(&check->culprits.items[0].place).file[0])
-        add_attribute(xml, "file", place_line(&check->culprits.items[0].place).file);
+    if (check->culprits.count && place_own_line(&check->culprits.items[0].place).file[0])
+        add_attribute(xml, "file", place_own_line(&check->culprits.items[0].place).file);
     if (check->outcome == OUTCOME_PASSED) {
         text_add(xml, "/>\n");
         return;

@@ -18,6 +18,7 @@ WORKLOADS = PREFIX / "libexec/gpugap/workloads" if PREFIX else BUILD / "workload
 RECORDINGS = ROOT / "workloads/recordings"
 FIXTURES = ROOT / "tests/fixtures"
 PUBLIC_TRACES = Path(os.environ.get("GPUGAP_PUBLIC_TRACES", ROOT.parent / "shared/traces"))
+CASES = PUBLIC_TRACES.parent / "cases"
 PROGRAMS = ROOT / "tests/gpu/programs"
 GPU_BUILDS = Path(os.environ.get("GPUGAP_PROGRAMS", BUILD / "gpu-programs")).resolve()
 NSYS_OPTIONS = ["profile", "-t", "cuda,nvtx", "-s", "none", "--cpuctxsw=none", "-f", "true", "-o"]
@@ -44,6 +45,11 @@ def gpugap(*arguments, **options):
 
 def report(*arguments, **options):
     return json.loads(gpugap("report", "--format", "json", *arguments, **options).stdout)
+
+
+def failures(*arguments):
+    done = gpugap("check", *arguments, "--format", "json", status=1)
+    return [check for check in json.loads(done.stdout)["checks"] if not check["passed"]]
 
 
 def unpack(packed, path):

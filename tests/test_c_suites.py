@@ -16,7 +16,7 @@ CASES = [
 
 @functools.cache
 def outcome_of(suite):
-    return run(BUILD / "tests" / suite, status=None)
+    return run(BUILD / "tests" / suite, status=None, timeout=1800)
 
 
 @pytest.mark.parametrize(("suite", "name"), CASES)

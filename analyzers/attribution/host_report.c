@@ -126,8 +126,12 @@ void host_report(const struct host_profile *profile, bool whole, int64_t device,
     ARRAY_EACH (share, &profile->shares) {
         if (share->key.traits & TRAIT_HOST)
             summary->host_states[share_state(share)] += share->idle;
+        if (share_passes(share, (struct share_filter){TRAIT_HOST | TRAIT_STEADY}))
+            summary->iterations.host_states[share_state(share)] += share->idle;
         summary->cpu_wait_ns += share->key.activity == ACTIVITY_CPU ? share->idle : 0;
     }
+    for (enum host_state state = 0; state < STATE_COUNT; state++)
+        summary->iterations.host_states[state] /= max64(1, summary->iterations.count);
     if (!profile->host->samples.stacks)
         return;
     report_stacks(profile, whole, device, result);

@@ -1,5 +1,7 @@
 #include "tally.h"
 
+#include "src/trace/call_names.h"
+
 struct enclosing tally_range_at(struct tally *tally, uint32_t thread, int64_t time)
 {
     if (thread != tally->range_thread || time < tally->range_from || time >= tally->range.until) {
@@ -33,8 +35,16 @@ static struct usage *usage_of_call(struct tally *tally, uint32_t call)
     return &tally->usages.items[row];
 }
 
-static void count_call(struct tally *tally, const struct call *call, struct usage *usage)
+static void count_call(struct tally *tally, const struct call *call, size_t number,
+                       struct usage *usage)
 {
+    usage->repeats += tally->notes->is_counted[number];
+    tally->notes->is_counted[number] = true;
+    const struct trace *trace = tally->timeline->trace;
+    if (tally->for_comparing &&
+        call_is_compared(call_kind_of(trace, call), trace_api_name(trace, call->api)))
+        *ARRAY_PUSH(&tally->watched) = (struct watched_call){
+            call->start, call->thread, (uint32_t)(usage - tally->usages.items)};
     usage->count++;
     usage->measured_count += interval_holds(tally->iterations->measured_on_host, call->start);
     usage->total += call->end - call->start;
@@ -50,17 +60,18 @@ static void count_nested_calls(struct tally *tally, uint32_t thread)
     for (; next < trace->nested_calls.count && calls[next].thread == thread; next++)
         if (intervals_touch(&tally->timeline->window, calls[next].start, calls[next].end)) {
             uint32_t row = usage_for(tally, &calls[next], 0);
-            count_call(tally, &calls[next], &tally->usages.items[row]);
+            count_call(tally, &calls[next], trace->calls.count + next, &tally->usages.items[row]);
         }
 }
 
 void tally_init(struct tally *tally, const struct timeline *timeline,
-                const struct iterations *iterations, const uint32_t *groups)
+                const struct iterations *iterations, const uint32_t *groups, bool for_comparing)
 {
     *tally = (struct tally){
         .timeline = timeline,
         .iterations = iterations,
         .groups = groups,
+        .for_comparing = for_comparing,
         .range_idle = allocate(names_count(&timeline->host->ranges.labels), sizeof(int64_t)),
         .notes = host_notes(timeline->host),
         .range_thread = NONE};
@@ -75,7 +86,7 @@ void tally_add_call(struct tally *tally, uint32_t call, bool in_window)
     struct interval tail = {ARRAY_LAST(&tally->timeline->window.list)->end,
                             tally->iterations->measured_on_host.end};
     if (in_window)
-        count_call(tally, found, usage_of_call(tally, call));
+        count_call(tally, found, call, usage_of_call(tally, call));
     else if (tally->iterations->count && interval_holds(tail, found->start))
         usage_of_call(tally, call)->measured_count++;
 }
@@ -100,6 +111,7 @@ void tally_deinit(struct tally *tally)
     tally_close(tally);
     table_deinit(&tally->usages);
     table_deinit(&tally->host_code);
+    array_deinit(&tally->watched);
     free(tally->range_idle);
 }
 

@@ -12,6 +12,7 @@ struct usage {
         uint32_t api, site, range, library_range, group;
     } key;
     int64_t count, measured_count; /* in the window; in the measured iterations */
+    int64_t repeats;               /* of the first, those that an earlier device counted */
     int64_t total, busy, idle, drains, exposed;
     uint32_t borrowed, measured_borrowed; /* the counts for other devices' threads, kept apart */
 };
@@ -24,6 +25,11 @@ struct host_usage {
     int64_t count, idle;
 };
 
+struct watched_call {
+    int64_t start;
+    uint32_t thread, usage;
+};
+
 struct tally {
     const struct timeline *timeline;
     const struct iterations *iterations;
@@ -31,9 +37,11 @@ struct tally {
     int64_t causes[CAUSE_COUNT], measured_causes[CAUSE_COUNT];
     TABLE(struct usage) usages;
     TABLE(struct host_usage) host_code;
-    int64_t *range_idle;      /* by label */
-    struct call_notes *notes; /* until tally_close */
-    struct enclosing range;   /* the last one looked up, for `range_thread` from `range_from` on */
+    bool for_comparing;
+    ARRAY(struct watched_call) watched; /* with that: the window's calls that the gate counts */
+    int64_t *range_idle;                /* by label */
+    struct call_notes *notes;           /* until tally_close */
+    struct enclosing range; /* the last one looked up, for `range_thread` from `range_from` on */
     uint32_t range_thread;
     int64_t range_from;
     struct busy_cursor busy;
@@ -41,7 +49,7 @@ struct tally {
 
 /* `groups`, by call, keeps calls apart that are otherwise alike. A call's own calls are in 0. */
 void tally_init(struct tally *tally, const struct timeline *timeline,
-                const struct iterations *iterations, const uint32_t *groups);
+                const struct iterations *iterations, const uint32_t *groups, bool for_comparing);
 void tally_deinit(struct tally *tally);
 
 /* Each call of the device's threads is offered once, in order of index, before any gap. */
@@ -58,11 +66,16 @@ struct enclosing tally_range_at(struct tally *tally, uint32_t thread, int64_t ti
 
 void tally_add_gap(struct tally *tally, const struct gap *gap);
 
+static inline double tally_per_iteration(const struct tally *tally, double count)
+{
+    return tally->iterations->measured ? count / (double)tally->iterations->measured : 0;
+}
+
 /* After the last gap. */
 void tally_close(struct tally *tally);
 
-/* Adds the calls, sites, ranges and host code to the result. */
-void tally_report(const struct tally *tally, bool with_all_sites, int64_t device,
-                  struct result *result);
+/* Adds the calls, sites, ranges and host code to the result, which has the device and its phases.
+ */
+void tally_report(const struct tally *tally, int64_t device, struct result *result);
 
 #endif

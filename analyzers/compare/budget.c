@@ -11,6 +11,7 @@
 void budget_deinit(struct budget *budget)
 {
     array_deinit(&budget->rules);
+    array_deinit(&budget->step_kernels);
     names_deinit(&budget->names);
 }
 
@@ -28,7 +29,12 @@ static bool is_allowance_for(const struct rule *rule, const char *api)
     return rule->kind == RULE_ALLOW && call_selector_matches(&rule->calls, api);
 }
 
-bool budget_allows_anywhere(const struct budget *budget, const char *api)
+bool budget_may_mean_former_steps(const struct budget *budget, const struct rule *rule)
+{
+    return rule->says_iteration && budget->version < 2;
+}
+
+bool budget_allows_call(const struct budget *budget, const char *api)
 {
     ARRAY_EACH (rule, &budget->rules)
         if (is_allowance_for(rule, api) && !rule->place[0])
@@ -36,22 +42,34 @@ bool budget_allows_anywhere(const struct budget *budget, const char *api)
     return false;
 }
 
+bool budget_allows_site(const struct budget *budget, const struct site_result *site)
+{
+    ARRAY_EACH (rule, &budget->rules)
+        if (is_allowance_for(rule, site->api) &&
+            (!rule->place[0] || place_matches(rule->place, &site->place)))
+            return true;
+    return false;
+}
+
+bool budget_allows_stack(const struct budget *budget, const struct result *result,
+                         const struct site_result *site, const struct stack_result *stack)
+{
+    ARRAY_EACH (rule, &budget->rules)
+        if (!budget->ignores_stacks && is_allowance_for(rule, site->api) &&
+            stack_matches(rule->place, result, stack))
+            return true;
+    return false;
+}
+
 double budget_allowed_at(const struct budget *budget, const struct result *result,
                          const struct site_result *site, bool per_iteration)
 {
-    OWNED bool *covered = allocate(site->stacks.count, sizeof *covered);
+    if (budget_allows_site(budget, site))
+        return per_iteration ? site->per_iteration : (double)site->count;
     double allowed = 0;
-    ARRAY_EACH (rule, &budget->rules) {
-        if (!is_allowance_for(rule, site->api))
-            continue;
-        if (!rule->place[0] || place_matches(rule->place, &site->place))
-            return per_iteration ? site->per_iteration : (double)site->count;
-        for (size_t i = 0; i < site->stacks.count && !budget->ignores_stacks; i++) {
-            const struct stack_result *stack = &site->stacks.items[i];
-            if (!covered[i] && (covered[i] = stack_matches(rule->place, result, stack)))
-                allowed += per_iteration ? stack->per_iteration : (double)stack->count;
-        }
-    }
+    ARRAY_EACH (stack, &site->stacks)
+        if (budget_allows_stack(budget, result, site, stack))
+            allowed += per_iteration ? stack->per_iteration : (double)stack->count;
     return allowed;
 }
 
@@ -106,6 +124,18 @@ static bool find_cause(const char *word, struct nearest_word *nearest, enum caus
         }
     }
     return false;
+}
+
+/* A bit for each state that the word stands for. */
+static unsigned find_states(const char *word, struct nearest_word *nearest)
+{
+    nearest_word_offer(nearest, "wait");
+    for (enum host_state state = 0; state < STATE_COUNT; state++) {
+        nearest_word_offer(nearest, state_names[state]);
+        if (strcasecmp(word, state_names[state]) == 0)
+            return 1u << state;
+    }
+    return strcasecmp(word, "wait") == 0 ? WAITING_STATES : 0;
 }
 
 /* ROCm's calls mostly have CUDA's names with "hip" in front. */
@@ -170,6 +200,12 @@ static struct error *expect_word(const char *word, const char *wanted, const cha
 static struct error *parse_limit(struct parser *parser, struct rule *rule)
 {
     TRY(parse_operator(parser, rule));
+    rule->by_baseline = strcasecmp(parser->at, "baseline") == 0;
+    if (rule->by_baseline)
+        return rule->kind == RULE_STATE && rule->passes_below && rule->passes_equal
+                   ? NULL
+                   : error_create("only a host's state takes that limit, as in 'wait <= baseline'; "
+                                  "--baseline compares the counts by itself");
     TRY(parse_number(&parser->at, &rule->limit));
     const char *word = take_word(parser, " /");
     if (rule->kind != RULE_COUNT && word[0] && strcasecmp(word, "per") != 0) {
@@ -191,7 +227,8 @@ static struct error *parse_limit(struct parser *parser, struct rule *rule)
         TRY(expect_word(word, "per", "per"));
     parser->at += *parser->at == '/';
     word = rule->per_iteration ? take_word(parser, " ") : "step";
-    if (strcasecmp(word, "step") != 0)
+    rule->says_iteration = strcasecmp(word, "step") != 0;
+    if (rule->says_iteration)
         TRY(expect_word(word, "iteration", "iter"));
     return *parser->at
                ? error_create("unexpected '%s' after the rule; start a comment with #", parser->at)
@@ -228,12 +265,22 @@ static struct error *parse_rule(struct parser *parser, struct rule *rule)
         return parse_allow(parser, rule);
     if (rule->kind == RULE_COUNT)
         TRY(parse_calls(parser, &rule->calls));
+    if (rule->kind == RULE_CAUSE && (rule->states = find_states(word, &nearest)))
+        rule->kind = RULE_STATE;
     if (rule->kind == RULE_CAUSE && !find_cause(word, &nearest, &rule->calls.cause))
         return word[0] && matches_real_call(word, &unused)
                    ? error_create("'%s' is a call; did you mean 'count %s'?", word, word)
-                   : error_create("'%s' is no cause or keyword; did you mean '%s'?", word,
+                   : error_create("'%s' is no cause, state or keyword; did you mean '%s'?", word,
                                   nearest.best);
     return parse_limit(parser, rule);
+}
+
+static void add_step_kernel(struct budget *budget, const char *name, size_t length)
+{
+    while (length && isblank((unsigned char)name[length - 1]))
+        length--;
+    *ARRAY_PUSH(&budget->step_kernels) =
+        names_get(&budget->names, names_intern(&budget->names, name, length));
 }
 
 struct error *budget_parse(struct budget *budget, const char *text, bool numbered)
@@ -241,6 +288,14 @@ struct error *budget_parse(struct budget *budget, const char *text, bool numbere
     enum { LONGEST_LINE = 1000, MOST_RULES = 1000 };
     for (size_t number = 1; *text; number++) {
         size_t length = strcspn(text, "\r\n");
+        if (!budget->version && numbered)
+            budget->version = memmem(text, length, BUDGET_OF_STEPS, strlen(BUDGET_OF_STEPS))
+                                  ? 2
+                                  : memmem(text, length, BUDGET_OF_VERSION_1,
+                                           strlen(BUDGET_OF_VERSION_1)) != NULL;
+        if (starts_with(text, BUDGET_STEP_KERNEL) && budget->step_kernels.count < MOST_STEP_KERNELS)
+            add_step_kernel(budget, text + strlen(BUDGET_STEP_KERNEL),
+                            length - strlen(BUDGET_STEP_KERNEL));
         TEXT(line);
         add_plain(&line, text, length);
         text += length + (starts_with(text + length, "\r\n") ? 2 : text[length] != '\0');

@@ -2,19 +2,30 @@
 #ifndef GPUGAP_ANALYZERS_CULPRITS_H
 #define GPUGAP_ANALYZERS_CULPRITS_H
 
-#include "budget.h"
+#include "excess.h"
 #include "src/result/verdict.h"
 
-struct culprit_search {
-    const struct result *run;
-    const struct result *baseline; /* or NULL */
-    const struct budget *budget;
-    struct call_selector calls;
-    bool per_iteration;
-    bool by_time; /* the check is on idle time, and not on a count */
+/* A failed check, and the pool for its strings. Each function adds to its culprits, up to three. */
+struct blame {
+    struct check *check;
+    struct names *names;
 };
 
-/* Adds the sites that are new or have grown; where there are none, the costliest. */
-void culprits_add(const struct culprit_search *search, struct check *check, struct names *names);
+/* The sites of the calls that are beyond the baseline's. */
+void blame_excess(struct blame blame, const struct growth *growth, const struct excess *excess,
+                  const struct call_selector *calls);
+
+/* The sites that make the most of the calls, or in which the GPU is idle longest. */
+enum blame_order { BY_COUNT, BY_COUNT_A_STEP, BY_TIME };
+void blame_costliest(struct blame blame, const struct side *side, const struct budget *budget,
+                     const struct call_selector *calls, enum blame_order order);
+
+/* The lines that launch more in a phase, or with -1 in any; and that of a graph that is gone. */
+void blame_launches(struct blame blame, const struct growth *growth, int64_t phase,
+                    bool lost_graph);
+
+/* The lines where the host is longest in those states, and was not in `before`, if given. */
+void blame_states(struct blame blame, const struct side *now, const struct side *before,
+                  unsigned states);
 
 #endif

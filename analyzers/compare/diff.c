@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "site_match.h"
+#include "culprits.h"
 
 /*
  * With fewer than three runs a side the spread is unknown. Identical runs have differed by half in
@@ -11,6 +11,7 @@
  */
 #define HOST_NOISE 0.5
 #define DEVICE_NOISE 0.1
+#define USUAL_NOISE (HOST_NOISE / 2)
 /* A count of n samples varies by its square root. */
 #define SAMPLING_SIGMAS 3
 
@@ -59,8 +60,8 @@ static void add_site(struct differ *differ, const struct site_result *site,
 {
     TEXT(name);
     text_format(&name, "%" PRIu32, sum->earlier);
-    struct series *series =
-        add(differ, SECTION_SITES, name.data, site->device, site->idle_ns, site->count);
+    struct series *series = add(differ, SECTION_SITES, name.data, site->device, site->idle_ns,
+                                site->count - site->repeats);
     text_clear(&name);
     culprit_describe(&name, &(struct culprit){site->api, sum->place, false});
     series->label = names_keep(&differ->comparison->names, name.data);
@@ -68,18 +69,23 @@ static void add_site(struct differ *differ, const struct site_result *site,
 
 static void add_sites(struct differ *differ)
 {
+    const struct result *result = differ->result;
     CLEANUP(site_sums_deinit)
-    struct site_sums now = {differ->known.per_iteration, differ->known.by_own_line};
-    site_sums_add(&now, differ->result);
+    struct site_sums now = {differ->known.by_own_line, differ->known.by_seams};
+    OWNED uint32_t *rows = allocate(result_site_count(result), sizeof *rows);
+    for (size_t i = 0; i < result_site_count(result); i++)
+        rows[i] = site_sums_add(&now, result, result_site(result, i));
     sites_match(&differ->known, &now);
+    ARRAY_EACH (device, &result->devices)
+        site_sums_know_seams(&differ->known, device);
     ARRAY_EACH (site, &now.all)
         if (site->earlier == NONE) {
             site->earlier = (uint32_t)differ->known.all.count;
             *ARRAY_PUSH(&differ->known.all) = *site;
         }
-    ARRAY_EACH (site, &differ->result->sites)
-        if (place_compare(&site->place, &nowhere) != 0)
-            add_site(differ, site, &now.all.items[site_sums_find(&now, site)]);
+    for (size_t i = 0; i < result_site_count(result); i++)
+        if (place_compare(&result_site(result, i)->place, &nowhere) != 0)
+            add_site(differ, result_site(result, i), &now.all.items[rows[i]]);
 }
 
 /* Lines move with every edit, so host code goes by its function. */
@@ -129,7 +135,8 @@ static void add_run(struct differ *differ, const struct result *result)
             add(differ, SECTION_CAUSES, cause_names[cause], i, device->causes[cause], -1);
     }
     ARRAY_EACH (call, &result->calls)
-        add(differ, SECTION_CALLS, call->api, call->device, call->idle_ns, call->count);
+        add(differ, SECTION_CALLS, call->api, call->device, call->idle_ns,
+            call->count - call->repeats);
     add_sites(differ);
     ARRAY_EACH (site, &result->host_sites)
         if (differ->with_host && site->samples > 0 && site->device >= 0)
@@ -159,15 +166,17 @@ static struct compared compare(const struct comparison *comparison, const struct
     bool on_device = row.section >= SECTION_KERNELS || strcmp(row.name, "busy") == 0;
     bool measured = comparison->runs[0] >= 3 && comparison->runs[1] >= 3;
     double larger = (double)max64(row.time[0], row.time[1]);
-    bool stands_out =
-        spreads_differ(times[0], times[1]) && change * 100 > window &&
-        (double)change > SAMPLING_SIGMAS * sqrt(larger * (double)series->grain) &&
-        (double)change > larger * (on_device ? DEVICE_NOISE : HOST_NOISE) / (measured ? 4 : 1);
+    double noise = larger * (on_device ? DEVICE_NOISE : HOST_NOISE);
+    bool may_stand_out = spreads_differ(times[0], times[1]) && change * 100 > window &&
+                         (double)change > SAMPLING_SIGMAS * sqrt(larger * (double)series->grain) &&
+                         (double)change > noise / 4;
+    bool stands_out = may_stand_out && (measured || (double)change > noise);
     /* A call at the window's very edge may fall on either side of it. */
     bool recounted = fabs(row.count[1] - row.count[0]) >
                      (comparison->per_iteration ? 0.1 : row.section < SECTION_KERNELS) +
                          0.02 * row.count[0] * comparison->per_iteration;
     row.within_noise = !stands_out && !recounted;
+    row.too_few_runs = row.within_noise && may_stand_out;
     return row;
 }
 
@@ -197,14 +206,49 @@ static bool needs_scaling(const struct runs *before, const struct runs *after)
            llabs(first->count - second->count) * 10 > first->count;
 }
 
+static bool have_seams(const struct runs *runs)
+{
+    ARRAY_EACH (run, &runs->all)
+        ARRAY_EACH (side, &run->sides.all)
+            if (!side_has_seams(side))
+                return false;
+    return true;
+}
+
+/* A call by a library's thread has no line in the rows, so it gets the one that the gate names. */
+static void note_waiting_line(const struct program_run *before, const struct program_run *after,
+                              struct comparison *comparison)
+{
+    if (!before->sides.all.count || !after->sides.all.count ||
+        !after->sides.all.items->wait_sites.all.count)
+        return;
+    CLEANUP(growth_deinit) struct growth growth;
+    CLEANUP(excess_deinit) struct excess excess;
+    growth_init(&growth, after->sides.all.items, before->sides.all.items);
+    excess_init(&excess, &growth, &(struct budget){0});
+    struct check check = {0};
+    blame_excess((struct blame){&check, &comparison->names}, &growth, &excess,
+                 &(struct call_selector){.pattern = "*"});
+    ARRAY_EACH (wait, &growth.now->wait_sites.all)
+        if (check.culprits.count &&
+            place_compare(&(*wait)->place, &check.culprits.items->place) == 0) {
+            TEXT(note);
+            culprit_describe(&note, check.culprits.items);
+            *ARRAY_PUSH(&comparison->notes) =
+                names_format(&comparison->names,
+                             "%s, which waits while a library's thread makes the call", note.data);
+        }
+    array_deinit(&check.culprits);
+}
+
 void diff_runs(const struct runs *before, const struct runs *after, struct comparison *comparison)
 {
     const struct runs *sides[] = {before, after};
     struct differ differ = {.comparison = comparison,
                             .run_count = before->all.count + after->all.count,
                             .with_host = have_host_code(before) && have_host_code(after),
-                            .known = {runs_iterate(before) && runs_iterate(after),
-                                      runs_have_stacks(before) && runs_have_stacks(after)}};
+                            .known = {runs_have_stacks(before) && runs_have_stacks(after),
+                                      have_seams(before) && have_seams(after)}};
     comparison->per_iteration = needs_scaling(before, after);
     for (size_t side = 0; side < 2; side++) {
         comparison->sides[side] = names_keep(&comparison->names, sides[side]->all.items[0].name);
@@ -216,12 +260,16 @@ void diff_runs(const struct runs *before, const struct runs *after, struct compa
                     &comparison->names, "%s: %s", run->name, result_doubt(&run->result));
         }
     }
+    note_waiting_line(before->all.items, after->all.items, comparison);
     int64_t window = differ.all.count ? differ.all.items[0].times[0] : 0;
     ARRAY_EACH (series, &differ.all) {
         struct compared row = compare(comparison, series, window);
         if (row.section == SECTION_TOTALS || row.time[0] || row.time[1] ||
             row.count[0] != row.count[1])
             *ARRAY_PUSH(&comparison->rows) = row;
+        comparison->too_few_runs |= row.section == SECTION_TOTALS && row.too_few_runs &&
+                                    (double)llabs(row.time[1] - row.time[0]) >
+                                        (double)max64(row.time[0], row.time[1]) * USUAL_NOISE;
         free(series->times);
     }
     table_deinit(&differ.all);

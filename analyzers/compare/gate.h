@@ -9,11 +9,15 @@
 #include "runs.h"
 #include "src/result/verdict.h"
 
-/* There is at least one run; there may be no baselines. Into an empty verdict. */
-void gate_check(const struct runs *runs, const struct runs *baselines, const struct budget *budget,
-                struct verdict *verdict);
+/* There is at least one run. The other lists may be empty. */
+struct gate {
+    const struct runs *runs, *baselines;
+    const struct runs *former; /* the runs again, with the iterations that version 1 found */
+    const struct budget *budget;
+    struct verdict *verdict;
+};
 
-/* Adds the text of a budget that these runs pass, and that one more call an iteration fails. */
-void gate_propose_budget(const struct runs *runs, struct text *out);
+/* Into an empty verdict. */
+void gate_check(const struct gate *gate);
 
 #endif

@@ -1,9 +1,17 @@
 #include "runs.h"
 
-void runs_deinit(struct runs *runs)
+void runs_close(struct runs *runs)
 {
     ARRAY_EACH (run, &runs->all)
+        sides_init(&run->sides, &run->result);
+}
+
+void runs_deinit(struct runs *runs)
+{
+    ARRAY_EACH (run, &runs->all) {
+        sides_deinit(&run->sides);
         result_deinit(&run->result);
+    }
     array_deinit(&runs->all);
 }
 
@@ -24,12 +32,35 @@ bool runs_have_stacks(const struct runs *runs)
     return true;
 }
 
+bool runs_are_of_version_1(const struct runs *runs)
+{
+    ARRAY_EACH (run, &runs->all)
+        ARRAY_EACH (device, &run->result.devices)
+            if (device->phases.count)
+                return false;
+    return runs->all.count > 0;
+}
+
 bool runs_warn(const struct runs *runs, const char *code)
 {
     ARRAY_EACH (run, &runs->all)
         if (result_has_warning(&run->result, code))
             return true;
     return false;
+}
+
+const char *result_doubt_of_calls(const struct result *result)
+{
+    /* A GPU that is hardly idle has little time to explain. */
+    enum { NOTABLE_PART = 50 };
+    if (result_has_warning(result, "missing-calls") || !result->calls.count)
+        return "calls are missing from the trace";
+    ARRAY_EACH (device, &result->devices) {
+        int64_t unknown = device->causes[CAUSE_UNKNOWN] - device->doubtful_ns;
+        if (unknown > device->idle_ns / 2 && unknown > device->window_ns / NOTABLE_PART)
+            return "most idle time is unknown, so calls are missing from the trace";
+    }
+    return NULL;
 }
 
 const char *result_doubt(const struct result *result)

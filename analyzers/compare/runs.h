@@ -2,18 +2,21 @@
 #ifndef GPUGAP_ANALYZERS_RUNS_H
 #define GPUGAP_ANALYZERS_RUNS_H
 
-#include "src/result/result.h"
+#include "side.h"
 
 /* One result, perhaps of many ranks. */
 struct program_run {
     const char *name;
     struct result result;
+    struct sides sides; /* from runs_close */
 };
 
 struct runs {
     ARRAY(struct program_run) all;
 };
 
+/* After the last run is added. */
+void runs_close(struct runs *runs);
 void runs_deinit(struct runs *runs);
 
 /* Whether every device of every run has iterations. */
@@ -22,8 +25,14 @@ bool runs_iterate(const struct runs *runs);
 /* Whether every run that has sites has their stacks too. */
 bool runs_have_stacks(const struct runs *runs);
 
+/* Whether there are some, and all were saved before phases were listed. */
+bool runs_are_of_version_1(const struct runs *runs);
+
 /* Whether any of them has a warning with that code. */
 bool runs_warn(const struct runs *runs, const char *code);
+
+/* Why the result's counts of calls cannot be trusted, or NULL. */
+const char *result_doubt_of_calls(const struct result *result);
 
 /* Why nothing should be concluded from the result, or NULL. */
 const char *result_doubt(const struct result *result);

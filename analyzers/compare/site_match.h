@@ -5,27 +5,38 @@
 #include "src/base/table.h"
 #include "src/result/result.h"
 
-/* One call at one place, over a result's devices. Its strings are the result's. */
+/* One of a site's busiest seams, by hashes of its kernels' names. */
+struct seam_mark {
+    uint32_t before, after;
+    int64_t count;
+};
+
+/* One call at one place. Its strings are the result's. */
 struct site_sum {
     const char *api;
     struct place place;
-    double amount; /* calls on the average device */
-    int64_t idle;
+    int64_t count;
+    double rate; /* calls a pass through its busiest seam, or else a step */
+    struct seam_mark marks[3];
     uint32_t earlier; /* from sites_match: the same site on the other side, or NONE */
+    uint32_t rival;   /* likewise: a new site that might as well be that one, or NONE */
 };
 
 struct site_sums {
-    bool per_iteration;
     bool by_own_line; /* a library's site is parted by who calls it; both sides need stacks */
+    bool by_seams;    /* likewise, both need those */
     TABLE(struct site_sum) all;
+    TABLE(struct seam_mark) seams; /* those that its program has, with a site or without */
 };
 
 void site_sums_deinit(struct site_sums *sums);
 
-void site_sums_add(struct site_sums *sums, const struct result *result);
+/* Returns the row that it went into. `result` is needed only for a site with seams. */
+uint32_t site_sums_add(struct site_sums *sums, const struct result *result,
+                       const struct site_result *site);
 
-/* The row that a site of that result went into. */
-uint32_t site_sums_find(const struct site_sums *sums, const struct site_result *site);
+/* For the earlier side, so that a seam that is new can be told from one that a call moved to. */
+void site_sums_know_seams(struct site_sums *sums, const struct device_result *device);
 
 /* Sets `earlier` throughout `now`. */
 void sites_match(const struct site_sums *before, struct site_sums *now);

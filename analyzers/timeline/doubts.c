@@ -73,11 +73,23 @@ static int64_t first_clean_moment(const struct host_index *host, uint32_t proces
     return INT64_MAX;
 }
 
+/* A slow load before any work made the context, so the trace starts with the program. */
+static bool starts_with_context(const struct timeline *timeline)
+{
+    ARRAY_EACH (call, &timeline->trace->calls)
+        if (call->end <= timeline->operations->start &&
+            call->end - call->start > LEAST_CONTEXT_TIME &&
+            call_kind_of(timeline->trace, call).class == CALL_LOAD)
+            return true;
+    return false;
+}
+
 /* With another device or process in the trace, the wait has other explanations. */
 static void find_earlier_work(const struct timeline *timeline, struct intervals *found)
 {
     const struct trace *trace = timeline->trace;
-    if (timeline->count < trace->operations.count || timeline_is_shared(timeline))
+    if (timeline->count < trace->operations.count || timeline_is_shared(timeline) ||
+        starts_with_context(timeline))
         return;
     int64_t clean =
         first_clean_moment(timeline->host, operation_stream(trace, timeline->operations)->process);

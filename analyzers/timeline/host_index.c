@@ -235,7 +235,8 @@ struct call_notes *host_notes(struct host_index *index)
     if (!index->notes.facts)
         index->notes =
             (struct call_notes){allocate(count, sizeof(uint8_t)), allocate(count, sizeof(uint32_t)),
-                                allocate(count, sizeof(uint32_t))};
+                                allocate(count, sizeof(uint32_t)), 0,
+                                allocate(count + index->trace->nested_calls.count, sizeof(bool))};
     return &index->notes;
 }
 
@@ -255,6 +256,7 @@ void host_index_deinit(struct host_index *index)
     free(index->notes.facts);
     free(index->notes.rows);
     free(index->notes.usages);
+    free(index->notes.is_counted);
     free(index->step_kernels);
     free(index->step_sites);
     table_deinit(&index->answers);

@@ -40,6 +40,7 @@ struct call_notes {
     uint32_t *rows;       /* the plan's, likewise */
     uint32_t *usages;     /* the tally's, numbered on from those of earlier devices */
     uint32_t usage_count; /* of those */
+    bool *is_counted;     /* by a device so far; nested calls follow the others */
 };
 
 struct host_index {

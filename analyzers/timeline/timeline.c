@@ -2,7 +2,7 @@
 
 #include "src/base/sort.h"
 
-enum { CHECKPOINT_EVERY = 64 };
+enum { CHECKPOINT_EVERY = 16 };
 
 static int compare_launches(const void *left, const void *right, const void *context)
 {

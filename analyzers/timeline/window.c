@@ -184,6 +184,21 @@ void window_choose(struct timeline *timeline, const struct window_options *optio
     timeline_index_window(timeline);
 }
 
+struct window_choice window_choice_of(const struct trace *trace,
+                                      const struct window_options *options, struct names *names)
+{
+    return (struct window_choice){options->range                           ? "range"
+                                  : options->from >= 0 || options->to >= 0 ? "times"
+                                  : trace && calls_profiler(trace)         ? "profiler"
+                                                                           : "work",
+                                  names_keep(names, options->range),
+                                  names_keep(names, options->step),
+                                  options->steady,
+                                  options->from,
+                                  options->to,
+                                  options->ignore_gaps_over};
+}
+
 void window_describe(struct text *out, const struct trace *trace,
                      const struct window_options *options)
 {
@@ -191,9 +206,8 @@ void window_describe(struct text *out, const struct trace *trace,
     if (options->range)
         text_format(out, "range %s%s", options->range, timed ? " " : "");
     else if (!timed)
-        text_add(out, !trace                  ? ""
-                      : calls_profiler(trace) ? "cudaProfilerStart to cudaProfilerStop"
-                                              : "first to last GPU operation");
+        text_add(out, calls_profiler(trace) ? "cudaProfilerStart to cudaProfilerStop"
+                                            : "first to last GPU operation");
     if (options->from >= 0)
         text_format(out, "from %s%s", format_time(options->from).text, options->to >= 0 ? " " : "");
     if (options->to >= 0)

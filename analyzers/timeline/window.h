@@ -2,13 +2,14 @@
 #ifndef GPUGAP_ANALYZERS_WINDOW_H
 #define GPUGAP_ANALYZERS_WINDOW_H
 
-#include "src/base/text.h"
+#include "src/result/result.h"
 #include "timeline.h"
 
 /* A number that was not given is -1. `from` and `to` count from the trace's origin. */
 struct window_options {
     const char *range, *step;
     bool steady;
+    bool former_steps; /* the steps are the iterations that a version 1 budget means */
     int64_t from, to, device, ignore_gaps_over;
     const struct intervals *holes; /* the time between a trace's captures, or NULL */
 };
@@ -27,7 +28,11 @@ MUST_CHECK struct error *window_check_range(const struct range_index *ranges, co
  */
 void window_choose(struct timeline *timeline, const struct window_options *options);
 
-/* Adds "range measure" or the like. With no trace, it leaves out the default window's name. */
+/* Its strings belong to `names`. There need be no trace. */
+struct window_choice window_choice_of(const struct trace *trace,
+                                      const struct window_options *options, struct names *names);
+
+/* Adds "range measure" or the like. */
 void window_describe(struct text *out, const struct trace *trace,
                      const struct window_options *options);
 

@@ -25,12 +25,14 @@ struct compared {
     double count[2];
     int64_t time[2], bytes[2];
     bool within_noise;        /* diff */
+    bool too_few_runs;        /* likewise: more runs might show that it is not */
     bool must_match, differs; /* crosscheck */
 };
 
 /* All zeros is empty. Strings belong to `names`. */
 struct comparison {
     struct names names;
+    bool too_few_runs; /* a total changed by more than identical runs usually do */
     const char *sides[2];
     size_t runs[2];
     bool per_iteration;

@@ -14,6 +14,7 @@
     }
 #define LABEL(member, names, unknown) LABELLED(LABEL, member, names, unknown)
 #define CAUSES LABELLED(TIMES, causes, cause_names, CAUSE_UNKNOWN)
+#define STATES LABELLED(TIMES, host_states, state_names, STATE_UNSEEN)
 #define STATE LABEL(state, state_names, STATE_UNSEEN)
 #define OBJECT(member, fields)                                                                     \
     {                                                                                              \
@@ -36,6 +37,11 @@
         .name = "own", .type = FIELD_OPTIONAL_OBJECT,                                         \
         .offset = (at) + offsetof(struct place, own), .members = line_fields                  \
     }
+#define OPTIONAL_LINE(member)                                                           \
+    {                                                                                   \
+        .name = #member, .type = FIELD_OPTIONAL_OBJECT, .offset = offsetof(OF, member), \
+        .members = line_fields                                                          \
+    }
 #define PLACE PLACE_AT(offsetof(OF, place))
 #define DEVICE PLAIN(DEVICE, device)
 #define END               \
@@ -50,23 +56,49 @@ static const struct field line_fields[] = {STRING(file), INTEGER(line), STRING(f
 
 const struct field place_fields[] = {PLACE_AT(0), END};
 
+#define OF struct window_choice
+const struct field window_fields[] = {
+    STRING(kind), PLAIN(OPTIONAL_STRING, range), PLAIN(OPTIONAL_STRING, step), PLAIN(BOOL, steady),
+    PLAIN(OPTIONAL_INTEGER, from_ns), PLAIN(OPTIONAL_INTEGER, to_ns),
+    PLAIN(OPTIONAL_INTEGER, ignore_gaps_over_ns), PLAIN(BOOL, is_rounded), END};
+#undef OF
+
 #define OF struct trace_summary
 static const struct field trace_fields[] = {
     STRING(source), STRING(window), PLAIN(BOOL, complete), INTEGER(lost_records), STRING(command),
-    PLAIN(OPTIONAL_INTEGER, exit_status), END};
+    PLAIN(OPTIONAL_INTEGER, exit_status), OBJECT(window_choice, window_fields), END};
 #undef OF
 
 #define OF struct iteration_summary
 static const struct field iteration_fields[] = {
     INTEGER(count), PLAIN(OPTIONAL_STRING, range), INTEGER(operations), INTEGER(span_ns),
     INTEGER(idle_ns), INTEGER(startup_ns), INTEGER(median_ns), INTEGER(p99_ns), INTEGER(worst_ns),
-    CAUSES, INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND), END};
+    CAUSES, STATES, INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND), END};
 #undef OF
 
 #define OF struct phase_result
 static const struct field phase_fields[] = {
     LABEL(kind, phase_kind_names, PHASE_OTHER), PLAIN(OPTIONAL_STRING, name), INTEGER(start_ns),
-    INTEGER(end_ns), INTEGER(idle_ns), INTEGER(steps), END};
+    INTEGER(end_ns), INTEGER(idle_ns), INTEGER(steps), PLAIN(BOOL, varies), INTEGER(launches),
+    INTEGER(graph_launches), END};
+#undef OF
+
+#define OF struct kernel_count
+static const struct field kernel_fields[] = {
+    STRING(name), INTEGER(count), INTEGER(phase), OPTIONAL_LINE(own), END};
+#undef OF
+
+#define OF struct seam
+static const struct field seam_fields[] = {
+    PLAIN(OPTIONAL_INTEGER, before), PLAIN(OPTIONAL_INTEGER, after), PLAIN(BOOL, aside),
+    INTEGER(count), END};
+#undef OF
+
+#define OF struct seam_calls
+static const struct field seam_call_fields[] = {
+    INTEGER(seam), PLAIN(OPTIONAL_INTEGER, stack), INTEGER(count), INTEGER(passes), INTEGER(first),
+    INTEGER(largest), INTEGER(phase), PLAIN(REAL, onset), PLAIN(REAL, drift), PLAIN(BOOL, regular),
+    END};
 #undef OF
 
 #define OF struct device_result
@@ -74,17 +106,18 @@ static const struct field device_fields[] = {
     INTEGER(id), STRING(name), PLAIN(OPTIONAL_STRING, host), PLAIN(OPTIONAL_INTEGER, rank),
     STRING(program), INTEGER(multiprocessors), INTEGER(operations), INTEGER(start_ns),
     INTEGER(window_ns), INTEGER(busy_ns), INTEGER(idle_ns), INTEGER(copy_only_ns),
-    INTEGER(comm_only_ns), CAUSES, LABELLED(TIMES, host_states, state_names, STATE_UNSEEN),
+    INTEGER(comm_only_ns), CAUSES, STATES,
     INTEGER(cpu_wait_ns), INTEGER(doubtful_ns), PLAIN(BOOL, healthy),
     PLAIN(OPTIONAL_INTEGER, tracing_ns), INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND),
     OBJECT(iterations, iteration_fields), LIST(phases, phase_fields),
-    PLAIN(OPTIONAL_INTEGER, main_phase), END};
+    PLAIN(OPTIONAL_INTEGER, main_phase), LIST(kernels, kernel_fields),
+    LIST(seams, seam_fields), END};
 #undef OF
 
 #define OF struct call_result
 static const struct field call_fields[] = {
     DEVICE, STRING(api), INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns), INTEGER(busy_ns),
-    INTEGER(drains), INTEGER(exposed_ns), PLAIN(REAL, per_iteration), END};
+    INTEGER(drains), INTEGER(exposed_ns), PLAIN(REAL, per_iteration), INTEGER(repeats), END};
 #undef OF
 
 #define OF struct frame_result
@@ -102,7 +135,9 @@ static const struct field stack_fields[] = {
 #define OF struct site_result
 static const struct field site_fields[] = {
     DEVICE, STRING(api), PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns),
-    PLAIN(REAL, per_iteration), LIST(stacks, stack_fields), END};
+    PLAIN(REAL, per_iteration), INTEGER(repeats), LIST(stacks, stack_fields),
+    LIST(seams, seam_call_fields), END};
+static const struct field lead_fields[] = {DEVICE, STRING(api), PLACE, INTEGER(count), END};
 static const struct field finding_site_fields[] = {
     PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns), PLAIN(OPTIONAL_STRING, state), END};
 static const struct field blocker_fields[] = {PLACE, INTEGER(count), PLAIN(REAL, per_iteration), END};
@@ -137,9 +172,7 @@ static const struct field host_stack_fields[] = {
 static const struct field host_site_fields[] = {
     DEVICE, STATE, INTEGER(idle_ns), INTEGER(iterations_ns), INTEGER(samples), PLACE,
     STRING(library),
-    {.name = "holder", .type = FIELD_OPTIONAL_OBJECT, .offset = offsetof(OF, holder),
-     .members = line_fields},
-    PLAIN(OPTIONAL_STRING, reason), END};
+    OPTIONAL_LINE(holder), PLAIN(OPTIONAL_STRING, reason), END};
 #undef OF
 
 #define OF struct gap_call
@@ -180,7 +213,8 @@ const struct field result_fields[] = {
     LIST(sites, site_fields), LIST(ranges, range_fields), LIST(host_code, host_fields),
     LIST(gaps, gap_fields), LIST(work, work_fields), LIST(failures, failure_fields),
     LIST(warnings, warning_fields), LIST(frames, frame_fields), LIST(host_sites, host_site_fields),
-    LIST(host, host_stack_fields), END};
+    LIST(host, host_stack_fields), LIST(more_sites, site_fields), LIST(graph_sites, lead_fields),
+    LIST(wait_sites, lead_fields), END};
 #undef OF
 /* clang-format on */
 

@@ -56,6 +56,8 @@ static void merge_summaries(struct result *into, const struct trace_summary *fro
         summary->source = names_keep(&into->names, from->source);
         summary->window = names_keep(&into->names, from->window);
         summary->command = names_keep(&into->names, from->command);
+        summary->window_choice = from->window_choice;
+        fields_detach(window_fields, &summary->window_choice, &into->names);
     }
     if (strcmp(summary->source, from->source) != 0)
         summary->source = "mixed";
@@ -125,10 +127,20 @@ enum cause largest_cause(const int64_t causes[CAUSE_COUNT])
     return largest;
 }
 
+struct place place_at(struct source_line line)
+{
+    return (struct place){line.file, line.line, line.function, "", "", "", "", line};
+}
+
 struct source_line place_line(const struct place *place)
 {
     return place->own.file[0] ? place->own
                               : (struct source_line){place->file, place->line, place->function};
+}
+
+struct source_line place_own_line(const struct place *place)
+{
+    return place->package[0] ? place->own : place_line(place);
 }
 
 static void add_way_into_package(struct text *out, const struct place *place)

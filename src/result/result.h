@@ -15,9 +15,20 @@
 
 #define RESULT_SCHEMA 1
 
+/* The options that chose the window. A number that was not given is -1. */
+struct window_choice {
+    const char *kind; /* "work", "profiler", "range" or "times" */
+    const char *range, *step;
+    bool steady;
+    int64_t from_ns, to_ns, ignore_gaps_over_ns;
+    bool is_rounded; /* the times have three digits, since they were read from a report's words */
+};
+
 struct trace_summary {
     const char *source, *window, *command;
+    struct window_choice window_choice;
     bool complete;
+    bool has_former_steps; /* the analysis was asked for version 1's; not saved */
     int64_t lost_records;
     int64_t exit_status; /* -1: unknown */
 };
@@ -29,7 +40,8 @@ struct iteration_summary {
     int64_t span_ns, idle_ns, startup_ns;
     int64_t median_ns, p99_ns, worst_ns;
     int64_t causes[CAUSE_COUNT]; /* idle time in one, on average */
-    int64_t saving_ns;           /* of the findings in them together */
+    int64_t host_states[STATE_COUNT];
+    int64_t saving_ns; /* of the findings in them together */
     enum basis basis;
 };
 
@@ -38,6 +50,42 @@ struct phase_result {
     enum phase_kind kind;
     const char *name; /* the range that marks its steps, or "" */
     int64_t start_ns, end_ns, idle_ns, steps;
+    bool varies;                      /* its steps differ in size, as when inner rounds vary */
+    int64_t launches, graph_launches; /* counted with the seams; the second are among the first */
+};
+
+struct source_line {
+    const char *file;
+    int64_t line;
+    const char *function;
+};
+
+/* The launches of kernels that share a short name. Any graph's launch is one of GRAPH_KERNEL. */
+struct kernel_count {
+    const char *name;
+    int64_t count;
+    int64_t phase;          /* where most are */
+    struct source_line own; /* the user's line that makes most; all empty if none is known */
+};
+
+#define GRAPH_KERNEL "graph"
+
+/* The place between a launch and its thread's next one, and how often the program passed it. */
+struct seam {
+    int64_t before, after; /* among the device's kernels; -1 at a thread's ends */
+    bool aside;            /* the time after `before` on threads that launch nothing */
+    int64_t count;
+};
+
+/* A site's calls in one seam, by one stack: those that every pass makes, or the others. */
+struct seam_calls {
+    int64_t seam, stack; /* among its device's and its site's; -1 is no stack */
+    int64_t count;
+    int64_t passes, first, largest; /* passes with calls; those before the first; most in one */
+    int64_t phase;                  /* where most are */
+    double onset;                   /* the part of that phase that lies before the first */
+    double drift;                   /* how far their running count strays from an even rate */
+    bool regular;                   /* they come in equal numbers at equal distances throughout */
 };
 
 struct device_result {
@@ -58,6 +106,8 @@ struct device_result {
     struct iteration_summary iterations; /* of the longest loop */
     ARRAY(struct phase_result) phases;   /* none in a report from before they were listed */
     int64_t main_phase;                  /* that loop's place among them; -1: none */
+    ARRAY(struct kernel_count) kernels;  /* these two only in a result that is for comparing */
+    ARRAY(struct seam) seams;
 };
 
 struct call_result {
@@ -68,12 +118,7 @@ struct call_result {
     int64_t drains,
         exposed_ns; /* how often it emptied the queue, and the idle time that followed */
     double per_iteration;
-};
-
-struct source_line {
-    const char *file;
-    int64_t line;
-    const char *function;
+    int64_t repeats; /* those of `count` that another device of its process counts too, and first */
 };
 
 struct place {
@@ -104,7 +149,9 @@ struct site_result {
     struct place place;
     int64_t count, idle_ns, total_ns;
     double per_iteration;
+    int64_t repeats;
     ARRAY(struct stack_result) stacks; /* none in a finding */
+    ARRAY(struct seam_calls) seams;
     const char *state; /* in a finding: where samples name it, their main state; else "" */
 };
 
@@ -220,6 +267,8 @@ struct result {
     ARRAY(struct finding) findings;
     ARRAY(struct call_result) calls;
     ARRAY(struct site_result) sites;
+    /* Only for comparing: sites past a device's first 500; graphs; waits that make no call. */
+    ARRAY(struct site_result) more_sites, graph_sites, wait_sites;
     ARRAY(struct frame_result) frames;
     ARRAY(struct range_result) ranges;
     ARRAY(struct host_result) host_code;
@@ -235,6 +284,18 @@ struct result {
 
 void result_init(struct result *result);
 void result_deinit(struct result *result);
+
+/* `sites`, and then `more_sites`. */
+static inline size_t result_site_count(const struct result *result)
+{
+    return result->sites.count + result->more_sites.count;
+}
+
+static inline const struct site_result *result_site(const struct result *result, size_t index)
+{
+    return index < result->sites.count ? &result->sites.items[index]
+                                       : &result->more_sites.items[index - result->sites.count];
+}
 
 /* Adds the warning unless it is there already. */
 PRINTF(3) void result_warn(struct result *result, const char *code, const char *format, ...);
@@ -267,8 +328,14 @@ enum cause largest_cause(const int64_t causes[CAUSE_COUNT]);
 extern const struct place nowhere;
 int place_compare(const struct place *a, const struct place *b);
 
+/* A line of the user's own. */
+struct place place_at(struct source_line line);
+
 /* The line to edit: the user's own, or else the place's. */
 struct source_line place_line(const struct place *place);
+
+/* That line, unless it is a library's. */
+struct source_line place_own_line(const struct place *place);
 
 /*
  * Adds 'solver.cu:41 via thrust::sort, in "sort"', or as much of that as is known. In a library:

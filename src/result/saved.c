@@ -4,6 +4,7 @@
 
 #include "fields.h"
 #include "src/base/json_lexer.h"
+#include "window_choice.h"
 
 struct reader {
     struct json_lexer lexer;
@@ -148,6 +149,51 @@ static void check_index(int64_t *index, void *context)
     check->failed |= *index < check->least || *index >= check->count;
 }
 
+static bool is_index(int64_t index, int64_t least, size_t count)
+{
+    return index >= least && index < (int64_t)count;
+}
+
+/* Seams go by stacks, so a report that was stripped of those is compared by its sums. */
+static void drop_loose_seams(struct result *result)
+{
+    bool are_loose = false;
+    ARRAY_EACH (site, &result->sites)
+        ARRAY_EACH (calls, &site->seams)
+            are_loose |= calls->stack >= 0 && !site->stacks.count;
+    if (!are_loose)
+        return;
+    ARRAY_EACH (device, &result->devices)
+        device->seams.count = 0;
+    ARRAY_EACH (site, &result->sites)
+        site->seams.count = 0;
+    ARRAY_EACH (site, &result->more_sites)
+        site->seams.count = 0;
+}
+
+static bool seams_are_sound(const struct result *result)
+{
+    enum { MOST_PHASES = 256 };
+    bool sound = true;
+    ARRAY_EACH (device, &result->devices) {
+        sound &= !device->seams.count || (device->phases.count <= MOST_PHASES &&
+                                          (device->main_phase < 0 || device->iterations.count > 0));
+        ARRAY_EACH (kernel, &device->kernels)
+            sound &= is_index(kernel->phase, 0, device->phases.count) && kernel->count > 0;
+        ARRAY_EACH (seam, &device->seams)
+            sound &= is_index(seam->before, -1, device->kernels.count) &&
+                     is_index(seam->after, -1, device->kernels.count) && seam->count > 0;
+    }
+    for (size_t i = 0; i < result_site_count(result); i++) {
+        const struct site_result *site = result_site(result, i);
+        ARRAY_EACH (calls, &site->seams)
+            sound &= site->device >= 0 && is_index(calls->stack, -1, site->stacks.count) &&
+                     is_index(calls->seam, 0, result->devices.items[site->device].seams.count) &&
+                     is_index(calls->phase, 0, result->devices.items[site->device].phases.count);
+    }
+    return sound;
+}
+
 /* The field whose index points at nothing, or NULL. */
 static const char *find_bad_index(struct result *result)
 {
@@ -159,7 +205,16 @@ static const char *find_bad_index(struct result *result)
         devices.failed |= finding->device < 0;
     ARRAY_EACH (gap, &result->gaps)
         devices.failed |= gap->device < 0;
-    return devices.failed ? "device" : frames.failed ? "frames" : NULL;
+    return devices.failed            ? "device"
+           : frames.failed           ? "frames"
+           : seams_are_sound(result) ? NULL
+                                     : "seams";
+}
+
+static void fill_unseen(int64_t states[STATE_COUNT], const int64_t causes[CAUSE_COUNT])
+{
+    if (memcmp(states, (int64_t[STATE_COUNT]){0}, STATE_COUNT * sizeof *states) == 0)
+        states[STATE_UNSEEN] = causes[CAUSE_HOST];
 }
 
 static void reader_deinit(struct reader *reader)
@@ -184,14 +239,19 @@ struct error *saved_report_read(struct input *input, struct result *result)
             "the saved report is cut off; save it again with 'gpugap report --format json'");
     if (result->schema != RESULT_SCHEMA || (!reader.bad_field && !result->trace.source[0]))
         return error_create("it is JSON, but neither a PyTorch profiler trace nor a gpugap report");
+    drop_loose_seams(result);
     const char *bad = reader.bad_field ? reader.bad_field : find_bad_index(result);
     if (bad)
         return error_create(
             "the saved report has a bad \"%s\"; save it again with 'gpugap report --format json'",
             bad);
     /* A report from before there were states saw none. */
-    ARRAY_EACH (device, &result->devices)
-        if (memcmp(device->host_states, (int64_t[STATE_COUNT]){0}, sizeof device->host_states) == 0)
-            device->host_states[STATE_UNSEEN] = device->causes[CAUSE_HOST];
+    ARRAY_EACH (device, &result->devices) {
+        fill_unseen(device->host_states, device->causes);
+        fill_unseen(device->iterations.host_states, device->iterations.causes);
+    }
+    if (!result->trace.window_choice.kind[0])
+        window_choice_from_words(result->trace.window, &result->names,
+                                 &result->trace.window_choice);
     return NULL;
 }

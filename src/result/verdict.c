@@ -9,6 +9,52 @@ void verdict_deinit(struct verdict *verdict)
     names_deinit(&verdict->names);
 }
 
+struct check *verdict_add_check(struct verdict *verdict, const char *rule, ...)
+{
+    TEXT(text);
+    va_list arguments;
+    va_start(arguments, rule);
+    text_vformat(&text, rule, arguments);
+    va_end(arguments);
+    struct check *check = ARRAY_PUSH(&verdict->checks);
+    *check = (struct check){names_keep(&verdict->names, text.data), .message = "", .unit = ""};
+    return check;
+}
+
+void check_set(struct check *check, bool fails, double measured, double limit, const char *unit)
+{
+    check->outcome = fails ? OUTCOME_FAILED : OUTCOME_PASSED;
+    check->measured = measured;
+    check->limit = limit;
+    check->unit = unit;
+}
+
+void verdict_note(struct verdict *verdict, const char *format, ...)
+{
+    TEXT(text);
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&text, format, arguments);
+    va_end(arguments);
+    const char *note = names_keep(&verdict->names, text.data);
+    ARRAY_EACH (known, &verdict->notes)
+        if (*known == note)
+            return;
+    *ARRAY_PUSH(&verdict->notes) = note;
+}
+
+COMPARE(worst_first, struct check)
+{
+    ORDER_BY(b->outcome, a->outcome);
+    return 0;
+}
+
+void verdict_close(struct verdict *verdict)
+{
+    ARRAY_SORT(&verdict->checks, worst_first, NULL);
+    verdict->outcome = verdict->checks.count ? verdict->checks.items[0].outcome : OUTCOME_PASSED;
+}
+
 const char *outcome_name(enum outcome outcome)
 {
     return outcome == OUTCOME_PASSED   ? "passed"
@@ -18,7 +64,12 @@ const char *outcome_name(enum outcome outcome)
 
 void culprit_describe(struct text *out, const struct culprit *culprit)
 {
-    text_format(out, "%s%s", culprit->is_new ? "new: " : "", culprit->api);
+    text_format(out, "%s%s",
+                culprit->is_new     ? "new: "
+                : culprit->is_gone  ? "gone: "
+                : culprit->is_other ? "or: "
+                                    : "",
+                culprit->api);
     TEXT(place);
     place_describe(&place, &culprit->place);
     if (place.length)

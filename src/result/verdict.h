@@ -11,7 +11,10 @@ enum outcome { OUTCOME_PASSED = 0, OUTCOME_FAILED = 1, OUTCOME_UNDECIDED = 3 };
 struct culprit {
     const char *api;
     struct place place;
-    bool is_new; /* against the baseline */
+    bool is_new;   /* against the baseline */
+    bool is_gone;  /* it is the baseline's, and the run lacks it */
+    bool is_other; /* the trace cannot tell whether it is the new one, or the one before it in the
+                      list */
 };
 
 struct check {
@@ -32,6 +35,17 @@ struct verdict {
 };
 
 void verdict_deinit(struct verdict *verdict);
+
+/* Adds a check that holds until its outcome is set. */
+PRINTF(2) struct check *verdict_add_check(struct verdict *verdict, const char *rule, ...);
+
+void check_set(struct check *check, bool fails, double measured, double limit, const char *unit);
+
+/* Adds the note unless it is there already. */
+PRINTF(2) void verdict_note(struct verdict *verdict, const char *format, ...);
+
+/* After the last check: sets the outcome, and puts the worst first. */
+void verdict_close(struct verdict *verdict);
 
 /* "passed", "failed" or "undecided". */
 const char *outcome_name(enum outcome outcome);

@@ -11,6 +11,11 @@ const char *call_name_by_id(bool driver, int64_t id)
     return driver ? driver_names[id] : runtime_names[id];
 }
 
+bool call_is_compared(struct call_kind kind, const char *name)
+{
+    return call_is_watched(kind) || (kind.class == CALL_BUILD_GRAPH && call_finishes_graph(name));
+}
+
 bool call_finishes_graph(const char *name)
 {
     return strstr(name, "GraphInstantiate") || strstr(name, "GraphExecUpdate");

@@ -24,4 +24,7 @@ bool call_failure_is_harmless(struct call_kind kind, unsigned status);
 /* Of the many calls that build a graph, whether this is one that each build makes once. */
 bool call_finishes_graph(const char *name);
 
+/* Whether reports list its sites, and the gate holds it to a baseline. */
+bool call_is_compared(struct call_kind kind, const char *name);
+
 #endif

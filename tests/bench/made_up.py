@@ -4,6 +4,7 @@ import contextlib
 import json
 import sqlite3
 import struct
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from harness import gpugap
 LEGACY_STREAM = 7
 NO_ID = 2**32 - 1
 MOST_ORDINALS = 1024  # in one process
+CAPTURE = 4000  # us in one of a process's files
 
 
 class Thread(NamedTuple):
@@ -104,7 +106,7 @@ def json_event(pid: object, tid: int, name: str, start: int, end: int, rest: str
     )
 
 
-def write_pytorch(run: Run, path: Path) -> None:
+def write_pytorch(run: Run, path: Path, rank: int | None = None) -> None:
     """Several processes are written as a merged file has them."""
     pids = {call.thread.pid for call in run.calls}
     owner = {pid: f'"[TP{pid}] {pid}"' if len(pids) > 1 else pid for pid in pids}
@@ -128,7 +130,8 @@ def write_pytorch(run: Run, path: Path) -> None:
     ):
         for span in spans:
             add(span.thread, kind, form.format(span.name), span.start, span.end or last)
-    path.write_text('{"schemaVersion":1,"traceEvents":[' + ",\n".join(events) + "]}")
+    job = "" if rank is None else f'"distributedInfo":{{"rank":{rank}}},'
+    path.write_text('{"schemaVersion":1,' + job + '"traceEvents":[' + ",\n".join(events) + "]}")
 
 
 def write_xla(run: Run, path: Path) -> None:
@@ -270,6 +273,7 @@ def write_spools(run: Run, path: Path) -> None:
         stretch = ns(start), ns(end or start), spool.stack(name, 1)
         spool.add(Spool.SAMPLE, "QQQ16xIIB7x", *stretch, tid, 0, state)
     path.mkdir()
+    (path / "exit-0-0").touch()
     for pid, spool in spools.items():
         spool.add(Spool.END, "16x")
         head = b"GPUGAPSP" + struct.pack("=II", 1, pid)
@@ -277,24 +281,52 @@ def write_spools(run: Run, path: Path) -> None:
 
 
 def write_store(run: Run, path: Path) -> None:
-    write_spools(run, path.with_suffix(".spools"))
-    gpugap("export", path.with_suffix(".spools"), "--format", "sqlite", "-o", path)
+    with tempfile.TemporaryDirectory() as folder:
+        write_spools(run, Path(folder) / "spools")
+        gpugap("export", Path(folder) / "spools", "--format", "sqlite", "-o", path)
 
 
-def write_files(run: Run, path: Path) -> None:
-    """A folder with a PyTorch trace for each process. It leaves the functions and loads out."""
+def split(run: Run, part_of: Callable[[Call | Span], int]) -> dict[int, Run]:
+    """It leaves the functions and loads out."""
     parts: dict[int, Run] = defaultdict(Run)
     numbers = [0]
     for call in run.calls:
-        parts[call.thread.pid].calls.append(call)
-        numbers.append(len(parts[call.thread.pid].calls))
-    for kernel in run.kernels:
-        parts[run.pid_of(kernel)].kernels.append(kernel._replace(call=numbers[kernel.call]))
+        parts[part_of(call)].calls.append(call)
+        numbers.append(len(parts[part_of(call)].calls))
+    for k in run.kernels:
+        parts[part_of(run.calls[k.call - 1])].kernels.append(k._replace(call=numbers[k.call]))
     for span in run.ranges:
-        parts[span.thread.pid].ranges.append(span)
+        parts[part_of(span)].ranges.append(span)
+    return parts
+
+
+def by_process(row: Call | Span) -> int:
+    return row.thread.pid
+
+
+def write_files(run: Run, path: Path, ranked: bool = False) -> None:
+    """A folder with a PyTorch trace for each process."""
     path.mkdir()
-    for pid, part in parts.items():
-        write_pytorch(part, path / f"{pid}.pt.trace.json")
+    for rank, (pid, part) in enumerate(split(run, by_process).items()):
+        write_pytorch(part, path / f"{pid}.pt.trace.json", rank if ranked else None)
+
+
+def write_ranks(run: Run, path: Path) -> None:
+    write_files(run, path, ranked=True)
+
+
+def write_captures(run: Run, path: Path) -> None:
+    """A folder with a PyTorch trace for each stretch of one process."""
+    path.mkdir()
+    for number, part in split(run, lambda row: row.start // CAPTURE).items():
+        write_pytorch(part, path / f"{number}.pt.trace.json")
+
+
+def write_stores(run: Run, path: Path) -> None:
+    """A folder with a store for each process."""
+    path.mkdir()
+    for pid, part in split(run, by_process).items():
+        write_store(part, path / f"{pid}.gpugap")
 
 
 WRITERS: dict[str, Callable[[Run, Path], None]] = {
@@ -304,4 +336,7 @@ WRITERS: dict[str, Callable[[Run, Path], None]] = {
     "spool": write_spools,
     "xla": write_xla,
     "files": write_files,
+    "ranks": write_ranks,
+    "captures": write_captures,
+    "stores": write_stores,
 }

@@ -42,7 +42,10 @@ def enter(program: Program, runs: int, scratch: Path) -> list[Entry]:
             "gpugap": [GPUGAP, "record", "-o", folder / "trace", "--"],
             "nsys": [find_nsys(), *NSYS_OPTIONS, folder / "trace"],
         }
-        command = [*tracers.get(variant, []), *program.command(fixed=variant == "fixed")]
+        command = [
+            *tracers.get(variant, []),
+            *program.command("fixed" if variant == "fixed" else "plain"),
+        ]
         # The trace that is scored has no pause in it: that run waits before it starts CUDA.
         is_kept = variant == "gpugap" and turn == 0
         contestant = Contestant(command, ENVIRONMENT, folder, 0 if is_kept else AFTER_START_UP)

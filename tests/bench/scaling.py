@@ -16,6 +16,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
+import loop_shapes
 import shapes
 from made_up import WRITERS, Run
 
@@ -23,27 +24,37 @@ from harness import GPUGAP
 
 GROWTH, TARGET = 10, 12
 
-# A word may name the input as {trace}, and a file to write as {out}.
+# A word may name the input as {trace}, a baseline that it fails as {earlier}, and a file to write
+# as {out}.
 VERBS = {
     "text": ["report", "{trace}"],
     "html": ["report", "{trace}", "--format", "html"],
+    "json": ["report", "{trace}", "--format", "json"],
     "gaps": ["gaps", "{trace}"],
     "check": ["check", "{trace}", "--rule", "count sync <= 0"],
+    "init": ["check", "{trace}", "--init", "-o", "{out}"],
+    "baseline": ["check", "{trace}", "--baseline", "{trace}"],
+    "diff": ["diff", "{trace}", "{trace}"],
+    "failing": ["check", "{trace}", "--baseline", "{earlier}"],
+    "changed": ["diff", "{earlier}", "{trace}"],
     "perfetto": ["export", "{trace}", "--format", "perfetto", "-o", "{out}"],
     "folded": ["export", "{trace}", "--format", "folded", "-o", "{out}"],
     "sqlite": ["export", "{trace}", "--format", "sqlite", "-o", "{out}"],
 }
-ANALYSES = "text html gaps check perfetto folded"
+REPORTS = "text html json check init baseline diff"
+ANALYSES = f"{REPORTS} gaps perfetto folded"
+USUAL = f"{ANALYSES} sqlite"
+CHANGES = "failing changed"
 
 
 class Shape(NamedTuple):
-    """The first format gets all the verbs. The others differ only in their reader, and get one."""
+    """The first format gets all its verbs. The others differ only in their reader, and get one."""
 
     name: str
     make: Callable[[int], Run]
     size: int
     formats: str
-    verbs: str = " ".join(VERBS)
+    verbs: str = USUAL
     options: tuple[str, ...] = ()
 
 
@@ -77,8 +88,27 @@ SHAPES = [
     Shape("device-requests", shapes.device_requests, 20, "store"),
     Shape("one-feeder", shapes.one_feeder, 3, "store"),
     Shape("one-feeder-of-8", shapes.feeder_of_eight, 200, "store"),
-    Shape("files", shapes.device_processes, 25, "files", "text html check"),
-    Shape("brief-files", shapes.brief_processes, 200, "files", "text html check"),
+    Shape("files", shapes.device_processes, 25, "files", REPORTS),
+    Shape("brief-files", shapes.brief_processes, 200, "files", REPORTS),
+    Shape("brief-spools", shapes.brief_processes, 300, "spool", "text"),
+    Shape("brief-stores", shapes.brief_processes, 30, "stores", "text"),
+    Shape("sharing-stores", shapes.sharing_processes, 30, "stores", "text"),
+    Shape("captures", shapes.plain_loop, 2000, "captures", REPORTS),
+    Shape("ranks", loop_shapes.ranks, 200, "ranks", f"{REPORTS} {CHANGES}"),
+    *(
+        Shape(make.__name__.replace("_", "-"), make, size, "store", f"{USUAL} {CHANGES}")
+        for make, size in (
+            (loop_shapes.periodic, 400),
+            (loop_shapes.varying_rounds, 900),
+            (loop_shapes.bursts, 8000),
+            (loop_shapes.four_loops, 1000),
+            (loop_shapes.many_loops, 160),
+            (loop_shapes.wide_loops, 200),
+            (loop_shapes.like_sites, 800),
+            (loop_shapes.kernel_names, 800),
+            (loop_shapes.kernel_sites, 800),
+        )
+    ),
 ]
 
 
@@ -90,8 +120,13 @@ def cpu_seconds(command: list[str], limit: int) -> float:
     seconds = usage.ru_utime + usage.ru_stime
     if os.WIFSIGNALED(status) and seconds > limit - 1:
         return limit
-    assert os.waitstatus_to_exitcode(status) in ((0, 1, 3) if "check" in command else (0,)), command
+    # A check that cannot decide has skipped its work.
+    assert os.waitstatus_to_exitcode(status) in ((0, 1) if "check" in command else (0,)), command
     return seconds
+
+
+def earlier_path(trace: Path) -> Path:
+    return trace.with_name(f"{trace.name}-earlier")
 
 
 def measure(words: list[str], traces: list[Path], settings: argparse.Namespace) -> list[float]:
@@ -102,7 +137,8 @@ def measure(words: list[str], traces: list[Path], settings: argparse.Namespace) 
     out = traces[0].with_name(f"out-{os.getpid()}")
 
     def take(trace: Path) -> float:
-        command = [settings.gpugap, *(word.format(trace=trace, out=out) for word in words)]
+        paths = {"trace": trace, "earlier": earlier_path(trace), "out": out}
+        command = [settings.gpugap, *(word.format(**paths) for word in words)]
         seconds = cpu_seconds(command, settings.limit)
         out.unlink(missing_ok=True)
         return seconds
@@ -124,6 +160,8 @@ def generate(shape: Shape, form: str, folder: Path) -> list[Path]:
     for size, path in paths.items():
         if not path.exists():
             WRITERS[form](shape.make(size), path)
+        if CHANGES in shape.verbs and not earlier_path(path).exists():
+            WRITERS[form](loop_shapes.earlier(shape.make(size)), earlier_path(path))
     return list(paths.values())
 
 

@@ -82,7 +82,7 @@ def test_commits_are_seen_and_nothing_else(tmp_path, write, mode, is_live):
 def test_a_busy_writer_never_gives_a_mix_of_two_states(tmp_path, write, mode):
     shift = "UPDATE {} SET start_ns = start_ns + 1000, end_ns = end_ns + 1000;"
     both = f"BEGIN; {shift.format('operation')} {shift.format('call')} COMMIT;"
-    path, _ = write(MODES[mode] + "PRAGMA synchronous = OFF;", both)
+    path, _ = write(MODES[mode] + "PRAGMA synchronous = OFF;" + both, both)
     lag = "SELECT (SELECT min(start_ns) FROM operation) - (SELECT max(start_ns) FROM call)"
     for _ in range(20):
         done = gpugap("export", path, "--force", "-o", tmp_path / "out", status=None)

@@ -121,3 +121,12 @@ def test_migrations_are_named_as_such(trace):
     result = report(timeline.save(trace))
     assert "migrations" in codes(result) and "unknown-time" not in codes(result)
     assert "cudaMemPrefetchAsync" in gpugap("report", trace).stdout.split("Idle time by cause")[0]
+
+
+@pytest.mark.parametrize("makes_context", [True, False])
+def test_no_work_is_left_from_before_the_context_was_made(trace, makes_context):
+    timeline = Timeline()
+    timeline.call("cuDevicePrimaryCtxRetain", 0, 400_000 if makes_context else 5)
+    timeline.launch(400_100, 400_110, 20)
+    timeline.launch(400_200, 404_000, 20, stream=8)
+    assert (report(timeline.save(trace))["devices"][0]["doubtful_ns"] == 0) == makes_context

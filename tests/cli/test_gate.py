@@ -1,26 +1,20 @@
-"""check, diff and crosscheck."""
+"""check and crosscheck."""
 
 import itertools
-import json
 import shutil
 import sqlite3
 from xml.etree import ElementTree
 
 import pytest
 
-from harness import FIXTURES, PROGRAMS, RECORDINGS, ROOT, gpugap, line_of, report
-from timelines import Timeline, loop, repeat
+from harness import FIXTURES, PROGRAMS, RECORDINGS, ROOT, failures, gpugap, line_of, report
+from timelines import Timeline, loop
 
 DEFAULT, CACHED = (
     [FIXTURES / f"nsys/sort-reduce-{v}-{n}.sqlite" for n in (1, 2, 3)]
     for v in ("default", "cached")
 )
 GOOD = FIXTURES / "gate/solver.gpugap"
-
-
-def failures(*arguments):
-    done = gpugap("check", *arguments, "--format", "json", status=1)
-    return [check for check in json.loads(done.stdout)["checks"] if not check["passed"]]
 
 
 @pytest.mark.parametrize("window", [[], ["--range", "measure"], ["--steady"]], ids=str)
@@ -151,31 +145,6 @@ def test_init_writes_a_budget_that_siblings_pass_and_a_regression_fails(tmp_path
     )
 
 
-def test_diff_puts_the_largest_change_first_and_knows_noise():
-    changed = json.loads(
-        gpugap("diff", "--before", *DEFAULT, "--after", *CACHED, "--format", "json").stdout
-    )
-    assert (changed["causes"][0]["name"], changed["causes"][0]["within_noise"]) == (
-        "allocation",
-        False,
-    )
-    assert {row["name"] for row in changed["calls"][:2]} == {"cudaMalloc", "cudaFree"}
-    assert all(row["within_noise"] for row in changed["kernels"])
-    assert (
-        "all changes are within noise" in gpugap("diff", *DEFAULT[1:], "--range", "measure").stdout
-    )
-
-
-@pytest.mark.parametrize(("length", "is_noise"), [(315, True), (400, False)])
-def test_diff_allows_a_kernel_less_noise_than_the_host(tmp_path, length, is_noise):
-    before, after = (
-        repeat(lambda t, now, n=n: t.launch(now, now + 7, n), 500).save(tmp_path / str(n))
-        for n in (300, length)
-    )
-    (kernel,) = json.loads(gpugap("diff", before, after, "--format", "json").stdout)["kernels"]
-    assert kernel["within_noise"] == is_noise
-
-
 def test_crosscheck_passes_siblings_and_names_each_difference():
     gpugap("crosscheck", DEFAULT[0], DEFAULT[2])
     assert "cudaMalloc: 128 against" in gpugap("crosscheck", DEFAULT[0], CACHED[0], status=1).stdout
@@ -207,20 +176,3 @@ def test_without_iterations_the_totals_are_held_to_the_baseline(tmp_path):
     new.call("cudaMalloc", 8, 10)
     (failed,) = failures(new.save(tmp_path / "new"), "--baseline", old)
     assert (failed["rule"], failed["unit"]) == ("count cudaMalloc <= baseline", "calls")
-
-
-def test_diff_goes_by_the_iteration_when_one_side_only_ran_longer(tmp_path):
-    short, long = (loop(steps).save(tmp_path / str(steps)) for steps in (20, 60))
-    changed = json.loads(gpugap("diff", short, long, "--format", "json").stdout)
-    (syncs,) = (row for row in changed["calls"] if row["name"] == "cudaStreamSynchronize")
-    assert changed["per_iteration"] and syncs["before"]["count"] == syncs["after"]["count"] == 1
-    assert all(row["within_noise"] for row in changed["totals"])
-
-
-def test_diff_and_check_take_the_same_line_for_the_new_one(tmp_path):
-    old = loop(syncs=[20], mallocs=[25]).save(tmp_path / "old")
-    new = loop(syncs=[45, 51], mallocs=[56]).save(tmp_path / "new")
-    sites = json.loads(gpugap("diff", old, new, "--format", "json").stdout)["sites"]
-    (added,) = (row["name"] for row in sites if row["before"]["count"] == 0)
-    (failed,) = failures(new, "--baseline", old)
-    assert f"train.py:{failed['sites'][0]['line']}" in added

@@ -6,11 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import FIXTURES, PUBLIC_TRACES, codes, finding, fixes, gpugap, report
+from harness import CASES, FIXTURES, codes, finding, fixes, gpugap, report
 from planted import sync_saving
 from sampled import recording
-
-CASES = PUBLIC_TRACES.parent / "cases"
 
 
 def line_of(site):

@@ -6,9 +6,8 @@ import tarfile
 
 import pytest
 
-from harness import FIXTURES, PUBLIC_TRACES, RECORDINGS, fixes, gpugap, report, top_cause
+from harness import CASES, FIXTURES, PUBLIC_TRACES, RECORDINGS, fixes, gpugap, report, top_cause
 
-CASES = PUBLIC_TRACES.parent / "cases"
 SUFFIXES = (".gpugap", ".sqlite", ".json", ".json.gz", ".sql", ".nvvp", ".spool", ".tar")
 TRACES = [
     path

@@ -62,4 +62,8 @@ def test_a_name_reads_the_same_and_is_no_reference(tmp_path, name):
     page = html.unescape(re.sub(r"<code>.*?</code>", "", render(tmp_path, name)))
     assert f"<li>{name.rsplit('/')[-1]}:20" in page.replace("\u200b", "").replace("<p>", "")
     assert name in page.replace("\u200b", "")
-    assert not re.search(r"#\d|GH-\d|:[a-z]+:|@\w", page)
+    assert not re.search(r"#\d|GH-\d|(?<!:):[a-z]+:|@\w", page)
+
+
+def test_a_cpp_name_can_be_copied(tmp_path):
+    assert "thrust::cuda::par" in render(tmp_path, "thrust::cuda::par")

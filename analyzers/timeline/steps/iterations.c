@@ -216,18 +216,26 @@ static int64_t next_launch(const struct timeline *timeline, struct bound last)
                        timeline_launch_time(timeline, timeline_launched(timeline, position)));
 }
 
-static int64_t usual_operations(const struct bound *bounds, size_t count)
+static int64_t operations_at(const struct bound *bounds, size_t count, int percent)
 {
     OWNED int64_t *sizes = reallocate(NULL, count, sizeof *sizes);
     for (size_t i = 0; i < count; i++)
         sizes[i] = (int64_t)(bounds[i + 1].position - bounds[i].position);
-    return select_percentile(sizes, count, 50);
+    return select_percentile(sizes, count, percent);
+}
+
+/* Work that comes only now and then leaves the middle half of the steps alike. */
+static bool steps_vary(const struct loop *loop)
+{
+    const struct bound *bounds = loop->bounds.items;
+    return operations_at(bounds, loop_steps(loop), 70) * 10 >
+           operations_at(bounds, loop_steps(loop), 20) * 11;
 }
 
 static void describe_main(struct iterations *iterations, const struct timeline *timeline,
-                          const struct loop *loop)
+                          const struct loop *loop, size_t warm_up)
 {
-    size_t warm_up = count_warm_up(timeline, loop), count = loop_steps(loop) - warm_up;
+    size_t count = loop_steps(loop) - warm_up;
     const struct bound *bounds = loop->bounds.items + warm_up;
     ARRAY_EACH (interval, &timeline->window.list)
         intervals_add(&iterations->steady, interval->start, interval->end);
@@ -240,7 +248,7 @@ static void describe_main(struct iterations *iterations, const struct timeline *
     for (size_t step = 0; step < count; step += iterations->stride)
         *ARRAY_PUSH(&iterations->marks) = bounds[step].device;
     *ARRAY_PUSH(&iterations->marks) = bounds[count].device;
-    iterations->operations = usual_operations(bounds, count);
+    iterations->operations = operations_at(bounds, count, 50);
     iterations->median = percentile_of(timeline, bounds, count, 50);
     iterations->p99 = percentile_of(timeline, bounds, count, 99);
     iterations->worst = percentile_of(timeline, bounds, count, 100);
@@ -278,7 +286,7 @@ static void list_phases(struct iterations *iterations, const struct timeline *ti
         struct interval span = {steady->list.items[0].start, ARRAY_LAST(&steady->list)->end};
         if (loop == main_loop) {
             add_phase(iterations, &timeline->window,
-                      (struct phase){span, iterations->count, loop->range});
+                      (struct phase){span, iterations->count, loop->range, steps_vary(loop)});
             iterations->main_phase = iterations->phases.count - 1;
         } else if (may_be_another(timeline, loop) &&
                    (int64_t)operations_in(loop_region(loop)) >
@@ -289,7 +297,8 @@ static void list_phases(struct iterations *iterations, const struct timeline *ti
                       (struct phase){{min64(limit, loop->bounds.items[warm_up].device),
                                       min64(limit, ARRAY_LAST(&loop->bounds)->device)},
                                      loop_steps(loop) - warm_up,
-                                     loop->range});
+                                     loop->range,
+                                     steps_vary(loop)});
         }
     }
     add_phase(iterations, &timeline->window, (struct phase){{INT64_MAX, INT64_MAX}});
@@ -309,12 +318,21 @@ void iterations_find(struct iterations *iterations, struct timeline *timeline,
         struct loop *named = ARRAY_PUSH(&search.loops.all);
         step_option_find(timeline, options->step, named);
         main_loop = loop_steps(named) ? named : NULL;
+    } else if (options->former_steps) {
+        struct loop *former = ARRAY_PUSH(&search.loops.all);
+        main_loop = loop_as_formerly(timeline, search.chosen, former) ? former : NULL;
     } else {
         gather(&search, (struct region){0, timeline->count});
         main_loop = choose_main(&search);
     }
-    if (main_loop)
-        describe_main(iterations, timeline, main_loop);
+    if (main_loop && options->former_steps && !options->step) {
+        int64_t median =
+            percentile_of(timeline, main_loop->bounds.items, loop_steps(main_loop), 50);
+        describe_main(iterations, timeline, main_loop,
+                      loop_former_warm_up(timeline, main_loop, median));
+    } else if (main_loop) {
+        describe_main(iterations, timeline, main_loop, count_warm_up(timeline, main_loop));
+    }
     if (options->steady && iterations->count) {
         intervals_clip(&timeline->window, iterations->steady.list.items[0].start,
                        ARRAY_LAST(&iterations->steady.list)->end);

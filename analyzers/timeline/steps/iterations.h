@@ -10,6 +10,7 @@ struct phase {
     struct interval span; /* on the GPU */
     size_t steps;         /* 0 unless it is a loop */
     uint32_t range;       /* the label that marks them, or 0 */
+    bool varies;          /* its steps differ in size */
 };
 
 /* The host may run far ahead of the GPU, so an iteration is seen on each side at its own time. */

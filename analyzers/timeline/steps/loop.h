@@ -36,6 +36,13 @@ static inline struct region loop_region(const struct loop *loop)
 /* loop_ranges.c. With `wanted`, a name or a glob, only such a range will do, and any such. */
 void loop_from_ranges(const struct timeline *timeline, const struct row_list *threads,
                       struct region region, const char *wanted, struct loop *loop);
+/* In all the timeline, and with no loop of one step. */
+void loop_from_repeated_ranges(const struct timeline *timeline, struct loop *loop);
+
+/* loop_former.c. Whether version 1 found a loop; `chosen` says that the user chose the window. */
+bool loop_as_formerly(const struct timeline *timeline, bool chosen, struct loop *loop);
+size_t loop_former_warm_up(const struct timeline *timeline, const struct loop *loop,
+                           int64_t median);
 
 /* loop_tuning.c. */
 bool loop_is_tuning(const struct timeline *timeline, const struct loop *loop);

@@ -26,7 +26,8 @@ struct search {
     const struct range_index *ranges;
     struct interval on_host; /* instances lie within it */
     struct range_matcher wanted;
-    size_t last_first; /* the position at which the last new series began */
+    size_t fewest_certain; /* instances of a range that a profiler or the user marked */
+    size_t last_first;     /* the position at which the last new series began */
 };
 
 /* The label that the range is an instance of, or 0. */
@@ -54,10 +55,11 @@ static uint32_t label_of(struct search *search, const struct range *range)
                                           : ranges->label_of[range->name];
 }
 
-static bool is_loop(const struct series *series, const struct timeline *timeline)
+static bool is_loop(const struct series *series, const struct search *search)
 {
+    const struct timeline *timeline = search->timeline;
     if (series->is_certain)
-        return series->operations > 0;
+        return series->operations > 0 && series->instances >= search->fewest_certain;
     size_t spanned = series->end_position - series->first_position;
     return series->instances >= FEWEST_INSTANCES && series->operations >= series->instances &&
            series->operations * 100 >=
@@ -135,15 +137,16 @@ static bool choose_series(struct search *search, const struct row_list *threads,
         count_instances(search, thread, &series_list);
     bool found = false;
     ARRAY_EACH (series, &series_list.all)
-        if (is_loop(series, timeline) && (!found || is_better(series, best, search->ranges))) {
+        if (is_loop(series, search) && (!found || is_better(series, best, search->ranges))) {
             *best = *series;
             found = true;
         }
     return found;
 }
 
-void loop_from_ranges(const struct timeline *timeline, const struct row_list *threads,
-                      struct region region, const char *wanted, struct loop *loop)
+static void find_loop(const struct timeline *timeline, const struct row_list *threads,
+                      struct region region, const char *wanted, size_t fewest_certain,
+                      struct loop *loop)
 {
     const struct trace *trace = timeline->trace;
     const struct range_index *ranges = &timeline->host->ranges;
@@ -153,7 +156,8 @@ void loop_from_ranges(const struct timeline *timeline, const struct row_list *th
         ranges,
         {region.first ? launch_time_at(timeline, region.first - 1) + 1 : INT64_MIN,
          region.end < timeline->count ? launch_time_at(timeline, region.end) : INT64_MAX},
-        matcher};
+        matcher,
+        fewest_certain};
     struct series series = {0};
     if (!choose_series(&search, threads, &series))
         return;
@@ -177,4 +181,15 @@ void loop_from_ranges(const struct timeline *timeline, const struct row_list *th
     }
     *ARRAY_PUSH(&loop->bounds) = (struct bound){host_end, max64(host_end, work_end), position};
     loop->is_certain = series.is_certain;
+}
+
+void loop_from_ranges(const struct timeline *timeline, const struct row_list *threads,
+                      struct region region, const char *wanted, struct loop *loop)
+{
+    find_loop(timeline, threads, region, wanted, 1, loop);
+}
+
+void loop_from_repeated_ranges(const struct timeline *timeline, struct loop *loop)
+{
+    find_loop(timeline, &timeline->threads, (struct region){0, timeline->count}, NULL, 2, loop);
 }

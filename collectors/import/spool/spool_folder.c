@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "src/base/files.h"
+#include "src/base/sort.h"
 
 /* Opened for each read, since a job may have more spools than a process may have descriptors. */
 static ssize_t read_at(const char *path, void *buffer, size_t size, int64_t offset)
@@ -54,11 +55,36 @@ void spool_folder_init(struct spool_folder *folder, const char *path, struct tra
     trace->facts.source = names_add(&trace->names, "gpugap");
 }
 
-static struct followed_spool *follow(struct spool_folder *folder, const char *path)
+struct known_spool {
+    const char *path;
+    size_t row;
+};
+
+struct known_spools {
+    ARRAY(struct known_spool) by_path;
+};
+
+COMPARE(by_path, struct known_spool)
 {
-    ARRAY_EACH (spool, &folder->spools)
-        if (strcmp(spool->path, path) == 0)
-            return spool;
+    return strcmp(a->path, b->path);
+}
+
+static void list_known(const struct spool_folder *folder, struct known_spools *known)
+{
+    for (size_t row = 0; row < folder->spools.count; row++)
+        *ARRAY_PUSH(&known->by_path) = (struct known_spool){folder->spools.items[row].path, row};
+    ARRAY_SORT(&known->by_path, by_path, NULL);
+}
+
+/* `known` are those of earlier surveys: a listing has no path twice. */
+static struct followed_spool *follow(struct spool_folder *folder, const struct known_spools *known,
+                                     const char *path)
+{
+    const struct known_spool *sorted = known->by_path.items;
+    size_t next = 0;
+    SKIP_WHILE(next, known->by_path.count, strcmp(sorted[at].path, path) < 0);
+    if (next < known->by_path.count && strcmp(sorted[next].path, path) == 0)
+        return &folder->spools.items[sorted[next].row];
     struct spool_header header;
     if (!read_header(path, &header))
         return NULL;
@@ -73,10 +99,12 @@ struct error *spool_folder_survey(struct spool_folder *folder, int64_t *total, i
 {
     CLEANUP(path_list_deinit) struct path_list list = {0};
     TRY(list_folder(folder->path, &list));
+    CLEANUP(array_deinit) struct known_spools known = {0};
+    list_known(folder, &known);
     *total = *unread = 0;
     folder->unreadable = 0;
     ARRAY_EACH (entry, &list.paths) {
-        struct followed_spool *spool = follow(folder, *entry);
+        struct followed_spool *spool = follow(folder, &known, *entry);
         if (!spool && ends_with(*entry, SPOOL_SUFFIX))
             folder->unreadable = names_add(&folder->trace->names, base_name(*entry));
         struct stat status;

@@ -192,6 +192,7 @@ static void drop_repeated_runs(struct origin *origins, struct runs *runs)
         else
             runs->all.items[kept++] = runs->all.items[i];
     runs->all.count = kept;
+    runs_close(runs);
 }
 
 struct error *load_runs(const struct loader *loader, const struct words *paths, struct runs *runs)

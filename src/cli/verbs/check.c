@@ -1,3 +1,4 @@
+#include "analyzers/compare/first_budget.h"
 #include "analyzers/compare/gate.h"
 #include "output.h"
 #include "reports/check_words.h"
@@ -37,6 +38,10 @@ static struct error *gather_rules(const char *budget_path, const struct words *r
     ARRAY_EACH (rule, &rules->list)
         TRY(error_prefix(budget_parse(budget, *rule, false), "--rule '%s'", *rule));
     ARRAY_EACH (rule, &budget->rules)
+        if (rule->by_baseline && !has_baseline)
+            return error_create("the rule '%s' needs a baseline; give one with --baseline",
+                                rule->text);
+    ARRAY_EACH (rule, &budget->rules)
         if (rule->kind != RULE_ALLOW)
             return NULL;
     return has_baseline ? NULL
@@ -48,19 +53,40 @@ static struct error *gather_rules(const char *budget_path, const struct words *r
  * The trace may come from another checkout, so a file is the longest end of its path that exists
  * here.
  */
-static void relate_to_checkout(struct verdict *verdict)
+static const char *path_in_checkout(const char *path)
 {
     const char *root = getenv("GITHUB_WORKSPACE");
+    for (const char *at = path; at; at = strchr(at, '/')) {
+        at += *at == '/';
+        OWNED char *candidate = format_string("%s/%s", root ? root : ".", at);
+        if (is_regular_file(candidate))
+            return at;
+    }
+    return path;
+}
+
+/* A library's utils.py is not the user's. */
+static void relate_to_checkout(struct verdict *verdict)
+{
     ARRAY_EACH (check, &verdict->checks)
-        ARRAY_EACH (culprit, &check->culprits)
-            for (const char *at = culprit->place.file; at; at = strchr(at, '/')) {
-                at += *at == '/';
-                OWNED char *candidate = format_string("%s/%s", root ? root : ".", at);
-                if (is_regular_file(candidate)) {
-                    culprit->place.file = at;
-                    break;
-                }
-            }
+        ARRAY_EACH (culprit, &check->culprits) {
+            culprit->place.own.file = path_in_checkout(culprit->place.own.file);
+            if (!culprit->place.package[0])
+                culprit->place.file = path_in_checkout(culprit->place.file);
+        }
+}
+
+/* They are read a second time, which a pipe cannot be. */
+static struct error *load_former_runs(struct loader loader, const struct budget *budget,
+                                      const struct words *paths, struct runs *runs)
+{
+    bool are_wanted = false;
+    ARRAY_EACH (rule, &budget->rules)
+        are_wanted |= budget_may_mean_former_steps(budget, rule) && !loader.analysis.window.step;
+    ARRAY_EACH (path, &paths->list)
+        are_wanted &= is_regular_file(*path) || is_folder(*path);
+    loader.analysis.window.former_steps = true;
+    return are_wanted ? load_runs(&loader, paths, runs) : NULL;
 }
 
 static void write_verdict(struct verdict *verdict, int format, struct output *output)
@@ -88,14 +114,16 @@ static struct error *write_budget(const struct loader *loader, const struct word
     TRY(output_check_apart(path, traces));
     TRY(output_open(path, force, &output));
     TRY(load_runs(loader, traces, &runs));
-    ARRAY_EACH (run, &runs.all)
-        if (result_doubt(&run->result)) {
+    ARRAY_EACH (run, &runs.all) {
+        const char *doubt = result_doubt(&run->result);
+        doubt = doubt ? doubt : result_doubt_of_calls(&run->result);
+        if (doubt) {
             *status = OUTCOME_UNDECIDED;
-            return error_create("%s is no good run to make a budget from: %s", run->name,
-                                result_doubt(&run->result));
+            return error_create("%s is no good run to make a budget from: %s", run->name, doubt);
         }
+    }
     TEXT(budget);
-    gate_propose_budget(&runs, &budget);
+    first_budget_write(&runs, &budget);
     terminal_progress(NULL);
     fputs(budget.data, output.file);
     return output_commit(&output);
@@ -105,7 +133,7 @@ static struct error *run(struct command_line *line, int *status)
 {
     CLEANUP(loader_deinit) struct loader loader;
     loader_init(&loader);
-    loader.analysis.with_all_sites = true;
+    loader.analysis.for_comparing = true;
     loader.analysis.without_findings = true;
     CLEANUP(words_deinit) struct words rules = {0};
     CLEANUP(words_deinit) struct words baseline_paths = {0};
@@ -140,10 +168,15 @@ static struct error *run(struct command_line *line, int *status)
     TRY(output_open_report(path, &line->operands, &output));
     CLEANUP(runs_deinit) struct runs runs = {0};
     CLEANUP(runs_deinit) struct runs baselines = {0};
+    CLEANUP(runs_deinit) struct runs former = {0};
     CLEANUP(verdict_deinit) struct verdict verdict = {0};
-    TRY(load_runs(&loader, &line->operands, &runs));
     TRY(load_runs(&loader, &baseline_paths, &baselines));
-    gate_check(&runs, &baselines, &budget, &verdict);
+    /* The window of a version 1 report that was saved with --steady is that version's loop. */
+    loader.analysis.window.former_steps =
+        loader.analysis.window.steady && runs_are_of_version_1(&baselines);
+    TRY(load_runs(&loader, &line->operands, &runs));
+    TRY(load_former_runs(loader, &budget, &line->operands, &former));
+    gate_check(&(struct gate){&runs, &baselines, &former, &budget, &verdict});
     write_verdict(&verdict, output_format_for(format, path, FORMATS), &output);
     TRY(output_commit(&output));
     *status = (int)verdict.outcome;
@@ -155,15 +188,17 @@ const struct verb check_verb = {
     "pass or fail a run, in CI",
     "[OPTIONS] TRACE...",
     "Holds each TRACE to rules, and to a baseline's counts of allocations, blocking\n"
-    "calls, copies and loads. Exit status: 0 passed, 1 failed, 2 a bad rule or file,\n"
-    "3 cannot decide (a crashed program, lost records, no GPU work). Rules:\n\n"
+    "calls, copies, loads and launches, however many steps each ran. Exit status:\n"
+    "0 passed, 1 failed, 2 a bad rule or file, 3 cannot decide (a crashed program,\n"
+    "lost records, no GPU work, a missing rank). Rules:\n\n"
     "  idle <= 20%\n"
-    "  allocation <= 500us per iteration\n"
+    "  allocation <= 500us per step\n"
     "  count cudaMalloc <= 0\n"
-    "  count sync <= 2 per iteration\n"
+    "  count sync <= 2 per step\n"
+    "  wait <= baseline\n"
     "  allow cudaStreamSynchronize at solver.cu",
     "gpugap check new.gpugap --baseline main.json\n"
-    "gpugap check new.gpugap --rule 'count allocation <= 0 per iteration'\n"
+    "gpugap check new.gpugap --rule 'count allocation <= 0 per step'\n"
     "gpugap check good.gpugap --init --budget gpu.budget\n"
     "gpugap check new.gpugap --budget gpu.budget --format junit -o gpugap.xml",
     STATUS_USAGE,

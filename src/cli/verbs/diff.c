@@ -37,6 +37,7 @@ static struct error *run(struct command_line *line, int *status)
     CLEANUP(runs_deinit) struct runs later = {0};
     CLEANUP(comparison_deinit) struct comparison comparison = {0};
     loader.analysis.without_findings = true;
+    loader.analysis.for_comparing = true;
     TRY(load_runs(&loader, &before, &earlier));
     TRY(load_runs(&loader, &after, &later));
     diff_runs(&earlier, &later, &comparison);

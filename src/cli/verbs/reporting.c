@@ -14,6 +14,7 @@ struct error *write_report(const struct loader *loader, const struct words *path
     trace_init(&trace);
     struct loader own = *loader;
     own.for_page = format == REPORT_HTML;
+    own.analysis.for_comparing = format == REPORT_JSON;
     TRY(load_result(&own, paths, &result, &trace));
     bool has_trace = trace.facts.source != 0;
     terminal_progress(NULL);

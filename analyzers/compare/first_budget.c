@@ -1,0 +1,137 @@
+#include "first_budget.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#include "outline.h"
+#include "rules.h"
+#include "src/base/units.h"
+
+/* Room for the inner rounds of a loop whose steps differ in size. */
+#define UNEVEN_ROOM 0.25
+/* More room than this would let one more call a step pass. */
+#define MOST_ROOM 0.5
+
+/* Loads and allocations that a library may make when an input first needs them. */
+enum { FIRST_USES = 5 };
+
+/* Whether its steps pick their kernels by the input: some are rare, or steps differ in size. */
+static bool has_varied_kernels(const struct device_result *device)
+{
+    int64_t rare = 0;
+    ARRAY_EACH (kernel, &device->kernels)
+        rare += kernel->phase == device->main_phase && kernel->count * 2 < device->iterations.count;
+    return rare > 2 ||
+           (device->main_phase >= 0 && device->main_phase < (int64_t)device->phases.count &&
+            device->phases.items[device->main_phase].varies);
+}
+
+/*
+ * A call that only some steps make falls in or out of the measured ones, and a run of half the
+ * length must pass too. So the limit has room for what the calls stray by, twice over.
+ */
+static double room_for(const struct rule *rule, const struct side *side, double measured)
+{
+    const struct device_result *device = side->device;
+    bool has_loop = device->main_phase >= 0 && device->main_phase < (int64_t)device->phases.count;
+    double strays = measured != floor(measured);
+    ARRAY_EACH (site, &side->sites.all)
+        ARRAY_EACH (calls, &(*site)->seams)
+            if (calls->phase == device->main_phase &&
+                (*site)->per_iteration != floor((*site)->per_iteration) &&
+                call_selector_matches(&rule->calls, (*site)->api))
+                strays += fmax(calls->drift, (double)calls->largest);
+    if (rule->calls.cause == CAUSE_ALLOCATION || rule->calls.cause == CAUSE_LOADING)
+        strays += has_varied_kernels(device) * FIRST_USES;
+    double room = fmin(MOST_ROOM, 2 * strays / (double)device->iterations.count);
+    return has_loop && device->phases.items[device->main_phase].varies &&
+                   measured != floor(measured)
+               ? fmax(room, measured * UNEVEN_ROOM)
+               : room;
+}
+
+static double round_up(double limit)
+{
+    enum { DIGITS = 2 };
+    if (limit == floor(limit))
+        return limit;
+    double scale = pow(10, fmax(DIGITS - 1 - floor(log10(limit)), limit < 10 ? 2 : 1));
+    return ceil(limit * scale) / scale;
+}
+
+/* The most that any device measures, with its room if that is wanted. */
+static double most_of(const struct runs *runs, struct rule rule, bool with_room)
+{
+    double most = 0;
+    ARRAY_EACH (run, &runs->all)
+        ARRAY_EACH (side, &run->sides.all) {
+            double measured = rule_measure(&rule, side, &(struct budget){0});
+            most = fmax(most, measured + (with_room ? room_for(&rule, side, measured) : 0));
+        }
+    return most;
+}
+
+static double share_with_room(double percent)
+{
+    return ceil(percent + fmin(fmin(15, 2 + percent), (100 - percent) / 2));
+}
+
+/* The first, the middle and the last of those whose names fit on a line. */
+static void name_step_kernels(const struct side *side, struct text *out)
+{
+    CLEANUP(outline_deinit) struct outline outline = {0};
+    CLEANUP(array_deinit) ARRAY(const char *) names = {0};
+    outline_init(&outline, side, true);
+    ARRAY_EACH (kernel, &outline.kernels) {
+        const char *name = kernel->name;
+        while (isprint((unsigned char)*name))
+            name++;
+        if (!*name && !strstr(kernel->name, "##") && kernel->phase == outline.main_phase &&
+            runs_once_a_step(&outline, kernel))
+            *ARRAY_PUSH(&names) = kernel->name;
+    }
+    size_t count = names.count < MOST_STEP_KERNELS ? names.count : MOST_STEP_KERNELS;
+    text_add(out,
+             count ? "\n# By these a step is known again, if another loop is taken for the steps.\n"
+                   : "");
+    for (size_t i = 0; i < count; i++)
+        text_format(out, BUDGET_STEP_KERNEL "%s\n",
+                    names.items[i ? i * (names.count - 1) / (count - 1) : 0]);
+}
+
+void first_budget_write(const struct runs *runs, struct text *out)
+{
+    bool a_step = runs_iterate(runs);
+    const char *per = a_step ? " per iteration" : "";
+    text_add(out, BUDGET_OF_STEPS ", for 'gpugap check --budget'. An iteration is a step.\n"
+                                  "# Check with the same window options as it was made with.\n");
+    text_add(out,
+             a_step ? ""
+                    : "# No steps were found, so the limits hold only for a run of this length.\n");
+    static const enum cause counted[] = {CAUSE_ALLOCATION, CAUSE_SYNC, CAUSE_COPY, CAUSE_LOADING};
+    struct rule count = {.kind = RULE_COUNT, .per_iteration = a_step};
+    for (size_t i = 0; i < COUNT_OF(counted); i++) {
+        count.calls.cause = counted[i];
+        if (counted[i] != CAUSE_SYNC || !runs_warn(runs, "no-syncs"))
+            text_format(out, "count %s <= %.15g%s\n", cause_names[counted[i]],
+                        round_up(most_of(runs, count, a_step)), per);
+    }
+    count.calls.cause = CAUSE_LAUNCH;
+    text_format(out,
+                "\n# This leaves room for new kernels, but not for a lost CUDA graph.\n"
+                "count launch <= %.0f%s\n",
+                ceil(2 * most_of(runs, count, false)), per);
+    struct rule time = {.kind = RULE_IDLE, .percent = true, .states = WAITING_STATES};
+    double idle = most_of(runs, time, false);
+    time.kind = RULE_STATE;
+    text_format(
+        out,
+        "\n"
+        "# Times vary with the runner's load. This run was %.0f%% idle; on a quiet runner, try:\n"
+        "# idle <= %.0f%%\n",
+        idle, share_with_room(idle));
+    if (runs->all.items[0].result.host_sites.count)
+        text_format(out, "# wait <= %.0f%%\n", share_with_room(most_of(runs, time, false)));
+    if (a_step)
+        name_step_kernels(runs->all.items[0].sides.all.items, out);
+}
