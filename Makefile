@@ -3,7 +3,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 export PATH := $(PATH):$(CURDIR)/.venv/bin
 
-.PHONY: all demo test sanitize lint examples install clean
+.PHONY: all demo test sanitize lint examples install wheel clean
 
 all:
 	@scripts/setup.sh build
@@ -33,5 +33,8 @@ install: all
 	meson configure $(BUILD) --prefix=$(PREFIX)
 	meson install -C $(BUILD)
 
+wheel:
+	@packaging/wheel/build.sh $(MESON_OPTIONS)
+
 clean:
-	rm -rf build build-sanitize build-fuzz
+	rm -rf build build-sanitize build-fuzz build-wheel build-aarch64

@@ -27,17 +27,16 @@ dl = cc.find_library('dl', required: false)
 libm = cc.find_library('m', required: false)
 zlib = dependency('zlib')
 sqlite = dependency('sqlite3', version: '>= 3.31')
-libiberty = cc.find_library('iberty', has_headers: 'libiberty/demangle.h',
-                            required: get_option('libiberty'))
-# Static where it can be, since GPU machines seldom have it.
-protoc = find_program('protoc-c', required: get_option('protobuf'))
-protobuf = dependency(protoc.found() ? 'libprotobuf-c' : '', static: true,
-                      required: get_option('protobuf'))
+libiberty = cc.find_library('iberty', required: get_option('libiberty'))
+# Older packages of the plugin come without protoc, and newer ones without protoc-c.
+protoc_plugin = find_program('protoc-gen-c', required: get_option('protobuf'))
+protoc = find_program('protoc', 'protoc-c', required: get_option('protobuf'))
+protobuf = dependency(protoc_plugin.found() and protoc.found() ? 'libprotobuf-c' : '',
+                      static: get_option('static'), required: get_option('protobuf'))
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 
-# GPU machines often lack libdw, so a wheel carries it inside the program where it can.
-libdw = dependency(wheel ? 'libdw' : '', static: true, required: false)
-static_works = wheel and libdw.found() and not get_option('libdw').disabled() and cc.links(
+libdw = dependency(wheel and get_option('static') ? 'libdw' : '', static: true, required: false)
+static_works = libdw.found() and not get_option('libdw').disabled() and cc.links(
   '#include <elfutils/libdwfl.h>\nint main(void) { return !dwfl_report_elf(0, 0, 0, 0, 0, 0); }',
   dependencies: libdw)
 if not static_works

@@ -10,7 +10,7 @@ scripts/check-layers.sh
 ruff check .
 ruff format --check .
 MYPYPATH=tests mypy --strict --follow-imports=skip --ignore-missing-imports --allow-subclassing-any \
-    --allow-untyped-decorators tests/bench
+    --allow-untyped-decorators tests/bench packaging
 git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --shell=bash
 for script in reports/page/*.js; do node --check "$script"; done
 check-jsonschema --builtin-schema vendor.github-workflows docs/ci/github.yml

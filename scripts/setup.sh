@@ -22,6 +22,7 @@ fi
 needed='' wanted=''
 has() { command -v "$1" >/dev/null; }
 has_header() { echo "#include <$1>" | cc -E - >/dev/null 2>&1; }
+has_library() { [ -f "$(cc -print-file-name="$1" 2>/dev/null)" ]; }
 has_header stdio.h || needed="$needed gcc libc6-dev"
 has meson || needed="$needed meson"
 has ninja || needed="$needed ninja-build"
@@ -29,9 +30,9 @@ has pkg-config || needed="$needed pkg-config"
 has_header sqlite3.h || needed="$needed libsqlite3-dev"
 has_header zlib.h || needed="$needed zlib1g-dev"
 has_header elfutils/libdw.h || wanted="$wanted libdw-dev"
-has_header libiberty/demangle.h || wanted="$wanted libiberty-dev"
+has_library libiberty.a || wanted="$wanted libiberty-dev"
 has_header protobuf-c/protobuf-c.h || wanted="$wanted libprotobuf-c-dev"
-has protoc-c || wanted="$wanted protobuf-c-compiler"
+has protoc-gen-c || wanted="$wanted protobuf-c-compiler"
 if [ "$1" != build ]; then
     needed="$needed$wanted" wanted=''
     has_header cmocka.h || needed="$needed libcmocka-dev"
@@ -39,7 +40,7 @@ if [ "$1" != build ]; then
 fi
 if [ "$1" = ci ]; then
     for package in clang clang-format clang-tidy libclang-rt-dev chromium chromium-driver shellcheck \
-        python3-venv nodejs git cmark-gfm; do
+        python3-venv python3-pip pipx nodejs git cmark-gfm gcc-aarch64-linux-gnu qemu-user; do
         dpkg -s "$package" >/dev/null 2>&1 || needed="$needed $package"
     done
 fi

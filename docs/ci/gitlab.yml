@@ -1,7 +1,8 @@
 # .gitlab-ci.yml: records on a GPU runner, and checks on one without.
 default:
   before_script:
-    - pip install "$GPUGAP_WHEEL_URL"
+    - python3 -m pip install --target .gpugap "$GPUGAP_WHEEL_URL"
+    - export PATH="$PWD/.gpugap/bin:$PATH"
 
 record:
   tags: [gpu]

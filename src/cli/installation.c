@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,7 +12,7 @@
 
 char *installation_find(const char *name)
 {
-    OWNED char *folder = realpath("/proc/self/exe", NULL);
+    OWNED char *folder = realpath((const char *)getauxval(AT_EXECFN), NULL);
     if (!folder)
         return NULL;
     *strrchr(folder, '/') = '\0';

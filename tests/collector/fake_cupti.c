@@ -5,6 +5,7 @@
 #include <search.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "collectors/cupti/common.h"
@@ -130,7 +131,7 @@ static struct abi_api make_long_call(const char *api, uint64_t until)
     }
     struct abi_api call = {
         ABI_RUNTIME,        id,          start, clock_ns(CLOCK_REALTIME) + 1, (uint32_t)getpid(),
-        (uint32_t)gettid(), correlation, status};
+        (uint32_t)syscall(SYS_gettid), correlation, status};
     if (!fake.untraced[id])
         emit(&call, sizeof call);
     return call;

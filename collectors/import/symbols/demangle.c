@@ -3,9 +3,13 @@
 #include "src/base/text.h"
 
 #ifdef HAVE_LIBIBERTY
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
 #include <setjmp.h>
+
+/* From its demangle.h, which each system keeps somewhere else, and conda-forge leaves out. */
+enum { DMGL_PARAMS = 1 << 0, DMGL_NO_RECURSE_LIMIT = 1 << 18 };
+int cplus_demangle_v3_callback(const char *name, int options,
+                               void (*add)(const char *piece, size_t length, void *data),
+                               void *data);
 
 struct demangling {
     struct text out;
