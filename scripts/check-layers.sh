@@ -16,7 +16,7 @@ allow src/base 'nothing'
 allow src/trace 'src/base/'
 allow src/result 'src/base/'
 allow collectors 'nothing'
-allow collectors/cupti 'collectors/cupti_package.h|collectors/spool_format.h|src/trace/call_table.h|sampler/sampler.h|sampler/sample_log.h'
+allow collectors/cupti 'collectors/(cupti_package|paused_job|spool_format).h|src/trace/call_table.h|sampler/sampler.h|sampler/sample_log.h'
 allow collectors/cupti/sampler 'collectors/(spool_format|perf_sampling).h|collectors/cupti/(common|doorbell|python_layout|settings|thread|utf8).h'
 
 model='src/base/|src/trace/'

@@ -5,6 +5,7 @@
 #include "common.h"
 #include "graphs.h"
 #include "journal.h"
+#include "kept.h"
 #include "library.h"
 #include "sampler/sampler.h"
 #include "settings.h"
@@ -18,13 +19,27 @@ static void set_flag(uint32_t attribute)
     cupti.set_attribute(attribute, &size, &on);
 }
 
+static bool can_choose_calls(void)
+{
+    return cupti.enable_runtime_call && cupti.enable_driver_call;
+}
+
+static void switch_driver_calls(bool on)
+{
+    for (uint32_t id = 1; id < ABI_MAX_CALLBACK_ID; id++) {
+        const char *name = library_call_name(ABI_DOMAIN_DRIVER, id);
+        if (name && call_is_traced_in_driver(call_classify(name)))
+            cupti.enable_driver_call(id, on);
+    }
+}
+
 /* Tracing trivial calls, or the whole driver API, doubles the cost of recording. */
 static int enable_calls(void)
 {
     int result = cupti.enable(ABI_RUNTIME);
     if (result != ABI_OK)
         return result;
-    if (!cupti.enable_runtime_call || !cupti.enable_driver_call) {
+    if (!can_choose_calls()) {
         journal_note("every-call",
                      "CUPTI before 12.5 cannot leave out trivial calls, so recording slowed the "
                      "program more than usual and widened its gaps; upgrade the program's own "
@@ -36,14 +51,12 @@ static int enable_calls(void)
         const char *name = library_call_name(ABI_DOMAIN_RUNTIME, id);
         if (name && call_classify(name).class == CALL_TRIVIAL)
             cupti.enable_runtime_call(id, 0);
-        name = library_call_name(ABI_DOMAIN_DRIVER, id);
-        if (name && call_is_traced_in_driver(call_classify(name)))
-            cupti.enable_driver_call(id, 1);
     }
+    switch_driver_calls(true);
     return ABI_OK;
 }
 
-int activity_enable(void)
+static int configure(bool is_late)
 {
     cupti.set_thread_id_type(ABI_THREAD_ID_SYSTEM);
     if (cupti.version >= ABI_VERSION_12_8 && cupti.version < ABI_VERSION_13)
@@ -53,20 +66,66 @@ int activity_enable(void)
         cupti.set_attribute(ABI_ATTR_POOL_LIMIT, &size, &limit);
     }
     int result = cupti.register_buffers(buffers_request, buffers_complete);
-    static const enum abi_kind work[] = {ABI_CONCURRENT_KERNEL, ABI_MEMCPY, ABI_MEMSET};
-    for (size_t i = 0; i < sizeof work / sizeof work[0] && result == ABI_OK; i++)
+    if (result == ABI_OK)
+        (is_late && cupti.enable_and_dump ? cupti.enable_and_dump : cupti.enable)(ABI_DEVICE);
+    return result;
+}
+
+/* Always together: with kernels alone, CUPTI 13.0 leaks GPU memory in graphs. */
+static const enum abi_kind work[] = {ABI_CONCURRENT_KERNEL, ABI_MEMCPY, ABI_MEMSET};
+static bool is_configured, work_is_on;
+
+int activity_enable(bool is_late)
+{
+    int result = is_configured ? ABI_OK : configure(is_late);
+    is_configured = result == ABI_OK;
+    for (size_t i = 0; i < sizeof work / sizeof work[0] && result == ABI_OK && !work_is_on; i++)
         result = cupti.enable(work[i]);
     if (result != ABI_OK)
         return result;
-
-    cupti.enable(ABI_MEMCPY2); /* until the first graph: see graphs.h */
-    cupti.enable(ABI_DEVICE);
+    if (!work_is_on)
+        graphs_switch(true);
+    work_is_on = true;
+    graphs_note();
     cupti.enable(ABI_OVERHEAD);
     cupti.enable(ABI_MEMORY2);
     return enable_calls();
 }
 
+bool activity_can_stop_work(void)
+{
+    return cupti.version >= ABI_VERSION_13_UPDATE_1;
+}
+
+void activity_disable(void)
+{
+    if (can_choose_calls())
+        switch_driver_calls(false);
+    else
+        cupti.disable(ABI_DRIVER);
+    cupti.disable(ABI_RUNTIME);
+    cupti.disable(ABI_MEMORY2);
+    cupti.disable(ABI_OVERHEAD);
+    if (!activity_can_stop_work()) {
+        journal_note("still-tracing",
+                     "CUPTI before 13.0 Update 1 can deadlock when it is switched off, so the "
+                     "program's launches keep most of tracing's cost until it ends; a newer CUPTI "
+                     "does not need that");
+        return;
+    }
+    graphs_switch(false);
+    for (size_t i = 0; i < sizeof work / sizeof work[0]; i++)
+        cupti.disable(work[i]);
+    work_is_on = false;
+}
+
 static uint64_t last_call_time;
+static bool named[2 * ABI_MAX_CALLBACK_ID];
+
+void activity_begin_spool(void)
+{
+    memset(named, 0, sizeof named);
+}
 
 uint64_t activity_last_call_time(void)
 {
@@ -75,7 +134,7 @@ uint64_t activity_last_call_time(void)
 
 static void write_call(const struct abi_api *call)
 {
-    static bool named[2 * ABI_MAX_CALLBACK_ID], launches[2 * ABI_MAX_CALLBACK_ID];
+    static bool launches[2 * ABI_MAX_CALLBACK_ID];
     if (call->end > last_call_time)
         last_call_time = call->end;
     if (call->id >= ABI_MAX_CALLBACK_ID)
@@ -200,16 +259,17 @@ static void write_overhead(const struct abi_overhead *overhead)
 
 static void write_device(const struct abi_device *device)
 {
-    graphs_count_device();
+    graphs_count_device(device);
     if (!device->is_visible)
         return;
     struct spool_device record = {SPOOL_HEAD(device, SPOOL_DEVICE),
-                                  .name = journal_string(device->name),
+                                  .name = kept_string(device->name),
                                   .id = device->id,
                                   .multiprocessors = device->multiprocessors,
                                   .compute_major = device->compute_major,
                                   .compute_minor = device->compute_minor};
     memcpy(record.uuid, device->is_mig ? device->mig_uuid : device->uuid, sizeof record.uuid);
+    kept_add(&record.head);
     spool_file_append(&record.head);
 }
 
@@ -249,7 +309,7 @@ void activity_write(const struct buffer *buffer)
 {
     void *record = NULL;
     while (buffer->used > 0 && cupti.next_record(buffer->data, buffer->used, &record) == ABI_OK) {
-        if (spool_file_is_open())
+        if (spool_file_is_open() || *(const uint32_t *)record == ABI_DEVICE)
             write_record(record);
         /*
          * Each launch that finds the queue full brings some, so a long run would grow without end.

@@ -155,12 +155,13 @@ static bool needs_site(const char *name, struct call_kind kind)
            kind.class == CALL_HOST_FUNCTION;
 }
 
-static struct action action_for(const char *name)
+static struct action action_for(const char *name, bool is_late)
 {
     struct call_kind kind = call_classify(name);
     /* The first graph's first call is made outside any capture, which the swap might spoil. */
     bool starts_graph = kind.class == CALL_BEGIN_CAPTURE || strstr(name, "GraphCreate") ||
-                        strstr(name, "GraphInstantiate");
+                        strstr(name, "GraphInstantiate") ||
+                        (is_late && strstr(name, "GraphLaunch"));
     struct action action = {.site = settings.call_sites && needs_site(name, kind),
                             .flush = kind.class == CALL_TEARDOWN,
                             .graph = starts_graph && !settings.graph_nodes,
@@ -185,18 +186,34 @@ static struct action action_for(const char *name)
     return action;
 }
 
-void callbacks_enable(void)
+static enum abi_domain domain_of(uint32_t api)
+{
+    return api % 2 ? ABI_DOMAIN_DRIVER : ABI_DOMAIN_RUNTIME;
+}
+
+static bool has_work(struct action action)
+{
+    return action.site || action.flush || action.graph || action.stream || action.event;
+}
+
+void callbacks_enable(bool is_late)
 {
     cupti.enable_callback(1, subscriber, ABI_DOMAIN_STATE, ABI_STATE_FATAL_ERROR);
     for (uint32_t api = 2; api < sizeof actions / sizeof actions[0]; api++) {
-        enum abi_domain domain = api % 2 ? ABI_DOMAIN_DRIVER : ABI_DOMAIN_RUNTIME;
-        const char *name = library_call_name(domain, api / 2);
-        if (!name)
-            continue;
-        struct action action = actions[api] = action_for(name);
-        if (action.site || action.flush || action.graph || action.stream || action.event)
-            cupti.enable_callback(1, subscriber, domain, api / 2);
+        const char *name = library_call_name(domain_of(api), api / 2);
+        if (name && !has_work(actions[api]))
+            actions[api] = action_for(name, is_late);
+        if (has_work(actions[api]))
+            cupti.enable_callback(1, subscriber, domain_of(api), api / 2);
     }
+}
+
+/* The subscription stays: ending it has crashed programs with graphs. */
+void callbacks_disable(bool graphs_too)
+{
+    for (uint32_t api = 2; api < sizeof actions / sizeof actions[0]; api++)
+        if (has_work(actions[api]) && (graphs_too || !actions[api].graph))
+            cupti.enable_callback(0, subscriber, domain_of(api), api / 2);
 }
 
 void callbacks_silence(void)

@@ -11,7 +11,11 @@
 /* CUPTI takes one subscriber. If another tool is it, this notes so and returns false. */
 bool callbacks_subscribe(void);
 
-void callbacks_enable(void);
+/* `is_late`: the program may already have graphs. */
+void callbacks_enable(bool is_late);
+
+/* While GPU work stays traced, the first graph must still be noticed. */
+void callbacks_disable(bool graphs_too);
 
 /* From now on callbacks do nothing: the process is exiting, or is a forked copy. */
 void callbacks_silence(void);

@@ -5,13 +5,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "activity.h"
 #include "callbacks.h"
 #include "exit_hook.h"
 #include "journal.h"
+#include "kept.h"
 #include "library.h"
-#include "python_stack.h"
-#include "sampler/sampler.h"
+#include "schedule.h"
 #include "settings.h"
 #include "writer.h"
 
@@ -21,10 +20,12 @@ static pid_t recording_process; /* 0 until CUDA starts */
 static void after_fork(void)
 {
     nvtx_after_fork(recording_process != 0);
-    if (recording_process)
+    if (recording_process) {
         callbacks_silence();
-    else
+    } else {
         journal_after_fork();
+        kept_after_fork();
+    }
 }
 
 static void prepare(void)
@@ -37,7 +38,7 @@ static bool is_wanted(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare);
-    return settings.folder[0] != '\0';
+    return settings.job[0] || settings.folder[0];
 }
 
 /* CUPTI stays on and loaded: finalizing it races with the program's other threads. */
@@ -51,7 +52,9 @@ static void finish(uint64_t patience)
 
 static void at_exit(void)
 {
-    finish(10 * SECOND);
+    static atomic_flag has_waited = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&has_waited))
+        finish(10 * SECOND);
 }
 
 /* This may be a signal handler that interrupted CUPTI, and then the writer cannot finish. */
@@ -60,65 +63,22 @@ static void at_sudden_exit(void)
     finish(SECOND);
 }
 
-static bool start_tracing(void)
+/* Handlers run last to first, and this must come before any that CUPTI set when it started. */
+static void watch_exit(void)
 {
-    if (!library_load()) {
-        if (library_chosen())
-            journal_note("no-cupti", SPOOL_ENV_CUPTI " is not a libcupti that loads (%s); %s",
-                         library_chosen(), library_remedy());
-        else
-            journal_note("no-cupti", "no libcupti for this driver was found; %s", library_remedy());
-        return false;
-    }
-    if (!buffers_init()) {
-        journal_note("cupti-failed", "there was no memory for trace buffers; raise 'ulimit -v'");
-        return false;
-    }
-    if (!callbacks_subscribe())
-        return false;
-    int result = activity_enable();
-    if (result != ABI_OK) {
-        journal_note("cupti-failed", "%s refused to trace (%s); run 'gpugap doctor'", cupti.path,
-                     library_result_name(result));
-        return false;
-    }
-    struct python python = python_find();
-    python_stack_init(&python);
-    callbacks_enable();
-    sampler_start(&python);
-    return true;
-}
-
-static void describe_process(void)
-{
-    char host[256] = "";
-    gethostname(host, sizeof host - 1);
-    struct spool_process process = {
-        SPOOL_HEAD(process, SPOOL_PROCESS),
-        .time = clock_ns(CLOCK_REALTIME),
-        .host = journal_string(host),
-        .program = journal_string(program_invocation_short_name),
-        .cupti_path = journal_string(cupti.path),
-        .cupti_version = cupti.version,
-        .features = (settings.call_sites ? SPOOL_HAS_SITES : 0) |
-                    (settings.graph_nodes ? SPOOL_HAS_GRAPH_NODES : 0),
-        .rank = settings_rank(),
-    };
-    journal_define(hash_bytes(&process, sizeof process), &process.head);
+    atexit(at_exit);
 }
 
 static void start(void)
 {
-    if (clock_ns(CLOCK_REALTIME) > settings.until || settings_stop_requested())
+    if (!settings.job[0] &&
+        (clock_ns(CLOCK_REALTIME) > settings.until || settings_stop_requested()))
         return;
     recording_process = getpid();
-    bool tracing = start_tracing();
-    describe_process();
-    if (!writer_start(tracing)) {
-        sampler_stop();
+    settings_read_rank();
+    if (!schedule_start(watch_exit))
         return;
-    }
-    atexit(at_exit);
+    watch_exit();
     at_quick_exit(at_sudden_exit);
     exit_hook_install(at_sudden_exit);
 }

@@ -1,10 +1,12 @@
-/* The few helpers that all parts of the collector share: clocks and hashing. */
+/* The few helpers that all parts of the collector share: clocks, hashing and the ids of strings. */
 #ifndef GPUGAP_CUPTI_COMMON_H
 #define GPUGAP_CUPTI_COMMON_H
 
 #include <stdint.h>
 #include <string.h>
 #include <time.h>
+
+#include "collectors/spool_format.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -38,6 +40,13 @@ static inline uint64_t hash_bytes(const void *data, size_t size)
     for (word = 0; size > 0; size--)
         word = word << 8 | bytes[size - 1];
     return hash_mix(hash, word) | 1;
+}
+
+/* What goes before that text in a spool. Its size takes in the text and the zeros after it. */
+static inline struct spool_string string_head(const char *text, size_t length)
+{
+    uint32_t size = (uint32_t)(sizeof(struct spool_string) + (length + 8) / 8 * 8);
+    return (struct spool_string){{size, SPOOL_STRING}, hash_bytes(text, length)};
 }
 
 #endif

@@ -19,7 +19,8 @@ enum {
     ABI_VERSION_12_5 = 23,
     ABI_VERSION_12_8 = 26,
     ABI_VERSION_12_9 = 27,
-    ABI_VERSION_13 = 130000
+    ABI_VERSION_13 = 130000,
+    ABI_VERSION_13_UPDATE_1 = 130001
 };
 
 enum abi_kind {

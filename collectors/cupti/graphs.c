@@ -2,33 +2,43 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "journal.h"
 #include "library.h"
 
-static atomic_bool swapped;
-static atomic_uint devices;
+static atomic_bool swapped, is_refused, has_several_devices;
+
+/* The notes of 12.4 Update 1 list a crash in whole graphs with copy or memset nodes. */
+static bool is_safe(void)
+{
+    return cupti.version >= ABI_VERSION_12_5;
+}
 
 /* The first graph and the devices' records come on two threads, in either order. */
-static void note_peer_copies(void)
+void graphs_note(void)
 {
-    if (swapped && devices > 1)
+    if (is_refused)
+        journal_note("graph-nodes",
+                     "CUPTI %s whole graphs, so their nodes were recorded, which slows them; a "
+                     "newer CUPTI may not need that",
+                     is_safe() ? "refused to trace" : "before 12.5 can crash on");
+    if (swapped && has_several_devices)
         journal_note("peer-copies",
                      "copies between GPUs are not recorded once a process has built a CUDA graph, "
                      "so their time shows as idle; --graph-nodes records both");
 }
 
+void graphs_switch(bool on)
+{
+    (on ? cupti.enable : cupti.disable)(swapped ? ABI_GRAPH_TRACE : ABI_MEMCPY2);
+}
+
 static void swap(void)
 {
-    /* The notes of 12.4 Update 1 list a crash in whole graphs with copy or memset nodes. */
-    bool is_safe = cupti.version >= ABI_VERSION_12_5;
-    swapped = is_safe && cupti.disable(ABI_MEMCPY2) == ABI_OK;
-    if (!swapped || cupti.enable(ABI_GRAPH_TRACE) != ABI_OK)
-        journal_note("graph-nodes",
-                     "CUPTI %s whole graphs, so their nodes were recorded, which slows them; a "
-                     "newer CUPTI may not need that",
-                     is_safe ? "refused to trace" : "before 12.5 can crash on");
-    note_peer_copies();
+    swapped = is_safe() && cupti.disable(ABI_MEMCPY2) == ABI_OK;
+    is_refused = !swapped || cupti.enable(ABI_GRAPH_TRACE) != ABI_OK;
+    graphs_note();
 }
 
 void graphs_prepare(void)
@@ -37,8 +47,14 @@ void graphs_prepare(void)
     pthread_once(&once, swap);
 }
 
-void graphs_count_device(void)
+/* A late start may be told of a GPU twice. */
+void graphs_count_device(const struct abi_device *device)
 {
-    devices++;
-    note_peer_copies();
+    static struct abi_device first;
+    if (!first.kind)
+        first = *device;
+    if (device->id != first.id || device->is_visible != first.is_visible ||
+        memcmp(device->uuid, first.uuid, sizeof first.uuid) != 0)
+        has_several_devices = true;
+    graphs_note();
 }

@@ -100,13 +100,10 @@ uint64_t journal_string(const char *text)
     if (!text)
         return 0;
     size_t length = strnlen(text, SPOOL_MAX_STRING);
-    uint64_t id = hash_bytes(text, length);
-    if (!journal_knows(id)) {
-        struct spool_string string = {
-            {(uint32_t)(sizeof string + (length + 8) / 8 * 8), SPOOL_STRING}, id};
-        define(id, &string.head, sizeof string, text, length);
-    }
-    return id;
+    struct spool_string string = string_head(text, length);
+    if (!journal_knows(string.id))
+        define(string.id, &string.head, sizeof string, text, length);
+    return string.id;
 }
 
 void journal_note(const char *code, const char *format, ...)
@@ -132,6 +129,15 @@ const void *journal_take(size_t *size)
     journal.used = 0;
     pthread_mutex_unlock(&journal.lock);
     return taken;
+}
+
+void journal_forget(void)
+{
+    pthread_mutex_lock(&journal.lock);
+    journal.used = journal.dropped_edges = 0;
+    for (size_t i = 0; i < KNOWN_SLOTS; i++)
+        atomic_store_explicit(&known[i], 0, memory_order_relaxed);
+    pthread_mutex_unlock(&journal.lock);
 }
 
 void journal_after_fork(void)

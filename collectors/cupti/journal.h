@@ -31,6 +31,9 @@ __attribute__((format(printf, 2, 3))) void journal_note(const char *code, const 
 /* For the writer thread: all that was appended so far, valid until the next call. */
 const void *journal_take(size_t *size);
 
+/* For the writer thread, before a new spool: drops every record, and knows no id. */
+void journal_forget(void);
+
 /* In a child forked before CUDA started: keeps the strings, disowns the parent's ranges. */
 void journal_after_fork(void);
 

@@ -36,6 +36,7 @@ static const struct {
     SYMBOL(next_record, "cuptiActivityGetNextRecord", true),
     SYMBOL(dropped_records, "cuptiActivityGetNumDroppedRecords", true),
     SYMBOL(subscribe_v2, "cuptiSubscribe_v2", false),
+    SYMBOL(enable_and_dump, "cuptiActivityEnableAndDump", false),
     SYMBOL(enable_runtime_call, "cuptiActivityEnableRuntimeApi", false),
     SYMBOL(enable_driver_call, "cuptiActivityEnableDriverApi", false),
 };

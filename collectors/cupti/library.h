@@ -30,6 +30,7 @@ struct cupti {
     /* NULL in older versions. */
     int (*subscribe_v2)(void **subscriber, abi_callback_fn *callback, void *user,
                         struct abi_subscriber_parameters *parameters);
+    int (*enable_and_dump)(uint32_t kind);
     int (*enable_runtime_call)(uint32_t id, uint8_t enable);
     int (*enable_driver_call)(uint32_t id, uint8_t enable);
 };

@@ -121,8 +121,11 @@ __attribute__((noinline)) uint64_t native_stack_capture(uint32_t call)
     uint64_t id = 0;
     for (unsigned i = 0; owned && !id && i < WAYS; i++) {
         const struct walk *way = &set->ways[i];
-        if (way->anchor == anchor && way->call == call && still_holds(way))
-            id = way->id;
+        if (way->anchor != anchor || way->call != call || !still_holds(way))
+            continue;
+        id = way->id;
+        if (!journal_knows(id))
+            define_stack(way);
     }
     if (!id) {
         struct walk walk = {.anchor = anchor, .call = call};

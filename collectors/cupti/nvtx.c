@@ -8,6 +8,7 @@
 
 #include "common.h"
 #include "journal.h"
+#include "kept.h"
 #include "nvtx_payload.h"
 #include "settings.h"
 #include "utf8.h"
@@ -21,18 +22,39 @@ void nvtx_after_fork(bool silent)
     silenced = silent;
 }
 
-static uint64_t define_narrow(const char *text)
+static bool is_idle(void)
 {
-    return silenced ? 0 : journal_string(text);
+    return silenced || settings_is_dormant();
 }
 
-static uint64_t define_wide(const wchar_t *wide)
+static uint64_t define_narrow(const char *text)
+{
+    return is_idle() ? 0 : journal_string(text);
+}
+
+/* The program holds on to this id, and may use it in any later capture. */
+static uint64_t keep_narrow(const char *text)
+{
+    return silenced ? 0 : kept_string(text);
+}
+
+static uint64_t narrowed(uint64_t (*define)(const char *), const wchar_t *wide)
 {
     if (!wide)
         return 0;
     char text[1024];
     utf8_encode(wide, sizeof *wide, text, sizeof text);
-    return define_narrow(text);
+    return define(text);
+}
+
+static uint64_t define_wide(const wchar_t *text)
+{
+    return is_idle() ? 0 : narrowed(define_narrow, text);
+}
+
+static uint64_t keep_wide(const wchar_t *text)
+{
+    return narrowed(keep_narrow, text);
 }
 
 static uint64_t message_of(const struct abi_nvtx_attributes *attributes)
@@ -53,8 +75,10 @@ static uint64_t message_of(const struct abi_nvtx_attributes *attributes)
 
 static void record_edge(enum spool_edge kind, uint64_t domain, uint64_t name, uint64_t id)
 {
+    if (is_idle())
+        return;
     uint64_t now = clock_ns(CLOCK_REALTIME);
-    if (silenced || !settings_wanted(now, now))
+    if (!settings_wanted(now, now))
         return;
     if (!thread_id)
         thread_id = (uint32_t)syscall(SYS_gettid);
@@ -142,13 +166,13 @@ static void end(uint64_t id)
 static uint64_t register_narrow(uint64_t domain, const char *text)
 {
     (void)domain;
-    return define_narrow(text);
+    return keep_narrow(text);
 }
 
 static uint64_t register_wide(uint64_t domain, const wchar_t *text)
 {
     (void)domain;
-    return define_wide(text);
+    return keep_wide(text);
 }
 
 static uint64_t register_schema(uint64_t domain, const struct abi_nvtx_schema *schema)
@@ -159,7 +183,7 @@ static uint64_t register_schema(uint64_t domain, const struct abi_nvtx_schema *s
 static struct payload_names names_in(uint64_t domain, const struct abi_nvtx_payload *payloads,
                                      size_t count)
 {
-    return silenced ? (struct payload_names){0} : nvtx_payload_names(domain, payloads, count);
+    return is_idle() ? (struct payload_names){0} : nvtx_payload_names(domain, payloads, count);
 }
 
 static uint64_t opening_name(uint64_t domain, const struct abi_nvtx_payload *payloads, size_t count)
@@ -213,8 +237,8 @@ static const struct {
     HOOK(ABI_NVTX_CORE2, ABI_NVTX_DOMAIN_POP, domain_pop),
     HOOK(ABI_NVTX_CORE2, ABI_NVTX_REGISTER_A, register_narrow),
     HOOK(ABI_NVTX_CORE2, ABI_NVTX_REGISTER_W, register_wide),
-    HOOK(ABI_NVTX_CORE2, ABI_NVTX_DOMAIN_CREATE_A, define_narrow),
-    HOOK(ABI_NVTX_CORE2, ABI_NVTX_DOMAIN_CREATE_W, define_wide),
+    HOOK(ABI_NVTX_CORE2, ABI_NVTX_DOMAIN_CREATE_A, keep_narrow),
+    HOOK(ABI_NVTX_CORE2, ABI_NVTX_DOMAIN_CREATE_W, keep_wide),
 };
 
 bool nvtx_attach(nvtx_export_table_fn *get_export_table)

@@ -7,6 +7,7 @@
 
 #include "common.h"
 #include "journal.h"
+#include "kept.h"
 #include "utf8.h"
 
 enum { MOST_SCHEMAS = 1024, MOST_TEXT = 1024, SLOTS = 2 * MOST_SCHEMAS };
@@ -129,7 +130,7 @@ uint64_t nvtx_payload_register(uint64_t domain, const struct abi_nvtx_schema *sc
         schema->fields & ABI_NVTX_SCHEMA_ID ? schema->id : ABI_NVTX_FIRST_TOOL_ID + number;
     struct schema *row = number < MOST_SCHEMAS ? claim_row(key_of(domain, id)) : NULL;
     if (row) {
-        row->name = schema->fields & ABI_NVTX_SCHEMA_NAME ? journal_string(schema->name) : 0;
+        row->name = schema->fields & ABI_NVTX_SCHEMA_NAME ? kept_string(schema->name) : 0;
         if (schema->entries && schema->type <= ABI_NVTX_SCHEMA_DYNAMIC)
             row->message = find_message(schema);
         row->ready = true;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "collectors/paused_job.h"
 #include "collectors/spool_format.h"
 
 struct settings settings;
@@ -17,12 +18,18 @@ static uint64_t number(const char *variable, uint64_t otherwise)
     return strtoull(text, NULL, 10);
 }
 
+static void read_path(const char *variable, char *path, size_t size)
+{
+    const char *text = getenv(variable);
+    if (text && strlen(text) < size)
+        memcpy(path, text, strlen(text) + 1);
+}
+
 void settings_read(void)
 {
-    const char *folder = getenv(SPOOL_ENV_FOLDER);
-    if (folder && strlen(folder) < sizeof settings.folder)
-        memcpy(settings.folder, folder, strlen(folder) + 1);
-    settings.from = number(SPOOL_ENV_FROM, 0);
+    read_path(JOB_ENV_FOLDER, settings.job, sizeof settings.job);
+    read_path(SPOOL_ENV_FOLDER, settings.folder, sizeof settings.folder);
+    settings.from = settings.job[0] ? JOB_NO_START : number(SPOOL_ENV_FROM, 0);
     settings.until = number(SPOOL_ENV_UNTIL, UINT64_MAX);
     settings.max_bytes = number(SPOOL_ENV_MAX_BYTES, UINT64_MAX);
     settings.device_buffers = number(SPOOL_ENV_DEVICE_BUFFERS, 0);
@@ -39,13 +46,12 @@ bool settings_stop_requested(void)
     return access(stop_file, F_OK) == 0 || access(settings.folder, F_OK) != 0;
 }
 
-int32_t settings_rank(void)
+void settings_read_rank(void)
 {
     static const char *const variables[] = {SPOOL_RANK_VARIABLES};
-    for (size_t i = 0; i < sizeof variables / sizeof variables[0]; i++) {
+    settings.rank = -1;
+    for (size_t i = 0; i < sizeof variables / sizeof variables[0] && settings.rank < 0; i++) {
         uint64_t rank = number(variables[i], UINT64_MAX);
-        if (rank <= INT32_MAX)
-            return (int32_t)rank;
+        settings.rank = rank <= INT32_MAX ? (int32_t)rank : -1;
     }
-    return -1;
 }

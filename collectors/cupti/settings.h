@@ -1,4 +1,4 @@
-/* What the command line asked for, read once from the environment. */
+/* What the command line asked for: read once from the environment, and at each capture. */
 #ifndef GPUGAP_CUPTI_SETTINGS_H
 #define GPUGAP_CUPTI_SETTINGS_H
 
@@ -8,11 +8,13 @@
 #include <stdint.h>
 
 struct settings {
-    char folder[PATH_MAX - 128]; /* empty: record nothing */
-    uint64_t from;
+    /* With neither, nothing is recorded. In a paused job, each capture sets the next four. */
+    char job[PATH_MAX - 128], folder[PATH_MAX - 128];
+    _Atomic uint64_t from;  /* UINT64_MAX while no recording is planned */
     _Atomic uint64_t until; /* lowered when a limit ends the recording */
     uint64_t max_bytes, device_buffers;
     uint32_t sample_rate, avoided_sources;
+    int32_t rank; /* -1: none */
     bool graph_nodes, call_sites;
 };
 
@@ -23,13 +25,19 @@ void settings_read(void);
 /* Whether any of the stretch lies in the time to record. */
 static inline bool settings_wanted(uint64_t start, uint64_t end)
 {
-    return end >= settings.from &&
+    return end >= atomic_load_explicit(&settings.from, memory_order_acquire) &&
            start <= atomic_load_explicit(&settings.until, memory_order_relaxed);
+}
+
+static inline bool settings_is_dormant(void)
+{
+    return atomic_load_explicit(&settings.from, memory_order_acquire) == UINT64_MAX;
 }
 
 /* Whether the command line has ended the recording, or has finished and removed the folder. */
 bool settings_stop_requested(void);
 
-int32_t settings_rank(void);
+/* Apart from the rest, since a launcher's forked child sets its own before it starts CUDA. */
+void settings_read_rank(void);
 
 #endif

@@ -9,6 +9,7 @@
 #include "common.h"
 #include "journal.h"
 #include "settings.h"
+#include "speech.h"
 
 static struct {
     char path[PATH_MAX];
@@ -19,14 +20,12 @@ static struct {
 
 static _Alignas(8) unsigned char queue[512 << 10];
 
-/* The collector's only line of output: every other problem reaches the user through the spool. */
 static void give_up(int cause)
 {
     file.open = false;
-    dprintf(STDERR_FILENO,
-            "gpugap: recording stopped, the program goes on: cannot write %s: %s; choose a folder "
-            "with room, with -o\n",
-            file.path, strerror(cause));
+    say_once("recording stopped, the program goes on: cannot write %s: %s; choose a folder with "
+             "room, with -o",
+             file.path, strerror(cause));
 }
 
 /*
@@ -93,6 +92,7 @@ void spool_file_create(void)
     struct spool_header header = {.version = SPOOL_VERSION, .pid = (uint32_t)getpid()};
     memcpy(header.magic, SPOOL_MAGIC, sizeof header.magic);
     file.open = true;
+    file.written = file.queued = 0;
     write_bytes(&header, sizeof header, O_CREAT | O_EXCL);
 }
 

@@ -1,6 +1,6 @@
 /*
- * This process's spool file. Only the writer thread uses it. After a failed write, or once the size
- * limit is reached, it is closed and takes nothing more.
+ * This process's spool file; a paused job has one for each capture. Only the writer thread uses it.
+ * After a failed write, or once the size limit is reached, it is closed and takes nothing more.
  */
 #ifndef GPUGAP_CUPTI_SPOOL_FILE_H
 #define GPUGAP_CUPTI_SPOOL_FILE_H

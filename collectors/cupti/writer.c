@@ -1,22 +1,22 @@
 #include "writer.h"
 
-#include <pthread.h>
-
 #include "activity.h"
 #include "common.h"
 #include "doorbell.h"
 #include "journal.h"
+#include "kept.h"
 #include "library.h"
 #include "sampler/sample_log.h"
 #include "sampler/sampler.h"
 #include "settings.h"
 #include "spool_file.h"
-#include "thread.h"
 
 #define FLUSH_PERIOD (200 * MILLISECOND)
 #define OVERDUE_AFTER (400 * MILLISECOND)
 /* After a limit, how long work in flight may take to finish and be recorded. */
 #define GRACE (600 * MILLISECOND)
+/* Then, with tracing off, how long a deep queue may hold the last records back. */
+#define LAST_BUFFERS_PATIENCE (2 * SECOND)
 #define SAVE_PATIENCE (500 * MILLISECOND)
 #define SIZE_HEADROOM (UINT64_C(8) << 20)
 
@@ -33,6 +33,11 @@ void writer_cupti_failed(void)
 {
     writer.cupti_failed = true;
     doorbell_ring(&writer_bell);
+}
+
+bool writer_has_lost_cupti(void)
+{
+    return writer.cupti_failed;
 }
 
 void writer_save_journal(void)
@@ -54,16 +59,21 @@ bool writer_claim_overdue_flush(void)
            atomic_exchange(&writer.flush_overdue, false);
 }
 
-static void write_losses(void)
+/* Since the last count. A CUPTI that has had no buffer is not asked: that would start it. */
+static uint64_t count_losses(void)
 {
-    size_t dropped = 0;
-    if (!writer.cupti_failed)
-        cupti.dropped_records(NULL, 0, &dropped);
     uint64_t discarded_before = writer.counts.discarded_records;
     writer.counts = buffers_counts();
-    uint64_t now = clock_ns(CLOCK_REALTIME);
-    struct spool_lost lost = {SPOOL_HEAD(lost, SPOOL_LOST), writer.whole_until, now,
-                              dropped + writer.counts.discarded_records - discarded_before};
+    size_t dropped = 0;
+    if (writer.counts.lent > 0 && !writer.cupti_failed)
+        cupti.dropped_records(NULL, 0, &dropped);
+    return dropped + writer.counts.discarded_records - discarded_before;
+}
+
+static void write_losses(void)
+{
+    uint64_t count = count_losses(), now = clock_ns(CLOCK_REALTIME);
+    struct spool_lost lost = {SPOOL_HEAD(lost, SPOOL_LOST), writer.whole_until, now, count};
     if (lost.count && settings_wanted(lost.start, lost.end))
         spool_file_append(&lost.head);
     writer.whole_until = now;
@@ -78,7 +88,8 @@ static void drain(void)
         buffers_release(buffer);
         writer.last_delivery = clock_ns(CLOCK_MONOTONIC);
     }
-    write_losses();
+    if (spool_file_is_open())
+        write_losses();
     sample_log_drain(spool_file_append);
     spool_file_flush();
 }
@@ -115,8 +126,6 @@ static void check_limits(void)
     if (now < settings.until &&
         (spool_file_size() >= settings.max_bytes - headroom || settings_stop_requested()))
         settings.until = now;
-    if (now > settings.until && now - settings.until > GRACE)
-        spool_file_close(SPOOL_LIMIT_REACHED);
 }
 
 /*
@@ -129,7 +138,52 @@ static bool records_were_taken(void)
            writer.expected_call > activity_last_call_time() + SECOND;
 }
 
-static void finish(void)
+void writer_open_spool(void)
+{
+    spool_file_create();
+    activity_begin_spool();
+    kept_replay(spool_file_append);
+    /* What was lost before now is no loss to this spool. */
+    count_losses();
+    writer.whole_until = clock_ns(CLOCK_REALTIME);
+    writer.last_flush = writer.last_delivery = clock_ns(CLOCK_MONOTONIC);
+    writer.expected_call = 0;
+    spool_file_flush();
+}
+
+void writer_take_turn(void)
+{
+    uint64_t waited = clock_ns(CLOCK_MONOTONIC) - writer.last_flush;
+    doorbell_wait(&writer_bell, waited < FLUSH_PERIOD ? FLUSH_PERIOD - waited : 0);
+    if (atomic_exchange(&writer.save_wanted, false)) {
+        spool_file_flush();
+        doorbell_ring(&writer.saved);
+    }
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (now - writer.last_flush >= FLUSH_PERIOD) {
+        writer.last_flush = now;
+        if (spool_file_is_open())
+            flush_cupti(0);
+    }
+    drain();
+    if (spool_file_is_open())
+        check_limits();
+    writer.flush_overdue = spool_file_is_open() && writer.counts.returned < writer.counts.lent &&
+                           now > writer.last_delivery + OVERDUE_AFTER;
+}
+
+bool writer_wants_records(void)
+{
+    return !writer.finishing && spool_file_is_open() && clock_ns(CLOCK_REALTIME) < settings.until;
+}
+
+bool writer_goes_on(void)
+{
+    return !writer.finishing && !writer.cupti_failed && spool_file_is_open() &&
+           clock_ns(CLOCK_REALTIME) - GRACE <= settings.until;
+}
+
+void writer_close_at_exit(bool was_traced)
 {
     sampler_stop();
     if (!spool_file_is_open())
@@ -144,56 +198,33 @@ static void finish(void)
         journal_note("other-profiler",
                      "another profiler in the program, such as torch.profiler, took over CUPTI, so "
                      "the trace stops there; turn it off, or give its trace to 'gpugap report'");
-    spool_file_close(taken || writer.cupti_failed ? SPOOL_FAILED : SPOOL_EXITED);
+    spool_file_close(taken || writer.cupti_failed || !was_traced ? SPOOL_FAILED : SPOOL_EXITED);
 }
 
-static void record_until_exit(void)
+/* No flush is forced: the program goes on, and CUPTI may still be filling in a record. */
+void writer_close_early(bool was_traced, bool is_off)
 {
-    writer.whole_until = clock_ns(CLOCK_REALTIME);
-    writer.last_flush = writer.last_delivery = clock_ns(CLOCK_MONOTONIC);
-    spool_file_flush();
-    /* Once the spool is closed the loop only recycles buffers: switching CUPTI off can deadlock. */
-    while (!writer.finishing && !writer.cupti_failed) {
-        uint64_t waited = clock_ns(CLOCK_MONOTONIC) - writer.last_flush;
-        doorbell_wait(&writer_bell, waited < FLUSH_PERIOD ? FLUSH_PERIOD - waited : 0);
-        if (atomic_exchange(&writer.save_wanted, false)) {
-            spool_file_flush();
-            doorbell_ring(&writer.saved);
-        }
-        uint64_t now = clock_ns(CLOCK_MONOTONIC);
-        if (now - writer.last_flush >= FLUSH_PERIOD) {
-            writer.last_flush = now;
-            if (spool_file_is_open())
-                flush_cupti(0);
-        }
+    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + (is_off ? LAST_BUFFERS_PATIENCE : 0);
+    while (spool_file_is_open()) {
+        flush_cupti(0);
         drain();
-        if (spool_file_is_open())
-            check_limits();
-        else
-            sampler_stop();
-        writer.flush_overdue = spool_file_is_open() &&
-                               writer.counts.returned < writer.counts.lent &&
-                               now > writer.last_delivery + OVERDUE_AFTER;
+        if (writer.counts.returned >= writer.counts.lent || writer.finishing ||
+            clock_ns(CLOCK_MONOTONIC) >= deadline)
+            break;
+        doorbell_wait(&writer_bell, FLUSH_PERIOD / 4);
     }
-    finish();
+    spool_file_close(writer.cupti_failed || !was_traced ? SPOOL_FAILED : SPOOL_LIMIT_REACHED);
 }
 
-static void *run(void *tracing)
+bool writer_is_finishing(void)
 {
-    pthread_setname_np(pthread_self(), "gpugap");
-    spool_file_create();
-    if (tracing)
-        record_until_exit();
-    else
-        spool_file_close(SPOOL_FAILED);
+    return writer.finishing;
+}
+
+void writer_retire(void)
+{
     writer.done = true;
     doorbell_ring(&writer.finished);
-    return NULL;
-}
-
-bool writer_start(bool tracing)
-{
-    return thread_start(run, tracing ? &writer : NULL);
 }
 
 void writer_finish(uint64_t patience)

@@ -1,5 +1,5 @@
 /*
- * The writer thread. It asks CUPTI for finished records on a timer and appends them to the
+ * The writer thread's work. It asks CUPTI for finished records on a timer and appends them to the
  * spool, so the program's threads do no I/O and a crash loses only the last moments.
  */
 #ifndef GPUGAP_CUPTI_WRITER_H
@@ -8,8 +8,27 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* With `tracing` false the thread only saves the journal, which says why, and ends. */
-bool writer_start(bool tracing);
+/* For the thread itself. */
+
+void writer_open_spool(void);
+
+/* Waits a fifth of a second at most, and saves what has come. With no spool it only recycles. */
+void writer_take_turn(void);
+
+/* Whether the time to record has yet to end; whether the spool is to stay open even so. */
+bool writer_wants_records(void);
+bool writer_goes_on(void);
+
+/* Without `was_traced`, the spool is marked as failed. `is_off`: no more records are being made. */
+void writer_close_at_exit(bool was_traced);
+void writer_close_early(bool was_traced, bool is_off);
+
+bool writer_is_finishing(void);
+
+/* The thread is about to end. */
+void writer_retire(void);
+
+/* For the program's threads. */
 
 /*
  * Has the thread save all that CUPTI holds and close the spool, and waits for that, for at most
@@ -22,6 +41,7 @@ void writer_save_journal(void);
 
 /* CUPTI has shut itself down: it must not be called again. */
 void writer_cupti_failed(void);
+bool writer_has_lost_cupti(void);
 
 /* A traced call began at `time`, so CUPTI owes a record that ends later. */
 void writer_expect_call(uint64_t time);

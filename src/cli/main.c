@@ -7,7 +7,7 @@
 #include "verb.h"
 
 static const struct verb *const verbs[] = {
-    &run_verb,  &record_verb, &report_verb,     &gaps_verb,   &demo_verb,
+    &run_verb,  &record_verb, &capture_verb,    &report_verb, &gaps_verb,  &demo_verb,
     &diff_verb, &check_verb,  &crosscheck_verb, &export_verb, &doctor_verb};
 
 static void print_overview(FILE *out)

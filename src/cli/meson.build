@@ -2,10 +2,13 @@ cli_sources = files(
   'installation.c', 'interrupts.c', 'main.c', 'options.c', 'sampling_probe.c', 'terminal.c',
   'load/captures.c', 'load/content.c', 'load/file_names.c', 'load/folder.c', 'load/jobs.c',
   'load/layouts.c', 'load/load.c', 'load/repeats.c', 'load/sources.c', 'load/twins.c',
-  'record/child.c', 'record/conversion.c', 'record/recording.c', 'record/trace_path.c',
-  'verbs/check.c', 'verbs/comparing.c', 'verbs/crosscheck.c', 'verbs/demo.c',
+  'record/capturing.c', 'record/child.c', 'record/conversion.c', 'record/gathering.c',
+  'record/job_folder.c', 'record/job_search.c', 'record/pausing.c', 'record/processes.c',
+  'record/recorder.c', 'record/recording.c', 'record/signal_watch.c', 'record/trace_path.c',
+  'verbs/capture.c', 'verbs/check.c', 'verbs/comparing.c', 'verbs/crosscheck.c', 'verbs/demo.c',
   'verbs/demo_lessons.c', 'verbs/diff.c', 'verbs/doctor.c', 'verbs/export.c', 'verbs/gaps.c',
-  'verbs/output.c', 'verbs/record.c', 'verbs/report.c', 'verbs/reporting.c', 'verbs/run.c')
+  'verbs/output.c', 'verbs/pending_report.c', 'verbs/record.c', 'verbs/report.c',
+  'verbs/reporting.c', 'verbs/run.c')
 up_from_bin = ''
 foreach part : get_option('bindir').split('/')
   up_from_bin += '../'

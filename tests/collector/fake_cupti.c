@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <search.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -51,7 +52,7 @@ static void hand_back(bool forced)
 int cuptiGetVersion(uint32_t *version)
 {
     const char *chosen = getenv("FAKE_VERSION");
-    *version = chosen ? (uint32_t)strtoul(chosen, NULL, 10) : ABI_VERSION_13;
+    *version = chosen ? (uint32_t)strtoul(chosen, NULL, 10) : ABI_VERSION_13_UPDATE_1;
     return ABI_OK;
 }
 
@@ -98,6 +99,29 @@ static const char *shared_name(const char *name)
     return shared;
 }
 
+/* Like CUPTI, it lists the GPUs that the program cannot see too. */
+static void emit_devices(void)
+{
+    for (uint32_t id = 0; id < (getenv("FAKE_SECOND_GPU") ? 2 : 1); id++)
+        emit(&(struct abi_device){ABI_DEVICE, .multiprocessors = 8, .id = id,
+                                  .uuid = {(uint8_t)(1 + id)}, .name = "Fake GPU",
+                                  .is_visible = id == 0},
+             sizeof(struct abi_device));
+}
+
+void fake_print_state(void)
+{
+    bool has_hooks = false, has_work = fake.kinds[ABI_CONCURRENT_KERNEL] ||
+                                       fake.kinds[ABI_MEMCPY] || fake.kinds[ABI_MEMSET] ||
+                                       fake.kinds[ABI_MEMCPY2] || fake.kinds[ABI_GRAPH_TRACE];
+    for (size_t id = 0; id < API_COUNT; id++)
+        has_hooks |= fake.called_back[id];
+    bool has_calls = fake.kinds[ABI_RUNTIME] || fake.kinds[ABI_DRIVER];
+    printf("state:%s%s%s%s\n", fake.callback ? "" : " untouched", has_calls ? " calls" : "",
+           has_work ? " work" : "", has_hooks ? " hooks" : "");
+    fflush(stdout);
+}
+
 void fake_init(void)
 {
     const char *path = getenv("CUDA_INJECTION64_PATH");
@@ -107,12 +131,7 @@ void fake_init(void)
     memcpy(&initialize, &address, sizeof address);
     if (address)
         initialize();
-    /* Like CUPTI, it lists the GPUs that the program cannot see too. */
-    for (uint32_t id = 0; id < (getenv("FAKE_SECOND_GPU") ? 2 : 1); id++)
-        emit(&(struct abi_device){ABI_DEVICE, .multiprocessors = 8, .id = id,
-                                  .uuid = {(uint8_t)(1 + id)}, .name = "Fake GPU",
-                                  .is_visible = id == 0},
-             sizeof(struct abi_device));
+    emit_devices();
 }
 
 /* It does not return before `until`. */
@@ -129,9 +148,14 @@ static struct abi_api make_long_call(const char *api, uint64_t until)
                                                  .context = &fake, .correlation = correlation});
     while (until && clock_ns(CLOCK_REALTIME) < until) {
     }
-    struct abi_api call = {
-        ABI_RUNTIME,        id,          start, clock_ns(CLOCK_REALTIME) + 1, (uint32_t)getpid(),
-        (uint32_t)syscall(SYS_gettid), correlation, status};
+    struct abi_api call = {ABI_RUNTIME,
+                           id,
+                           start,
+                           clock_ns(CLOCK_REALTIME) + 1,
+                           (uint32_t)getpid(),
+                           (uint32_t)syscall(SYS_gettid),
+                           correlation,
+                           status};
     if (!fake.untraced[id])
         emit(&call, sizeof call);
     return call;
@@ -299,8 +323,19 @@ int cuptiActivityEnable(uint32_t kind)
     return ABI_OK;
 }
 
+int cuptiActivityEnableAndDump(uint32_t kind)
+{
+    fake.kinds[kind] = true;
+    emit_devices();
+    return ABI_OK;
+}
+
 int cuptiActivityDisable(uint32_t kind)
 {
+    uint32_t version;
+    if (kind == ABI_CONCURRENT_KERNEL && cuptiGetVersion(&version) == ABI_OK &&
+        version < ABI_VERSION_13_UPDATE_1)
+        abort(); /* those versions can deadlock */
     if (getenv("FAKE_STUCK"))
         return ABI_NOT_INITIALIZED;
     fake.kinds[kind] = false;

@@ -12,6 +12,10 @@
 /* Loads the injection library, as cuInit does. */
 void fake_init(void);
 
+/* Prints what is switched on: "untouched" before a subscription, else of "calls", "work", "hooks".
+ */
+void fake_print_state(void);
+
 /* Makes a call. With `kernel`, it launches one of that name. */
 void fake_call(const char *api, const char *kernel);
 

@@ -1,5 +1,6 @@
 /* A program on the fake CUPTI that does what its arguments say, one action each: "launch:100". */
 #include <dlfcn.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,13 +12,15 @@
 #include "collectors/cupti/nvtx_abi.h"
 #include "fake_cupti.h"
 
-static abi_nvtx_function slots[16], *slot_table[16];
+/* The calls with a domain follow the others. */
+enum { SLOTS = 16, WITH_DOMAIN = SLOTS };
+static abi_nvtx_function slots[2 * SLOTS], *slot_table[2 * SLOTS];
 
 static int get_table(uint32_t module, abi_nvtx_function ***table, unsigned *size)
 {
-    *table = slot_table;
-    *size = 16;
-    return module == ABI_NVTX_CORE;
+    *table = slot_table + (module == ABI_NVTX_CORE2 ? WITH_DOMAIN : 0);
+    *size = SLOTS;
+    return module == ABI_NVTX_CORE || module == ABI_NVTX_CORE2;
 }
 
 static const void *get_export_table(uint32_t id)
@@ -30,7 +33,7 @@ static abi_nvtx_function nvtx(int id)
 {
     const char *path = getenv("NVTX_INJECTION64_PATH");
     if (!slot_table[0] && path) {
-        for (int i = 0; i < 16; i++)
+        for (int i = 0; i < 2 * SLOTS; i++)
             slot_table[i] = &slots[i];
         void *address = dlsym(dlopen(path, RTLD_NOW), "InitializeInjectionNvtx2");
         int (*initialize)(const void *(*)(uint32_t));
@@ -57,6 +60,28 @@ static __attribute__((noinline)) void solve(long steps)
     }
 }
 
+static const void *domain, *registered;
+
+static void register_name(const char *name)
+{
+    domain = ((void *(*)(const char *))nvtx(WITH_DOMAIN + ABI_NVTX_DOMAIN_CREATE_A))("own domain");
+    registered = ((void *(*)(const void *, const char *))nvtx(WITH_DOMAIN + ABI_NVTX_REGISTER_A))(
+        domain, name);
+}
+
+/* In a range with the name that was last registered, if there is one. */
+static void take_step(void)
+{
+    struct abi_nvtx_attributes range = {
+        .size = sizeof range, .message_type = ABI_NVTX_REGISTERED, .message = registered};
+    if (registered)
+        ((int (*)(const void *, const void *))nvtx(WITH_DOMAIN + ABI_NVTX_DOMAIN_PUSH))(domain,
+                                                                                        &range);
+    solve(1);
+    if (registered)
+        ((int (*)(const void *))nvtx(WITH_DOMAIN + ABI_NVTX_DOMAIN_POP))(domain);
+}
+
 static void exit_at_once(int number)
 {
     _exit(number);
@@ -81,6 +106,7 @@ static bool act_plainly(const char *action)
         const char *name;
         void (*act)(void);
     } actions[] = {{"init", fake_init},
+                   {"state", fake_print_state},
                    {"graph", fake_launch_graph},
                    {"peer-copy", fake_peer_copy},
                    {"managed", fake_managed_memory},
@@ -109,6 +135,8 @@ static void act(const char *action, const char *text, long number)
             fake_call("cudaLaunchKernel", "kernel");
     } else if (strcmp(action, "solve") == 0) {
         solve(number);
+    } else if (strcmp(action, "register") == 0) {
+        register_name(text);
     } else if (strcmp(action, "push") == 0) {
         ((int (*)(const char *))nvtx(ABI_NVTX_PUSH_A))(text);
     } else if (strcmp(action, "pop") == 0) {
@@ -136,13 +164,31 @@ static void act(const char *action, const char *text, long number)
     }
 }
 
+/* Takes steps until its input ends, with a graph in each if asked. A line of input is an action. */
+static void serve(bool with_graphs)
+{
+    setvbuf(stdin, NULL, _IONBF, 0);
+    for (char line[256];; take_step()) {
+        if (with_graphs)
+            fake_launch_graph();
+        if (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 1) != 1)
+            continue;
+        if (scanf("%255s%*c", line) != 1)
+            return;
+        char *text = line, *action = strsep(&text, ":");
+        act(action, text, text ? strtol(text, NULL, 10) : 0);
+    }
+}
+
 /* After "fork:N" the child does the next N actions, and the parent waits for it and skips them. */
 int main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
         char *text = argv[i], *action = strsep(&text, ":");
         long number = text ? strtol(text, NULL, 10) : 0;
-        if (strcmp(action, "fork") != 0) {
+        if (strcmp(action, "serve") == 0) {
+            serve(text != NULL);
+        } else if (strcmp(action, "fork") != 0) {
             act(action, text, number);
         } else if (fork() == 0) {
             argc = i + 1 + (int)number;

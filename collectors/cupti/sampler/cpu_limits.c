@@ -82,6 +82,12 @@ void cpu_limits_init(void)
     limits.online = sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+void cpu_limits_deinit(void)
+{
+    proc_file_close(&limits.statistics);
+    memset(&limits, 0, sizeof limits);
+}
+
 uint64_t cpu_limits_explain(uint32_t tid)
 {
     char text[64];

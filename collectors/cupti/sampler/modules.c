@@ -137,6 +137,11 @@ void modules_refresh(void)
     }
 }
 
+void modules_forget(void)
+{
+    module_count = 0;
+}
+
 bool modules_have_changed(void)
 {
     struct loaded last;

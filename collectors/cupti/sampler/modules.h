@@ -16,4 +16,7 @@ bool modules_have_changed(void);
 
 bool modules_hold_code(uintptr_t address);
 
+/* Makes every module new again. */
+void modules_forget(void);
+
 #endif

@@ -21,6 +21,15 @@ enum {
 _Static_assert((int)PYTHON_MAX_FRAMES <= (int)PEEK_MOST_PIECES, "one read takes a stack's code");
 
 static struct python python;
+static struct cached {
+    uint64_t key, expires;
+    struct spool_python_frame frame;
+} cache[CACHED_PLACES];
+
+void python_frames_forget(void)
+{
+    memset(cache, 0, sizeof cache);
+}
 
 void python_frames_init(const struct python *found)
 {
@@ -107,10 +116,6 @@ static uint32_t find_line(uintptr_t table, int32_t first_line, int32_t offset)
 static bool name_frame(const char *code, int32_t offset, uint64_t now,
                        struct spool_python_frame *frame)
 {
-    static struct cached {
-        uint64_t key, expires;
-        struct spool_python_frame frame;
-    } cache[CACHED_PLACES];
     const struct python_layout *layout = python.layout;
     int32_t first_line = python_int(code, layout->code_first_line);
     const uintptr_t parts[] = {

@@ -12,4 +12,7 @@ void python_frames_init(const struct python *found);
 /* `thread` is a PyThreadState. Returns the stack's id, defined in the sample log, or 0. */
 uint64_t python_frames_capture(uintptr_t thread);
 
+/* Has each frame's names defined again. */
+void python_frames_forget(void);
+
 #endif

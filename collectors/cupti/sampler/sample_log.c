@@ -49,11 +49,14 @@ uint64_t sample_log_string(const char *text)
         char text[SAMPLE_LOG_LONGEST_STRING + 8];
     } record;
     size_t length = strnlen(text, SAMPLE_LOG_LONGEST_STRING);
-    record.string = (struct spool_string){
-        {(uint32_t)(sizeof record.string + (length + 8) / 8 * 8), SPOOL_STRING},
-        hash_bytes(text, length)};
+    record.string = string_head(text, length);
     memset(mempcpy(record.text, text, length), 0, 8);
     return sample_log_define(record.string.id, &record.string.head);
+}
+
+void sample_log_forget(void)
+{
+    memset(known, 0, sizeof known);
 }
 
 void sample_log_drain(void (*write)(const struct spool_record *record))

@@ -22,6 +22,9 @@ enum { SAMPLE_LOG_LONGEST_STRING = 4096 };
 /* Likewise for a string. */
 uint64_t sample_log_string(const char *text);
 
+/* Knows no id any more. */
+void sample_log_forget(void);
+
 /* For the writer thread. */
 void sample_log_drain(void (*write)(const struct spool_record *record));
 

@@ -12,6 +12,7 @@
 #include "cpu_limits.h"
 #include "modules.h"
 #include "peek.h"
+#include "python_frames.h"
 #include "python_threads.h"
 #include "sample_log.h"
 #include "signal_stack.h"
@@ -23,18 +24,20 @@
 /* Threads block all signals for moments, as when they start another. */
 #define LONGEST_UNTIMED (50 * MILLISECOND)
 #define STOP_PATIENCE (100 * MILLISECOND)
+/* A capture's start is given after its sampler has begun to wait. */
+#define LONGEST_WAIT (100 * MILLISECOND)
 /* However deep the stacks and high the rate, it sleeps this many times as long as it works. */
 enum { REST_FACTOR = 2 };
 
 static struct {
     _Atomic uint32_t wanted[SPOOL_IMAGES]; /* thread ids, or 0 */
-    atomic_bool is_on, is_crowded;
+    atomic_bool is_on, is_running, is_crowded;
     struct doorbell stop, stopped;
     /* The rest belongs to the thread. */
     struct watch watches[SPOOL_IMAGES];
     uint64_t period, native_period;
     unsigned missing, logged_missing, avoided;
-    bool has_python;
+    bool has_python, has_run;
 } sampler;
 
 void sampler_watch(uint32_t tid)
@@ -113,8 +116,9 @@ static void sample_until_stopped(void)
         uint64_t now = clock_ns(CLOCK_REALTIME), began = clock_ns(CLOCK_MONOTONIC);
         if (now > settings.until)
             return;
-        if (now < settings.from) {
-            rest = settings.from - now;
+        uint64_t from = settings.from;
+        if (now < from) {
+            rest = from - now < LONGEST_WAIT ? from - now : LONGEST_WAIT;
             continue;
         }
         uint64_t used = clock_ns(CLOCK_THREAD_CPUTIME_ID), interval = next_interval(now);
@@ -130,9 +134,21 @@ static void sample_until_stopped(void)
     }
 }
 
+/* All that was logged went to an earlier spool. */
+static void forget(void)
+{
+    sample_log_forget();
+    modules_forget();
+    python_frames_forget();
+    stack_copy_forget();
+}
+
 static void *run(void *unused)
 {
     pthread_setname_np(pthread_self(), "gpugap-sampler");
+    if (sampler.has_run)
+        forget();
+    sampler.has_run = true;
     /* With slack, its timer would ride on the program's, and see each sleep just as it ends. */
     prctl(PR_SET_TIMERSLACK, 1);
     if (!(settings.avoided_sources & SPOOL_SOURCE_OWN_FILES))
@@ -145,7 +161,9 @@ static void *run(void *unused)
     sample_until_stopped();
     for (size_t i = 0; i < SPOOL_IMAGES; i++)
         watch_end(&sampler.watches[i]);
+    cpu_limits_deinit();
     doorbell_ring(&sampler.stopped);
+    sampler.is_running = false;
     return unused;
 }
 
@@ -175,8 +193,10 @@ static bool needs_timer(void)
 
 void sampler_start(const struct python *python)
 {
-    if (settings.sample_rate == 0 || settings.sample_rate > SPOOL_MOST_SAMPLE_RATE)
+    if (settings.sample_rate == 0 || settings.sample_rate > SPOOL_MOST_SAMPLE_RATE ||
+        sampler.is_running)
         return;
+    sampler.stop.rung = sampler.stopped.rung = 0;
     python_threads_init(python);
     sampler.period = SECOND / settings.sample_rate;
     sampler.native_period = native_period_of(sampler.period, python->layout != NULL);
@@ -188,10 +208,10 @@ void sampler_start(const struct python *python)
         signal_stack_init();
     else
         sampler.avoided |= SPOOL_SOURCE_TIMER;
-    sampler.is_on = true;
+    sampler.is_on = sampler.is_running = true;
     sampler_watch((uint32_t)getpid());
-    sampler_watch_self();
-    sampler.is_on = thread_start(run, NULL);
+    if (!thread_start(run, NULL))
+        sampler.is_on = sampler.is_running = false;
 }
 
 void sampler_stop(void)

@@ -9,7 +9,7 @@
 
 #include "collectors/cupti/python_layout.h"
 
-/* Does nothing if the sample rate is 0. */
+/* Does nothing if the sample rate is 0. After a stop, it starts anew for another spool. */
 void sampler_start(const struct python *python);
 
 /* From any thread, and never waits. Past SPOOL_IMAGES threads, one must rest or end first. */

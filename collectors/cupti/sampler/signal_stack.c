@@ -31,7 +31,7 @@ static void release(void *held)
 
 void signal_stack_init(void)
 {
-    has_key = pthread_key_create(&key, release) == 0;
+    has_key = has_key || pthread_key_create(&key, release) == 0;
 }
 
 static bool install(struct place *place)

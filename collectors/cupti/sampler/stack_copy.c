@@ -1,14 +1,22 @@
 #include "stack_copy.h"
 
+#include <string.h>
+
 #include "modules.h"
 #include "sample_log.h"
 
 /* A saved frame pointer lies at most this far above the stack pointer. */
 #define DEEPEST_FRAME (8u << 20)
 
+static uint64_t images[SPOOL_IMAGES][SPOOL_IMAGE_WORDS];
+
+void stack_copy_forget(void)
+{
+    memset(images, 0, sizeof images);
+}
+
 bool stack_copy_log(uint32_t image, const struct stack_top *top)
 {
-    static uint64_t images[SPOOL_IMAGES][SPOOL_IMAGE_WORDS];
     static struct {
         struct spool_stack_copy copy;
         uint64_t changes[SPOOL_IMAGE_WORDS];

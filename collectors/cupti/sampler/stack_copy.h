@@ -15,4 +15,7 @@ struct stack_top {
 /* False if the log had no room. */
 bool stack_copy_log(uint32_t image, const struct stack_top *top);
 
+/* Every image is all zeros again, as a new spool's reader has it. */
+void stack_copy_forget(void);
+
 #endif

@@ -5,26 +5,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/base/units.h"
+#include "signal_watch.h"
 #include "src/cli/verb.h"
-
-static sigset_t watched_signals(void)
-{
-    static const int numbers[] = {SIGCHLD, SIGINT,  SIGQUIT, SIGTERM,
-                                  SIGHUP,  SIGUSR1, SIGUSR2, SIGXFSZ};
-    sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        sigaddset(&set, numbers[i]);
-    return set;
-}
 
 struct error *child_start(char *const *command, const struct path_list *settings, int output,
                           struct child *child)
 {
-    sigset_t watched = watched_signals();
     *child = (struct child){.status = STATUS_OWN_FAILURE};
-    sigprocmask(SIG_BLOCK, &watched, &child->saved_mask);
+    signal_watch_begin(&child->saved_mask);
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
     int ends[2], cause = 0;
     if (pipe2(ends, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
@@ -57,16 +45,13 @@ struct error *child_start(char *const *command, const struct path_list *settings
 
 void child_wait(struct child *child, int64_t timeout)
 {
-    sigset_t watched = watched_signals();
     siginfo_t info;
-    int number =
-        sigtimedwait(&watched, &info, &(struct timespec){timeout / SECOND, timeout % SECOND});
-    bool is_request = number > 0 && number != SIGCHLD && number != SIGXFSZ;
+    bool is_request = signal_watch_wait(timeout, &info);
     child->interrupted |= is_request && !child->running;
     /* A signal from the terminal has reached the program too. */
-    if (is_request && child->running && (info.si_code != SI_KERNEL || number == SIGHUP) &&
+    if (is_request && child->running && (info.si_code != SI_KERNEL || info.si_signo == SIGHUP) &&
         info.si_pid != child->pid)
-        kill(child->pid, number);
+        kill(child->pid, info.si_signo);
     int ending;
     if (child->running && waitpid(child->pid, &ending, WNOHANG) == child->pid) {
         child->running = false;
@@ -78,8 +63,5 @@ void child_wait(struct child *child, int64_t timeout)
 void child_release(struct child *child)
 {
     /* What came while the trace was being saved was meant for the program, which has ended. */
-    sigset_t watched = watched_signals();
-    while (sigtimedwait(&watched, NULL, &(struct timespec){0}) > 0) {
-    }
-    sigprocmask(SIG_SETMASK, &child->saved_mask, NULL);
+    signal_watch_end(&child->saved_mask);
 }

@@ -1,10 +1,9 @@
 #include "conversion.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <unistd.h>
 
+#include "processes.h"
 #include "src/base/progress.h"
 
 /*
@@ -85,34 +84,27 @@ bool conversion_keep_up(struct conversion *conversion)
     return true;
 }
 
-/*
- * A pid alone could be a zombie, another host's, or a program that it has since been replaced by.
- */
-static bool has_collector(int64_t pid)
-{
-    OWNED char *path = format_string("/proc/%" PRId64 "/maps", pid);
-    FILE *maps = fopen(path, "re");
-    bool found = false;
-    for (char line[4352]; maps && !found && fgets(line, sizeof line, maps);)
-        found = strstr(line, "libgpugap-cupti") != NULL;
-    if (maps)
-        fclose(maps);
-    return found;
-}
-
 int64_t conversion_find_writer(struct conversion *conversion)
 {
     survey(conversion);
     ARRAY_EACH (spool, &conversion->folder.spools)
-        if (followed_spool_ending(spool) < 0 && has_collector(spool->reader.pid))
+        if (followed_spool_ending(spool) < 0 && process_has_collector(spool->reader.pid))
             return spool->reader.pid;
     return 0;
 }
 
-bool conversion_reached_limit(const struct conversion *conversion)
+size_t conversion_count_ended(const struct conversion *conversion, enum spool_ending ending)
+{
+    size_t count = 0;
+    ARRAY_EACH (spool, &conversion->folder.spools)
+        count += followed_spool_ending(spool) == (int)ending;
+    return count;
+}
+
+bool conversion_has_spool_of(const struct conversion *conversion, int64_t pid)
 {
     ARRAY_EACH (spool, &conversion->folder.spools)
-        if (followed_spool_ending(spool) == SPOOL_LIMIT_REACHED)
+        if (spool->reader.pid == pid)
             return true;
     return false;
 }

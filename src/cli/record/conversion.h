@@ -31,7 +31,9 @@ bool conversion_keep_up(struct conversion *conversion);
 /* The pid of a process that is still writing its spool, or 0. */
 int64_t conversion_find_writer(struct conversion *conversion);
 
-bool conversion_reached_limit(const struct conversion *conversion);
+/* These two go by the last look at the folder. */
+size_t conversion_count_ended(const struct conversion *conversion, enum spool_ending ending);
+bool conversion_has_spool_of(const struct conversion *conversion, int64_t pid);
 
 MUST_CHECK struct error *conversion_finish(struct conversion *conversion);
 

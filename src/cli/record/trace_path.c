@@ -9,6 +9,8 @@
 #include "src/base/temporary.h"
 #include "src/base/text.h"
 
+#define SUFFIX ".gpugap"
+
 static struct error *expand(const char *pattern, struct text *out)
 {
     char host[256] = "";
@@ -58,14 +60,30 @@ static struct error *cannot_write(const char *file, int cause)
                         write_remedy(cause));
 }
 
-struct error *trace_path_reserve(const char *pattern, const char *program, bool replace,
+struct error *trace_path_stem(const char *pattern, const char *program, char **stem)
+{
+    if (!pattern) {
+        *stem = format_string("%.100s", base_name(program) + (base_name(program)[0] == '-'));
+        return NULL;
+    }
+    TEXT(name);
+    TRY(expand(pattern, &name));
+    const char *file = text_string(&name), *base = base_name(file);
+    OWNED char *folder = format_string("%.*s.", (int)(base - file), file);
+    OWNED char *absolute = realpath(folder, NULL);
+    if (!absolute || access(absolute, W_OK) != 0)
+        return cannot_write(file, errno);
+    size_t length = strlen(base) - (ends_with(base, SUFFIX) ? strlen(SUFFIX) : 0);
+    *stem = format_string("%s/%.*s", absolute, (int)length, base);
+    return NULL;
+}
+
+struct error *trace_path_reserve(const char *pattern, const char *stem, bool replace,
                                  struct trace_path *path)
 {
     *path = (struct trace_path){.replace = replace && pattern};
     for (int number = 1; !pattern; number++) {
-        OWNED char *file =
-            format_string(number > 1 ? "%.100s-%d.gpugap" : "%.100s.gpugap",
-                          base_name(program) + (base_name(program)[0] == '-'), number);
+        OWNED char *file = format_string(number > 1 ? "%s-%d" SUFFIX : "%s" SUFFIX, stem, number);
         int cause = name_exists(file) ? EEXIST : claim(path, file, "");
         if (cause != EEXIST)
             return cause ? cannot_write(file, cause) : NULL;

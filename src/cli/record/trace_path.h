@@ -10,8 +10,14 @@ struct trace_path {
     bool replace;
 };
 
-/* `pattern` may hold %p, %h, %q{VAR} and %%; with NULL, the name is a free one after `program`. */
-MUST_CHECK struct error *trace_path_reserve(const char *pattern, const char *program, bool replace,
+/*
+ * What names a program's traces, once a number and the suffix are added: the program's name, or
+ * the absolute path that `pattern` stands for, if that is not NULL. The caller owns the string.
+ */
+MUST_CHECK struct error *trace_path_stem(const char *pattern, const char *program, char **stem);
+
+/* `pattern` may hold %p, %h, %q{VAR} and %%; with NULL, the name is a free one after `stem`. */
+MUST_CHECK struct error *trace_path_reserve(const char *pattern, const char *stem, bool replace,
                                             struct trace_path *path);
 void trace_path_deinit(struct trace_path *path);
 

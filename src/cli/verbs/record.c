@@ -1,3 +1,4 @@
+#include "src/cli/record/pausing.h"
 #include "src/cli/record/recording.h"
 #include "src/cli/verb.h"
 
@@ -5,11 +6,16 @@ static struct error *run(struct command_line *line, int *status)
 {
     struct recorder recorder;
     recorder_init(&recorder);
+    bool paused = false;
+    const struct option options[] = {
+        RECORDER_OPTIONS(&recorder),
+        {OPTION_FLAG, "paused", &paused, NULL, "record only when 'gpugap capture' asks"},
+        {0}};
     line->takes_command = true;
-    PARSE_OPTIONS(line, recorder.options);
+    PARSE_OPTIONS(line, options);
     if (!line->command || !line->command[0])
         return usage_error(line, "record needs a command, as in 'gpugap record -- ./app'");
-    return recorder_run(&recorder, line->command, status);
+    return (paused ? recorder_run_paused : recorder_run)(&recorder, line->command, status);
 }
 
 const struct verb record_verb = {
@@ -21,6 +27,7 @@ const struct verb record_verb = {
     "COMMAND's, or 125 to 127 if gpugap itself fails.",
     "gpugap record -o app.gpugap -- ./app\n"
     "gpugap record --delay 30s --duration 5s -- ./server\n"
+    "gpugap record --paused -- python train.py\n"
     "gpugap record -- torchrun --nproc-per-node 8 train.py\n"
     "mpirun gpugap record -o 'ranks/%q{OMPI_COMM_WORLD_RANK}.gpugap' -- ./solver",
     STATUS_OWN_FAILURE,

@@ -1,0 +1,118 @@
+#include "gathering.h"
+
+#include <fcntl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "src/base/temporary.h"
+#include "src/cli/terminal.h"
+
+/* After a limit, collectors get this long to finish; one in a stopped process never does. */
+#define LIMIT_PATIENCE (5 * SECOND)
+#define LEAST_MAX_SIZE (64 << 10)
+
+int64_t real_time(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+struct error *gathering_check_limits(int64_t duration, int64_t max_size)
+{
+    if (duration == 0 || (max_size >= 0 && max_size < LEAST_MAX_SIZE))
+        return error_create("that would record nothing; give --duration more than 0, and "
+                            "--max-size at least 64KiB");
+    return NULL;
+}
+
+struct error *gathering_init(struct gathering *gathering, const char *pattern, const char *stem,
+                             bool replace, int64_t max_size)
+{
+    *gathering = (struct gathering){.until = INT64_MAX, .max_size = max_size};
+    TRY(trace_path_reserve(pattern, stem, replace, &gathering->path));
+    conversion_init(&gathering->conversion, gathering->path.spools);
+    return NULL;
+}
+
+void gathering_deinit(struct gathering *gathering)
+{
+    if (gathering->conversion.file)
+        conversion_deinit(&gathering->conversion);
+    trace_path_deinit(&gathering->path);
+}
+
+void gathering_begin(struct gathering *gathering)
+{
+    temporary_keep(gathering->path.spools);
+    gathering->has_spools = true;
+}
+
+bool gathering_has_ended(struct gathering *gathering, bool at_once)
+{
+    const struct conversion *conversion = &gathering->conversion;
+    int64_t now = real_time();
+    bool full =
+        gathering->max_size > 0 && (conversion->total >= gathering->max_size ||
+                                    conversion_count_ended(conversion, SPOOL_LIMIT_REACHED));
+    if (now < gathering->until && (full || at_once)) {
+        OWNED char *stop_file = format_string("%s/" SPOOL_STOP_FILE, gathering->path.spools);
+        int descriptor = open(stop_file, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+        if (descriptor >= 0)
+            close(descriptor);
+        gathering->until = now;
+    }
+    return now >= gathering->until;
+}
+
+int64_t gathering_awaited_writer(struct gathering *gathering)
+{
+    int64_t writer = conversion_find_writer(&gathering->conversion);
+    return real_time() - LIMIT_PATIENCE > gathering->until ? 0 : writer;
+}
+
+struct error *gathering_save(struct gathering *gathering, const char *command)
+{
+    struct conversion *conversion = &gathering->conversion;
+    struct trace *trace = &conversion->trace;
+    trace->facts.command =
+        names_intern(&trace->names, command, utf8_prefix(command, SPOOL_MAX_STRING));
+    struct error *error = conversion_finish(conversion);
+    error = error ? error : trace_path_publish(&gathering->path, conversion->file);
+    if (error && conversion->total) {
+        conversion_discard(conversion);
+        return error_prefix(error, "the recording is kept in %s, which 'gpugap report' reads",
+                            gathering->path.spools);
+    }
+    remove_tree(gathering->path.spools);
+    gathering->has_spools = false;
+    return error;
+}
+
+/* A fault comes first: the rest follows from it. */
+const char *gathering_problem(const struct gathering *gathering)
+{
+    static const char *const codes[] = {"device-fault", "other-profiler", "no-cupti",
+                                        "cupti-failed", "no-driver",      "incomplete"};
+    const struct trace *trace = &gathering->conversion.trace;
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        ARRAY_EACH (note, &trace->notes)
+            if (strcmp(trace_name(trace, note->code), codes[i]) == 0)
+                return trace_name(trace, note->message);
+    return NULL;
+}
+
+void gathering_announce(const struct gathering *gathering, const char *why_empty,
+                        const char *ending)
+{
+    const struct conversion *conversion = &gathering->conversion;
+    const char *file = gathering->path.file, *problem = gathering_problem(gathering);
+    if (conversion->operations == 0)
+        terminal_say("no GPU work was recorded in %s: %s", file, problem ? problem : why_empty);
+    else if (!conversion->trace.facts.complete)
+        terminal_say("wrote %s, which is incomplete: %s", file,
+                     problem ? problem : "records were lost");
+    else if (ending)
+        terminal_say("wrote %s (%s GPU operations)%s", file,
+                     format_count(conversion->operations).text, ending);
+}

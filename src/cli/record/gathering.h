@@ -1,0 +1,56 @@
+/* One trace in the making, for a recording or a capture: its spools, their limits, and saving it.
+ */
+#ifndef GPUGAP_CLI_GATHERING_H
+#define GPUGAP_CLI_GATHERING_H
+
+#include "conversion.h"
+#include "src/base/units.h"
+#include "trace_path.h"
+
+#define GATHERING_TICK (100 * MILLISECOND)
+
+/* It points into itself, so it must not be moved. */
+struct gathering {
+    struct trace_path path;
+    struct conversion conversion;
+    int64_t until;    /* when the recording ends or ended; INT64_MAX until that is known */
+    int64_t max_size; /* -1: none */
+    bool has_spools;  /* which are kept, should gpugap fail */
+};
+
+/* Called once the trace exists. */
+struct trace_handler {
+    struct error *(*call)(const char *path, bool has_work, void *context);
+    void *context;
+};
+
+int64_t real_time(void);
+
+/* A limit that was not given is -1. */
+MUST_CHECK struct error *gathering_check_limits(int64_t duration, int64_t max_size);
+
+/* The names are as trace_path_reserve takes them. */
+MUST_CHECK struct error *gathering_init(struct gathering *gathering, const char *pattern,
+                                        const char *stem, bool replace, int64_t max_size);
+void gathering_deinit(struct gathering *gathering);
+
+/* From now on the spools are worth keeping. */
+void gathering_begin(struct gathering *gathering);
+
+/* Tells the collectors to end if the spools are full, or `at_once`. Returns whether time is up. */
+bool gathering_has_ended(struct gathering *gathering, bool at_once);
+
+/* The pid of a process whose spool is still worth waiting for, or 0. */
+int64_t gathering_awaited_writer(struct gathering *gathering);
+
+/* Writes the trace under its name, and removes the spools. */
+MUST_CHECK struct error *gathering_save(struct gathering *gathering, const char *command);
+
+/* Then: why it is incomplete or empty, if the trace says; else NULL. */
+const char *gathering_problem(const struct gathering *gathering);
+
+/* Says what was written. With no `ending`, it says nothing of a trace that came out well. */
+void gathering_announce(const struct gathering *gathering, const char *why_empty,
+                        const char *ending);
+
+#endif

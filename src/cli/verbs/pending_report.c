@@ -1,0 +1,33 @@
+#include "pending_report.h"
+
+void pending_report_init(struct pending_report *report)
+{
+    *report = (struct pending_report){.format = -1};
+    loader_init(&report->loader);
+}
+
+void pending_report_deinit(struct pending_report *report)
+{
+    loader_deinit(&report->loader);
+    output_close(&report->output);
+}
+
+static struct error *report_on(const char *path, bool has_work, void *context)
+{
+    struct pending_report *report = context;
+    /* The one line that says why nothing was recorded is report enough for a terminal. */
+    if (!has_work && !report->path && report->format == REPORT_TEXT)
+        return NULL;
+    return write_report(&report->loader, &(struct words){.list.raw = {&path, 1, 1}}, report->format,
+                        &report->output);
+}
+
+struct error *pending_report_open(struct pending_report *report, const char *trace,
+                                  struct trace_handler *handler)
+{
+    if (report->path && trace && strcmp(report->path, trace) == 0)
+        return error_create("--report and -o name the same file; -o is for the trace");
+    report->format = output_format_for(report->format, report->path, REPORT_FORMATS);
+    *handler = (struct trace_handler){report_on, report};
+    return output_open_report(report->path, &(struct words){0}, &report->output);
+}

@@ -1,0 +1,376 @@
+"""Paused jobs and their captures, on the CUPTI test double."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from double import COLLECTOR, FAKE, PUPPET, kernels, needs_plain_build, record
+from harness import GPUGAP, ROOT, codes, gpugap, line_of, query, report, run
+from paused import PausedJob
+
+SOURCE = ROOT / "tests/collector/puppet.c"
+OLD_CUPTI = {"FAKE_VERSION": 130000}
+ON = "state: calls work hooks"
+
+
+def puppet(script="init", serve="serve", **settings):
+    job = PausedJob(PUPPET, *script.split(), "ready", serve, **settings)
+    assert job.line() == "ready"
+    return job
+
+
+def start_capture(job, trace, duration="10min"):
+    command = [GPUGAP, "capture", str(job.pid), "-o", trace, "--duration", duration]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + 60
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def wait_for_records(trace):
+    """The definitions alone take far less room."""
+    spools = Path(f"{trace}.spool")
+    wait_until(lambda: any(spool.stat().st_size > 40_000 for spool in spools.glob("*.spool")))
+
+
+def span(trace):
+    return query(trace, "SELECT min(start_ns), max(start_ns) FROM operations")[0]
+
+
+def test_a_paused_job_leaves_cupti_untouched_and_nothing_behind(tmp_path):
+    with puppet(cwd=tmp_path, env={"TMPDIR": tmp_path}) as job:
+        time.sleep(0.5)
+        assert job.ask("state") == "state: untouched"
+        job.tell("exit:7")
+        assert job.finish(7) == (
+            "",
+            f"gpugap: paused; to record it, run 'gpugap capture {job.pid}'\n",
+        )
+    assert not list(tmp_path.iterdir())
+
+
+def test_each_capture_is_whole_by_itself(tmp_path):
+    with puppet("register:early init") as job:
+        for number, name in enumerate(["early", "early", "between"]):
+            trace, before = tmp_path / f"{number}.gpugap", time.time_ns()
+            result = job.capture(trace)
+            assert result["trace"]["complete"] and result["devices"][0]["name"] == "Fake GPU"
+            assert result["trace"]["command"].endswith("ready serve")
+            first, last = span(trace)
+            assert before < first and last - first <= 300e6 and kernels(trace) > 5
+            assert query(trace, "SELECT DISTINCT name FROM kernels") == [("relax(float*)",)]
+            assert query(trace, "SELECT DISTINCT name, domain FROM ranges") == [
+                (name, "own domain")
+            ]
+            lines = query(trace, "SELECT DISTINCT line FROM calls WHERE api = 'cudaMalloc'")
+            assert lines == [(line_of(SOURCE, "the inlined allocation"),)]
+            assert query(trace, "SELECT count(*) FROM calls WHERE api = 'cudaGetDevice'") == [(0,)]
+            assert query(trace, "SELECT 1 FROM sample_stacks WHERE function = 'serve'")
+            assert job.ask("state") == "state:"
+            if number == 1:
+                job.tell("register:between")
+        assert job.finish()[1].count("\n") == 1
+
+
+@needs_plain_build
+def test_python_is_sampled_in_every_capture(tmp_path):
+    script = tmp_path / "job.py"
+    script.write_text(
+        "import ctypes, select, sys\n"
+        "fake = ctypes.CDLL(sys.argv[1])\n"
+        "fake.fake_init()\n"
+        "print('ready', flush=True)\n"
+        "while not select.select([0], [], [], 0)[0]:\n"
+        "    fake.fake_launch(10), fake.fake_sync()\n"
+        "    sum(range(200_000))\n"
+    )
+    with PausedJob(sys.executable, script, FAKE) as job:
+        assert job.line() == "ready"
+        for number in range(3):
+            result = job.capture(tmp_path / f"{number}.gpugap", duration="500ms")
+            site = result["findings"][0]["sites"][0]
+            assert (Path(site["file"]).name, site["line"]) == ("job.py", 7)
+
+
+def test_captures_do_not_use_up_threads_descriptors_or_memory(tmp_path):
+    with puppet() as job:
+        (pid,) = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
+
+        def holdings():
+            wait_until(lambda: len(os.listdir(f"/proc/{pid}/task")) == 2)
+            mappings = Path(f"/proc/{pid}/maps").read_text().count("perf_event")
+            return os.listdir(f"/proc/{pid}/fd"), mappings
+
+        before = holdings()
+        for _ in range(3):
+            job.capture(tmp_path / "again.gpugap", "--force", duration="100ms")
+        assert holdings() == before
+
+
+def test_all_its_processes_are_recorded_over_the_same_stretch(trace):
+    ranks = f"exec 3<&0; for r in 0 1 2; do RANK=$r {PUPPET} init ready serve <&3 & done; wait"
+    with PausedJob("sh", "-c", ranks) as job:
+        assert [job.line() for _ in range(3)] == ["ready"] * 3
+        assert job.capture(trace, duration="1s")["trace"]["complete"]
+        job.finish()
+    spans = query(trace, "SELECT min(start_ns), max(start_ns) FROM calls GROUP BY pid")
+    assert len(spans) == 3 and max(first for first, _ in spans) < min(last for _, last in spans)
+    assert max(last for _, last in spans) - min(first for first, _ in spans) < 1.1e9
+
+
+def test_a_process_that_starts_cuda_during_a_capture_joins_it(trace):
+    with PausedJob("sh", "-c", f"echo ready; read go; exec {PUPPET} init solve:7") as job:
+        job.line()
+        with start_capture(job, trace) as capture:
+            wait_until(Path(f"{trace}.spool").exists)
+            time.sleep(2)
+            job.tell("go")
+            assert "the job has ended" in capture.communicate(timeout=60)[1]
+    assert kernels(trace) == 7 and report(trace)["trace"]["complete"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_whole"), [("exit:0", True), ("_exit:0", True), ("signal:9", False)]
+)
+def test_a_job_that_ends_during_a_capture_leaves_its_trace(trace, ending, is_whole):
+    with puppet() as job, start_capture(job, trace) as capture:
+        wait_for_records(trace)
+        job.tell(ending)
+        assert capture.wait(timeout=60) == 0
+    assert kernels(trace) > 50 and report(trace)["trace"]["complete"] == is_whole
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_ends_the_capture_with_a_report_and_spares_the_job(trace, number):
+    with puppet() as job, start_capture(job, trace) as capture:
+        wait_for_records(trace)
+        capture.send_signal(number)
+        output, errors = capture.communicate(timeout=60)
+        assert "puppet on Fake GPU" in output and "the job goes on" in errors
+        assert job.ask("state") == "state:"
+
+
+def test_the_job_goes_back_to_sleep_when_its_capture_is_killed(trace):
+    with puppet() as job, start_capture(job, trace, "3s") as capture:
+        wait_for_records(trace)
+        capture.kill()
+        wait_until(lambda: job.ask("state") == "state:")
+    assert report(f"{trace}.spool")["devices"][0]["operations"] > 50
+
+
+def test_one_capture_at_a_time_and_a_killed_one_gives_way(trace, tmp_path):
+    with puppet() as job, start_capture(job, tmp_path / "first") as first:
+        wait_for_records(tmp_path / "first")
+        assert job.ask("state") == ON
+        assert "is being captured" in gpugap("capture", job.pid, "-o", trace, status=2).stderr
+        first.kill()
+        first.wait()
+        assert job.capture(trace)["trace"]["complete"] and kernels(trace) > 5
+
+
+def test_max_size_ends_a_capture_and_not_the_next(trace):
+    with puppet() as job:
+        job.capture(trace, "--max-size", "64KiB", duration="10min")
+        assert 0 < kernels(trace) < 300
+        assert job.capture(trace, "--force")["trace"]["complete"] and kernels(trace) > 5
+
+
+def test_a_process_that_does_not_wake_is_named(trace):
+    both = (
+        f"exec 3<&0; {PUPPET} init ready serve <&3 & {PUPPET} init ready serve <&3 & echo $!; wait"
+    )
+    with PausedJob("sh", "-c", both) as job:
+        stopped = int(min(job.line() for _ in range(3)))
+        time.sleep(0.3)
+        os.kill(stopped, signal.SIGSTOP)
+        try:
+            done = gpugap("capture", job.pid, "-o", trace, "--duration", "300ms")
+        finally:
+            os.kill(stopped, signal.SIGCONT)
+        assert f"incomplete: process {stopped} did not wake" in done.stderr and kernels(trace) > 5
+        time.sleep(0.5)
+        assert job.finish()[1].count("\n") == 1
+
+
+def test_graphs_from_before_the_first_capture_are_recorded_whole(tmp_path):
+    with puppet("init call:cudaGraphCreate", "serve:graphs") as job:
+        for trace in (tmp_path / "first", tmp_path / "second"):
+            job.capture(trace)
+            assert query(trace, "SELECT 1 FROM operations WHERE kind = 'graph'")
+            assert not query(trace, "SELECT 1 FROM kernels WHERE name = 'node'")
+
+
+def test_an_old_cupti_keeps_tracing_gpu_work_and_the_report_says_so(tmp_path):
+    with puppet(env=OLD_CUPTI) as job:
+        for trace in (tmp_path / "first", tmp_path / "second"):
+            assert "still-tracing" in codes(job.capture(trace)) and kernels(trace) > 5
+            assert job.ask("state") == "state: work hooks"  # those of graphs
+            assert span(trace)[1] - span(trace)[0] <= 300e6
+        job.finish()
+
+
+@pytest.mark.parametrize(
+    ("env", "action", "reason"),
+    [
+        ({"FAKE_TAKEN": 1}, "ready", "another profiler"),
+        ({}, "fail", "CUPTI has shut itself down"),
+    ],
+)
+def test_a_job_that_cannot_be_traced_says_why_at_each_capture(trace, env, action, reason):
+    with puppet(env=env) as job:
+        if not env:
+            job.capture(trace)
+        job.tell(action)
+        for _ in range(2):
+            options = ["-o", trace, "--force", "--duration", "10min"]
+            assert reason in gpugap("capture", job.pid, *options, status=2).stderr
+        job.finish()
+
+
+@needs_plain_build
+def test_a_job_with_no_cupti_says_so_when_cuda_starts():
+    script = (
+        f"import ctypes, time; ctypes.CDLL('{COLLECTOR}').InitializeInjection(); time.sleep(.5)"
+    )
+    with PausedJob(sys.executable, "-c", script, env={"GPUGAP_CUPTI": "/absent.so"}) as job:
+        assert "cannot be captured: GPUGAP_CUPTI is not a libcupti" in job.finish()[1]
+
+
+def test_a_job_that_has_not_started_cuda_is_told_apart_from_an_idle_one(tmp_path):
+    for script, reason in [("ready", "has started CUDA"), ("init ready", "launched none")]:
+        with PausedJob(PUPPET, *script.split(), "sleep:60000") as job:
+            job.line()
+            done = gpugap("capture", job.pid, "--duration", "300ms", cwd=tmp_path)
+            assert reason in done.stderr and not done.stdout
+
+
+def test_traces_are_named_after_the_program_or_the_jobs_output(tmp_path):
+    (tmp_path / "kept").mkdir()
+    for options in ([], ["-o", "job-%q{RANK}.gpugap"]):
+        with puppet(options=options, cwd=tmp_path / "kept", env={"RANK": 3}) as job:
+            for _ in range(2):
+                gpugap("capture", job.pid, "--duration", "100ms", cwd=tmp_path)
+    names = {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*.gpugap*")}
+    assert names == {"puppet.gpugap", "puppet-2.gpugap", "kept/job-3.gpugap", "kept/job-3-2.gpugap"}
+
+
+def test_a_job_is_found_alone_or_by_a_process_in_it_or_above_it(tmp_path):
+    def processes(*pids):
+        trace = tmp_path / "found.gpugap"
+        gpugap("capture", *pids, "-o", trace, "--force", "--duration", "200ms", env={"TMPDIR": "/"})
+        return {pid for (pid,) in query(trace, "SELECT DISTINCT pid FROM calls")}
+
+    with puppet() as one:
+        (first,) = processes()
+        with puppet() as other:
+            (second,) = processes(other.pid)
+            assert processes(first) == {first} != {second}
+            assert processes(os.getpid()) == processes(one.pid, second) == {first, second}
+            listing = gpugap("capture", status=2).stderr
+            assert f"{one.pid} (" in listing and f"{other.pid} (" in listing
+
+
+def test_a_process_that_outlives_its_launcher_can_be_captured(trace):
+    daemon = f"exec 3<&0; {PUPPET} init ready serve <&3 & echo $!; sleep 1"
+    with PausedJob("sh", "-c", daemon) as job:
+        pid = min(job.line(), job.line())
+        time.sleep(1.5)
+        gpugap("capture", pid, "-o", trace, "--duration", "300ms")
+        job.finish()
+    assert kernels(trace) > 5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["capture"], "no paused job on this host; start it with 'gpugap record --paused"),
+        (["capture", os.getpid()], "is no part of a paused job"),
+        (["capture", 2**22 + 1], "there is no process"),
+        (["capture", "10s"], "'10s' is no pid"),
+        (["capture", "--", "./app"], "capture runs no command"),
+        (["capture", "--duration", "0s"], "that would record nothing"),
+        (["record", "--paused", "--duration", "1s", "true"], "to 'gpugap capture'"),
+        (["record", "--paused", "-o", "absent/a.gpugap", "true"], "cannot write absent/a.gpugap"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_mistake_gets_its_remedy(tmp_path, arguments, message):
+    done = gpugap(*arguments, status=2 if arguments[0] == "capture" else 125, cwd=tmp_path)
+    assert message in done.stderr and not list(tmp_path.iterdir())
+
+
+def test_an_existing_trace_is_refused_before_the_job_is_woken(trace):
+    trace.write_text("mine")
+    with puppet() as job:
+        assert "pass --force" in gpugap("capture", job.pid, "-o", trace, status=2).stderr
+        assert job.ask("state") == "state: untouched" and trace.read_text() == "mine"
+
+
+def ask_by_hand(folder, spools):
+    """As a capture does."""
+    now = time.time_ns()
+    os.symlink(f"{now} {now} {now + 10**11} {2**40} {spools}", folder / "request")
+
+
+@pytest.mark.parametrize(("mode", "state"), [(0o700, ON), (0o770, "state: untouched")])
+def test_a_request_is_heeded_only_in_a_folder_closed_to_others(tmp_path, mode, state):
+    with puppet(env={"TMPDIR": tmp_path}) as job:
+        (folder,) = tmp_path.iterdir()
+        assert folder.stat().st_mode & 0o777 == 0o700
+        folder.chmod(mode)
+        ask_by_hand(folder, tmp_path)
+        time.sleep(2)
+        assert job.ask("state") == state
+
+
+@needs_plain_build
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can run a job as another user")
+def test_no_other_user_can_wake_it_not_even_root():
+    nobody = {"user": 65534, "group": 65534}
+    with tempfile.TemporaryDirectory() as name:
+        home = Path(name)
+        home.chmod(0o777)
+        for source, place in [
+            (GPUGAP, "bin"),
+            (COLLECTOR, "libexec/gpugap"),
+            (PUPPET, ""),
+            (FAKE, ""),
+        ]:
+            (home / place).mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, home / place)
+        program, env = home / "bin/gpugap", {"TMPDIR": home, "LD_LIBRARY_PATH": home}
+        command = [home / "puppet", "init", "ready", "serve"]
+        with PausedJob(*command, program=program, env=env, cwd=home, **nobody) as job:
+            assert job.line() == "ready"
+            for other in ({}, {"user": 65533, "group": 65534}):
+                done = run(program, "capture", job.pid, status=2, cwd=home, **other)
+                assert "is another user's" in done.stderr
+            ask_by_hand(next(home.glob("gpugap-*")), home)
+            time.sleep(1)
+            assert job.ask("state") == "state: untouched"
+            run(program, "capture", "--duration", "300ms", cwd=home, **nobody)
+        assert kernels(home / "puppet.gpugap") > 5
+
+
+def test_a_delay_is_dormant_and_a_duration_switches_off(trace):
+    script = "init state sleep:3500 state launch:2 sleep:3500 state"
+    done = record(trace, script, "--delay", "3s", "--duration", "1.5s")
+    assert done.stdout.splitlines() == ["state: untouched", ON, "state:"]
+    assert kernels(trace) == 2 and report(trace)["devices"][0]["name"] == "Fake GPU"
+
+
+def test_a_program_that_ends_before_its_delay_gives_an_empty_trace(trace):
+    done = record(trace, "init launch:2 state", "--delay", "1min")
+    assert done.stdout == "state: untouched\n" and "check --delay" in done.stderr
+    assert report(trace)["trace"]["complete"]
