@@ -40,9 +40,23 @@ static struct error *failure(const struct database *database)
     return error_create("cannot read the database: %s", sqlite3_errmsg(database->handle));
 }
 
+enum { PATIENCE_MS = 5000, RETRY_MS = 10 };
+
+/* A reader that finds a log's index half written may not mend it, and must wait for the writer. */
+static int begin_reading(sqlite3 *handle)
+{
+    for (int waited = 0;; waited += sqlite3_sleep(RETRY_MS)) {
+        int code = sqlite3_exec(
+            handle, "PRAGMA cell_size_check = ON; BEGIN; SELECT count(*) FROM sqlite_master", NULL,
+            NULL, NULL);
+        if (code != SQLITE_READONLY || waited >= PATIENCE_MS)
+            return code;
+        sqlite3_exec(handle, "ROLLBACK", NULL, NULL, NULL);
+    }
+}
+
 static struct error *connect_to(const char *uri, struct database *database)
 {
-    enum { PATIENCE_MS = 5000 };
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(uri, &database->handle, flags, NULL) != SQLITE_OK)
         return failure(database);
@@ -56,9 +70,7 @@ static struct error *connect_to(const char *uri, struct database *database)
     sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, 16 * NAME_LIMIT);
     if (sqlite3_create_function(handle, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database,
                                 NULL, on_row, on_last_row) != SQLITE_OK ||
-        sqlite3_exec(handle,
-                     "PRAGMA cell_size_check = ON; BEGIN; SELECT count(*) FROM sqlite_master", NULL,
-                     NULL, NULL) != SQLITE_OK)
+        begin_reading(handle) != SQLITE_OK)
         return failure(database);
     return NULL;
 }

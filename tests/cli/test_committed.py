@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -90,6 +91,20 @@ def test_a_busy_writer_never_gives_a_mix_of_two_states(tmp_path, write, mode):
             assert mode == "journal" and "its writer" in done.stderr
         else:
             assert query(tmp_path / "out", lag) == query(STORE, lag)
+
+
+def test_a_writer_caught_in_the_middle_of_its_index_is_waited_for(write):
+    path, _ = write(MODES["wal"] + COMMITTED)
+    expected = gpugap("gaps", path).stdout
+    with open(f"{path}-shm", "r+b") as index:
+        index.seek(48 + 8)  # the count of commits, in the second copy of its header
+        index.write(b"\xff")
+    with subprocess.Popen([GPUGAP, "gaps", path], stdout=subprocess.PIPE, text=True) as reader:
+        time.sleep(1)
+        mender = sqlite3.connect(path)
+        mender.execute("SELECT count(*) FROM call")
+        assert reader.stdout.read() == expected
+        mender.close()
 
 
 def test_a_copy_that_cannot_be_made_names_the_remedy(write):
