@@ -42,15 +42,22 @@ static struct statement take_out(struct script *script, int at)
     return taken;
 }
 
-static void add_block(struct script *script, int loop, enum block block, int kernels, int calls,
-                      uint64_t *seed)
+struct bounds {
+    int least, most;
+};
+
+/* Each draw has its own statement, since compilers take a call's arguments in different orders. */
+static void add_block(struct script *script, int loop, enum block block, struct bounds of_kernels,
+                      struct bounds of_calls, uint64_t *seed)
 {
-    int first = script->count;
+    int first = script->count, calls = between(seed, of_calls.least, of_calls.most);
+    int kernels = between(seed, of_kernels.least, of_kernels.most);
     for (int i = 0; i < kernels; i++)
         insert(script, script->count, LAUNCH, loop, block, seed);
-    for (int i = 0; i < calls; i++)
-        insert(script, between(seed, first, script->count), between(seed, SYNC, COPY), loop, block,
-               seed);
+    for (int i = 0; i < calls; i++) {
+        int kind = between(seed, SYNC, COPY);
+        insert(script, between(seed, first, script->count), kind, loop, block, seed);
+    }
 }
 
 static void add_loop(struct script *script, int loop, uint64_t *seed)
@@ -59,19 +66,19 @@ static void add_loop(struct script *script, int loop, uint64_t *seed)
     *shape = (struct loop_shape){
         chance(seed, 35) ? between(seed, 3, 12) : 0, chance(seed, 40) ? 5 * between(seed, 1, 3) : 0,
         between(seed, 1, 5), chance(seed, 25) ? between(seed, 3, 15) : 0, chance(seed, 40)};
-    add_block(script, loop, HEAD, between(seed, 1, 6), between(seed, 0, 2), seed);
+    add_block(script, loop, HEAD, (struct bounds){1, 6}, (struct bounds){0, 2}, seed);
     if (chance(seed, 30)) {
         struct statement *graph = insert(script, script->count, GRAPH, loop, HEAD, seed);
         graph->kernel = script->fresh_kernel;
         script->fresh_kernel += graph->nodes = between(seed, 3, 12);
     }
     if (shape->rounds)
-        add_block(script, loop, ROUND, between(seed, 1, 3), between(seed, 0, 2), seed);
-    add_block(script, loop, TAIL, between(seed, 0, 4), between(seed, 0, 2), seed);
+        add_block(script, loop, ROUND, (struct bounds){1, 3}, (struct bounds){0, 2}, seed);
+    add_block(script, loop, TAIL, (struct bounds){0, 4}, (struct bounds){0, 2}, seed);
     if (shape->period)
-        add_block(script, loop, PERIODIC, between(seed, 0, 3), between(seed, 1, 3), seed);
+        add_block(script, loop, PERIODIC, (struct bounds){0, 3}, (struct bounds){1, 3}, seed);
     if (shape->burst_percent)
-        add_block(script, loop, BURST, between(seed, 0, 1), between(seed, 1, 3), seed);
+        add_block(script, loop, BURST, (struct bounds){0, 1}, (struct bounds){1, 3}, seed);
 }
 
 void script_generate(struct script *script, uint64_t *seed)
@@ -82,7 +89,7 @@ void script_generate(struct script *script, uint64_t *seed)
                               .fresh_kernel = COMMON_KERNELS,
                               .has_lines = true,
                               .records_nodes = chance(seed, 50)};
-    add_block(script, 0, SET_UP, between(seed, 0, 4), between(seed, 2, 12), seed);
+    add_block(script, 0, SET_UP, (struct bounds){0, 4}, (struct bounds){2, 12}, seed);
     for (int loop = 0; loop < script->loop_count; loop++)
         add_loop(script, loop, seed);
     for (int i = 0; i < script->count && script->ranks > 1; i++)
