@@ -3,8 +3,16 @@
 import json
 import os
 import subprocess
+import sys
 
-from harness import GPUGAP, gpugap
+from harness import GPU_BUILDS, GPUGAP, PROGRAMS, gpu_program, gpugap
+
+# Several JAX jobs share the GPU, and only the first compiles.
+JAX_SETTINGS = {
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    "JAX_COMPILATION_CACHE_DIR": str(GPU_BUILDS / "jax-cache"),
+    "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+}
 
 
 class PausedJob:
@@ -48,3 +56,10 @@ class PausedJob:
         output, errors = self.process.communicate(timeout=120)
         assert self.process.returncode == status, errors
         return output, errors
+
+
+def long_job(mode):
+    """The command of a job on a GPU, from tests/gpu/programs."""
+    if mode.startswith(("torch", "jax")):
+        return [sys.executable, PROGRAMS / "long_job.py", mode]
+    return [gpu_program("long_job"), mode]

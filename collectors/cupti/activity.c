@@ -56,7 +56,7 @@ static int enable_calls(void)
     return ABI_OK;
 }
 
-static int configure(bool is_late)
+static void configure(void)
 {
     cupti.set_thread_id_type(ABI_THREAD_ID_SYSTEM);
     if (cupti.version >= ABI_VERSION_12_8 && cupti.version < ABI_VERSION_13)
@@ -65,21 +65,24 @@ static int configure(bool is_late)
         size_t limit = settings.device_buffers, size = sizeof limit;
         cupti.set_attribute(ABI_ATTR_POOL_LIMIT, &size, &limit);
     }
-    int result = cupti.register_buffers(buffers_request, buffers_complete);
-    if (result == ABI_OK)
-        (is_late && cupti.enable_and_dump ? cupti.enable_and_dump : cupti.enable)(ABI_DEVICE);
-    return result;
 }
 
 /* Always together: with kernels alone, CUPTI 13.0 leaks GPU memory in graphs. */
 static const enum abi_kind work[] = {ABI_CONCURRENT_KERNEL, ABI_MEMCPY, ABI_MEMSET};
-static bool is_configured, work_is_on;
+static bool work_is_on;
 
 int activity_enable(bool is_late)
 {
-    int result = is_configured ? ABI_OK : configure(is_late);
-    is_configured = result == ABI_OK;
-    for (size_t i = 0; i < sizeof work / sizeof work[0] && result == ABI_OK && !work_is_on; i++)
+    static bool has_begun;
+    if (!has_begun)
+        configure();
+    /* Each time, since a profiler in the program may have had the records in between. */
+    int result = cupti.register_buffers(buffers_request, buffers_complete);
+    if (result == ABI_OK && !has_begun) {
+        (is_late && cupti.enable_and_dump ? cupti.enable_and_dump : cupti.enable)(ABI_DEVICE);
+        has_begun = true;
+    }
+    for (size_t i = 0; i < sizeof work / sizeof work[0] && result == ABI_OK; i++)
         result = cupti.enable(work[i]);
     if (result != ABI_OK)
         return result;
@@ -263,13 +266,13 @@ static void write_device(const struct abi_device *device)
     if (!device->is_visible)
         return;
     struct spool_device record = {SPOOL_HEAD(device, SPOOL_DEVICE),
-                                  .name = kept_string(device->name),
+                                  .name = journal_string(device->name),
                                   .id = device->id,
                                   .multiprocessors = device->multiprocessors,
                                   .compute_major = device->compute_major,
                                   .compute_minor = device->compute_minor};
     memcpy(record.uuid, device->is_mig ? device->mig_uuid : device->uuid, sizeof record.uuid);
-    kept_add(&record.head);
+    kept_device(&record, device->name);
     spool_file_append(&record.head);
 }
 

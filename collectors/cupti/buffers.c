@@ -79,6 +79,7 @@ void buffers_request(uint8_t **data, size_t *size, size_t *max_records)
     last_request = now;
     was_large = large;
 
+    uint64_t real_now = clock_ns(CLOCK_REALTIME);
     *data = NULL;
     *size = *max_records = 0;
     pthread_mutex_lock(&pool.lock);
@@ -86,6 +87,7 @@ void buffers_request(uint8_t **data, size_t *size, size_t *max_records)
     if (*list) {
         *data = (*list)->data;
         *size = (*list)->size;
+        (*list)->lent_at = real_now;
         *list = (*list)->next;
         pool.counts.lent++;
     } else if (cupti.version < ABI_VERSION_12_9 && (*data = calloc(1, THROWAWAY_SIZE))) {
@@ -131,6 +133,7 @@ void buffers_complete(void *context, uint32_t stream, uint8_t *data, size_t size
     buffer->used = used;
     buffer->next = NULL;
     pthread_mutex_lock(&pool.lock);
+    buffer->lent_at = 0;
     *pool.completed_end = buffer;
     pool.completed_end = &buffer->next;
     pool.completed_bytes += buffer->size;
@@ -157,6 +160,16 @@ void buffers_release(struct buffer *buffer)
     pthread_mutex_lock(&pool.lock);
     push_free(buffer);
     pthread_mutex_unlock(&pool.lock);
+}
+
+bool buffers_are_out(uint64_t from, uint64_t until)
+{
+    bool are_out = false;
+    pthread_mutex_lock(&pool.lock);
+    for (size_t i = 0; i < SMALL_COUNT + LARGE_COUNT; i++)
+        are_out |= pool.all[i].lent_at > from && pool.all[i].lent_at <= until;
+    pthread_mutex_unlock(&pool.lock);
+    return are_out;
 }
 
 struct buffer_counts buffers_counts(void)

@@ -14,6 +14,7 @@ struct buffer {
     struct buffer *next;
     uint8_t *data;
     size_t size, used;
+    uint64_t lent_at; /* in real time; 0 unless CUPTI has it */
 };
 
 bool buffers_init(void);
@@ -24,6 +25,9 @@ abi_complete_fn buffers_complete;
 /* The completed buffers, oldest first. Each goes back through buffers_release. */
 struct buffer *buffers_take(void);
 void buffers_release(struct buffer *buffer);
+
+/* Whether CUPTI still has one that it was lent in that stretch of real time. */
+bool buffers_are_out(uint64_t from, uint64_t until);
 
 struct buffer_counts {
     uint64_t lent, returned, discarded_records;

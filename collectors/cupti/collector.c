@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "callbacks.h"
@@ -69,6 +70,19 @@ static void watch_exit(void)
     atexit(at_exit);
 }
 
+/* What C++'s thread_local is built on. Such a destructor runs before every exit handler. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *in_library);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* CUPTI must not be starting while the handlers take it and the driver down. */
+static void before_exit(void *unused)
+{
+    (void)unused;
+    if (schedule_forbid_waking())
+        at_exit();
+}
+
 static void start(void)
 {
     if (!settings.job[0] &&
@@ -79,6 +93,9 @@ static void start(void)
     if (!schedule_start(watch_exit))
         return;
     watch_exit();
+    /* Only on the main thread does it mean that the process ends. */
+    if (syscall(SYS_gettid) == recording_process && settings.from)
+        __cxa_thread_atexit_impl(before_exit, NULL, &recording_process);
     at_quick_exit(at_sudden_exit);
     exit_hook_install(at_sudden_exit);
 }

@@ -6,7 +6,7 @@
 #include "journal.h"
 #include "settings.h"
 
-enum { CAPACITY = 4 << 20, SLOTS = 1 << 16, MOST_STRINGS = SLOTS / 2 };
+enum { CAPACITY = 4 << 20, SLOTS = 1 << 16, MOST_STRINGS = SLOTS / 2, DEVICES_ROOM = 16 << 10 };
 
 static struct {
     pthread_mutex_t lock;
@@ -19,14 +19,13 @@ static _Alignas(8) unsigned char records[CAPACITY];
 static uint64_t string_ids[SLOTS];
 
 /* With the lock held. */
-static bool put(const struct spool_record *head, size_t head_size, const char *tail, size_t length)
+static void put(const struct spool_record *head, size_t head_size, const char *tail, size_t length)
 {
     if (kept.used + head->size > CAPACITY)
-        return false;
+        return;
     unsigned char *end = mempcpy(mempcpy(records + kept.used, head, head_size), tail, length);
     memset(end, 0, head->size - head_size - length);
     kept.used += head->size;
-    return true;
 }
 
 static void keep_string(const char *text)
@@ -38,7 +37,8 @@ static void keep_string(const char *text)
     while (string_ids[slot] && string_ids[slot] != string.id)
         slot = (slot + 1) % SLOTS;
     if (!string_ids[slot] && kept.strings < MOST_STRINGS &&
-        put(&string.head, sizeof string, text, length)) {
+        kept.used + string.head.size <= CAPACITY - DEVICES_ROOM) {
+        put(&string.head, sizeof string, text, length);
         string_ids[slot] = string.id;
         kept.strings++;
     }
@@ -54,12 +54,14 @@ uint64_t kept_string(const char *text)
     return journal_string(text);
 }
 
-void kept_add(const struct spool_record *record)
+void kept_device(const struct spool_device *device, const char *name)
 {
-    if (!settings.job[0])
+    if (!settings.job[0] || !name)
         return;
+    struct spool_string string = string_head(name, strlen(name));
     pthread_mutex_lock(&kept.lock);
-    put(record, record->size, "", 0);
+    put(&string.head, sizeof string, name, strlen(name));
+    put(&device->head, sizeof *device, "", 0);
     pthread_mutex_unlock(&kept.lock);
 }
 

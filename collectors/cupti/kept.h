@@ -10,7 +10,8 @@
 /* As journal_string, and it is kept. */
 uint64_t kept_string(const char *text);
 
-void kept_add(const struct spool_record *record);
+/* There is room for these however many names there are. */
+void kept_device(const struct spool_device *device, const char *name);
 
 /* For the writer thread, at the start of a spool. */
 void kept_replay(void (*write)(const struct spool_record *record));

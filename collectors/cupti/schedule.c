@@ -22,6 +22,8 @@ static struct {
     enum state state;
     void (*on_late_start)(void);
     const char *problem; /* why nothing can ever be traced */
+    bool has_traced;
+    atomic_bool is_waking, is_exiting;
 } schedule;
 
 static bool is_due(void)
@@ -29,13 +31,33 @@ static bool is_due(void)
     return settings.job[0] || clock_ns(CLOCK_REALTIME) + WARM_UP >= settings.from;
 }
 
+static bool may_wake(void)
+{
+    return !schedule.is_exiting && !writer_is_finishing();
+}
+
+static bool passes(bool stage_is_done, bool is_late)
+{
+    if (stage_is_done && is_late && !schedule.has_traced)
+        schedule.on_late_start();
+    return stage_is_done;
+}
+
 static void wake(bool is_late)
 {
-    schedule.state = tracing_switch_on(is_late) ? TRACING : UNABLE;
-    if (is_late && schedule.state == TRACING && schedule.on_late_start)
-        schedule.on_late_start();
-    if (schedule.state == TRACING)
-        schedule.on_late_start = NULL;
+    schedule.is_waking = true;
+    if (may_wake() && !passes(tracing_attach(), is_late))
+        schedule.state = UNABLE;
+    else if (may_wake())
+        schedule.state = passes(tracing_switch_on(is_late), is_late) ? TRACING : UNABLE;
+    schedule.has_traced |= schedule.state == TRACING;
+    schedule.is_waking = false;
+}
+
+bool schedule_forbid_waking(void)
+{
+    schedule.is_exiting = true;
+    return schedule.is_waking;
 }
 
 /* Fills one spool. */
@@ -51,8 +73,8 @@ static void record(void)
     if (writer_is_finishing()) {
         writer_close_at_exit(schedule.state != UNABLE);
     } else {
-        tracing_switch_off();
-        writer_close_early(schedule.state != UNABLE, !tracing_makes_records());
+        tracing_switch_off(writer_still_gets_records());
+        writer_close_early(schedule.state != UNABLE);
     }
     schedule.state = DORMANT;
     settings.from = JOB_NO_START;
@@ -78,7 +100,7 @@ static void *run(void *records_now)
     /* Outside a paused job, all that may be left to do is to recycle buffers. */
     while (!writer_is_finishing() && (settings.job[0] || tracing_makes_records())) {
         writer_take_turn();
-        if (!writer_is_finishing() && job_take_request())
+        if (may_wake() && job_take_request())
             capture();
     }
     job_leave();

@@ -8,9 +8,12 @@
 #include <stdbool.h>
 
 /*
- * On the thread that starts CUDA. `on_late_start` is called on the writer thread if that has been
- * the first to start CUPTI. Returns whether the thread runs.
+ * On the thread that starts CUDA. If the writer thread is the first to start CUPTI, it calls
+ * `on_late_start` after each stage of that. Returns whether the thread runs.
  */
 bool schedule_start(void (*on_late_start)(void));
+
+/* The process is exiting. Returns whether CUPTI is being switched on just now. */
+bool schedule_forbid_waking(void);
 
 #endif

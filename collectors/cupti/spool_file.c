@@ -23,6 +23,9 @@ static _Alignas(8) unsigned char queue[512 << 10];
 static void give_up(int cause)
 {
     file.open = false;
+    /* A capture that has stopped waiting for this process has told its own user. */
+    if (cause == ENOENT && settings.job[0])
+        return;
     say_once("recording stopped, the program goes on: cannot write %s: %s; choose a folder with "
              "room, with -o",
              file.path, strerror(cause));

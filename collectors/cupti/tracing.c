@@ -38,7 +38,7 @@ const char *tracing_prepare(void)
 }
 
 /* What failed at one capture is tried again at the next: another profiler may have left by then. */
-static bool attach(void)
+bool tracing_attach(void)
 {
     if (tracing.no_cupti[0]) {
         journal_note("no-cupti", "%s", tracing.no_cupti);
@@ -59,8 +59,6 @@ static bool attach(void)
 
 bool tracing_switch_on(bool is_late)
 {
-    if (!attach())
-        return false;
     tracing.is_on = true;
     int result = activity_enable(is_late);
     if (result != ABI_OK) {
@@ -75,14 +73,15 @@ bool tracing_switch_on(bool is_late)
     return true;
 }
 
-void tracing_switch_off(void)
+void tracing_switch_off(bool records_too)
 {
     sampler_stop();
     if (!tracing.is_on || writer_has_lost_cupti())
         return;
     tracing.is_on = false;
-    callbacks_disable(activity_can_stop_work());
-    activity_disable();
+    callbacks_disable(records_too && activity_can_stop_work());
+    if (records_too)
+        activity_disable();
 }
 
 bool tracing_makes_records(void)

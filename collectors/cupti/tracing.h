@@ -10,10 +10,16 @@
 /* On the thread that starts CUDA. Returns why nothing can be traced, or NULL. */
 const char *tracing_prepare(void);
 
-/* `is_late`: not on that thread, and CUDA is already at work. If it fails, the journal says why. */
+/*
+ * Each switch on follows an attach. If one fails, the journal says why. `is_late`: not on that
+ * thread, and CUDA is already at work.
+ */
+bool tracing_attach(void);
 bool tracing_switch_on(bool is_late);
 
-void tracing_switch_off(void);
+/* CUPTI's kinds of record are the whole process's, so they are left to a tool that has taken over.
+ */
+void tracing_switch_off(bool records_too);
 
 /* An old CUPTI goes on with those of GPU work when it is switched off. */
 bool tracing_makes_records(void);

@@ -15,7 +15,7 @@
 #define OVERDUE_AFTER (400 * MILLISECOND)
 /* After a limit, how long work in flight may take to finish and be recorded. */
 #define GRACE (600 * MILLISECOND)
-/* Then, with tracing off, how long a deep queue may hold the last records back. */
+/* Then, with tracing off, how long a deep queue or a long kernel may hold records back. */
 #define LAST_BUFFERS_PATIENCE (2 * SECOND)
 #define SAVE_PATIENCE (500 * MILLISECOND)
 #define SIZE_HEADROOM (UINT64_C(8) << 20)
@@ -25,7 +25,7 @@ static struct {
     _Atomic uint64_t expected_call;
     struct doorbell saved, finished;
     /* The rest belongs to the thread. */
-    uint64_t last_flush, last_delivery, whole_until;
+    uint64_t last_flush, last_delivery, whole_until, last_close;
     struct buffer_counts counts;
 } writer;
 
@@ -128,14 +128,32 @@ static void check_limits(void)
         settings.until = now;
 }
 
+static bool calls_are_overdue(void)
+{
+    return writer.expected_call > activity_last_call_time() + SECOND;
+}
+
+static void force_flush(void)
+{
+    flush_cupti(ABI_FLUSH_FORCED);
+    drain();
+}
+
 /*
  * A tool that registers its own buffer callbacks, as torch.profiler does, silently gets the records
- * from then on. It shows as buffers that never come back, or calls that are never delivered.
+ * from then on. After a forced flush, it shows as buffers or calls that are still missing. Threads
+ * that go on running take new buffers, so only those lent by `time`, `lent` in all, count.
  */
-static bool records_were_taken(void)
+static void close_spool(uint64_t time, uint64_t lent, bool was_traced, enum spool_ending ending)
 {
-    return writer.counts.returned < writer.counts.lent ||
-           writer.expected_call > activity_last_call_time() + SECOND;
+    bool lacks_buffers = writer.counts.returned < lent && buffers_are_out(writer.last_close, time);
+    bool taken = !writer.cupti_failed && (lacks_buffers || calls_are_overdue());
+    if (taken)
+        journal_note("other-profiler",
+                     "another profiler in the program, such as torch.profiler, took over CUPTI, so "
+                     "the trace stops there; turn it off, or give its trace to 'gpugap report'");
+    spool_file_close(taken || writer.cupti_failed || !was_traced ? SPOOL_FAILED : ending);
+    writer.last_close = clock_ns(CLOCK_REALTIME);
 }
 
 void writer_open_spool(void)
@@ -183,37 +201,42 @@ bool writer_goes_on(void)
            clock_ns(CLOCK_REALTIME) - GRACE <= settings.until;
 }
 
+bool writer_still_gets_records(void)
+{
+    if (spool_file_is_open() && calls_are_overdue())
+        force_flush();
+    return !spool_file_is_open() || !calls_are_overdue();
+}
+
 void writer_close_at_exit(bool was_traced)
 {
     sampler_stop();
     if (!spool_file_is_open())
         return;
-    uint64_t lent_before = buffers_counts().lent;
-    flush_cupti(ABI_FLUSH_FORCED);
-    drain();
-    /* Threads that are still running take new buffers; those are not missing. */
-    writer.counts.lent = lent_before;
-    bool taken = !writer.cupti_failed && records_were_taken();
-    if (taken)
-        journal_note("other-profiler",
-                     "another profiler in the program, such as torch.profiler, took over CUPTI, so "
-                     "the trace stops there; turn it off, or give its trace to 'gpugap report'");
-    spool_file_close(taken || writer.cupti_failed || !was_traced ? SPOOL_FAILED : SPOOL_EXITED);
+    uint64_t now = clock_ns(CLOCK_REALTIME), lent = buffers_counts().lent;
+    force_flush();
+    close_spool(now, lent, was_traced, SPOOL_EXITED);
 }
 
-/* No flush is forced: the program goes on, and CUPTI may still be filling in a record. */
-void writer_close_early(bool was_traced, bool is_off)
+/* A forced flush cuts off unfinished work, so that is given time first. */
+void writer_close_early(bool was_traced)
 {
-    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + (is_off ? LAST_BUFFERS_PATIENCE : 0);
-    while (spool_file_is_open()) {
+    uint64_t now = clock_ns(CLOCK_REALTIME), until = now < settings.until ? now : settings.until;
+    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + LAST_BUFFERS_PATIENCE;
+    uint64_t lent = buffers_counts().lent;
+    while (spool_file_is_open() && !writer.cupti_failed) {
         flush_cupti(0);
         drain();
-        if (writer.counts.returned >= writer.counts.lent || writer.finishing ||
-            clock_ns(CLOCK_MONOTONIC) >= deadline)
+        if (!buffers_are_out(writer.last_close, until))
             break;
+        if (writer.finishing || clock_ns(CLOCK_MONOTONIC) >= deadline) {
+            force_flush();
+            break;
+        }
         doorbell_wait(&writer_bell, FLUSH_PERIOD / 4);
     }
-    spool_file_close(writer.cupti_failed || !was_traced ? SPOOL_FAILED : SPOOL_LIMIT_REACHED);
+    drain();
+    close_spool(until, lent, was_traced, SPOOL_LIMIT_REACHED);
 }
 
 bool writer_is_finishing(void)

@@ -19,9 +19,12 @@ void writer_take_turn(void);
 bool writer_wants_records(void);
 bool writer_goes_on(void);
 
-/* Without `was_traced`, the spool is marked as failed. `is_off`: no more records are being made. */
+/* False if another tool in the program has taken them over. */
+bool writer_still_gets_records(void);
+
+/* Without `was_traced`, the spool is marked as failed. */
 void writer_close_at_exit(bool was_traced);
-void writer_close_early(bool was_traced, bool is_off);
+void writer_close_early(bool was_traced);
 
 bool writer_is_finishing(void);
 

@@ -39,6 +39,7 @@ static struct {
     } held[MOST_HELD];
     size_t held_count, dropped;
     _Atomic uint32_t correlation, status;
+    _Atomic bool is_gone; /* its exit handler has run */
 } fake = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void hand_back(bool forced)
@@ -271,8 +272,21 @@ int cuptiGetResultString(int result, const char **text)
     return ABI_OK;
 }
 
+static void tear_down(void)
+{
+    fake.is_gone = true;
+}
+
 int cuptiSubscribe(void **subscriber, abi_callback_fn *callback, void *user)
 {
+    atexit(tear_down);
+    if (getenv("FAKE_SLOW_START")) {
+        puts("starting");
+        fflush(stdout);
+        sleep(2);
+    }
+    if (fake.is_gone)
+        abort();
     *subscriber = user;
     fake.callback = callback;
     return getenv("FAKE_TAKEN") ? ABI_SUBSCRIBER_TAKEN : ABI_OK;
@@ -305,8 +319,12 @@ int cuptiSetThreadIdType(uint32_t type)
 
 int cuptiActivityRegisterCallbacks(abi_request_fn *request, abi_complete_fn *complete)
 {
+    pthread_mutex_lock(&fake.lock);
     fake.request = request;
     fake.complete = complete;
+    fake.held_count = fake.taken ? 0 : fake.held_count;
+    fake.taken = false;
+    pthread_mutex_unlock(&fake.lock);
     return ABI_OK;
 }
 
@@ -357,6 +375,8 @@ int cuptiActivityEnableDriverApi(uint32_t id, uint8_t enable)
 
 int cuptiActivityFlushAll(uint32_t flags)
 {
+    if (fake.is_gone)
+        abort();
     pthread_mutex_lock(&fake.lock);
     hand_back(flags & ABI_FLUSH_FORCED);
     pthread_mutex_unlock(&fake.lock);

@@ -3,8 +3,8 @@
  * nothing about how the real ones behave: tests/gpu does that.
  *
  * FAKE_VERSION sets the version it claims, FAKE_TAKEN makes it refuse a subscriber, FAKE_STUCK
- * makes it refuse to switch a kind of record off, and FAKE_SECOND_GPU gives the machine another
- * GPU.
+ * makes it refuse to switch a kind of record off, FAKE_SLOW_START makes it say "starting" and take
+ * two seconds to subscribe, and FAKE_SECOND_GPU gives the machine another GPU.
  */
 #ifndef GPUGAP_TESTS_FAKE_CUPTI_H
 #define GPUGAP_TESTS_FAKE_CUPTI_H

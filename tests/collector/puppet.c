@@ -137,6 +137,9 @@ static void act(const char *action, const char *text, long number)
         solve(number);
     } else if (strcmp(action, "register") == 0) {
         register_name(text);
+    } else if (strcmp(action, "register-many") == 0) {
+        for (char name[32]; number > 0; register_name(name))
+            snprintf(name, sizeof name, "name %ld", number--);
     } else if (strcmp(action, "push") == 0) {
         ((int (*)(const char *))nvtx(ABI_NVTX_PUSH_A))(text);
     } else if (strcmp(action, "pop") == 0) {

@@ -169,6 +169,58 @@ def test_the_job_goes_back_to_sleep_when_its_capture_is_killed(trace):
     assert report(f"{trace}.spool")["devices"][0]["operations"] > 50
 
 
+@pytest.mark.parametrize("ending", ["exit:7", "_exit:7"])
+def test_a_program_may_end_while_cupti_starts(trace, ending):
+    with puppet(env={"FAKE_SLOW_START": 1}) as job, start_capture(job, trace) as capture:
+        assert job.line() == "starting"
+        job.tell(ending)
+        assert job.finish(7)[1].count("\n") == 1
+        assert "the job ended before it launched any" in capture.communicate(timeout=60)[1]
+
+
+def test_an_interrupt_while_cupti_starts_blames_nobody(trace):
+    with puppet(env={"FAKE_SLOW_START": 1}) as job, start_capture(job, trace) as capture:
+        assert job.line() == "starting"
+        capture.send_signal(signal.SIGINT)
+        assert "the capture was interrupted" in capture.communicate(timeout=60)[1]
+        assert job.capture(trace, "--force")["trace"]["complete"]
+        assert job.finish()[1].count("\n") == 1
+
+
+def test_a_capture_outlasts_a_killed_gpugap_and_not_the_program(trace, tmp_path):
+    with puppet(env={"TMPDIR": tmp_path}) as job, start_capture(job, trace) as capture:
+        wait_for_records(trace)
+        job.process.kill()
+        assert job.ask("sleep:500\nstate") == ON
+        job.finish(-signal.SIGKILL)
+        assert "the job has ended" in capture.communicate(timeout=60)[1]
+
+
+@pytest.mark.parametrize("env", [{}, OLD_CUPTI], ids=["new", "old"])
+@pytest.mark.parametrize("duration", ["700ms", "3s"])
+def test_records_that_cupti_holds_back_are_fetched_at_the_end(trace, env, duration):
+    with puppet("init withhold:1", env=env) as job:
+        assert job.capture(trace, duration=duration)["trace"]["complete"]
+    assert span(trace)[1] - span(trace)[0] > (2e9 if duration == "3s" else 0.3e9)
+
+
+def test_a_tool_that_takes_the_records_keeps_them_until_the_next_capture(trace):
+    with puppet() as job, start_capture(job, trace, "6s") as capture:
+        wait_for_records(trace)
+        job.tell("take-over")
+        assert "incomplete: another profiler" in capture.communicate(timeout=60)[1]
+        assert " calls work" in job.ask("state")
+        assert job.capture(trace, "--force")["trace"]["complete"] and kernels(trace) > 5
+        assert job.ask("state") == "state:"
+
+
+def test_more_names_than_are_kept_cost_only_names(tmp_path):
+    with puppet("register-many:40000 init") as job:
+        for trace in (tmp_path / "first", tmp_path / "second"):
+            result = job.capture(trace)
+            assert result["devices"][0]["name"] == "Fake GPU" and "lost-ranges" in codes(result)
+
+
 def test_one_capture_at_a_time_and_a_killed_one_gives_way(trace, tmp_path):
     with puppet() as job, start_capture(job, tmp_path / "first") as first:
         wait_for_records(tmp_path / "first")
@@ -300,6 +352,7 @@ def test_a_process_that_outlives_its_launcher_can_be_captured(trace):
         (["capture", "10s"], "'10s' is no pid"),
         (["capture", "--", "./app"], "capture runs no command"),
         (["capture", "--duration", "0s"], "that would record nothing"),
+        (["record", "--paused", "-o", "out/", "true"], "name the trace itself"),
         (["record", "--paused", "--duration", "1s", "true"], "to 'gpugap capture'"),
         (["record", "--paused", "-o", "absent/a.gpugap", "true"], "cannot write absent/a.gpugap"),
     ],

@@ -1,11 +1,7 @@
 #include "capturing.h"
 
-#include <unistd.h>
-
 #include "job_search.h"
 #include "signal_watch.h"
-#include "src/base/files.h"
-#include "src/base/temporary.h"
 #include "src/cli/terminal.h"
 
 /* Starting CUPTI has taken 15 s where several processes share a busy GPU. */
@@ -60,7 +56,16 @@ static struct error *wake(struct capture *capture)
         if (!has_spoken && (has_spoken = real_time() - start > QUIET_WAIT))
             terminal_say("waiting for process %" PRId64 " to wake", capture->silent);
     }
+    capture->silent = capture->interrupted ? 0 : capture->silent;
     return NULL;
+}
+
+static bool any_job_runs(const struct capture *capture)
+{
+    ARRAY_EACH (job, &capture->jobs.list)
+        if (job_folder_is_in_use(job))
+            return true;
+    return false;
 }
 
 /* Nothing more can come from jobs that have ended, or whose every process has refused. */
@@ -70,10 +75,7 @@ static bool is_hopeless(const struct capture *capture)
     size_t spools = conversion->folder.spools.count;
     if (spools ? conversion_count_ended(conversion, SPOOL_FAILED) == spools : capture->silent != 0)
         return true;
-    ARRAY_EACH (job, &capture->jobs.list)
-        if (is_folder(job->path))
-            return false;
-    return true;
+    return !any_job_runs(capture);
 }
 
 static struct error *record(struct capture *capture, int64_t duration)
@@ -93,8 +95,11 @@ static struct error *record(struct capture *capture, int64_t duration)
 
 static const char *why_empty(const struct capture *capture)
 {
-    return capture->interrupted ? "the capture was interrupted before any"
-           : capture->gathering.conversion.total
+    if (capture->interrupted)
+        return "the capture was interrupted before there was any";
+    if (!any_job_runs(capture))
+        return "the job ended before it launched any; start it again";
+    return capture->gathering.conversion.total
                ? "the job launched none in that time; capture again, or for a longer --duration"
                : "none of the job's processes has started CUDA; capture again when one has";
 }
@@ -110,13 +115,12 @@ static struct error *save(struct capture *capture)
                    "that it can write to the trace's folder",
                    capture->silent);
     }
-    const struct job_folder *first = &capture->jobs.list.items[0];
-    TRY(gathering_save(gathering, first->command));
+    TRY(gathering_save(gathering, capture->jobs.list.items[0].command));
     const char *problem = gathering_problem(gathering);
     if (problem && gathering->conversion.operations == 0)
         return error_create("no GPU work was recorded in %s: %s", gathering->path.file, problem);
     gathering_announce(gathering, why_empty(capture),
-                       is_folder(first->path) ? "; the job goes on" : "; the job has ended");
+                       any_job_runs(capture) ? "; the job goes on" : "; the job has ended");
     return NULL;
 }
 

@@ -108,6 +108,17 @@ void job_folder_list_members(const struct job_folder *folder, struct pids *membe
     }
 }
 
+bool job_folder_is_in_use(const struct job_folder *folder)
+{
+    struct job_folder again;
+    bool is_held = job_folder_open(folder->pid, &again);
+    job_folder_close(&again);
+    CLEANUP(array_deinit) struct pids members = {0};
+    if (!is_held)
+        job_folder_list_members(folder, &members);
+    return is_held || members.list.count > 0;
+}
+
 struct error *job_folder_ask(const struct job_folder *folder, struct job_request request,
                              const char *spools)
 {

@@ -34,6 +34,9 @@ MUST_CHECK struct error *job_folder_claim(struct job_folder *folder);
 /* Adds the job's processes that have started CUDA and are alive. */
 void job_folder_list_members(const struct job_folder *folder, struct pids *members);
 
+/* Whether its gpugap or any such process is alive. */
+bool job_folder_is_in_use(const struct job_folder *folder);
+
 /* Replaces any earlier request. A job that has ended is no error. */
 MUST_CHECK struct error *job_folder_ask(const struct job_folder *folder, struct job_request request,
                                         const char *spools);

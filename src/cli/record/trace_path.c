@@ -60,6 +60,15 @@ static struct error *cannot_write(const char *file, int cause)
                         write_remedy(cause));
 }
 
+static struct error *need_file_name(const char *file)
+{
+    struct stat status;
+    if (!file[0] || ends_with(file, "/") || (stat(file, &status) == 0 && !S_ISREG(status.st_mode)))
+        return error_create("%s is not a regular file; name the trace itself, as in -o run.gpugap",
+                            file[0] ? file : "''");
+    return NULL;
+}
+
 struct error *trace_path_stem(const char *pattern, const char *program, char **stem)
 {
     if (!pattern) {
@@ -69,6 +78,7 @@ struct error *trace_path_stem(const char *pattern, const char *program, char **s
     TEXT(name);
     TRY(expand(pattern, &name));
     const char *file = text_string(&name), *base = base_name(file);
+    TRY(need_file_name(file));
     OWNED char *folder = format_string("%.*s.", (int)(base - file), file);
     OWNED char *absolute = realpath(folder, NULL);
     if (!absolute || access(absolute, W_OK) != 0)
@@ -91,10 +101,7 @@ struct error *trace_path_reserve(const char *pattern, const char *stem, bool rep
     TEXT(name);
     TRY(expand(pattern, &name));
     const char *file = text_string(&name);
-    struct stat status;
-    if (stat(file, &status) == 0 && !S_ISREG(status.st_mode))
-        return error_create("%s is not a regular file; name the trace itself, as in -o run.gpugap",
-                            file);
+    TRY(need_file_name(file));
     if (name_exists(file) && !replace)
         return error_create("%s exists; choose another name, or pass --force to replace it", file);
     int cause = claim(path, file, "");
