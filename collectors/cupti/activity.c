@@ -1,5 +1,6 @@
 #include "activity.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common.h"
@@ -12,122 +13,39 @@
 #include "spool_file.h"
 #include "src/trace/call_table.h"
 
-static void set_flag(uint32_t attribute)
-{
-    uint8_t on = 1;
-    size_t size = sizeof on;
-    cupti.set_attribute(attribute, &size, &on);
-}
-
-static bool can_choose_calls(void)
-{
-    return cupti.enable_runtime_call && cupti.enable_driver_call;
-}
-
-static void switch_driver_calls(bool on)
-{
-    for (uint32_t id = 1; id < ABI_MAX_CALLBACK_ID; id++) {
-        const char *name = library_call_name(ABI_DOMAIN_DRIVER, id);
-        if (name && call_is_traced_in_driver(call_classify(name)))
-            cupti.enable_driver_call(id, on);
-    }
-}
-
-/* Tracing trivial calls, or the whole driver API, doubles the cost of recording. */
-static int enable_calls(void)
-{
-    int result = cupti.enable(ABI_RUNTIME);
-    if (result != ABI_OK)
-        return result;
-    if (!can_choose_calls()) {
-        journal_note("every-call",
-                     "CUPTI before 12.5 cannot leave out trivial calls, so recording slowed the "
-                     "program more than usual and widened its gaps; upgrade the program's own "
-                     "nvidia-cuda-cupti-cu12, or if it has none set " SPOOL_ENV_CUPTI
-                     " to a newer one");
-        return cupti.enable(ABI_DRIVER);
-    }
-    for (uint32_t id = 1; id < ABI_MAX_CALLBACK_ID; id++) {
-        const char *name = library_call_name(ABI_DOMAIN_RUNTIME, id);
-        if (name && call_classify(name).class == CALL_TRIVIAL)
-            cupti.enable_runtime_call(id, 0);
-    }
-    switch_driver_calls(true);
-    return ABI_OK;
-}
-
-static void configure(void)
-{
-    cupti.set_thread_id_type(ABI_THREAD_ID_SYSTEM);
-    if (cupti.version >= ABI_VERSION_12_8 && cupti.version < ABI_VERSION_13)
-        set_flag(ABI_ATTR_PER_THREAD_BUFFER);
-    if (settings.device_buffers) {
-        size_t limit = settings.device_buffers, size = sizeof limit;
-        cupti.set_attribute(ABI_ATTR_POOL_LIMIT, &size, &limit);
-    }
-}
-
-/* Always together: with kernels alone, CUPTI 13.0 leaks GPU memory in graphs. */
-static const enum abi_kind work[] = {ABI_CONCURRENT_KERNEL, ABI_MEMCPY, ABI_MEMSET};
-static bool work_is_on;
-
-int activity_enable(bool is_late)
-{
-    static bool has_begun;
-    if (!has_begun)
-        configure();
-    /* Each time, since a profiler in the program may have had the records in between. */
-    int result = cupti.register_buffers(buffers_request, buffers_complete);
-    if (result == ABI_OK && !has_begun) {
-        (is_late && cupti.enable_and_dump ? cupti.enable_and_dump : cupti.enable)(ABI_DEVICE);
-        has_begun = true;
-    }
-    for (size_t i = 0; i < sizeof work / sizeof work[0] && result == ABI_OK; i++)
-        result = cupti.enable(work[i]);
-    if (result != ABI_OK)
-        return result;
-    if (!work_is_on)
-        graphs_switch(true);
-    work_is_on = true;
-    graphs_note();
-    cupti.enable(ABI_OVERHEAD);
-    cupti.enable(ABI_MEMORY2);
-    return enable_calls();
-}
-
-bool activity_can_stop_work(void)
-{
-    return cupti.version >= ABI_VERSION_13_UPDATE_1;
-}
-
-void activity_disable(void)
-{
-    if (can_choose_calls())
-        switch_driver_calls(false);
-    else
-        cupti.disable(ABI_DRIVER);
-    cupti.disable(ABI_RUNTIME);
-    cupti.disable(ABI_MEMORY2);
-    cupti.disable(ABI_OVERHEAD);
-    if (!activity_can_stop_work()) {
-        journal_note("still-tracing",
-                     "CUPTI before 13.0 Update 1 can deadlock when it is switched off, so the "
-                     "program's launches keep most of tracing's cost until it ends; a newer CUPTI "
-                     "does not need that");
-        return;
-    }
-    graphs_switch(false);
-    for (size_t i = 0; i < sizeof work / sizeof work[0]; i++)
-        cupti.disable(work[i]);
-    work_is_on = false;
-}
-
 static uint64_t last_call_time;
-static bool named[2 * ABI_MAX_CALLBACK_ID];
+/* Of the spool that is open. */
+static struct {
+    bool named[2 * ABI_MAX_CALLBACK_ID], has_graph, lacks_calls;
+} spool;
 
 void activity_begin_spool(void)
 {
-    memset(named, 0, sizeof named);
+    memset(&spool, 0, sizeof spool);
+}
+
+bool activity_lacks_calls(void)
+{
+    return spool.lacks_calls;
+}
+
+/*
+ * A switch in the middle of a call can put CUPTI out of step with that thread for good. Its calls
+ * then all have one id, and a small number for a start.
+ */
+static bool is_out_of_step(const struct abi_api *call)
+{
+    if (!settings.job[0] || call->start == 0 || call->start > call->end / 2)
+        return false;
+    if (!spool.lacks_calls && settings_wanted(call->end, call->end)) {
+        spool.lacks_calls = true;
+        journal_note(
+            "cupti-failed",
+            "CUPTI lost track of thread %" PRIu32 " when it was switched, so its calls are "
+            "missing from this capture and later ones; only a new run can be recorded whole",
+            call->thread);
+    }
+    return true;
 }
 
 uint64_t activity_last_call_time(void)
@@ -137,27 +55,31 @@ uint64_t activity_last_call_time(void)
 
 static void write_call(const struct abi_api *call)
 {
-    static bool launches[2 * ABI_MAX_CALLBACK_ID];
+    static bool launches[2 * ABI_MAX_CALLBACK_ID], runs_graph[2 * ABI_MAX_CALLBACK_ID];
     if (call->end > last_call_time)
         last_call_time = call->end;
     if (call->id >= ABI_MAX_CALLBACK_ID)
         return;
     bool driver = call->kind == ABI_DRIVER;
     uint32_t api = 2 * call->id + driver;
-    if (!named[api]) {
+    if (!spool.named[api]) {
         const char *name =
             library_call_name(driver ? ABI_DOMAIN_DRIVER : ABI_DOMAIN_RUNTIME, call->id);
         struct spool_api record = {SPOOL_HEAD(api, SPOOL_API), .name = journal_string(name),
                                    .api = api};
         spool_file_append(&record.head);
-        named[api] = true;
+        spool.named[api] = true;
+        runs_graph[api] = name && strstr(name, "GraphLaunch");
         enum call_class class = call_classify(name ? name : "").class;
         launches[api] = class == CALL_LAUNCH || class == CALL_COPY;
     }
     if (launches[api])
         sampler_watch(call->thread);
-    if (!settings_wanted(call->start, call->end))
+    if (is_out_of_step(call) || !settings_wanted(call->start, call->end))
         return;
+    if (runs_graph[api] && !spool.has_graph)
+        graphs_note_launch();
+    spool.has_graph |= runs_graph[api];
     struct spool_call record = {SPOOL_HEAD(call, SPOOL_CALL),
                                 call->start,
                                 call->end,
@@ -262,7 +184,7 @@ static void write_overhead(const struct abi_overhead *overhead)
 
 static void write_device(const struct abi_device *device)
 {
-    graphs_count_device(device);
+    graphs_count_device();
     if (!device->is_visible)
         return;
     struct spool_device record = {SPOOL_HEAD(device, SPOOL_DEVICE),

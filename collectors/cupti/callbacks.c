@@ -120,28 +120,11 @@ static void on_callback(void *user, uint32_t domain, uint32_t id, const void *da
     errno = saved;
 }
 
-bool callbacks_subscribe(void)
+int callbacks_subscribe(char *holder, size_t size)
 {
-    char holder[64] = "";
-    struct abi_subscriber_parameters parameters = {sizeof parameters, "gpugap", holder,
-                                                   sizeof holder - 1};
-    int result = cupti.subscribe_v2
-                     ? cupti.subscribe_v2(&subscriber, on_callback, NULL, &parameters)
-                     : cupti.subscribe(&subscriber, on_callback, NULL);
-    if (result == ABI_SUBSCRIBER_TAKEN)
-        journal_note("other-profiler",
-                     "another profiler (%s) already holds CUPTI, so gpugap stepped aside; run "
-                     "without it, or give its trace to 'gpugap report'",
-                     holder[0] ? holder : "nsys, torch.profiler or a debugger");
-    else if (result == ABI_NOT_INITIALIZED)
-        journal_note("cupti-failed",
-                     "%s did not start, and may be newer than the driver; in the driver's CUDA "
-                     "version, which nvidia-smi shows, %s",
-                     cupti.path, library_remedy());
-    else if (result != ABI_OK)
-        journal_note("cupti-failed", "%s did not start (%s); run 'gpugap doctor'", cupti.path,
-                     library_result_name(result));
-    return result == ABI_OK;
+    struct abi_subscriber_parameters parameters = {sizeof parameters, "gpugap", holder, size};
+    return cupti.subscribe_v2 ? cupti.subscribe_v2(&subscriber, on_callback, NULL, &parameters)
+                              : cupti.subscribe(&subscriber, on_callback, NULL);
 }
 
 static bool needs_site(const char *name, struct call_kind kind)
@@ -155,16 +138,15 @@ static bool needs_site(const char *name, struct call_kind kind)
            kind.class == CALL_HOST_FUNCTION;
 }
 
-static struct action action_for(const char *name, bool is_late)
+static struct action action_for(const char *name)
 {
     struct call_kind kind = call_classify(name);
     /* The first graph's first call is made outside any capture, which the swap might spoil. */
     bool starts_graph = kind.class == CALL_BEGIN_CAPTURE || strstr(name, "GraphCreate") ||
-                        strstr(name, "GraphInstantiate") ||
-                        (is_late && strstr(name, "GraphLaunch"));
+                        strstr(name, "GraphInstantiate");
     struct action action = {.site = settings.call_sites && needs_site(name, kind),
                             .flush = kind.class == CALL_TEARDOWN,
-                            .graph = starts_graph && !settings.graph_nodes,
+                            .graph = starts_graph && graphs_are_traced_whole(),
                             .per_thread_stream = strstr(name, "_ptsz") != NULL};
     /*
      * Stream syncs are frequent, and the replay can guess their stream: the one last launched into.
@@ -196,23 +178,23 @@ static bool has_work(struct action action)
     return action.site || action.flush || action.graph || action.stream || action.event;
 }
 
-void callbacks_enable(bool is_late)
+void callbacks_enable(void)
 {
     cupti.enable_callback(1, subscriber, ABI_DOMAIN_STATE, ABI_STATE_FATAL_ERROR);
     for (uint32_t api = 2; api < sizeof actions / sizeof actions[0]; api++) {
         const char *name = library_call_name(domain_of(api), api / 2);
         if (name && !has_work(actions[api]))
-            actions[api] = action_for(name, is_late);
+            actions[api] = action_for(name);
         if (has_work(actions[api]))
             cupti.enable_callback(1, subscriber, domain_of(api), api / 2);
     }
 }
 
 /* The subscription stays: ending it has crashed programs with graphs. */
-void callbacks_disable(bool graphs_too)
+void callbacks_disable(void)
 {
     for (uint32_t api = 2; api < sizeof actions / sizeof actions[0]; api++)
-        if (has_work(actions[api]) && (graphs_too || !actions[api].graph))
+        if (has_work(actions[api]))
             cupti.enable_callback(0, subscriber, domain_of(api), api / 2);
 }
 

@@ -6,16 +6,13 @@
 #ifndef GPUGAP_CUPTI_CALLBACKS_H
 #define GPUGAP_CUPTI_CALLBACKS_H
 
-#include <stdbool.h>
+#include <stddef.h>
 
-/* CUPTI takes one subscriber. If another tool is it, this notes so and returns false. */
-bool callbacks_subscribe(void);
+/* Returns CUPTI's result. It takes one subscriber, and may name another tool that is it. */
+int callbacks_subscribe(char *holder, size_t size);
 
-/* `is_late`: the program may already have graphs. */
-void callbacks_enable(bool is_late);
-
-/* While GPU work stays traced, the first graph must still be noticed. */
-void callbacks_disable(bool graphs_too);
+void callbacks_enable(void);
+void callbacks_disable(void);
 
 /* From now on callbacks do nothing: the process is exiting, or is a forked copy. */
 void callbacks_silence(void);

@@ -64,7 +64,7 @@ static void at_sudden_exit(void)
     finish(SECOND);
 }
 
-/* Handlers run last to first, and this must come before any that CUPTI set when it started. */
+/* Handlers run last to first, and this must come before any that CUPTI sets when switched on. */
 static void watch_exit(void)
 {
     atexit(at_exit);
@@ -75,7 +75,7 @@ static void watch_exit(void)
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *in_library);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-/* CUPTI must not be starting while the handlers take it and the driver down. */
+/* CUPTI must not be switched on while the handlers take it and the driver down. */
 static void before_exit(void *unused)
 {
     (void)unused;
@@ -94,7 +94,7 @@ static void start(void)
         return;
     watch_exit();
     /* Only on the main thread does it mean that the process ends. */
-    if (syscall(SYS_gettid) == recording_process && settings.from)
+    if (syscall(SYS_gettid) == recording_process && settings.job[0])
         __cxa_thread_atexit_impl(before_exit, NULL, &recording_process);
     at_quick_exit(at_sudden_exit);
     exit_hook_install(at_sudden_exit);

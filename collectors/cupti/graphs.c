@@ -2,43 +2,47 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #include "journal.h"
 #include "library.h"
+#include "settings.h"
 
-static atomic_bool swapped, is_refused, has_several_devices;
-
-/* The notes of 12.4 Update 1 list a crash in whole graphs with copy or memset nodes. */
-static bool is_safe(void)
-{
-    return cupti.version >= ABI_VERSION_12_5;
-}
+static atomic_bool swapped;
+static atomic_uint devices;
 
 /* The first graph and the devices' records come on two threads, in either order. */
-void graphs_note(void)
+static void note_peer_copies(void)
 {
-    if (is_refused)
-        journal_note("graph-nodes",
-                     "CUPTI %s whole graphs, so their nodes were recorded, which slows them; a "
-                     "newer CUPTI may not need that",
-                     is_safe() ? "refused to trace" : "before 12.5 can crash on");
-    if (swapped && has_several_devices)
+    if (swapped && devices > 1)
         journal_note("peer-copies",
                      "copies between GPUs are not recorded once a process has built a CUDA graph, "
                      "so their time shows as idle; --graph-nodes records both");
 }
 
-void graphs_switch(bool on)
-{
-    (on ? cupti.enable : cupti.disable)(swapped ? ABI_GRAPH_TRACE : ABI_MEMCPY2);
-}
-
 static void swap(void)
 {
-    swapped = is_safe() && cupti.disable(ABI_MEMCPY2) == ABI_OK;
-    is_refused = !swapped || cupti.enable(ABI_GRAPH_TRACE) != ABI_OK;
-    graphs_note();
+    /* The notes of 12.4 Update 1 list a crash in whole graphs with copy or memset nodes. */
+    bool is_safe = cupti.version >= ABI_VERSION_12_5;
+    swapped = is_safe && cupti.disable(ABI_MEMCPY2) == ABI_OK;
+    if (!swapped || cupti.enable(ABI_GRAPH_TRACE) != ABI_OK)
+        journal_note("graph-nodes",
+                     "CUPTI %s whole graphs, so their nodes were recorded, which slows them; a "
+                     "newer CUPTI may not need that",
+                     is_safe ? "refused to trace" : "before 12.5 can crash on");
+    note_peer_copies();
+}
+
+bool graphs_are_traced_whole(void)
+{
+    return !settings.graph_nodes && !settings.job[0];
+}
+
+void graphs_note_launch(void)
+{
+    if (settings.job[0])
+        journal_note("graph-nodes",
+                     "a capture records graphs by their nodes, which slows them, and may miss the "
+                     "passes of a loop inside one; 'gpugap record --delay' traces them whole");
 }
 
 void graphs_prepare(void)
@@ -47,14 +51,8 @@ void graphs_prepare(void)
     pthread_once(&once, swap);
 }
 
-/* A late start may be told of a GPU twice. */
-void graphs_count_device(const struct abi_device *device)
+void graphs_count_device(void)
 {
-    static struct abi_device first;
-    if (!first.kind)
-        first = *device;
-    if (device->id != first.id || device->is_visible != first.is_visible ||
-        memcmp(device->uuid, first.uuid, sizeof first.uuid) != 0)
-        has_several_devices = true;
-    graphs_note();
+    devices++;
+    note_peer_copies();
 }

@@ -8,21 +8,19 @@
 
 #include <stdbool.h>
 
-#include "cupti_abi.h"
-
-/* Whichever of the two is this process's now. */
-void graphs_switch(bool on);
-
 /*
- * On entry to a call that builds a graph, or launches one that may be older than the tracing. Only
- * the first does anything.
+ * Never in a paused job: with whole graphs on, CUPTI crashes at the launch of one that was
+ * instantiated while they were off.
  */
+bool graphs_are_traced_whole(void);
+
+/* One was launched in the time to record. */
+void graphs_note_launch(void);
+
+/* On entry to a call that builds a graph. Only the first does anything. */
 void graphs_prepare(void);
 
-/* A GPU of the machine, visible to the program or not. Two can make peer copies. */
-void graphs_count_device(const struct abi_device *device);
-
-/* Puts what the swap has cost into the journal. */
-void graphs_note(void);
+/* The machine has another GPU, visible to the program or not. Two can make peer copies. */
+void graphs_count_device(void);
 
 #endif

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include "collectors/paused_job.h"
-#include "common.h"
 #include "job.h"
 #include "journal.h"
 #include "sampler/sampler.h"
@@ -13,45 +12,46 @@
 #include "tracing.h"
 #include "writer.h"
 
-/* Before a delay ends: time for CUPTI to start, and for work that it has not seen to finish. */
-#define WARM_UP SECOND
-
-enum state { DORMANT, TRACING, UNABLE };
-
 static struct {
-    enum state state;
-    void (*on_late_start)(void);
+    void (*on_first_wake)(void);
     const char *problem; /* why nothing can ever be traced */
-    bool has_traced;
+    bool records_at_once, is_tracing, has_woken;
     atomic_bool is_waking, is_exiting;
 } schedule;
 
-static bool is_due(void)
+/* Fills one spool. Outside a paused job CUPTI then stays on, since a switch has its risks. */
+static void record(void)
 {
-    return settings.job[0] || clock_ns(CLOCK_REALTIME) + WARM_UP >= settings.from;
+    writer_open_spool();
+    while (schedule.is_tracing && writer_goes_on()) {
+        job_follow_request();
+        writer_take_turn();
+    }
+    sampler_stop();
+    if (writer_is_finishing()) {
+        writer_close_at_exit(schedule.is_tracing);
+    } else {
+        if (settings.job[0])
+            tracing_switch_off(writer_still_gets_records());
+        writer_close_early(schedule.is_tracing);
+    }
+    settings.from = JOB_NO_START;
 }
 
-static bool may_wake(void)
-{
-    return !schedule.is_exiting && !writer_is_finishing();
-}
-
-static bool passes(bool stage_is_done, bool is_late)
-{
-    if (stage_is_done && is_late && !schedule.has_traced)
-        schedule.on_late_start();
-    return stage_is_done;
-}
-
-static void wake(bool is_late)
+/* The journal holds what the last spool left, and what it knows was defined only there. */
+static bool wake(void)
 {
     schedule.is_waking = true;
-    if (may_wake() && !passes(tracing_attach(), is_late))
-        schedule.state = UNABLE;
-    else if (may_wake())
-        schedule.state = passes(tracing_switch_on(is_late), is_late) ? TRACING : UNABLE;
-    schedule.has_traced |= schedule.state == TRACING;
+    bool may = !schedule.is_exiting && !writer_is_finishing();
+    if (may) {
+        journal_forget();
+        schedule.is_tracing = tracing_switch_on(true);
+        if (!schedule.has_woken)
+            schedule.on_first_wake();
+        schedule.has_woken = true;
+    }
     schedule.is_waking = false;
+    return may;
 }
 
 bool schedule_forbid_waking(void)
@@ -60,66 +60,36 @@ bool schedule_forbid_waking(void)
     return schedule.is_waking;
 }
 
-/* Fills one spool. */
-static void record(void)
-{
-    writer_open_spool();
-    while (schedule.state != UNABLE && writer_goes_on()) {
-        job_follow_request();
-        writer_take_turn();
-        if (schedule.state == DORMANT && is_due() && writer_wants_records())
-            wake(true);
-    }
-    if (writer_is_finishing()) {
-        writer_close_at_exit(schedule.state != UNABLE);
-    } else {
-        tracing_switch_off(writer_still_gets_records());
-        writer_close_early(schedule.state != UNABLE);
-    }
-    schedule.state = DORMANT;
-    settings.from = JOB_NO_START;
-}
-
-/* The journal holds what the last spool left, and what it knows was defined only there. */
-static void capture(void)
-{
-    journal_forget();
-    tracing_describe();
-    wake(true);
-    record();
-}
-
-static void *run(void *records_now)
+static void *run(void *unused)
 {
     pthread_setname_np(pthread_self(), "gpugap");
     job_join();
-    if (records_now)
+    if (schedule.records_at_once)
         record();
     else if (schedule.problem)
         say_once("the program goes on, but cannot be captured: %s", schedule.problem);
-    /* Outside a paused job, all that may be left to do is to recycle buffers. */
-    while (!writer_is_finishing() && (settings.job[0] || tracing_makes_records())) {
+    /* With no spool, a turn only recycles buffers. */
+    while (!writer_is_finishing() &&
+           (settings.job[0] || (schedule.is_tracing && !writer_has_lost_cupti()))) {
         writer_take_turn();
-        if (may_wake() && job_take_request())
-            capture();
+        if (job_take_request() && wake())
+            record();
     }
     job_leave();
     writer_retire();
-    return NULL;
+    return unused;
 }
 
-bool schedule_start(void (*on_late_start)(void))
+bool schedule_start(void (*on_first_wake)(void))
 {
-    schedule.on_late_start = on_late_start;
-    schedule.problem = tracing_prepare();
-    bool records_now = !settings.job[0] || job_take_request();
-    if (records_now) {
+    schedule.on_first_wake = on_first_wake;
+    schedule.problem = tracing_attach();
+    schedule.records_at_once = !settings.job[0] || job_take_request();
+    if (schedule.records_at_once) {
         job_follow_request();
-        tracing_describe();
-        if (schedule.problem || is_due())
-            wake(false);
+        schedule.is_tracing = tracing_switch_on(false);
     }
-    if (thread_start(run, records_now ? &schedule : NULL))
+    if (thread_start(run, NULL))
         return true;
     sampler_stop();
     return false;

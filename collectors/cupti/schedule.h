@@ -1,6 +1,6 @@
 /*
- * When this process is recorded: from the start of CUDA, after a delay, or at each capture of a
- * paused job. The writer thread keeps to it, and is all that runs while the collector is dormant.
+ * When this process is traced: from the start of CUDA to its end, or in a paused job only during
+ * captures. The writer thread keeps to it, and is all that runs while the collector is dormant.
  */
 #ifndef GPUGAP_CUPTI_SCHEDULE_H
 #define GPUGAP_CUPTI_SCHEDULE_H
@@ -8,10 +8,10 @@
 #include <stdbool.h>
 
 /*
- * On the thread that starts CUDA. If the writer thread is the first to start CUPTI, it calls
- * `on_late_start` after each stage of that. Returns whether the thread runs.
+ * On the thread that starts CUDA. The writer thread calls `on_first_wake` once it has switched
+ * CUPTI on for the first time. Returns whether that thread runs.
  */
-bool schedule_start(void (*on_late_start)(void));
+bool schedule_start(void (*on_first_wake)(void));
 
 /* The process is exiting. Returns whether CUPTI is being switched on just now. */
 bool schedule_forbid_waking(void);

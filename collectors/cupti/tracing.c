@@ -1,13 +1,15 @@
 #include "tracing.h"
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "activity.h"
+#include "buffers.h"
 #include "callbacks.h"
 #include "common.h"
 #include "journal.h"
+#include "kinds.h"
 #include "library.h"
 #include "python_stack.h"
 #include "sampler/sampler.h"
@@ -15,82 +17,58 @@
 #include "writer.h"
 
 static struct {
-    char no_cupti[400];
+    const char *refusal; /* the code of a note, with this message */
+    char message[512];
     struct python python;
-    bool has_buffers, is_subscribed, is_on;
+    bool is_on;
 } tracing;
 
-const char *tracing_prepare(void)
+__attribute__((format(printf, 2, 3))) static const char *refuse(const char *code,
+                                                                const char *format, ...)
 {
-    if (library_load()) {
-        tracing.python = python_find();
-        python_stack_init(&tracing.python);
-        return NULL;
-    }
-    if (library_chosen())
-        snprintf(tracing.no_cupti, sizeof tracing.no_cupti,
-                 SPOOL_ENV_CUPTI " is not a libcupti that loads (%.200s); %s", library_chosen(),
-                 library_remedy());
-    else
-        snprintf(tracing.no_cupti, sizeof tracing.no_cupti,
-                 "no libcupti for this driver was found; %s", library_remedy());
-    return tracing.no_cupti;
+    tracing.refusal = code;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(tracing.message, sizeof tracing.message, format, arguments);
+    va_end(arguments);
+    return tracing.message;
 }
 
-/* What failed at one capture is tried again at the next: another profiler may have left by then. */
-bool tracing_attach(void)
+static const char *subscribe(void)
 {
-    if (tracing.no_cupti[0]) {
-        journal_note("no-cupti", "%s", tracing.no_cupti);
-        return false;
-    }
-    if (writer_has_lost_cupti()) {
-        journal_note("cupti-failed", "CUPTI has shut itself down; only a new run can be recorded");
-        return false;
-    }
-    tracing.has_buffers = tracing.has_buffers || buffers_init();
-    if (!tracing.has_buffers) {
-        journal_note("cupti-failed", "there was no memory for trace buffers; raise 'ulimit -v'");
-        return false;
-    }
-    tracing.is_subscribed = tracing.is_subscribed || callbacks_subscribe();
-    return tracing.is_subscribed;
+    char holder[64] = "";
+    int result = callbacks_subscribe(holder, sizeof holder - 1);
+    if (result == ABI_SUBSCRIBER_TAKEN)
+        return refuse("other-profiler",
+                      "another profiler (%s) already holds CUPTI, so gpugap stepped aside; run "
+                      "without it, or give its trace to 'gpugap report'",
+                      holder[0] ? holder : "nsys, torch.profiler or a debugger");
+    if (result == ABI_NOT_INITIALIZED)
+        return refuse("cupti-failed",
+                      "%s did not start, and may be newer than the driver; in the driver's CUDA "
+                      "version, which nvidia-smi shows, %s",
+                      cupti.path, library_remedy());
+    return result == ABI_OK ? NULL
+                            : refuse("cupti-failed", "%s did not start (%s); run 'gpugap doctor'",
+                                     cupti.path, library_result_name(result));
 }
 
-bool tracing_switch_on(bool is_late)
+const char *tracing_attach(void)
 {
-    tracing.is_on = true;
-    int result = activity_enable(is_late);
-    if (result != ABI_OK) {
-        journal_note("cupti-failed", "%s refused to trace (%s); run 'gpugap doctor'", cupti.path,
-                     library_result_name(result));
-        return false;
+    if (!library_load()) {
+        if (library_chosen())
+            return refuse("no-cupti", SPOOL_ENV_CUPTI " is not a libcupti that loads (%s); %s",
+                          library_chosen(), library_remedy());
+        return refuse("no-cupti", "no libcupti for this driver was found; %s", library_remedy());
     }
-    sampler_start(&tracing.python);
-    if (!is_late)
-        sampler_watch_self();
-    callbacks_enable(is_late);
-    return true;
+    if (!buffers_init())
+        return refuse("cupti-failed", "there was no memory for trace buffers; raise 'ulimit -v'");
+    tracing.python = python_find();
+    python_stack_init(&tracing.python);
+    return subscribe();
 }
 
-void tracing_switch_off(bool records_too)
-{
-    sampler_stop();
-    if (!tracing.is_on || writer_has_lost_cupti())
-        return;
-    tracing.is_on = false;
-    callbacks_disable(records_too && activity_can_stop_work());
-    if (records_too)
-        activity_disable();
-}
-
-bool tracing_makes_records(void)
-{
-    return tracing.is_subscribed && !writer_has_lost_cupti() &&
-           (tracing.is_on || !activity_can_stop_work());
-}
-
-void tracing_describe(void)
+static void describe_process(void)
 {
     char host[256] = "";
     gethostname(host, sizeof host - 1);
@@ -106,4 +84,37 @@ void tracing_describe(void)
         .rank = settings.rank,
     };
     journal_define(hash_bytes(&process, sizeof process), &process.head);
+}
+
+bool tracing_switch_on(bool is_late)
+{
+    describe_process();
+    if (writer_has_lost_cupti())
+        refuse("cupti-failed", "CUPTI has shut itself down; only a new run can be recorded");
+    if (tracing.refusal) {
+        journal_note(tracing.refusal, "%s", tracing.message);
+        return false;
+    }
+    tracing.is_on = true;
+    int result = kinds_enable(is_late);
+    if (result != ABI_OK) {
+        journal_note("cupti-failed", "%s refused to trace (%s); run 'gpugap doctor'", cupti.path,
+                     library_result_name(result));
+        return false;
+    }
+    sampler_start(&tracing.python);
+    if (!is_late)
+        sampler_watch_self();
+    callbacks_enable();
+    return true;
+}
+
+void tracing_switch_off(bool records_too)
+{
+    if (!tracing.is_on || writer_has_lost_cupti())
+        return;
+    tracing.is_on = false;
+    callbacks_disable();
+    if (records_too)
+        kinds_disable();
 }

@@ -7,7 +7,6 @@
 #include "kept.h"
 #include "library.h"
 #include "sampler/sample_log.h"
-#include "sampler/sampler.h"
 #include "settings.h"
 #include "spool_file.h"
 
@@ -15,7 +14,7 @@
 #define OVERDUE_AFTER (400 * MILLISECOND)
 /* After a limit, how long work in flight may take to finish and be recorded. */
 #define GRACE (600 * MILLISECOND)
-/* Then, with tracing off, how long a deep queue or a long kernel may hold records back. */
+/* Then, how long a deep queue or a long kernel may hold records back. */
 #define LAST_BUFFERS_PATIENCE (2 * SECOND)
 #define SAVE_PATIENCE (500 * MILLISECOND)
 #define SIZE_HEADROOM (UINT64_C(8) << 20)
@@ -152,7 +151,8 @@ static void close_spool(uint64_t time, uint64_t lent, bool was_traced, enum spoo
         journal_note("other-profiler",
                      "another profiler in the program, such as torch.profiler, took over CUPTI, so "
                      "the trace stops there; turn it off, or give its trace to 'gpugap report'");
-    spool_file_close(taken || writer.cupti_failed || !was_traced ? SPOOL_FAILED : ending);
+    bool has_failed = taken || writer.cupti_failed || !was_traced || activity_lacks_calls();
+    spool_file_close(has_failed ? SPOOL_FAILED : ending);
     writer.last_close = clock_ns(CLOCK_REALTIME);
 }
 
@@ -190,11 +190,6 @@ void writer_take_turn(void)
                            now > writer.last_delivery + OVERDUE_AFTER;
 }
 
-bool writer_wants_records(void)
-{
-    return !writer.finishing && spool_file_is_open() && clock_ns(CLOCK_REALTIME) < settings.until;
-}
-
 bool writer_goes_on(void)
 {
     return !writer.finishing && !writer.cupti_failed && spool_file_is_open() &&
@@ -210,7 +205,6 @@ bool writer_still_gets_records(void)
 
 void writer_close_at_exit(bool was_traced)
 {
-    sampler_stop();
     if (!spool_file_is_open())
         return;
     uint64_t now = clock_ns(CLOCK_REALTIME), lent = buffers_counts().lent;

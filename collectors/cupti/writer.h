@@ -15,8 +15,7 @@ void writer_open_spool(void);
 /* Waits a fifth of a second at most, and saves what has come. With no spool it only recycles. */
 void writer_take_turn(void);
 
-/* Whether the time to record has yet to end; whether the spool is to stay open even so. */
-bool writer_wants_records(void);
+/* Whether the spool is to stay open. */
 bool writer_goes_on(void);
 
 /* False if another tool in the program has taken them over. */

@@ -32,7 +32,8 @@ static struct {
     abi_callback_fn *callback;
     abi_request_fn *request;
     abi_complete_fn *complete;
-    bool kinds[64], untraced[API_COUNT], called_back[API_COUNT], withholding, taken;
+    bool kinds[64], untraced[API_COUNT], called_back[API_COUNT], withholding, taken, is_out_of_step,
+        has_unseen_graph;
     struct held {
         uint8_t *data;
         size_t size, used;
@@ -118,7 +119,7 @@ void fake_print_state(void)
     for (size_t id = 0; id < API_COUNT; id++)
         has_hooks |= fake.called_back[id];
     bool has_calls = fake.kinds[ABI_RUNTIME] || fake.kinds[ABI_DRIVER];
-    printf("state:%s%s%s%s\n", fake.callback ? "" : " untouched", has_calls ? " calls" : "",
+    printf("state:%s%s%s%s\n", fake.request ? "" : " untouched", has_calls ? " calls" : "",
            has_work ? " work" : "", has_hooks ? " hooks" : "");
     fflush(stdout);
 }
@@ -157,7 +158,10 @@ static struct abi_api make_long_call(const char *api, uint64_t until)
                            (uint32_t)syscall(SYS_gettid),
                            correlation,
                            status};
-    if (!fake.untraced[id])
+    if (!fake.untraced[id] && fake.is_out_of_step)
+        emit(&(struct abi_api){ABI_RUNTIME, id, 1, call.end, call.process, call.thread, 1},
+             sizeof call);
+    else if (!fake.untraced[id])
         emit(&call, sizeof call);
     return call;
 }
@@ -195,6 +199,7 @@ static void emit_kernel(const struct abi_api *call, const char *name)
 void fake_call(const char *api, const char *kernel)
 {
     struct abi_api call = make_call(api);
+    fake.has_unseen_graph |= strcmp(api, "cudaGraphCreate") == 0 && !fake.kinds[ABI_GRAPH_TRACE];
     if (kernel)
         emit_kernel(&call, kernel);
 }
@@ -202,6 +207,8 @@ void fake_call(const char *api, const char *kernel)
 void fake_launch_graph(void)
 {
     struct abi_api call = make_call("cudaGraphLaunch");
+    if (fake.kinds[ABI_GRAPH_TRACE] && fake.has_unseen_graph)
+        abort(); /* as the real one crashes */
     if (fake.kinds[ABI_GRAPH_TRACE])
         emit(&(struct abi_graph){ABI_GRAPH_TRACE, call.correlation, call.end, call.end + 20,
                                  .stream = 7},
@@ -230,6 +237,11 @@ void fake_managed_memory(void)
 void fake_fault(void)
 {
     fake.status = 719;
+}
+
+void fake_lose_step(void)
+{
+    fake.is_out_of_step = true;
 }
 
 void fake_full_queue(void)
@@ -272,21 +284,8 @@ int cuptiGetResultString(int result, const char **text)
     return ABI_OK;
 }
 
-static void tear_down(void)
-{
-    fake.is_gone = true;
-}
-
 int cuptiSubscribe(void **subscriber, abi_callback_fn *callback, void *user)
 {
-    atexit(tear_down);
-    if (getenv("FAKE_SLOW_START")) {
-        puts("starting");
-        fflush(stdout);
-        sleep(2);
-    }
-    if (fake.is_gone)
-        abort();
     *subscriber = user;
     fake.callback = callback;
     return getenv("FAKE_TAKEN") ? ABI_SUBSCRIBER_TAKEN : ABI_OK;
@@ -341,8 +340,21 @@ int cuptiActivityEnable(uint32_t kind)
     return ABI_OK;
 }
 
+static void tear_down(void)
+{
+    fake.is_gone = true;
+}
+
 int cuptiActivityEnableAndDump(uint32_t kind)
 {
+    atexit(tear_down);
+    if (getenv("FAKE_SLOW_START")) {
+        puts("starting");
+        fflush(stdout);
+        sleep(2);
+    }
+    if (fake.is_gone)
+        abort();
     fake.kinds[kind] = true;
     emit_devices();
     return ABI_OK;

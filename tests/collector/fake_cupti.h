@@ -4,7 +4,7 @@
  *
  * FAKE_VERSION sets the version it claims, FAKE_TAKEN makes it refuse a subscriber, FAKE_STUCK
  * makes it refuse to switch a kind of record off, FAKE_SLOW_START makes it say "starting" and take
- * two seconds to subscribe, and FAKE_SECOND_GPU gives the machine another GPU.
+ * two seconds over a late start, and FAKE_SECOND_GPU gives the machine another GPU.
  */
 #ifndef GPUGAP_TESTS_FAKE_CUPTI_H
 #define GPUGAP_TESTS_FAKE_CUPTI_H
@@ -12,7 +12,7 @@
 /* Loads the injection library, as cuInit does. */
 void fake_init(void);
 
-/* Prints what is switched on: "untouched" before a subscription, else of "calls", "work", "hooks".
+/* Prints what is switched on: "untouched" if nothing ever was, else of "calls", "work", "hooks".
  */
 void fake_print_state(void);
 
@@ -31,6 +31,9 @@ void fake_managed_memory(void);
 
 /* A kernel faults: from now on every call fails. */
 void fake_fault(void);
+
+/* From now on the records of calls have one id and no true start, as after an unlucky switch. */
+void fake_lose_step(void);
 
 /* Reports a full command buffer, with details that the collector must free. */
 void fake_full_queue(void);

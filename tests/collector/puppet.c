@@ -113,6 +113,7 @@ static bool act_plainly(const char *action)
                    {"fault", fake_fault},
                    {"full-queue", fake_full_queue},
                    {"fail", fake_fail},
+                   {"lose-step", fake_lose_step},
                    {"take-over", fake_take_over},
                    {"exit-in-handler", exit_in_handler},
                    {"exit-in-vfork", exit_in_vfork}};

@@ -255,19 +255,33 @@ def test_a_process_that_does_not_wake_is_named(trace):
         assert job.finish()[1].count("\n") == 1
 
 
-def test_graphs_from_before_the_first_capture_are_recorded_whole(tmp_path):
+def test_graphs_of_any_age_are_recorded_by_their_nodes_and_the_report_says_so(trace, tmp_path):
     with puppet("init call:cudaGraphCreate", "serve:graphs") as job:
-        for trace in (tmp_path / "first", tmp_path / "second"):
-            job.capture(trace)
-            assert query(trace, "SELECT 1 FROM operations WHERE kind = 'graph'")
-            assert not query(trace, "SELECT 1 FROM kernels WHERE name = 'node'")
+        with start_capture(job, trace) as capture:
+            wait_for_records(trace)
+            assert job.ask("call:cudaGraphCreate\nstate") == ON
+            capture.terminate()
+            assert "records graphs by their nodes" in capture.communicate(timeout=60)[0]
+        assert "graph-nodes" in codes(job.capture(tmp_path / "second"))
+        job.finish()
+    for path in (trace, tmp_path / "second"):
+        assert query(path, "SELECT 1 FROM kernels WHERE name = 'node'")
+
+
+def test_calls_that_cupti_has_lost_track_of_make_the_trace_incomplete(trace):
+    with puppet() as job:
+        assert job.capture(trace)["trace"]["complete"]
+        job.tell("lose-step")
+        done = gpugap("capture", job.pid, "-o", trace, "--force", "--duration", "300ms")
+    assert "incomplete: CUPTI lost track of thread" in done.stderr
+    assert kernels(trace) > 5 and not query(trace, "SELECT 1 FROM calls")
 
 
 def test_an_old_cupti_keeps_tracing_gpu_work_and_the_report_says_so(tmp_path):
     with puppet(env=OLD_CUPTI) as job:
         for trace in (tmp_path / "first", tmp_path / "second"):
             assert "still-tracing" in codes(job.capture(trace)) and kernels(trace) > 5
-            assert job.ask("state") == "state: work hooks"  # those of graphs
+            assert job.ask("state") == "state: work"
             assert span(trace)[1] - span(trace)[0] <= 300e6
         job.finish()
 
@@ -416,14 +430,6 @@ def test_no_other_user_can_wake_it_not_even_root():
         assert kernels(home / "puppet.gpugap") > 5
 
 
-def test_a_delay_is_dormant_and_a_duration_switches_off(trace):
-    script = "init state sleep:3500 state launch:2 sleep:3500 state"
-    done = record(trace, script, "--delay", "3s", "--duration", "1.5s")
-    assert done.stdout.splitlines() == ["state: untouched", ON, "state:"]
-    assert kernels(trace) == 2 and report(trace)["devices"][0]["name"] == "Fake GPU"
-
-
-def test_a_program_that_ends_before_its_delay_gives_an_empty_trace(trace):
-    done = record(trace, "init launch:2 state", "--delay", "1min")
-    assert done.stdout == "state: untouched\n" and "check --delay" in done.stderr
-    assert report(trace)["trace"]["complete"]
+def test_a_recording_with_limits_never_switches_cupti(trace):
+    done = record(trace, "init state sleep:3000 state", "--delay", "1.5s", "--duration", "100ms")
+    assert done.stdout.splitlines() == [ON, ON]

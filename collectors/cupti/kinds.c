@@ -1,0 +1,108 @@
+#include "kinds.h"
+
+#include "buffers.h"
+#include "journal.h"
+#include "library.h"
+#include "settings.h"
+#include "src/trace/call_table.h"
+
+static void set_flag(uint32_t attribute)
+{
+    uint8_t on = 1;
+    size_t size = sizeof on;
+    cupti.set_attribute(attribute, &size, &on);
+}
+
+static void configure(void)
+{
+    cupti.set_thread_id_type(ABI_THREAD_ID_SYSTEM);
+    if (cupti.version >= ABI_VERSION_12_8 && cupti.version < ABI_VERSION_13)
+        set_flag(ABI_ATTR_PER_THREAD_BUFFER);
+    if (settings.device_buffers) {
+        size_t limit = settings.device_buffers, size = sizeof limit;
+        cupti.set_attribute(ABI_ATTR_POOL_LIMIT, &size, &limit);
+    }
+}
+
+static bool can_choose_calls(void)
+{
+    return cupti.enable_runtime_call && cupti.enable_driver_call;
+}
+
+/* Once CUDA has started, single calls give no records unless their whole kind is on. */
+static void choose_driver_calls(void)
+{
+    bool is_kind_on = settings.job[0];
+    if (is_kind_on)
+        cupti.enable(ABI_DRIVER);
+    for (uint32_t id = 1; id < ABI_MAX_CALLBACK_ID; id++) {
+        const char *name = library_call_name(ABI_DOMAIN_DRIVER, id);
+        if (name && call_is_traced_in_driver(call_classify(name)) != is_kind_on)
+            cupti.enable_driver_call(id, !is_kind_on);
+    }
+}
+
+/* Tracing trivial calls, or the whole driver API, doubles the cost of recording. */
+static int enable_calls(void)
+{
+    int result = cupti.enable(ABI_RUNTIME);
+    if (result != ABI_OK)
+        return result;
+    if (!can_choose_calls()) {
+        journal_note("every-call",
+                     "CUPTI before 12.5 cannot leave out trivial calls, so recording slowed the "
+                     "program more than usual and widened its gaps; upgrade the program's own "
+                     "nvidia-cuda-cupti-cu12, or if it has none set " SPOOL_ENV_CUPTI
+                     " to a newer one");
+        return cupti.enable(ABI_DRIVER);
+    }
+    for (uint32_t id = 1; id < ABI_MAX_CALLBACK_ID; id++) {
+        const char *name = library_call_name(ABI_DOMAIN_RUNTIME, id);
+        if (name && call_classify(name).class == CALL_TRIVIAL)
+            cupti.enable_runtime_call(id, 0);
+    }
+    choose_driver_calls();
+    return ABI_OK;
+}
+
+/* Always together: with kernels alone, CUPTI 13.0 leaks GPU memory in graphs. */
+static const enum abi_kind work[] = {ABI_CONCURRENT_KERNEL, ABI_MEMCPY, ABI_MEMSET};
+
+int kinds_enable(bool is_late)
+{
+    static bool has_begun;
+    if (!has_begun)
+        configure();
+    /* Each time, since a profiler in the program may have had the records in between. */
+    int result = cupti.register_buffers(buffers_request, buffers_complete);
+    if (result == ABI_OK && !has_begun) {
+        (is_late && cupti.enable_and_dump ? cupti.enable_and_dump : cupti.enable)(ABI_DEVICE);
+        has_begun = true;
+    }
+    for (size_t i = 0; i < sizeof work / sizeof work[0] && result == ABI_OK; i++)
+        result = cupti.enable(work[i]);
+    if (result != ABI_OK)
+        return result;
+    cupti.enable(ABI_MEMCPY2); /* until the first whole graph: see graphs.h */
+    cupti.enable(ABI_OVERHEAD);
+    cupti.enable(ABI_MEMORY2);
+    return enable_calls();
+}
+
+void kinds_disable(void)
+{
+    cupti.disable(ABI_DRIVER);
+    cupti.disable(ABI_RUNTIME);
+    cupti.disable(ABI_MEMORY2);
+    cupti.disable(ABI_OVERHEAD);
+    if (cupti.version < ABI_VERSION_13_UPDATE_1) {
+        journal_note("still-tracing",
+                     "CUPTI before 13.0 Update 1 can deadlock when it is switched off, so the "
+                     "job's launches keep most of tracing's cost until it ends; a newer CUPTI "
+                     "does not need that");
+        return;
+    }
+    cupti.disable(ABI_MEMCPY2);
+    for (size_t i = 0; i < sizeof work / sizeof work[0]; i++)
+        cupti.disable(work[i]);
+}
