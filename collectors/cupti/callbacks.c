@@ -25,6 +25,9 @@ static struct action {
     uint8_t stream, event;
 } actions[2 * ABI_MAX_CALLBACK_ID];
 
+/* When this thread entered the call that it is in, if that was in the time to record. */
+static _Thread_local uint64_t entered;
+
 static void note_site(uint32_t api, uint32_t correlation)
 {
     struct spool_site site = {SPOOL_HEAD(site, SPOOL_SITE),
@@ -70,7 +73,7 @@ static void on_entry(uint32_t api, const struct abi_api_callback *call)
     uint64_t now = clock_ns(CLOCK_REALTIME);
     if (!settings_wanted(now, now))
         return;
-    writer_expect_call(now);
+    entered = now;
     if (action.flush)
         cupti.flush(0);
     if ((action.stream || action.event) && call->parameters)
@@ -92,6 +95,9 @@ static void note_fault(uint32_t status)
 
 static void on_return(const struct abi_api_callback *call)
 {
+    if (entered)
+        writer_expect_call(entered);
+    entered = 0;
     if (call->result && call_status_is_fault(*call->result))
         note_fault(*call->result);
     else if (writer_claim_overdue_flush())

@@ -45,7 +45,7 @@ void writer_save_journal(void);
 void writer_cupti_failed(void);
 bool writer_has_lost_cupti(void);
 
-/* A traced call began at `time`, so CUPTI owes a record that ends later. */
+/* A traced call that began at `time` is returning, so CUPTI owes a record that ends later. */
 void writer_expect_call(uint64_t time);
 
 /* True once for each spell in which CUPTI has withheld records for too long. */

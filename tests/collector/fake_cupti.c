@@ -239,6 +239,15 @@ void fake_fault(void)
     fake.status = 719;
 }
 
+void fake_hang(void)
+{
+    enum { SYNC = 3 };
+    if (fake.called_back[SYNC])
+        fake.callback(NULL, ABI_DOMAIN_RUNTIME, SYNC,
+                      &(struct abi_api_callback){ABI_API_ENTER, .correlation = ++fake.correlation});
+    pause();
+}
+
 void fake_lose_step(void)
 {
     fake.is_out_of_step = true;

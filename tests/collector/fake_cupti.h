@@ -32,6 +32,9 @@ void fake_managed_memory(void);
 /* A kernel faults: from now on every call fails. */
 void fake_fault(void);
 
+/* Enters a sync, and never returns from it. */
+void fake_hang(void);
+
 /* From now on the records of calls have one id and no true start, as after an unlucky switch. */
 void fake_lose_step(void);
 

@@ -113,6 +113,7 @@ static bool act_plainly(const char *action)
                    {"fault", fake_fault},
                    {"full-queue", fake_full_queue},
                    {"fail", fake_fail},
+                   {"hang", fake_hang},
                    {"lose-step", fake_lose_step},
                    {"take-over", fake_take_over},
                    {"exit-in-handler", exit_in_handler},
@@ -175,12 +176,12 @@ static void serve(bool with_graphs)
     for (char line[256];; take_step()) {
         if (with_graphs)
             fake_launch_graph();
-        if (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 1) != 1)
-            continue;
-        if (scanf("%255s%*c", line) != 1)
-            return;
-        char *text = line, *action = strsep(&text, ":");
-        act(action, text, text ? strtol(text, NULL, 10) : 0);
+        while (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 1) == 1) {
+            if (scanf("%255s%*c", line) != 1)
+                return;
+            char *text = line, *action = strsep(&text, ":");
+            act(action, text, text ? strtol(text, NULL, 10) : 0);
+        }
     }
 }
 

@@ -214,6 +214,14 @@ def test_a_tool_that_takes_the_records_keeps_them_until_the_next_capture(trace):
         assert job.ask("state") == "state:"
 
 
+def test_a_sync_that_outlasts_the_capture_is_no_sign_of_another_tool(trace):
+    with puppet() as job, start_capture(job, trace, "5s") as capture:
+        wait_for_records(trace)
+        job.tell("sleep:1500\nhang")
+        assert capture.wait(timeout=60) == 0
+    assert report(trace)["trace"]["complete"]
+
+
 def test_more_names_than_are_kept_cost_only_names(tmp_path):
     with puppet("register-many:40000 init") as job:
         for trace in (tmp_path / "first", tmp_path / "second"):
