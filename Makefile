@@ -19,8 +19,11 @@ test:
 	@[ -x $(BUILD)/tests/puppet ] || { meson setup --reconfigure $(BUILD) -Dtests=enabled && meson compile -C $(BUILD); }
 	@GPUGAP_BUILD=$(BUILD) "$$(scripts/setup.sh python)" -m pytest -q -rs
 
+# GCC 12's leak checker crashes where the collector's thread-local block happens to lie 16 bytes into
+# a page (google/sanitizers#1322), unless it leaves __tls_get_addr alone. Leaks are still found.
 sanitize:
-	@GPUGAP_SANITIZED=1 ASAN_OPTIONS=exitcode=99 $(MAKE) --no-print-directory test BUILD=build-sanitize \
+	@GPUGAP_SANITIZED=1 ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0 \
+		$(MAKE) --no-print-directory test BUILD=build-sanitize \
 		MESON_OPTIONS='-Db_sanitize=address,undefined -Db_lundef=false -Dcuda=disabled -Dwerror=true -Dc_args=-fno-sanitize-recover=all'
 
 lint: all
