@@ -55,7 +55,13 @@ static struct device_result describe_device(const struct timeline *timeline,
         .comm_only_ns = totals.communication_only,
         .healthy = totals.operations && window - totals.busy <= window / 100 * HEALTHY_IDLE_PERCENT,
         .tracing_ns = -1,
-        .iterations.range = "",
+        .tracing_uncertainty_ns = -1,
+        .tracing_basis = "",
+        .untraced_saving_ns = -1,
+        .iterations = {.range = "",
+                       .tracing_ns = -1,
+                       .tracing_uncertainty_ns = -1,
+                       .untraced_saving_ns = -1},
         .main_phase = -1};
 }
 
@@ -66,18 +72,16 @@ static void describe_iterations(const struct tally *tally, struct iteration_summ
     const struct timeline *timeline = tally->timeline;
     if (iterations->count == 0)
         return;
-    int64_t span = intervals_length(&iterations->steady);
-    *summary = (struct iteration_summary){
-        .count = (int64_t)iterations->count,
-        .range = names_keep(names, range_label(&timeline->host->ranges, iterations->range)),
-        .operations = iterations->operations,
-        .span_ns = span,
-        .idle_ns = span - timeline_totals(timeline, &iterations->steady).busy,
-        .startup_ns =
-            intervals_overlap(&timeline->window, INT64_MIN, iterations->steady.list.items[0].start),
-        .median_ns = iterations->median,
-        .p99_ns = iterations->p99,
-        .worst_ns = iterations->worst};
+    summary->count = (int64_t)iterations->count;
+    summary->range = names_keep(names, range_label(&timeline->host->ranges, iterations->range));
+    summary->operations = iterations->operations;
+    summary->span_ns = intervals_length(&iterations->steady);
+    summary->idle_ns = summary->span_ns - timeline_totals(timeline, &iterations->steady).busy;
+    summary->startup_ns =
+        intervals_overlap(&timeline->window, INT64_MIN, iterations->steady.list.items[0].start);
+    summary->median_ns = iterations->median;
+    summary->p99_ns = iterations->p99;
+    summary->worst_ns = iterations->worst;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         summary->causes[cause] = tally->measured_causes[cause] / (int64_t)iterations->measured;
 }

@@ -67,8 +67,8 @@ void warn_about_device(const struct attribution *attribution, const struct host_
                     format_time(offsets->largest).text);
     if (is_notable(device->tracing_ns, device->window_ns))
         result_warn(result, "tracing-cost",
-                    "tracing added about %s of the window, mostly to launch time, so untraced the "
-                    "gaps and the savings are smaller",
+                    "tracing is about %s of the window, mostly as launch and host time, so the "
+                    "gaps in the tables are wider than without it",
                     format_share(device->tracing_ns, device->window_ns).text);
     warn_about_doubts(attribution->timeline, device, result);
     if (is_notable(device->causes[CAUSE_QUEUED], device->window_ns))

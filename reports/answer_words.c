@@ -7,6 +7,23 @@
 
 enum { SITES = 3, BLOCKERS = 6 };
 
+/* A saving says how uncertain the tracer makes it, if that is over one part in this many. */
+enum { UNSURE_PART = 50 };
+
+/* What the told figures leave out of the device's steps, or else of its window. */
+static int64_t tracing_left_out(const struct device_result *device)
+{
+    bool of_steps = device->iterations.count;
+    return (of_steps ? device->iterations.span_ns : device->window_ns) -
+           told_time_of(device, of_steps).length;
+}
+
+/* Less than half a percent hardly shows in a figure of three digits. */
+static bool shows(int64_t tracing, int64_t whole)
+{
+    return tracing > 0 && tracing >= whole / 200;
+}
+
 void add_headline(struct text *out, const struct result *result, const struct device_result *device)
 {
     const char *program = device->program[0] ? device->program : base_name(result->trace.command);
@@ -26,14 +43,17 @@ void add_headline(struct text *out, const struct result *result, const struct de
         text_format(out, " on %s", device->name);
     const struct iteration_summary *steps = &device->iterations;
     const char *limit = device_is_doubtful(device) ? "at most " : "";
+    struct told_time told = told_time_of(device, steps->count);
+    int64_t count = max64(1, steps->count), tracing = tracing_left_out(device);
     if (steps->count)
-        text_format(out, ": %s step%s of %s, idle %s%s", format_count(steps->count).text,
-                    plural(steps->count), format_time(steps->span_ns / steps->count).text, limit,
-                    format_share(steps->idle_ns, steps->span_ns).text);
+        text_format(out, ": %s step%s of %s, idle %s%s", format_count(count).text, plural(count),
+                    format_time(told.length / count).text, limit,
+                    format_share(told.idle, told.length).text);
     else
-        text_format(out, ": idle %s%s of %s", limit,
-                    format_share(device->idle_ns, device->window_ns).text,
-                    format_time(device->window_ns).text);
+        text_format(out, ": idle %s%s of %s", limit, format_share(told.idle, told.length).text,
+                    format_time(told.length).text);
+    if (shows(tracing, told.length))
+        text_format(out, " (%s as traced)", format_time((told.length + tracing) / count).text);
 }
 
 static const char *about(enum basis basis)
@@ -53,13 +73,11 @@ static void add_loop(struct text *out, const struct phase_result *loop)
 static void add_saving(struct text *out, const struct device_result *device, enum basis basis,
                        int64_t saving, bool of_steps)
 {
-    const struct iteration_summary *steps = &device->iterations;
+    int64_t length = told_time_of(device, of_steps).length;
     text_format(out, "%s %s%s (%s", about(basis),
-                format_time(of_steps ? saving / steps->count : saving).text,
+                format_time(of_steps ? saving / device->iterations.count : saving).text,
                 of_steps ? " a step" : "",
-                format_share(of_steps ? min64(saving, steps->span_ns) : saving,
-                             of_steps ? steps->span_ns : device->window_ns)
-                    .text);
+                format_share(of_steps ? min64(saving, length) : saving, length).text);
 }
 
 static void add_finding_title(struct text *out, const struct result *result,
@@ -68,7 +86,7 @@ static void add_finding_title(struct text *out, const struct result *result,
     const struct device_result *device = &result->devices.items[finding->device];
     bool of_steps = finding_is_of_iterations(result, finding);
     text_format(out, "%s: saves ", finding->title);
-    add_saving(out, device, finding->basis, finding->saving_ns, of_steps);
+    add_saving(out, device, finding->basis, TOLD_SAVING(finding), of_steps);
     text_add(out, !of_steps && device->iterations.count ? " of the run" : "");
     text_add(out, finding->recurring ? ")" : ", once)");
     if (!of_steps && (uint64_t)finding->phase < device->phases.count) {
@@ -84,7 +102,14 @@ static void describe_finding(const struct subject *subject, const struct finding
     TEXT(text);
     add_finding_title(&text, subject->result, finding);
     document_add(subject->document, BLOCK_ITEM, "%s", text.data);
-    document_add(subject->document, BLOCK_DETAIL, "%s", finding->evidence);
+    text_clear(&text);
+    text_add(&text, finding->evidence);
+    if (finding->untraced_uncertainty_ns >
+        told_time_of(subject->device, steps).length / UNSURE_PART)
+        text_format(&text, " As traced it saves %s, and untraced that is uncertain by %s.",
+                    format_time(finding->saving_ns / max64(1, steps)).text,
+                    format_time(finding->untraced_uncertainty_ns / max64(1, steps)).text);
+    document_add(subject->document, BLOCK_DETAIL, "%s", text_string(&text));
     for (size_t i = 0; i < finding->blockers.count && i < BLOCKERS; i++) {
         const struct site_result *site = &finding->blockers.items[i];
         text_clear(&text);
@@ -192,6 +217,11 @@ static void describe_cause(const struct subject *subject)
     const struct device_result *device = subject->device;
     const struct result *result = subject->result;
     enum cause cause = largest_cause(device->causes);
+    if (told_time_of(device, false).idle * 2 < device->idle_ns) {
+        document_add(subject->document, BLOCK_HEADING,
+                     "Nothing to fix: most of the idle time is the tracer's");
+        return;
+    }
     if (device->causes[cause] > device->idle_ns / 2)
         document_add(subject->document, BLOCK_HEADING, "The cause '%s' holds %s of the time",
                      cause_names[cause],
@@ -241,11 +271,11 @@ static void describe_total(const struct subject *subject, size_t count, size_t i
                 : count == 2                 ? "Both together save "
                                              : "All %zu together save ",
                 of_steps ? in_steps : count);
-    int64_t saving = of_steps ? steps->saving_ns : device->saving_ns;
+    int64_t saving = of_steps ? TOLD_SAVING(steps) : TOLD_SAVING(device);
     add_saving(&text, device, of_steps ? steps->basis : device->basis, saving, of_steps);
     document_add(subject->document, BLOCK_PARAGRAPH, "%s%s); savings do not add.%s%s", text.data,
                  !of_steps && steps->count ? " of the run" : "",
-                 saving > (of_steps ? steps->idle_ns : device->idle_ns) + device->copy_only_ns +
+                 saving > told_time_of(device, of_steps).idle + device->copy_only_ns +
                               device->comm_only_ns
                      ? " Part of that is overlap of streams, which the GPU has room for."
                      : "",
@@ -279,6 +309,26 @@ static void describe_findings(const struct subject *subject, size_t most)
     }
 }
 
+static void add_tracing(struct text *out, const struct device_result *device)
+{
+    const struct iteration_summary *steps = &device->iterations;
+    int64_t tracing = tracing_left_out(device), count = max64(1, steps->count);
+    if (device->tracing_ns < 0)
+        text_add(out, "Times are as traced, and the tracer's share of them is unknown. ");
+    else if (!device->tracing_basis[0] && shows(device->tracing_ns, device->window_ns))
+        text_format(out, "Tracing added ~%s (%s). ", format_time(device->tracing_ns).text,
+                    format_share(device->tracing_ns, device->window_ns).text);
+    else if (shows(tracing, told_time_of(device, steps->count).length))
+        text_format(out,
+                    "Tracing added ~%s%s, give or take %s. The headline and the savings are "
+                    "without it; all else is as traced. ",
+                    format_time(tracing / count).text, steps->count ? " a step" : "",
+                    format_time(max64(0, steps->count ? steps->tracing_uncertainty_ns
+                                                      : device->tracing_uncertainty_ns) /
+                                count)
+                        .text);
+}
+
 /* What the headline leaves out: the time around the steps, and the tracer's. */
 static void describe_extent(const struct subject *subject)
 {
@@ -298,9 +348,7 @@ static void describe_extent(const struct subject *subject)
                         format_time(after).text);
         text_add(&text, ". ");
     }
-    if (device->tracing_ns > 0 && device->tracing_ns * 200 >= device->window_ns)
-        text_format(&text, "Tracing added ~%s (%s). ", format_time(device->tracing_ns).text,
-                    format_share(device->tracing_ns, device->window_ns).text);
+    add_tracing(&text, device);
     if (text.length)
         document_add(subject->document, BLOCK_PARAGRAPH, "%.*s", (int)text.length - 1, text.data);
 }

@@ -19,7 +19,7 @@ struct fix_on_device {
 COMPARE(most_shared_first, struct shared_finding)
 {
     ORDER_BY(b->devices, a->devices);
-    ORDER_BY(b->largest->saving_ns, a->largest->saving_ns);
+    ORDER_BY(TOLD_SAVING(b->largest), TOLD_SAVING(a->largest));
     return 0;
 }
 
@@ -36,8 +36,9 @@ static void describe_shared(struct document *document, const struct result *resu
         if (TABLE_INTERN(&counted, &key) < known)
             continue;
         struct shared_finding *row = TABLE_ROW(&shared, &fix);
-        row->least = row->devices++ ? min64(row->least, finding->saving_ns) : finding->saving_ns;
-        if (!row->largest || finding->saving_ns > row->largest->saving_ns)
+        row->least =
+            row->devices++ ? min64(row->least, TOLD_SAVING(finding)) : TOLD_SAVING(finding);
+        if (!row->largest || TOLD_SAVING(finding) > TOLD_SAVING(row->largest))
             row->largest = finding;
     }
     ARRAY_SORT(&shared, most_shared_first, NULL);
@@ -47,10 +48,10 @@ static void describe_shared(struct document *document, const struct result *resu
         if (row == shared.items)
             document_add(document, BLOCK_HEADING, "Findings that they share");
         OWNED char *least = copy_string(format_time(row->least).text);
-        bool differ = strcmp(least, format_time(row->largest->saving_ns).text) != 0;
+        bool differ = strcmp(least, format_time(TOLD_SAVING(row->largest)).text) != 0;
         document_add(document, BLOCK_ITEM, "%s: on %zu of %zu, saving %s%s%s each%s",
                      row->largest->title, row->devices, result->devices.count, differ ? least : "",
-                     differ ? " to " : "", format_time(row->largest->saving_ns).text,
+                     differ ? " to " : "", format_time(TOLD_SAVING(row->largest)).text,
                      row->largest->basis == BASIS_BOUND ? " at most" : "");
         TEXT(place);
         if (row->largest->sites.count)

@@ -30,15 +30,24 @@ class Score:
     gain: float | None
     slowdown: float
     nsys_slowdown: float
-    told_slowdown: float
+    told_step_ms: float
 
     @property
     def steps_are_right(self):
         return abs(self.steps - self.program.steps) <= STEP_TOLERANCE * self.program.steps
 
     @property
-    def error(self):
+    def distance(self):
         return None if self.gain is None else abs(self.predicted - self.gain)
+
+    @property
+    def error(self):
+        """A bound is wrong only by as much as the gain passes it."""
+        return max(0, self.gain - self.predicted) if self.is_bound else self.distance
+
+    @property
+    def time_error(self):
+        return abs(self.told_step_ms / self.step_ms - 1)
 
     @property
     def screen_is_right(self):
@@ -61,14 +70,14 @@ def score(program, result, step_ms):
     # Every program starts up once. The corpus is about what recurs, which reports put first.
     findings = [finding for finding in result["findings"] if finding["recurring"]]
     first = findings[0] if findings else None
-    measured = next((f for f in findings if f["fix"] in program.fixes), {"saving_ns": 0})
-    saving_ns = measured.get("untraced_saving_ns", measured["saving_ns"])
+    measured = next((f for f in findings if f["fix"] in program.fixes), {})
+    saving_ns, steps = measured.get("untraced_saving_ns", 0), device["iterations"]
     gain = None if program.healthy else 1 - medians["fixed"] / untraced
     return Score(
         program=program,
         step_ms=untraced,
         spread=(max(step_ms["untraced"]) - min(step_ms["untraced"])) / untraced,
-        steps=device["iterations"]["count"],
+        steps=steps["count"],
         first_fix=first and first["fix"],
         fix_is_right=first is None if program.healthy else first is measured and gain >= LEAST_GAIN,
         line_is_named=None if program.healthy else bool(first) and names_a_line(first, program),
@@ -77,7 +86,7 @@ def score(program, result, step_ms):
         gain=gain,
         slowdown=medians["gpugap"] / untraced - 1,
         nsys_slowdown=medians["nsys"] / untraced - 1,
-        told_slowdown=device["tracing_ns"] / untraced_ns,
+        told_step_ms=(steps["span_ns"] - (steps["tracing_ns"] or 0)) / max(1, steps["count"]) / 1e6,
     )
 
 

@@ -19,22 +19,29 @@ EMPTY_CACHE = line_of(TRAINER.source, "empty_cache")
 STEP_MS = {"untraced": [9, 10, 14], "fixed": [6], "gpugap": [12], "nsys": [15]}
 
 
-def finding(fix, saving_ms=0, line=EMPTY_CACHE, file="/any/trainer.py", recurring=True):
-    sites = [{"file": file, "line": line}]
-    return {"fix": fix, "saving_ns": saving_ms * 10**6, "sites": sites, "recurring": recurring}
+def finding(fix, saving_ms=0, line=EMPTY_CACHE, file="/any/trainer.py", **more):
+    found = {"fix": fix, "untraced_saving_ns": saving_ms * 10**6, "recurring": True}
+    return found | {"sites": [{"file": file, "line": line}]} | more
 
 
 def scored(findings, steps=50, program=TRAINER, **step_ms):
-    device = {"iterations": {"count": steps}, "tracing_ns": 25 * 10**6}
+    device = {"iterations": {"count": steps, "span_ns": 600 * 10**6, "tracing_ns": 25 * 10**6}}
     return score(program, {"devices": [device], "findings": findings}, STEP_MS | step_ms)
 
 
 def test_savings_and_costs_are_shares_of_the_untraced_time():
     result = scored([finding("reuse-allocation", 150)])
     assert (result.predicted, result.gain, result.error) == pytest.approx((0.3, 0.4, 0.1))
-    costs = (result.slowdown, result.told_slowdown, result.nsys_slowdown, result.spread)
-    assert costs == pytest.approx((0.2, 0.05, 0.5, 0.5))
+    costs = (result.slowdown, result.nsys_slowdown, result.spread)
+    assert costs == pytest.approx((0.2, 0.5, 0.5))
+    assert (result.told_step_ms, result.time_error) == pytest.approx((11.5, 0.15))
     assert result.screen_is_right
+
+
+@pytest.mark.parametrize(("saving_ms", "error", "distance"), [(350, 0, 0.3), (150, 0.1, 0.1)])
+def test_a_bound_is_scored_on_being_one(saving_ms, error, distance):
+    result = scored([finding("reuse-allocation", saving_ms, basis="bound")])
+    assert (result.error, result.distance) == pytest.approx((error, distance))
 
 
 def test_the_measured_fix_must_come_first_but_its_saving_is_scored_wherever_it_is():

@@ -117,7 +117,8 @@ void brief_write(const struct trial *trial, struct finding *finding, struct name
     else if (trial->after) {
         text_format(&text, ". The saving is what is left after \"%s\"; alone it is ",
                     trial->after->fix->title);
-        brief_add_time(&text, &brief, trial->alone);
+        brief_add_time(&text, &brief,
+                       finding->untraced_saving_ns < 0 ? trial->alone : trial->untraced_alone.told);
     }
     finding->evidence = names_format(names, "%s.", text.data);
     const char *caveat = trial->fix->caveat ? trial->fix->caveat(&brief) : NULL;

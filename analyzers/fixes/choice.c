@@ -1,29 +1,10 @@
 #include "choice.h"
 
+#include "chooser.h"
 #include "finding_sites.h"
-#include "fix.h"
-
-enum { WHOLE_WINDOW, ITERATIONS, MOST_SCOPES };
 
 /* A one-off cost with this part of the window is reported, whatever else is. */
 enum { LARGE_PART = 10 };
-
-struct chooser {
-    const struct model *model;
-    const struct plan *plan;
-    struct device_result *device;
-    struct scope scopes[MOST_SCOPES];
-    struct scope rest; /* in the window's place, for a fix that is tried on the iterations */
-    size_t scope_count;
-    struct trial *trials[MOST_SCOPES]; /* by fix */
-    bool is_doubtful[MOST_SCOPES];     /* for reasons outside the replay */
-    struct variant
-        all_tried; /* most often those are the findings, which spares their total a pass */
-};
-
-struct variants {
-    ARRAY(struct variant) all;
-};
 
 /* A fix whose saving hangs on a deeper one, and the variant that shows how. */
 struct pair {
@@ -39,13 +20,6 @@ static bool stands_alone(const struct chooser *chooser)
         if (timeline->host->users.processes[*process].device_count > 1)
             return false;
     return !is_worthwhile(chooser->device->comm_only_ns, &chooser->scopes[WHOLE_WINDOW]);
-}
-
-static change_set *changes_in(struct variant *variant, const struct scope *scope)
-{
-    return scope->parts == PART_STEPS  ? &variant->in_iterations
-           : scope->parts == PART_REST ? &variant->in_rest
-                                       : &variant->in_window;
 }
 
 static size_t add_variant(struct variants *variants, change_set changes, const struct scope *scope)
@@ -101,14 +75,14 @@ static void settle(struct trial *trial, struct saving saving, bool is_doubtful)
     /* Kernels that share the GPU also share its memory, and may be slower for it. */
     is_doubtful |= saving.expected > trial->scope->span.idle + trial->scope->span.copy_only;
     trial->replayed = saving;
-    trial->is_bound =
+    trial->is_bound = trial->is_bound_alone =
         is_doubtful || !saving.is_sure || (trial->fix->is_bound && trial->fix->is_bound(trial));
     if (is_worthwhile(saving.expected, trial->scope))
         trial->saving = trial->is_bound ? saving.most : saving.expected;
 }
 
 /* Of two fixes with one id, the better is. */
-static bool is_reported(const struct trial *trial)
+static bool is_worth_reporting(const struct trial *trial)
 {
     const struct trial *all = trial - trial->change;
     for (const struct trial *other = all; other < all + fix_count; other++)
@@ -136,7 +110,7 @@ static const struct scope *scope_for(const struct chooser *chooser, size_t scope
 static void discount(struct pair pair, const struct variants *variants)
 {
     struct trial *shallow = pair.shallow, *deep = pair.deep;
-    if (!pair.both || !is_reported(deep) || deep->after)
+    if (!pair.both || !is_worth_reporting(deep) || deep->after)
         return;
     struct saving both = variants->all.items[pair.both].saving;
     int64_t left = max64(0, both.expected - deep->replayed.expected);
@@ -185,13 +159,30 @@ static void look_past_pace(struct pair pair, const struct variants *variants)
     if (!pair.both || held->after)
         return;
     struct saving unpaced = variants->all.items[pair.both].saving;
-    const struct trial *feed = pair.deep && is_reported(pair.deep) ? pair.deep : NULL;
+    const struct trial *feed = pair.deep && is_worth_reporting(pair.deep) ? pair.deep : NULL;
     if (unpaced.expected <= 2 * held->replayed.expected ||
         (feed && unpaced.expected * 2 < feed->saving))
         return;
     settle(held, unpaced, true);
     held->is_unpaced = true;
     held->after = feed;
+}
+
+/* A gap that only the tracer opens is not the program's to fix. */
+static void keep_untraced(struct trial *trials)
+{
+    for (int with_after = 0; with_after < 2; with_after++)
+        for (struct trial *trial = trials; trial < trials + fix_count; trial++) {
+            if ((trial->after != NULL) != with_after || !trial->is_reported)
+                continue;
+            if (trial->after && !trial->after->is_reported) {
+                trial->after = NULL;
+                trial->saving = trial->is_unpaced ? trial->saving : trial->alone;
+                trial->untraced = trial->untraced_alone;
+                trial->is_bound = trial->is_bound_alone;
+            }
+            trial->is_reported = is_worthwhile(trial->untraced.expected, trial->scope);
+        }
 }
 
 static void run_trials(struct chooser *chooser, size_t scope)
@@ -211,9 +202,6 @@ static void run_trials(struct chooser *chooser, size_t scope)
     size_t all_tried = chooser->scope_count == 1 && (tried & (tried - 1))
                            ? add_variant(&variants, tried, &chooser->scopes[scope])
                            : 0;
-    bool untraces = scope == WHOLE_WINDOW && chooser->model->trace->facts.operation_cost;
-    if (untraces)
-        ARRAY_PUSH(&variants.all)->everywhere = EDIT_UNTRACE;
 
     int64_t unexplained = replay(chooser->model, chooser->plan, &chooser->scopes[scope].span,
                                  variants.all.items, variants.all.count);
@@ -233,9 +221,12 @@ static void run_trials(struct chooser *chooser, size_t scope)
     discount(waits, &variants);
     discount(exposed, &variants);
     look_past_pace(paced, &variants);
-    if (untraces)
-        device->tracing_ns = min64(device->idle_ns, ARRAY_LAST(&variants.all)->saving.expected +
-                                                        device->causes[CAUSE_TRACER]);
+    for (struct trial *trial = trials; trial < trials + fix_count; trial++)
+        trial->is_reported = is_worth_reporting(trial);
+    if (tracing_is_priced(chooser->model->trace)) {
+        untrace_trials(chooser, scope);
+        keep_untraced(trials);
+    }
 }
 
 static void add_finding(const struct chooser *chooser, const struct trial *trial,
@@ -254,70 +245,12 @@ static void add_finding(const struct chooser *chooser, const struct trial *trial
                                 .without_steps = trial->scope->parts == PART_REST,
                                 .phase = trial->loop == NONE ? -1 : (int64_t)trial->loop,
                                 .worst_gap_ns = trial->cost.worst ? max64(0, worst_gap) : -1};
+    bool is_priced = tracing_is_priced(chooser->model->trace);
+    finding->untraced_saving_ns = is_priced ? trial->untraced.told : -1;
+    finding->untraced_uncertainty_ns =
+        is_priced ? untraced_uncertainty(trial->saving, trial->untraced.told) : -1;
     finding_locate(trial, finding, &result->names);
     brief_write(trial, finding, &result->names);
-}
-
-/* Findings that are made together. */
-struct total {
-    size_t count;
-    int64_t saving;
-    enum basis basis;
-    int64_t apart; /* the savings that have no replay, and so come on top of it */
-};
-
-static void add_to_total(struct total *total, struct variant *variant, const struct trial *trial)
-{
-    *changes_in(variant, trial->scope) |= trial->is_replayed ? CHANGE(trial->change) : 0;
-    *total = (struct total){total->count + 1, max64(total->saving, trial->saving),
-                            trial->is_bound ? BASIS_BOUND : total->basis,
-                            total->apart + (trial->is_replayed ? 0 : trial->saving)};
-}
-
-static void settle_total(struct total *total, struct saving together, const struct chooser *chooser,
-                         size_t scope)
-{
-    const struct span *span = &chooser->scopes[scope].span;
-    if (total->count < 2)
-        return;
-    if (!together.is_sure || chooser->is_doubtful[scope] ||
-        together.expected > span->idle + span->copy_only)
-        total->basis = BASIS_BOUND;
-    int64_t saving = total->basis == BASIS_BOUND ? together.most : together.expected;
-    total->saving =
-        max64(total->saving,
-              min64(span->length,
-                    total->apart + min64(saving, span->idle + span->copy_only + span->room)));
-}
-
-static void add_findings(const struct chooser *chooser, struct result *result)
-{
-    struct device_result *device = chooser->device;
-    struct variant variants[MOST_SCOPES] = {{0}};
-    struct total all = {0}, in_steps = {0};
-    for (size_t fix = 0; fix < fix_count; fix++)
-        for (size_t scope = 0; scope < chooser->scope_count; scope++) {
-            const struct trial *trial = &chooser->trials[scope][fix];
-            if (!is_reported(trial))
-                continue;
-            add_finding(chooser, trial, result);
-            add_to_total(&all, &variants[WHOLE_WINDOW], trial);
-            if (trial->loop == chooser->model->iterations->main_phase)
-                add_to_total(&in_steps, &variants[ITERATIONS], trial);
-        }
-    bool differ = in_steps.count > 1 && in_steps.count < all.count;
-    if (all.count > 1 && !differ && variants[0].in_window == chooser->all_tried.in_window &&
-        chooser->scope_count == 1)
-        variants[WHOLE_WINDOW] = chooser->all_tried;
-    else if (all.count > 1)
-        replay(chooser->model, chooser->plan, &chooser->scopes[WHOLE_WINDOW].span, variants,
-               1 + differ);
-    settle_total(&all, variants[WHOLE_WINDOW].saving, chooser, WHOLE_WINDOW);
-    settle_total(&in_steps, variants[differ].saving, chooser, chooser->scope_count - 1);
-    device->saving_ns = max64(all.saving, in_steps.saving);
-    device->basis = all.basis;
-    device->iterations.saving_ns = in_steps.saving;
-    device->iterations.basis = in_steps.basis;
 }
 
 /* Iterations that nearly fill the window are the window: its ends are parts of them too. */
@@ -349,7 +282,13 @@ void choose_fixes(const struct model *model, const struct proposals *proposals,
                        scope_for(&chooser, scope, fix));
         run_trials(&chooser, scope);
     }
-    add_findings(&chooser, result);
+    for (size_t fix = 0; fix < fix_count; fix++)
+        for (size_t scope = 0; scope < chooser.scope_count; scope++)
+            if (chooser.trials[scope][fix].is_reported)
+                add_finding(&chooser, &chooser.trials[scope][fix], result);
+    report_totals(&chooser);
+    if (tracing_is_priced(model->trace))
+        report_tracing(&chooser);
     for (size_t scope = 0; scope < chooser.scope_count; scope++) {
         for (size_t fix = 0; fix < fix_count; fix++)
             trial_deinit(&chooser.trials[scope][fix]);

@@ -19,6 +19,10 @@ struct scope {
     struct span span;
 };
 
+struct untraced_saving {
+    int64_t expected, told; /* the second is the larger for a bound */
+};
+
 struct trial {
     const struct fix *fix;
     const struct model *model;
@@ -34,10 +38,12 @@ struct trial {
     bool recurs, is_replayed;
     struct saving replayed;
     int64_t saving; /* the one to report */
-    bool is_bound;
+    bool is_bound, is_reported;
     const struct trial *after; /* a fix that is taken as made first, or NULL */
     int64_t alone;             /* the saving before that was taken off it */
-    bool is_unpaced;           /* the saving supposes that no producer sets the pace */
+    bool is_bound_alone;
+    struct untraced_saving untraced, untraced_alone; /* where the trace has prices */
+    bool is_unpaced; /* the saving supposes that no producer sets the pace */
 };
 
 void trial_init(struct trial *trial, const struct proposal *proposal, const struct ledger *ledger,

@@ -139,6 +139,9 @@ static int64_t start_with(const struct pass *pass, const struct replayed_call *c
         lags.stream = min64(lags.stream, pass->model->dispatch->between[own->kind][kind].typical);
     }
     int64_t submitted = launch->submitted->lanes[lane];
+    /* A blocking copy's lag counts from the call's start, and so holds what recording it took. */
+    if ((edits & EDIT_UNTRACE) && launch->wait == WAITS_FOR_WORK)
+        submitted -= max64(0, min64(call->tracing.inside, lags.host));
     /* An edited copy goes out as a launch does. */
     if (launch->wait != WAITS_FOR_NOTHING && (edits & (EDIT_PIN | EDIT_DROP_WAIT)))
         return max64(call->start.lanes[lane] +

@@ -79,6 +79,21 @@ static void begin_actor(struct pass *pass, const struct replayed_call *call, int
         actor->end.lanes[i] = actor->end.recorded + (mark ? mark->lanes[i] - mark->recorded : 0);
 }
 
+/* The prices are estimates. What the tracer recorded of its own time comes on top of them. */
+static void find_tracing(struct pass *pass, struct replayed_call *call, int64_t start, int64_t lead)
+{
+    struct actor_state *actor = &pass->actors[call->visit.actor];
+    const struct call *recorded = call->visit.call;
+    call->tracing = tracing_cost_of(&pass->model->tracing, &actor->tracing, &call->visit, lead);
+    if (!(call->facts & FACT_NEAR_TRACER))
+        return;
+    const struct host_index *host = pass->timeline->host;
+    call->tracing.before +=
+        host_inset_time(host, recorded->thread, actor->end.recorded, start, CAUSE_TRACER);
+    call->tracing.inside +=
+        host_inset_time(host, recorded->thread, start, recorded->end, CAUSE_TRACER);
+}
+
 void host_start_call(struct pass *pass, struct replayed_call *call, int64_t recorded_start)
 {
     const struct moment *last = &pass->actors[call->visit.actor].end;
@@ -98,12 +113,15 @@ void host_start_call(struct pass *pass, struct replayed_call *call, int64_t reco
                            last->recorded, recorded_start, HOLDUP_GPU)
             : 0;
     bool is_paced = pass->model->paced_by && pass->model->paced_by[call->visit.index];
+    if (pass->all_edits & EDIT_UNTRACE)
+        find_tracing(pass, call, recorded_start, lead - loading);
     call->start.recorded = recorded_start;
     for (size_t i = 0; i < pass->count; i++) {
         unsigned edits = call->edits[i];
         int64_t own = edits & EDIT_DROP_LEAD ? 0 : lead - loading;
-        int64_t gone =
-            (edits & EDIT_GET_CPU ? without_cpu : 0) + (edits & EDIT_DROP_BLOCK ? blocked : 0);
+        int64_t gone = (edits & EDIT_GET_CPU ? without_cpu : 0) +
+                       (edits & EDIT_DROP_BLOCK ? blocked : 0) +
+                       (edits & EDIT_UNTRACE ? call->tracing.before : 0);
         own -= gone ? max64(0, min64(own, gone)) : 0;
         if (edits & EDIT_HIDE_HOST_WORK)
             own -= max64(0, min64(own, hidden_between(pass, &pass->lanes[i], last->recorded,
@@ -160,23 +178,21 @@ static int64_t duration_with(const struct pass *pass, unsigned edits, int64_t du
 
 void host_end_call(struct pass *pass, struct replayed_call *call)
 {
-    const struct trace_facts *facts = &pass->trace->facts;
     call->end.recorded = call->visit.call->end;
     int64_t loading = host_loading_in(pass, call), own = own_duration(pass, call) - loading;
-    int64_t tracing = facts->call_cost +
-                      (visit_operation(pass->timeline, &call->visit) ? facts->operation_cost : 0);
     int64_t with_cpu =
         own -
         max64(0, min64(own, cpu_wait_in(pass, call, call->start.recorded, call->end.recorded)));
     for (size_t i = 0; i < pass->count; i++) {
         unsigned edits = call->edits[i];
-        call->end.lanes[i] = call->start.lanes[i] + own + loading;
+        int64_t duration = own + loading;
         if (edits)
-            call->end.lanes[i] =
-                call->start.lanes[i] +
-                duration_with(pass, edits, edits & EDIT_GET_CPU ? with_cpu : own) +
-                (edits & EDIT_SKIP_LOADING ? 0 : loading) -
-                ((edits & (EDIT_UNTRACE | EDIT_DROP_CALL)) == EDIT_UNTRACE ? tracing : 0);
+            duration = duration_with(pass, edits, edits & EDIT_GET_CPU ? with_cpu : own) +
+                       (edits & EDIT_SKIP_LOADING ? 0 : loading);
+        /* A graph's launch gets the time that it takes untraced. */
+        if ((edits & (EDIT_UNTRACE | EDIT_GRAPH_HEAD)) == EDIT_UNTRACE)
+            duration -= max64(0, min64(duration, call->tracing.inside));
+        call->end.lanes[i] = call->start.lanes[i] + duration;
     }
     if (host_is_stalled(pass->timeline->host, call->visit.call))
         shorten_with_other_thread(pass, call->visit.call, call->start.recorded, &call->end,

@@ -52,21 +52,20 @@ static unsigned own_facts(const struct model *model, struct actor *actor, const 
     return 0;
 }
 
-static void find_loading(struct model *model, uint32_t owner)
+static void find_insets(struct model *model, uint32_t owner)
 {
     const struct trace *trace = model->trace;
     const struct host_index *host = model->timeline->host;
     const struct thread *thread = &trace->threads.items[owner];
     for (const struct inset *inset = host_next_inset(host, owner, INT64_MIN); inset;
          inset = host_inset_after(host, inset)) {
-        if (inset->cause != CAUSE_LOADING)
-            continue;
+        bool loads = inset->cause == CAUSE_LOADING;
         uint32_t call = trace_call_begun_by(trace, owner, inset->start);
         uint32_t next = call == NONE ? thread->first_call : call + 1;
         if (call != NONE && trace->calls.items[call].end > inset->start)
-            model->facts[call] |= FACT_LOADS;
+            model->facts[call] |= loads ? FACT_LOADS : FACT_NEAR_TRACER;
         else if (next < thread->end_call)
-            model->facts[next] |= FACT_FOLLOWS_LOADING;
+            model->facts[next] |= loads ? FACT_FOLLOWS_LOADING : FACT_NEAR_TRACER;
     }
 }
 
@@ -76,9 +75,9 @@ static void find_facts(struct model *model)
     OWNED struct actor *actors = allocate(model->schedule.actor_count, sizeof *actors);
     for (struct visit visit = {0}; schedule_next(&model->schedule, &visit);)
         model->facts[visit.index] =
-            (uint8_t)(scope_facts(model, &visit) | own_facts(model, &actors[visit.actor], &visit));
+            (uint16_t)(scope_facts(model, &visit) | own_facts(model, &actors[visit.actor], &visit));
     ARRAY_EACH (thread, &model->timeline->threads.rows)
-        find_loading(model, *thread);
+        find_insets(model, *thread);
     ARRAY_EACH (index, &model->schedule.borrowed.rows) {
         const struct call *call = &trace->calls.items[*index];
         if (host_inset_time(model->timeline->host, call->thread, call->start, call->end,
@@ -123,6 +122,7 @@ void model_init(struct model *model, const struct timeline *timeline,
     schedule_init(&model->schedule, timeline);
     streams_init(&model->streams, &model->schedule);
     room_measure(&model->room, timeline);
+    model->tracing = tracing_prices_of(model->trace, model->streams.queue.median_launch);
     find_facts(model);
     model->paced_by = pace_find(&model->schedule, iterations);
     find_pinned_rates(model);

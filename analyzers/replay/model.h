@@ -6,6 +6,7 @@
 #include "analyzers/timeline/steps/iterations.h"
 #include "room.h"
 #include "streams.h"
+#include "tracing.h"
 
 enum call_fact {
     FACT_IN_WINDOW = 1, /* it overlaps the window, or launched work in it */
@@ -16,6 +17,7 @@ enum call_fact {
     FACT_LOADS = 32,    /* it loads code or creates a context, or something inside it does */
     FACT_RELEASES = 64, /* a wait in which a pool hands its memory back */
     FACT_FOLLOWS_LOADING = 128, /* code is loaded between the last call and this one */
+    FACT_NEAR_TRACER = 256,     /* the tracer recorded time of its own there, or in this one */
 
     SCOPE_FACTS = FACT_IN_WINDOW | FACT_STEADY,
 };
@@ -35,7 +37,8 @@ struct model {
     struct streams streams;
     struct room room;
     struct holders *holders;
-    uint8_t *facts;                      /* by call */
+    struct tracing_prices tracing;
+    uint16_t *facts;                     /* by call */
     uint8_t *paced_by;                   /* from pace_find */
     double pinned_rate[DIRECTION_COUNT]; /* bytes a nanosecond */
     bool rate_assumed;                   /* the trace has no pinned copy to measure */

@@ -25,7 +25,7 @@ static unsigned edits_in(const struct plan *plan, uint32_t row, const struct var
 {
     unsigned scope = plan_scope(plan, row);
     unsigned in_window = plan_edits(plan, row, variant->in_window) | variant->everywhere,
-             in_iterations = plan_edits(plan, row, variant->in_iterations),
+             in_iterations = plan_edits(plan, row, variant->in_iterations) | variant->in_every_step,
              in_rest = plan_edits(plan, row, variant->in_rest);
     return (scope & FACT_IN_WINDOW ? in_window : 0) | (scope & FACT_STEADY ? in_iterations : 0) |
            (scope == FACT_IN_WINDOW ? in_rest : 0) | (in_rest & EDIT_HIDE_HOST_WORK) |

@@ -50,6 +50,7 @@ struct actor_state {
     struct moment start, end; /* of its last call */
     struct moment event;      /* the last that it recorded, for traces that do not name events */
     uint32_t stream;          /* the last that it launched into, + 1 */
+    struct tracing_state tracing;
     int64_t spin_start;
     bool spinning;
 };
@@ -121,6 +122,7 @@ struct replayed_call {
     uint32_t domain;
     const unsigned *edits; /* by lane */
     struct moment start, end;
+    struct tracing_cost tracing;
 };
 
 static inline void moment_raise(const struct pass *pass, struct moment *moment,

@@ -34,8 +34,8 @@ struct saving {
 struct variant {
     /* The plan's changes, and where each is made: the rest is the window less the iterations. */
     change_set in_window, in_iterations, in_rest;
-    unsigned everywhere;  /* edits to every call in the window */
-    struct saving saving; /* out */
+    unsigned everywhere, in_every_step; /* edits to every call in the window; in the iterations */
+    struct saving saving;               /* out */
 };
 
 /* Returns the time that comes from delays which nothing explains; every variant keeps those. */

@@ -233,10 +233,10 @@ struct call_notes *host_notes(struct host_index *index)
 {
     size_t count = index->trace->calls.count;
     if (!index->notes.facts)
-        index->notes =
-            (struct call_notes){allocate(count, sizeof(uint8_t)), allocate(count, sizeof(uint32_t)),
-                                allocate(count, sizeof(uint32_t)), 0,
-                                allocate(count + index->trace->nested_calls.count, sizeof(bool))};
+        index->notes = (struct call_notes){
+            allocate(count, sizeof(uint16_t)), allocate(count, sizeof(uint32_t)),
+            allocate(count, sizeof(uint32_t)), 0,
+            allocate(count + index->trace->nested_calls.count, sizeof(bool))};
     return &index->notes;
 }
 

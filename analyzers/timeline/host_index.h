@@ -36,7 +36,7 @@ struct trace_answer {
 
 /* Arrays by call, lent to one device at a time: new ones might cost more than its analysis. */
 struct call_notes {
-    uint8_t *facts;       /* the model's, which it leaves zeroed */
+    uint16_t *facts;      /* the model's, which it leaves zeroed */
     uint32_t *rows;       /* the plan's, likewise */
     uint32_t *usages;     /* the tally's, numbered on from those of earlier devices */
     uint32_t usage_count; /* of those */

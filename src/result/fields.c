@@ -43,6 +43,10 @@
         .members = line_fields                                                          \
     }
 #define PLACE PLACE_AT(offsetof(OF, place))
+#define TRACING PLAIN(OPTIONAL_INTEGER, tracing_ns), PLAIN(OPTIONAL_INTEGER, tracing_uncertainty_ns)
+#define SAVINGS                                                 \
+    INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND), \
+        PLAIN(OPTIONAL_INTEGER, untraced_saving_ns)
 #define DEVICE PLAIN(DEVICE, device)
 #define END               \
     {                     \
@@ -73,7 +77,7 @@ static const struct field trace_fields[] = {
 static const struct field iteration_fields[] = {
     INTEGER(count), PLAIN(OPTIONAL_STRING, range), INTEGER(operations), INTEGER(span_ns),
     INTEGER(idle_ns), INTEGER(startup_ns), INTEGER(median_ns), INTEGER(p99_ns), INTEGER(worst_ns),
-    CAUSES, STATES, INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND), END};
+    CAUSES, STATES, TRACING, SAVINGS, END};
 #undef OF
 
 #define OF struct phase_result
@@ -108,7 +112,7 @@ static const struct field device_fields[] = {
     INTEGER(window_ns), INTEGER(busy_ns), INTEGER(idle_ns), INTEGER(copy_only_ns),
     INTEGER(comm_only_ns), CAUSES, STATES,
     INTEGER(cpu_wait_ns), INTEGER(doubtful_ns), PLAIN(BOOL, healthy),
-    PLAIN(OPTIONAL_INTEGER, tracing_ns), INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND),
+    TRACING, PLAIN(OPTIONAL_STRING, tracing_basis), SAVINGS,
     OBJECT(iterations, iteration_fields), LIST(phases, phase_fields),
     PLAIN(OPTIONAL_INTEGER, main_phase), LIST(kernels, kernel_fields),
     LIST(seams, seam_fields), END};
@@ -145,7 +149,7 @@ static const struct field blocker_fields[] = {PLACE, INTEGER(count), PLAIN(REAL,
 
 #define OF struct finding
 static const struct field finding_fields[] = {
-    DEVICE, STRING(fix), STRING(title), INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND),
+    DEVICE, STRING(fix), STRING(title), SAVINGS, PLAIN(OPTIONAL_INTEGER, untraced_uncertainty_ns),
     PLAIN(OPTIONAL_STRING, after), PLAIN(OPTIONAL_INTEGER, phase), PLAIN(BOOL, without_steps),
     PLAIN(BOOL, recurring), LIST(apis, NULL), LIST(sites, finding_site_fields),
     LIST(blockers, blocker_fields), PLAIN(OPTIONAL_STRING, waited_on), STRING(evidence), STRING(advice), STRING(advice_source),

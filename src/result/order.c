@@ -33,7 +33,7 @@ static int compare_devices(const void *left, const void *right, const void *cont
 COMPARE(compare_findings, struct finding)
 {
     ORDER_BY(b->recurring, a->recurring);
-    ORDER_BY(b->saving_ns, a->saving_ns);
+    ORDER_BY(TOLD_SAVING(b), TOLD_SAVING(a));
     ORDER_BY(a->device, b->device);
     return 0;
 }
@@ -84,11 +84,11 @@ static void put_dominant_first(struct result *result)
     struct finding *first = result->findings.items;
     if (result->devices.count != 1 || result->devices.items[0].iterations.count)
         return;
-    int64_t window = result->devices.items[0].window_ns;
+    int64_t window = told_time_of(&result->devices.items[0], false).length;
     ARRAY_EACH (finding, &result->findings) {
-        if (finding->recurring && finding->saving_ns < window / 10)
+        if (finding->recurring && TOLD_SAVING(finding) < window / 10)
             continue;
-        if (!finding->recurring && finding->saving_ns > window / 2 && !finding->after[0])
+        if (!finding->recurring && TOLD_SAVING(finding) > window / 2 && !finding->after[0])
             move_before(first, finding);
         return;
     }

@@ -103,14 +103,27 @@ bool finding_is_of_iterations(const struct result *result, const struct finding 
            start_up_is_long(device->iterations.span_ns, device->window_ns);
 }
 
+struct told_time told_time_of(const struct device_result *device, bool of_steps)
+{
+    const struct iteration_summary *steps = &device->iterations;
+    struct told_time traced = of_steps ? (struct told_time){steps->span_ns, steps->idle_ns}
+                                       : (struct told_time){device->window_ns, device->idle_ns};
+    /* A report from before there was a basis has only traced savings. */
+    int64_t tracing = !device->tracing_basis[0] ? 0
+                      : of_steps                ? steps->tracing_ns
+                                                : device->tracing_ns;
+    tracing = max64(0, min64(tracing, traced.idle));
+    return (struct told_time){traced.length - tracing, traced.idle - tracing};
+}
+
 bool device_has_large_saving(const struct result *result, int64_t device)
 {
     const struct device_result *found = &result->devices.items[device];
     ARRAY_EACH (finding, &result->findings)
         if (finding->device == device && finding_is_of_iterations(result, finding) &&
-            finding->saving_ns >= found->iterations.span_ns / 10)
+            TOLD_SAVING(finding) >= told_time_of(found, true).length / 10)
             return true;
-    return found->saving_ns > 0 && found->saving_ns >= found->window_ns / 10;
+    return TOLD_SAVING(found) > 0 && TOLD_SAVING(found) >= told_time_of(found, false).length / 10;
 }
 
 bool device_is_doubtful(const struct device_result *device)

@@ -41,7 +41,8 @@ struct iteration_summary {
     int64_t median_ns, p99_ns, worst_ns;
     int64_t causes[CAUSE_COUNT]; /* idle time in one, on average */
     int64_t host_states[STATE_COUNT];
-    int64_t saving_ns; /* of the findings in them together */
+    int64_t tracing_ns, tracing_uncertainty_ns; /* the part of the device's that lies in them */
+    int64_t saving_ns, untraced_saving_ns;      /* of the findings in them together */
     enum basis basis;
 };
 
@@ -100,8 +101,9 @@ struct device_result {
     int64_t host_states[STATE_COUNT]; /* they sum to the cause "host" */
     int64_t cpu_wait_ns;              /* idle time of any cause in which the launcher had no CPU */
     bool healthy;
-    int64_t tracing_ns; /* -1: not estimated */
-    int64_t saving_ns;  /* of all its findings together */
+    int64_t tracing_ns, tracing_uncertainty_ns; /* -1, like every untraced figure: not known */
+    const char *tracing_basis;
+    int64_t saving_ns, untraced_saving_ns; /* of all its findings together */
     enum basis basis;
     struct iteration_summary iterations; /* of the longest loop */
     ARRAY(struct phase_result) phases;   /* none in a report from before they were listed */
@@ -158,7 +160,8 @@ struct site_result {
 struct finding {
     int64_t device;
     const char *fix, *title; /* the fix's id, and its name for people */
-    int64_t saving_ns;
+    int64_t saving_ns, untraced_saving_ns;
+    int64_t untraced_uncertainty_ns; /* what the uncertainty of the tracer's share does to it */
     enum basis basis;
     const char *after; /* a fix whose saving this one's leaves out, or "" */
     bool recurring;
@@ -316,6 +319,18 @@ bool start_up_is_long(int64_t span, int64_t window);
 
 /* Whether a finding's saving is all in the longest loop, and so can be given a step at a time. */
 bool finding_is_of_iterations(const struct result *result, const struct finding *finding);
+
+/* A stretch of the run and its idle time. */
+struct told_time {
+    int64_t length, idle;
+};
+
+/* The device's window, or its iterations, as reports tell them: without tracing, if that is known.
+ */
+struct told_time told_time_of(const struct device_result *device, bool of_steps);
+
+/* Likewise the saving of a finding, a device or its iterations. */
+#define TOLD_SAVING(of) ((of)->untraced_saving_ns < 0 ? (of)->saving_ns : (of)->untraced_saving_ns)
 
 /* Whether the device's findings, or any one of them, would save a tenth of their time. */
 bool device_has_large_saving(const struct result *result, int64_t device);

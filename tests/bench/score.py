@@ -45,8 +45,9 @@ def diagnosis(score: Score) -> list[str]:
 
 
 def cost(score: Score) -> list[str]:
-    shares = [score.spread, score.slowdown, score.told_slowdown, score.nsys_slowdown]
-    return [label(score), f"{score.step_ms:.3g}", *map(percent, shares)]
+    shares = [score.spread, score.slowdown, score.nsys_slowdown]
+    steps = [f"{score.step_ms:.3g}", f"{score.told_step_ms:.3g}", percent(score.time_error)]
+    return [label(score), *steps, *map(percent, shares)]
 
 
 def tally(verdicts: list[bool | None]) -> str:
@@ -64,12 +65,13 @@ def totals(scores: list[Score]) -> dict[str, str]:
         "first finding right": tally([s.fix_is_right for s in scores]),
         "line named": tally([s.line_is_named for s in scores]),
         "all three": tally([s.screen_is_right for s in scores]),
+        "error of the untraced step: median, worst": median_and_worst(
+            [s.time_error for s in scores]
+        ),
         "error of the saving: median, worst": median_and_worst([s.error for s in scores]),
+        "the same, with bounds taken for estimates": median_and_worst([s.distance for s in scores]),
         "slowdown under gpugap: median, worst": median_and_worst([s.slowdown for s in scores]),
         "slowdown under nsys: median, worst": median_and_worst([s.nsys_slowdown for s in scores]),
-        'error of "tracing added": median, worst': median_and_worst(
-            [abs(s.told_slowdown - s.slowdown) for s in scores]
-        ),
     }
 
 
@@ -85,7 +87,7 @@ def print_scores(scores: list[Score]) -> None:
         [diagnosis(score) for score in scores],
     )
     print_table(
-        'Program | Untraced step, ms | Spread | gpugap adds | "Tracing added" | nsys adds',
+        "Program | Untraced step, ms | Told | Error | Spread | gpugap adds | nsys adds",
         [cost(score) for score in scores],
     )
 

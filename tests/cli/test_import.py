@@ -226,7 +226,7 @@ def test_a_report_from_a_later_version_is_read(tmp_path):
     saved = json.loads((FIXTURES / "formats/report-1.json").read_text())
     (device,), first = saved["devices"], saved["findings"][0]
     device["causes"]["paging"], device["causes"]["host"] = device["causes"]["host"], 0
-    first |= {"fix": "page-less", "basis": "sampled", "untraced_saving_ns": 5}
+    first |= {"fix": "page-less", "basis": "sampled", "energy_saving_j": 5}
     saved["findings"][1] |= {"fix": "tame-gc", "title": "Tame the collector"}
     saved["gaps"][0]["cause"] = "paging"
     later = tmp_path / "later.json"

@@ -318,10 +318,3 @@ def test_a_graph_is_to_be_reused_only_if_it_is_built_again(tmp_path, builds):
         timeline.call("cudaDeviceSynchronize", now + 236, 155)
 
     assert ("reuse-graph" in fixes(report(repeat(step, 400).save(tmp_path / "t")))) == (builds > 1)
-
-
-def test_tracing_costs_a_launch_bound_program_its_price_for_each_call():
-    """The GPU waits for every launch here: 250 ns for each call, and 850 more for its work."""
-    (device,) = report(RECORDINGS / "gap-zoo/use-graph.gpugap", "--range", "measure")["devices"]
-    added = device["tracing_ns"] - device["causes"]["tracer"]
-    assert added == pytest.approx(1100 * device["operations"], rel=0.3)

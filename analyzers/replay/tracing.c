@@ -1,0 +1,45 @@
+#include "tracing.h"
+
+#include "analyzers/timeline/vendor.h"
+
+/* What a recorded launch took in the loop of empty kernels that gave the trace's prices. */
+#define REFERENCE_LAUNCH 4400
+
+/* Hosts differ by less than this. A usual launch beyond it is a graph's, or loads its kernel. */
+enum { SLOWEST_HOST = 4, FASTEST_HOST = 2 };
+
+/*
+ * The tracer and the program push each other out of the caches, so a launch costs more to record
+ * the longer the program ran before it: this share of that time, for up to so many usual launches.
+ * Both are from an eager PyTorch loop, whose launches are that far apart.
+ */
+enum { COLD_PERCENT = 13, COOLING_LAUNCHES = 4 };
+
+struct tracing_prices tracing_prices_of(const struct trace *trace, int64_t usual_launch)
+{
+    int64_t launch = usual_launch ? max64(REFERENCE_LAUNCH / FASTEST_HOST,
+                                          min64(usual_launch, REFERENCE_LAUNCH * SLOWEST_HOST))
+                                  : REFERENCE_LAUNCH;
+    /* A trace's own figures may be anything. */
+    int64_t call = max64(0, min64(trace->facts.call_cost, REFERENCE_LAUNCH)),
+            operation = max64(0, min64(trace->facts.operation_cost, REFERENCE_LAUNCH));
+    return (struct tracing_prices){call * launch / REFERENCE_LAUNCH,
+                                   operation * launch / REFERENCE_LAUNCH, operation,
+                                   COOLING_LAUNCHES * launch};
+}
+
+struct tracing_cost tracing_cost_of(const struct tracing_prices *prices,
+                                    struct tracing_state *state, const struct visit *visit,
+                                    int64_t lead)
+{
+    int64_t operations = (int64_t)(visit->end_position - visit->first_position),
+            duration = visit->call->end - visit->call->start;
+    int64_t cooling = max64(0, min64(lead, prices->cooling - state->cooled));
+    state->cooled = operations ? 0 : state->cooled + cooling;
+    struct tracing_cost cost = {prices->call + cooling * COLD_PERCENT / 100};
+    if (operations)
+        cost.inside = min64(prices->operation, duration / 2) +
+                      max64(0, min64((operations - 1) * prices->node,
+                                     duration - prices->operation - GRAPH_LAUNCH_TIME));
+    return cost;
+}

@@ -1,0 +1,166 @@
+"""The program without the tracer, on timelines that can be worked out by hand and on real ones."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from harness import FIXTURES, RECORDINGS, codes, finding, fixes, gpugap, report, unpack
+from timelines import repeat
+
+STEPS, LAUNCHES = 20, 50
+CALL, OPERATION, REFERENCE_LAUNCH = 250, 850, 4400  # ns
+COLD = 0.13
+
+
+def priced(timeline, folder, call=CALL, operation=OPERATION):
+    """The timeline as if gpugap had recorded it."""
+    path = folder / "t.gpugap"
+    gpugap("export", timeline.save(folder / "t.json"), "--format", "sqlite", "-o", path, "--force")
+    with closing(sqlite3.connect(path)) as database, database:
+        update = "UPDATE recording SET call_cost_ns = ?, operation_cost_ns = ?"
+        database.execute(update, (call, operation))
+    return path
+
+
+def launches(lead=1, launch=4.4, kernel=2):
+    """Each launch comes after `lead` us of the program's own, and the GPU waits for it."""
+
+    def step(timeline, now):
+        for n in range(LAUNCHES):
+            at = now + n * (lead + launch)
+            timeline.call("cudaLaunchKernel", at, launch)
+            timeline.work("kernel", f"k{n}", at + launch, kernel)
+
+    period = LAUNCHES * (lead + launch)
+    return repeat(step, round(period), STEPS)
+
+
+def cost_of_a_launch(trace):
+    steps = report(trace)["devices"][0]["iterations"]
+    return steps["tracing_ns"] / steps["count"] / LAUNCHES
+
+
+def prose(*arguments):
+    return " ".join(gpugap("report", *arguments).stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("lead", "launch", "expected"),
+    [
+        (1, 4.4, CALL + OPERATION + COLD * 1000),
+        (10, 4.4, CALL + OPERATION + COLD * 10_000),
+        (60, 4.4, CALL + OPERATION + COLD * 4 * REFERENCE_LAUNCH),
+        (1, 8.8, 2 * (CALL + OPERATION) + COLD * 1000),
+        (2, 44, 4 * (CALL + OPERATION) + COLD * 2000),
+    ],
+    ids=["tight", "cooling", "cold", "slow host", "no host is so slow"],
+)
+def test_a_launch_costs_more_on_a_slow_host_and_after_more_host_code(
+    tmp_path, lead, launch, expected
+):
+    trace = priced(launches(lead, launch), tmp_path)
+    assert cost_of_a_launch(trace) == pytest.approx(expected, rel=0.02)
+
+
+def test_tracing_adds_nothing_under_a_busy_gpu(tmp_path):
+    def step(timeline, now):
+        timeline.launch(now / 50, 10 + now, 499)
+
+    trace = priced(repeat(step, 500, STEPS), tmp_path)
+    assert report(trace)["devices"][0]["tracing_ns"] < 10_000
+    assert "traced" not in prose(trace)
+
+
+def test_the_text_leads_with_untraced_figures_and_json_keeps_both(tmp_path):
+    """A step is 50 launches of 14.4 us, and 2.4 us of each is the tracer's."""
+    trace = priced(launches(lead=10), tmp_path)
+    text = prose(trace)
+    assert "20 steps of 600 us, idle 83% (719 us as traced)" in text
+    assert "Tracing added ~120 us a step, give or take 59.9 us." in text
+    result = report(trace)
+    (device,), graph = result["devices"], finding(result, "use-graph")
+    assert device["tracing_basis"] == "estimated"
+    assert device["tracing_uncertainty_ns"] == device["tracing_ns"] // 2
+    # The graph drops the launches, and so what they cost to record.
+    assert graph["saving_ns"] - graph["untraced_saving_ns"] == pytest.approx(
+        device["tracing_ns"], rel=0.05
+    )
+    assert f"{graph['untraced_saving_ns'] / STEPS / 1000:.0f} us a step" in text
+    assert f"As traced it saves {graph['saving_ns'] / STEPS / 1000:.0f} us" in text
+    unpriced = report(tmp_path / "t.json")
+    assert graph["saving_ns"] == finding(unpriced, "use-graph")["saving_ns"]
+
+
+def test_a_gap_that_only_the_tracer_opens_is_no_finding(tmp_path):
+    """Untraced, a launch each 48 us, not 57.6, would keep up with these kernels."""
+    trace = priced(launches(lead=40, launch=17.6, kernel=47.5), tmp_path)
+    assert fixes(report(tmp_path / "t.json")) == ["use-graph"]
+    assert fixes(report(trace)) == []
+    assert "most of the idle time is the tracer's" in prose(trace)
+
+
+def test_a_saving_that_is_no_launchs_stays_whole(tmp_path):
+    def step(timeline, now):
+        timeline.call("cudaMalloc", now, 400)
+        timeline.launch(now + 401, now + 408, 300)
+        timeline.call("cudaDeviceSynchronize", now + 407, 303)
+        timeline.call("cudaFree", now + 711, 200)
+
+    trace = priced(repeat(step, 912, STEPS), tmp_path)
+    found = finding(report(trace), "reuse-allocation")
+    assert found["untraced_saving_ns"] == pytest.approx(found["saving_ns"], rel=0.005)
+    assert "uncertain" not in prose(trace)
+
+
+@pytest.mark.parametrize("price", [-1, 10**6, 2**62])
+def test_whatever_the_prices_the_tracer_has_at_most_the_idle_time(tmp_path, price):
+    (device,) = report(priced(launches(), tmp_path, price, abs(price)))["devices"]
+    assert 0 <= device["tracing_ns"] <= device["idle_ns"]
+    assert 0 <= device["untraced_saving_ns"] <= device["window_ns"] - device["tracing_ns"]
+
+
+@pytest.mark.parametrize(
+    "trace",
+    ["nsys/sort-reduce-default-1.sqlite", "pytorch/torch-slow-loader.json.gz", "xla/marked"],
+)
+def test_another_tools_share_is_unknown_and_its_savings_are_as_traced(trace):
+    result = report(FIXTURES / trace)
+    (device,) = result["devices"]
+    assert (device["tracing_ns"], device["tracing_basis"]) == (None, None)
+    assert {f["untraced_saving_ns"] for f in result["findings"]} == {None}
+    assert "the tracer's share of them is unknown" in prose(FIXTURES / trace)
+
+
+def test_a_saved_report_tells_what_its_trace_does(tmp_path):
+    trace = unpack(FIXTURES / "corpus/gcn.gpugap.xz", tmp_path / "t")
+    gpugap("report", trace, "-o", tmp_path / "saved.json")
+    assert "as traced)" in prose(trace)
+    assert prose(trace).startswith(prose(tmp_path / "saved.json"))
+
+
+def test_a_version_1_report_has_only_traced_figures_and_tells_those():
+    saved = FIXTURES / "formats/report-1.json"
+    (before,), (device,) = json.loads(saved.read_text())["devices"], report(saved)["devices"]
+    assert device["tracing_ns"] == before["tracing_ns"] > 0
+    assert (device["tracing_basis"], device["untraced_saving_ns"]) == (None, None)
+    assert "Tracing added ~" in prose(saved) and "as traced" not in prose(saved)
+
+
+@pytest.mark.parametrize(
+    "path", sorted((RECORDINGS / "gap-zoo").glob("*.gpugap")), ids=lambda path: path.stem
+)
+def test_the_untraced_figures_of_a_real_recording_fit_in_its_time(path):
+    result = report(path, "--range", "measure")
+    (device,) = result["devices"]
+    left = device["window_ns"] - device["tracing_ns"]
+    assert device["busy_ns"] <= left <= device["window_ns"]
+    assert 0 <= (device["iterations"]["tracing_ns"] or 0) <= device["tracing_ns"]
+    for found in result["findings"]:
+        assert 0 < found["untraced_saving_ns"] <= device["untraced_saving_ns"] <= left
+
+
+def test_a_launch_bound_recording_warns_that_its_tables_are_as_traced():
+    result = report(RECORDINGS / "gap-zoo/use-graph.gpugap", "--range", "measure")
+    assert "tracing-cost" in codes(result)
