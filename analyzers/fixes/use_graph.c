@@ -100,6 +100,18 @@ static bool is_promising(const struct trial *trial)
     return is_worthwhile(2 * trial->cost.total, trial->scope);
 }
 
+/*
+ * A graph surely replaces the launches. The replay also drops the host code between them, of which
+ * a program keeps whatever lies around the captured part, or checks that the graph still applies.
+ */
+static bool is_mostly_host_code(const struct trial *trial)
+{
+    int64_t in_calls = 0;
+    ARRAY_EACH (charge, &trial->charges.all)
+        in_calls += charge->edited ? charge->total : 0;
+    return trial->cost.total > 2 * in_calls;
+}
+
 static void write_evidence(struct text *out, const struct brief *brief)
 {
     text_add(out, "Short operations are launched one by one, ");
@@ -125,6 +137,7 @@ const struct fix use_graph_fix = {
     .is_launch_bound = true,
     .recurs = recurs,
     .is_promising = is_promising,
+    .is_bound = is_mostly_host_code,
     .counts = counts_work,
     .write_evidence = write_evidence,
 };

@@ -318,3 +318,16 @@ def test_a_graph_is_to_be_reused_only_if_it_is_built_again(tmp_path, builds):
         timeline.call("cudaDeviceSynchronize", now + 236, 155)
 
     assert ("reuse-graph" in fixes(report(repeat(step, 400).save(tmp_path / "t")))) == (builds > 1)
+
+
+@pytest.mark.parametrize(("between", "basis"), [(1, "replay"), (20, "bound")])
+def test_a_graph_is_sure_to_drop_launches_but_not_the_host_code_between_them(
+    tmp_path, between, basis
+):
+    def step(timeline, now):
+        for n in range(30):
+            at = now + n * (5 + between)
+            timeline.launch(at, at + 6, 2, f"k{n}")
+
+    trace = repeat(step, 30 * (5 + between)).save(tmp_path / "t")
+    assert finding(report(trace), "use-graph")["basis"] == basis
