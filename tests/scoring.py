@@ -19,6 +19,7 @@ class Score:
     """Savings and costs are shares of the untraced time. None: the program has no fix."""
 
     program: Program
+    runs: dict  # each variant's steps, in ms
     step_ms: float
     spread: float
     steps: int
@@ -75,6 +76,7 @@ def score(program, result, step_ms):
     gain = None if program.healthy else 1 - medians["fixed"] / untraced
     return Score(
         program=program,
+        runs=step_ms,
         step_ms=untraced,
         spread=(max(step_ms["untraced"]) - min(step_ms["untraced"])) / untraced,
         steps=steps["count"],

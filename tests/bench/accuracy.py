@@ -1,8 +1,9 @@
 """How well savings are predicted, on a GPU: each slow case of gap-zoo against its fixed variant.
 
-PYTHONPATH=tests python3 tests/bench/accuracy.py [gpugap|nsys [RUNS [FOLDER]]]
+PYTHONPATH=tests python3 tests/bench/accuracy.py [gpugap|nsys|untraced [RUNS [FOLDER]]]
 
-FOLDER receives the last trace of each variant.
+With a tracer's name both variants run under it. With `untraced`, gpugap's untraced figures are set
+against both variants with no tracer. FOLDER receives the last trace of each variant.
 """
 
 import shutil
@@ -11,43 +12,54 @@ import sys
 import tempfile
 from typing import Any
 
-from harness import GPUGAP, NSYS_OPTIONS, WORKLOADS, find_nsys, report, run
+from harness import GPUGAP, NSYS_OPTIONS, WORKLOADS, figure, find_nsys, report, run
 
 ZOO = WORKLOADS / "gap-zoo"
+NOTHING = {"fix": None, "saving_ns": 0, "untraced_saving_ns": 0, "basis": "replay"}
 
 
-def record(tracer: str, variant: str) -> Any:
+def record(mode: str, variant: str) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         trace = f"{folder}/t.nsys-rep"
-        start = [find_nsys(), *NSYS_OPTIONS] if tracer == "nsys" else [GPUGAP, "record", "-o"]
+        start = [find_nsys(), *NSYS_OPTIONS] if mode == "nsys" else [GPUGAP, "record", "-o"]
         run(*start, trace, ZOO, variant)
         if len(sys.argv) > 3:
             shutil.copy(trace, f"{sys.argv[3]}/{variant}")
         return report(trace, "--range", "measure")
 
 
+def trial(mode: str, case: str) -> tuple[Any, tuple[float, ...]]:
+    """The first finding; and the slow time, the told time, the saving and the fixed time, in ns."""
+    result = record(mode, case)
+    device, top = result["devices"][0], (result["findings"] or [NOTHING])[0]
+    window = device["window_ns"]
+    if mode != "untraced":
+        fixed = record(mode, f"{case}.fixed")["devices"][0]["window_ns"]
+        return top, (window, window, top["saving_ns"], fixed)
+    slow, fixed = (figure(run(ZOO, v), "measure_ms") * 1e6 for v in (case, f"{case}.fixed"))
+    return top, (slow, window - device["tracing_ns"], top["untraced_saving_ns"], fixed)
+
+
 def main() -> None:
-    tracer = sys.argv[1] if len(sys.argv) > 1 else "gpugap"
+    mode = sys.argv[1] if len(sys.argv) > 1 else "gpugap"
     runs = int(sys.argv[2]) if len(sys.argv) > 2 else 3
     errors = []
-    print("| case | ranked first | slow, ms | predicted | fixed | error, % of the window |")
+    print("| case | ranked first | slow, ms | told | saving | gained | errors, %: told, saving |")
     for case in run(ZOO, "--list").stdout.split():
         if case.startswith("decoy"):
-            fixes = [f["fix"] for _ in range(runs) for f in record(tracer, case)["findings"]]
-            print(f"| {case} | {', '.join(fixes) or 'no finding'} | | | | |", flush=True)
+            fixes = [f["fix"] for _ in range(runs) for f in record(mode, case)["findings"]]
+            print(f"| {case} | {', '.join(fixes) or 'no finding'} | | | | | |", flush=True)
         elif not case.endswith(".fixed"):
-            rows, firsts = [], 0
-            for _ in range(runs):
-                slow, fixed = record(tracer, case), record(tracer, f"{case}.fixed")
-                window = slow["devices"][0]["window_ns"]
-                top = (slow["findings"] or [{"fix": None, "saving_ns": 0}])[0]
-                firsts += top["fix"] == case.split(".")[0]
-                rows.append((window, window - top["saving_ns"], fixed["devices"][0]["window_ns"]))
-            window, predicted, measured = (statistics.median(c) / 1e6 for c in zip(*rows))
-            errors.append(100 * abs(predicted - measured) / window)
-            figures = f"{window:.2f} | {predicted:.2f} | {measured:.2f} | {errors[-1]:.1f}"
-            print(f"| {case} | {firsts} of {runs} | {figures} |", flush=True)
-    print(f"median error {statistics.median(errors):.1f}%, worst {max(errors):.1f}%")
+            tops, rows = zip(*(trial(mode, case) for _ in range(runs)))
+            firsts = sum(top["fix"] == case.split(".")[0] for top in tops)
+            limit = "up to " if all(top["basis"] == "bound" for top in tops) else ""
+            slow, told, saving, fixed = (statistics.median(c) / 1e6 for c in zip(*rows))
+            errors.append([100 * abs(e) / slow for e in (told - slow, saving - slow + fixed)])
+            times = f"{slow:.2f} | {told:.2f} | {limit}{saving:.2f} | {slow - fixed:.2f}"
+            both = ", ".join(f"{error:.1f}" for error in errors[-1])
+            print(f"| {case} | {firsts} of {runs} | {times} | {both} |", flush=True)
+    for name, column in zip(("told time", "saving"), zip(*errors)):
+        print(f"{name}: median error {statistics.median(column):.1f}%, worst {max(column):.1f}%")
 
 
 main()

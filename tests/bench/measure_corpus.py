@@ -12,12 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tracers import YARDSTICKS, did_trace, prefix
 from turns import Contestant
 
 from corpus import ENVIRONMENT, Program
-from harness import GPUGAP, NSYS_OPTIONS, find_nsys, report, run
+from harness import report, run
 
 VARIANTS = ["gpugap", "untraced", "nsys", "fixed"]
+ALL_VARIANTS = ["gpugap", "untraced", *YARDSTICKS, "fixed"]
 AT_ONCE = 24  # processes: what a GPU of 80 GB has room for
 AFTER_START_UP = 5  # steps: compiling is over, and the timed steps have not begun
 
@@ -31,19 +33,15 @@ class Entry:
     contestant: Contestant
 
 
-def enter(program: Program, runs: int, scratch: Path) -> list[Entry]:
+def enter(program: Program, variants: list[str], runs: int, scratch: Path) -> list[Entry]:
     """Starts all of a program's runs, in the order of their turns."""
-    variants = VARIANTS[:-1] if program.healthy else VARIANTS
+    variants = variants[:-1] if program.healthy else variants
     entries = []
     for turn, place in itertools.product(range(runs), range(len(variants))):
         variant = variants[~place if turn % 2 else place]  # there and back, which cancels a drift
         folder = scratch / f"{program.name}-{variant}-{turn}"
-        tracers = {
-            "gpugap": [GPUGAP, "record", "-o", folder / "trace", "--"],
-            "nsys": [find_nsys(), *NSYS_OPTIONS, folder / "trace"],
-        }
         command = [
-            *tracers.get(variant, []),
+            *prefix(variant, folder / "trace", scratch),
             *program.command("fixed" if variant == "fixed" else "plain"),
         ]
         # The trace that is scored has no pause in it: that run waits before it starts CUDA.
@@ -64,7 +62,9 @@ def collect(entry: Entry, measured: dict[str, Any], keep: Path) -> None:
         print(program.name, entry.variant, done.stderr[-1500:], file=sys.stderr)
         return
     facts["step_ms"].setdefault(entry.variant, []).append(float(timing[2]))
-    if entry.variant != "nsys":  # which adds to the program's output
+    if not did_trace(entry.variant, done.stderr):
+        facts["problems"].append(f"{entry.variant} traced nothing")
+    if not entry.variant.startswith("nsys"):  # which adds to the program's output
         facts["results"].setdefault(entry.variant, []).append(done.stdout.splitlines()[-1])
     if entry.variant == "gpugap" and not report(entry.trace)["trace"]["complete"]:
         facts["problems"].append("a trace is incomplete")
@@ -74,17 +74,19 @@ def collect(entry: Entry, measured: dict[str, Any], keep: Path) -> None:
         )
 
 
-def measure(programs: list[Program], runs: int, keep: Path) -> None:
+def measure(programs: list[Program], variants: list[str], runs: int, keep: Path) -> None:
     """Fills `keep` as it goes, so that a run that is cut off leaves what it had."""
     card = run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").stdout.splitlines()[0]
     measured: dict[str, Any] = {}
-    together = max(1, AT_ONCE // (runs * len(VARIANTS)))
+    together = max(1, AT_ONCE // (runs * len(variants)))
     groups = [programs[at : at + together] for at in range(0, len(programs), together)]
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as cleanup:
         leaving: list[Entry] = []
         for group in [*groups, []]:
-            entries = [e for program in group for e in enter(program, runs, Path(scratch))]
+            entries = [
+                e for program in group for e in enter(program, variants, runs, Path(scratch))
+            ]
             for entry in entries:
                 cleanup.callback(entry.contestant.kill)
             for entry in leaving:

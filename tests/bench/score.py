@@ -9,7 +9,8 @@ import statistics
 import sys
 from pathlib import Path
 
-from measure_corpus import measure
+from measure_corpus import ALL_VARIANTS, VARIANTS, measure
+from tracers import HEAD, YARDSTICKS, ratios, slowdowns
 
 from corpus import PROGRAMS
 from harness import FIXTURES
@@ -92,10 +93,25 @@ def print_scores(scores: list[Score]) -> None:
     )
 
 
+def print_yardsticks(scores: list[Score]) -> None:
+    names = ["gpugap", *YARDSTICKS]
+    added = {label(s): slowdowns(s.runs) for s in scores if s.runs.keys() >= YARDSTICKS.keys()}
+    if not added:
+        return
+    added["median"] = {name: statistics.median(a[name] for a in added.values()) for name in names}
+    print_table(
+        f"Program | {' | '.join(f'{name} adds' for name in names)} | {HEAD}",
+        [[row, *(percent(a[name]) for name in names), *ratios(a)] for row, a in added.items()],
+    )
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER")
     parser.add_argument("--measure", action="store_true", help="run the programs first")
+    parser.add_argument(
+        "--yardsticks", action="store_true", help="also under the floor, and nsys with sampling"
+    )
     parser.add_argument("--runs", type=int, default=2, help="of each variant; by default 2")
     parser.add_argument("--only", nargs="+", choices=PROGRAMS, default=PROGRAMS, metavar="NAME")
     options = parser.parse_args()
@@ -104,7 +120,8 @@ def main() -> int:
         if not options.folder or (folder / "measured.json").exists() or options.runs < 1:
             parser.error("--measure needs a new FOLDER to fill, and at least one run")
         folder.mkdir(parents=True, exist_ok=True)
-        measure([PROGRAMS[name] for name in options.only], options.runs, folder)
+        variants = ALL_VARIANTS if options.yardsticks else VARIANTS
+        measure([PROGRAMS[name] for name in options.only], variants, options.runs, folder)
     if not (folder / "measured.json").exists():
         parser.error(f"{folder} holds no measurements; make them with --measure")
 
@@ -112,6 +129,7 @@ def main() -> int:
     print(gpu)
     if scores:
         print_scores(scores)
+        print_yardsticks(scores)
     if unscored:
         print("\nNot scored:", *(f"{name}: {why}" for name, why in unscored.items()), sep="\n  ")
     return bool(unscored)
