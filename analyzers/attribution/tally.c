@@ -111,6 +111,7 @@ void tally_deinit(struct tally *tally)
     tally_close(tally);
     table_deinit(&tally->usages);
     table_deinit(&tally->host_code);
+    table_deinit(&tally->last_drains);
     array_deinit(&tally->watched);
     free(tally->range_idle);
 }
@@ -157,6 +158,9 @@ void tally_add_gap(struct tally *tally, const struct gap *gap)
     if (gap->drained_by == NONE)
         return;
     struct usage *usage = usage_of_call(tally, gap->drained_by);
-    usage->drains++;
+    struct last_drain *last = TABLE_ROW(
+        &tally->last_drains, &tally->timeline->trace->calls.items[gap->drained_by].thread);
+    usage->drains += last->after_call != gap->drained_by + 1;
+    last->after_call = gap->drained_by + 1;
     usage->exposed += gap->exposed;
 }

@@ -30,6 +30,13 @@ struct watched_call {
     uint32_t thread, usage;
 };
 
+/* A call can see the queue run empty several times, as a copy does before and after its own work.
+ */
+struct last_drain {
+    uint32_t key; /* the thread */
+    uint32_t after_call;
+};
+
 struct tally {
     const struct timeline *timeline;
     const struct iterations *iterations;
@@ -37,6 +44,7 @@ struct tally {
     int64_t causes[CAUSE_COUNT], measured_causes[CAUSE_COUNT];
     TABLE(struct usage) usages;
     TABLE(struct host_usage) host_code;
+    TABLE(struct last_drain) last_drains;
     bool for_comparing;
     ARRAY(struct watched_call) watched; /* with that: the window's calls that the gate counts */
     int64_t *range_idle;                /* by label */

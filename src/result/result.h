@@ -118,7 +118,7 @@ struct call_result {
     int64_t count, idle_ns, total_ns;
     int64_t busy_ns; /* its time under a busy GPU, which is harmless */
     int64_t drains,
-        exposed_ns; /* how often it emptied the queue, and the idle time that followed */
+        exposed_ns; /* the calls that emptied the queue, and the idle time that followed */
     double per_iteration;
     int64_t repeats; /* those of `count` that another device of its process counts too, and first */
 };

@@ -26,6 +26,17 @@ def test_a_sync_drains_the_queue_though_another_thread_launches_next(tmp_path):
     assert sum(call["drains"] for call in calls) == 19
 
 
+def test_a_copy_that_waits_for_earlier_work_and_then_its_own_is_one_drain(tmp_path):
+    def step(timeline, now):
+        timeline.launch(now, now + 7, 300)
+        timeline.copy("cudaMemcpy", now + 6, 330, now + 320, 5, "DtoH (Device -> Pageable)", 4)
+
+    calls = report(repeat(step, 500).save(tmp_path / "t"))["calls"]
+    copy = next(call for call in calls if call["api"] == "cudaMemcpy")
+    assert copy["drains"] == copy["count"] == 20
+    assert copy["exposed_ns"] == 20 * 13_000 + 19 * 182_000
+
+
 @pytest.mark.parametrize("is_skewed", [False, True])
 def test_work_that_seems_to_end_after_its_sync_is_corrected_and_said(tmp_path, is_skewed):
     def step(timeline, now):
