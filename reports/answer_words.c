@@ -18,12 +18,6 @@ static int64_t tracing_left_out(const struct device_result *device)
            told_time_of(device, of_steps).length;
 }
 
-/* Less than half a percent hardly shows in a figure of three digits. */
-static bool shows(int64_t tracing, int64_t whole)
-{
-    return tracing > 0 && tracing >= whole / 200;
-}
-
 void add_headline(struct text *out, const struct result *result, const struct device_result *device)
 {
     const char *program = device->program[0] ? device->program : base_name(result->trace.command);
@@ -52,7 +46,7 @@ void add_headline(struct text *out, const struct result *result, const struct de
     else
         text_format(out, ": idle %s%s of %s", limit, format_share(told.idle, told.length).text,
                     format_time(told.length).text);
-    if (shows(tracing, told.length))
+    if (tracing_shows(tracing, told.length))
         text_format(out, " (%s as traced)", format_time((told.length + tracing) / count).text);
 }
 
@@ -217,15 +211,17 @@ static void describe_cause(const struct subject *subject)
     const struct device_result *device = subject->device;
     const struct result *result = subject->result;
     enum cause cause = largest_cause(device->causes);
-    if (told_time_of(device, false).idle * 2 < device->idle_ns) {
+    struct told_time told = told_time_of(device, false);
+    if (told.idle * 2 < device->idle_ns && told.idle * 10 <= told.length) {
         document_add(subject->document, BLOCK_HEADING,
                      "Nothing to fix: most of the idle time is the tracer's");
         return;
     }
     if (device->causes[cause] > device->idle_ns / 2)
-        document_add(subject->document, BLOCK_HEADING, "The cause '%s' holds %s of the time",
-                     cause_names[cause],
-                     format_share(device->causes[cause], device->window_ns).text);
+        document_add(
+            subject->document, BLOCK_HEADING, "The cause '%s' holds %s of the time%s",
+            cause_names[cause], format_share(device->causes[cause], device->window_ns).text,
+            tracing_shows(device->window_ns - told.length, told.length) ? ", as traced" : "");
     else
         document_add(subject->document, BLOCK_HEADING,
                      "No single fix saves 2%%: the idle time has several causes");
@@ -315,10 +311,10 @@ static void add_tracing(struct text *out, const struct device_result *device)
     int64_t tracing = tracing_left_out(device), count = max64(1, steps->count);
     if (device->tracing_ns < 0)
         text_add(out, "Times are as traced, and the tracer's share of them is unknown. ");
-    else if (!device->tracing_basis[0] && shows(device->tracing_ns, device->window_ns))
+    else if (!device->tracing_basis[0] && tracing_shows(device->tracing_ns, device->window_ns))
         text_format(out, "Tracing added ~%s (%s). ", format_time(device->tracing_ns).text,
                     format_share(device->tracing_ns, device->window_ns).text);
-    else if (shows(tracing, told_time_of(device, steps->count).length))
+    else if (tracing_shows(tracing, told_time_of(device, steps->count).length))
         text_format(out,
                     "Tracing added ~%s%s, give or take %s. The headline and the savings are "
                     "without it; all else is as traced. ",
@@ -340,6 +336,10 @@ static void describe_extent(const struct subject *subject)
         text_format(&text, "The run is %s idle over %s",
                     format_share(device->idle_ns, device->window_ns).text,
                     format_time(device->window_ns).text);
+        /* A saving's share of the run is of this length. */
+        int64_t untraced = told_time_of(device, false).length;
+        if ((device->window_ns - untraced) * 10 >= device->window_ns)
+            text_format(&text, " (%s untraced)", format_time(untraced).text);
         bool has_start = steps->startup_ns * 2 * NOTABLE_PART >= device->window_ns;
         if (has_start)
             text_format(&text, ": %s before these steps", format_time(steps->startup_ns).text);

@@ -9,7 +9,7 @@ struct shared_finding {
     uint32_t fix; /* its id, interned */
     const struct finding *largest;
     size_t devices;
-    int64_t least;
+    int64_t least, most;
 };
 
 struct fix_on_device {
@@ -19,11 +19,11 @@ struct fix_on_device {
 COMPARE(most_shared_first, struct shared_finding)
 {
     ORDER_BY(b->devices, a->devices);
-    ORDER_BY(TOLD_SAVING(b->largest), TOLD_SAVING(a->largest));
+    ORDER_BY(b->most, a->most);
     return 0;
 }
 
-static void describe_shared(struct document *document, const struct result *result)
+static void describe_shared(struct document *document, const struct result *result, bool untraced)
 {
     CLEANUP(names_deinit) struct names ids = {0};
     CLEANUP(table_deinit) TABLE(struct shared_finding) shared = {0};
@@ -36,10 +36,12 @@ static void describe_shared(struct document *document, const struct result *resu
         if (TABLE_INTERN(&counted, &key) < known)
             continue;
         struct shared_finding *row = TABLE_ROW(&shared, &fix);
-        row->least =
-            row->devices++ ? min64(row->least, TOLD_SAVING(finding)) : TOLD_SAVING(finding);
-        if (!row->largest || TOLD_SAVING(finding) > TOLD_SAVING(row->largest))
+        int64_t saving = untraced ? TOLD_SAVING(finding) : finding->saving_ns;
+        row->least = row->devices++ ? min64(row->least, saving) : saving;
+        if (!row->largest || saving > row->most) {
             row->largest = finding;
+            row->most = saving;
+        }
     }
     ARRAY_SORT(&shared, most_shared_first, NULL);
     ARRAY_EACH (row, &shared) {
@@ -48,10 +50,10 @@ static void describe_shared(struct document *document, const struct result *resu
         if (row == shared.items)
             document_add(document, BLOCK_HEADING, "Findings that they share");
         OWNED char *least = copy_string(format_time(row->least).text);
-        bool differ = strcmp(least, format_time(TOLD_SAVING(row->largest)).text) != 0;
+        bool differ = strcmp(least, format_time(row->most).text) != 0;
         document_add(document, BLOCK_ITEM, "%s: on %zu of %zu, saving %s%s%s each%s",
                      row->largest->title, row->devices, result->devices.count, differ ? least : "",
-                     differ ? " to " : "", format_time(TOLD_SAVING(row->largest)).text,
+                     differ ? " to " : "", format_time(row->most).text,
                      row->largest->basis == BASIS_BOUND ? " at most" : "");
         TEXT(place);
         if (row->largest->sites.count)
@@ -105,18 +107,38 @@ static void describe_rows(struct document *document, const struct result *result
                      "These are the %d most idle; the JSON report has all %zu.", MOST_ROWS, count);
 }
 
-void describe_ranks(struct document *document, const struct result *result)
+/* The summary is untraced only if every device can be. */
+static bool describe_title(struct document *document, const struct result *result)
 {
-    int64_t window = 0, idle = 0, communicating = 0;
+    int64_t window = 0, idle = 0, tracing = 0, communicating = 0;
+    bool untraced = true;
     ARRAY_EACH (device, &result->devices) {
         window += device->window_ns;
         idle += device->idle_ns;
+        tracing += device->window_ns - told_time_of(device, false).length;
         communicating += device->comm_only_ns;
+        untraced &= device->tracing_basis[0] != '\0';
     }
-    document_add(document, BLOCK_TITLE, "%zu devices: idle %s%s%s%s", result->devices.count,
-                 format_share(idle, window).text, communicating ? ", only communicating " : "",
-                 communicating ? format_share(communicating, window).text : "",
+    int64_t left_out = untraced ? tracing : 0;
+    TEXT(text);
+    text_format(&text, "%zu devices: idle %s", result->devices.count,
+                format_share(idle - left_out, window - left_out).text);
+    if (tracing_shows(tracing, window - tracing))
+        text_format(&text, untraced ? " (%s as traced, as in the table)" : " as traced",
+                    format_share(idle, window).text);
+    if (communicating)
+        text_format(&text, ", only communicating %s",
+                    format_share(communicating, window - left_out).text);
+    document_add(document, BLOCK_TITLE, "%s%s", text.data,
                  result->trace.complete ? "" : " (some traces are incomplete)");
+    return untraced;
+}
+
+void describe_ranks(struct document *document, const struct result *result)
+{
+    bool untraced = describe_title(document, result), communicating = false;
+    ARRAY_EACH (device, &result->devices)
+        communicating |= device->comm_only_ns > 0;
     describe_rows(document, result);
     if (result->straggler.device >= 0) {
         TEXT(name);
@@ -128,5 +150,5 @@ void describe_ranks(struct document *document, const struct result *result)
         document_add(
             document, BLOCK_PARAGRAPH,
             "Communicating with no other work counts as busy, but may be waiting for other ranks.");
-    describe_shared(document, result);
+    describe_shared(document, result, untraced);
 }

@@ -21,6 +21,12 @@ static inline struct subject subject_of(struct document *document, const struct 
     return (struct subject){document, result, &result->devices.items[index], index};
 }
 
+/* Less than half a percent hardly shows in a figure of three digits. */
+static inline bool tracing_shows(int64_t tracing, int64_t whole)
+{
+    return tracing > 0 && tracing >= whole / 200;
+}
+
 /* All that follows the headline, with so many findings at `most`: one item for each. */
 void describe_diagnosis(const struct subject *subject, size_t most);
 

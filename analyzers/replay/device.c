@@ -151,6 +151,19 @@ static int64_t start_with(const struct pass *pass, const struct replayed_call *c
     return max64(submitted + lags.host, ready + lags.stream);
 }
 
+/* A gap that the span leaves out may shrink or grow, and the span is no shorter for it. */
+static void cross_hole(struct pass *pass, const struct operation *operation, const int64_t *starts)
+{
+    const struct moment *last = &pass->span_end;
+    if (pass->span->list.count == 1 || !last->known || last->recorded >= operation->start)
+        return;
+    size_t part = intervals_find(pass->span, operation->start);
+    if (part == pass->span->list.count || pass->span->list.items[part].start != operation->start)
+        return;
+    for (size_t i = 0; i < pass->count; i++)
+        pass->lanes[i].in_holes += operation->start - last->recorded - (starts[i] - last->lanes[i]);
+}
+
 static void finish_operation(struct pass *pass, const struct replayed_call *call,
                              const struct operation *operation, const struct moment *end)
 {
@@ -232,6 +245,7 @@ void device_run(struct pass *pass, struct replayed_call *call)
     }
     if (has_company)
         engines_admit(pass, call, operation, starts, &end);
+    cross_hole(pass, operation, starts);
     uint32_t state = (uint32_t)(launch.stream - pass->streams.items);
     pass->actors[call->visit.actor].stream = state + 1;
     finish_operation(pass, call, operation, &end);

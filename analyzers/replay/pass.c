@@ -136,5 +136,9 @@ void pass_run(struct pass *pass)
     for (size_t i = 0; i < pass->count; i++)
         pass->lanes[i].end = pass->span_end.known ? pass->span_end.lanes[i] : end;
     engines_end_span(pass);
+    for (struct lane *lane = pass->lanes; lane < pass->lanes + pass->count; lane++) {
+        lane->end += lane->in_holes;
+        lane->serial_end += lane->in_holes;
+    }
     pass_deinit(pass);
 }

@@ -22,6 +22,7 @@ struct lane {
     double hidden_share[2]; /* in start-up, and in the iterations */
     int64_t end;            /* out: when the span ends */
     int64_t serial_end;     /* out: the same, if kernels overlap no more than they did */
+    int64_t in_holes;       /* what it gained in gaps that the span leaves out */
     int64_t guessed;        /* out: time that went because a thread seemed to wait for another */
     int64_t overtaken;      /* out: work that might have gone before what was launched earlier */
 };

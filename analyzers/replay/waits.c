@@ -81,6 +81,8 @@ void waits_for(struct pass *pass, struct replayed_call *call, const struct momen
         int64_t kept = edits & EDIT_SKIP_LOADING ? 0 : loading;
         if (edits & EDIT_GET_CPU)
             own = max64(min64(own, WAKE_UP_TIME), own - without_cpu);
+        if (edits & EDIT_UNTRACE)
+            own -= max64(0, min64(own, call->tracing.inside));
         if (edits & EDIT_KEEP_POOL)
             own = min64(own, WAKE_UP_TIME);
         if (edits & EDIT_DROP_CALL)

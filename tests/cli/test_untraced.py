@@ -1,6 +1,7 @@
 """The program without the tracer, on timelines that can be worked out by hand and on real ones."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -112,6 +113,73 @@ def test_a_saving_that_is_no_launchs_stays_whole(tmp_path):
     found = finding(report(trace), "reuse-allocation")
     assert found["untraced_saving_ns"] == pytest.approx(found["saving_ns"], rel=0.005)
     assert "uncertain" not in prose(trace)
+
+
+def test_an_upload_that_waits_for_its_stream_gives_back_its_price_too(tmp_path):
+    def step(timeline, now):
+        for at in range(now, now + 8 * LAUNCHES, 8):
+            timeline.copy("cudaMemcpy", at, 7.5, at + 9, 1, "HtoD (Pageable -> Device)", 4)
+
+    cost = cost_of_a_launch(priced(repeat(step, 8 * LAUNCHES, STEPS), tmp_path))
+    assert OPERATION * 0.95 <= cost <= CALL + OPERATION + COLD * 500
+
+
+def bursts():
+    """Ten launches 6 us apart; then ten, each after 60 us of host code."""
+
+    def step(timeline, now):
+        for n in range(20):
+            at = now + 6 * n + 60 * max(0, n - 9)
+            timeline.call("cudaLaunchKernel", at, 4.4)
+            timeline.work("kernel", f"k{n}", at + 4.4, 2)
+
+    return repeat(step, 780, STEPS)
+
+
+def test_what_is_gained_in_an_ignored_gap_is_neither_the_tracers_nor_saved(tmp_path):
+    result = report(priced(bursts(), tmp_path), "--ignore-gaps-over", "30us")
+    (device,) = result["devices"]
+    gaps = STEPS * 9
+    assert device["idle_ns"] == pytest.approx(gaps * 4000, rel=0.01)
+    assert device["tracing_ns"] == pytest.approx(gaps * (CALL + OPERATION + COLD * 1600), rel=0.02)
+    in_a_graph = 300
+    saving = finding(result, "use-graph")["saving_ns"]
+    assert saving == pytest.approx(gaps * (4000 - in_a_graph), rel=0.02)
+
+
+def test_a_gpu_that_is_idle_without_the_tracer_too_is_not_said_to_be_idle_through_it():
+    text = prose(RECORDINGS / "sort-reduce/cached.gpugap", "--from", "115948us", "--to", "116356us")
+    assert "idle 61% of" in text and "Nothing to fix" not in text
+    assert re.search(r"The cause 'launch' holds \d+% of the time, as traced", text)
+
+
+def test_a_share_of_the_run_is_of_a_length_that_the_text_gives():
+    path = RECORDINGS / "struct-sort/direct-float4.gpugap"
+    text = prose(path, "--range", "measure")
+    length = re.search(r"over \d+ us \((\d+) us untraced\)", text)[1]
+    saving, share = re.search(r"([\d.]+) us \((\d+)% of the run", text).groups()
+    assert round(100 * float(saving) / int(length)) == int(share)
+
+
+def test_several_devices_are_untraced_together_or_not_at_all(tmp_path):
+    traces = []
+    for lead in (10, 11):
+        (tmp_path / str(lead)).mkdir()
+        traces.append(tmp_path / f"{lead}.json")
+        gpugap("report", priced(launches(lead), tmp_path / str(lead)), "-o", traces[-1])
+
+    def span(paths, field):
+        savings = sorted(finding(report(path), "use-graph")[field] / 1e6 for path in paths)
+        return f"on 2 of 2, saving {savings[0]:#.3g} ms to {savings[1]:#.3g} ms each"
+
+    text = prose(*traces)
+    assert text.startswith("2 devices: idle 84% (87% as traced, as in the table)")
+    assert span(traces, "untraced_saving_ns") in text
+    traces[1] = tmp_path / "foreign.json"
+    gpugap("report", tmp_path / "11/t.json", "-o", traces[1])
+    text = prose(*traces)
+    assert text.startswith("2 devices: idle 87% as traced")
+    assert span(traces, "saving_ns") in text
 
 
 @pytest.mark.parametrize("price", [-1, 10**6, 2**62])
