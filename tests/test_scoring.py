@@ -11,7 +11,7 @@ pytest.importorskip("tomllib", reason="the corpus needs Python 3.11")
 
 from bench.turns import Contestant
 from corpus import ENVIRONMENT, FOLDER, PROGRAMS
-from harness import FIXTURES, ROOT, gpugap, line_of, run, top_cause, unpack
+from harness import FIXTURES, ROOT, line_of, run, top_cause
 from scoring import report_on_kept, score, score_folder
 
 TRAINER = PROGRAMS["trainer"]
@@ -154,9 +154,3 @@ def test_where_host_time_is_the_top_cause_nine_tenths_of_it_is_seen():
     results = [report_on_kept(path) for path in (FIXTURES / "corpus").glob("*.xz")]
     devices = [result["devices"][0] for result in results if top_cause(result) == "host"]
     assert max(d["host_states"]["unseen"] / d["causes"]["host"] for d in devices) < 0.1
-
-
-def test_the_tutorial_shows_the_kept_traces_report(tmp_path):
-    unpack(FIXTURES / "corpus/trainer.gpugap.xz", tmp_path / "t")
-    shown = (ROOT / "docs/tutorial.md").read_text().split("```\n")[1].removesuffix("...\n")
-    assert gpugap("report", tmp_path / "t").stdout.startswith(shown)

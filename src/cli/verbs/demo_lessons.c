@@ -233,7 +233,7 @@ const struct workload workloads[] = {
     {"kernel-timing", "CUDA events, a harmless wait and an unchecked launch",
      "full early-exit failed-launch", teach_kernel_timing},
     {"sort-scaling", "the size at which the GPU wins", "sizes", teach_sort_scaling},
-    {"gap-zoo", "a slow and a fixed program for every fix, and decoys",
+    {"gap-zoo", "slow and fixed programs for most fixes, and decoys",
      PAIR("reuse-allocation") PAIR("reuse-allocation.pinned") PAIR("reuse-allocation.pool")
      PAIR("reuse-allocation.streams") PAIR("remove-sync") PAIR("remove-sync.read-back")
      PAIR("remove-sync.threads") PAIR("overlap-host-work") PAIR("move-callback") PAIR("pin-memory")

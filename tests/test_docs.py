@@ -1,0 +1,47 @@
+"""The manual's samples are today's output, and its links lead somewhere."""
+
+import re
+
+import pytest
+
+from harness import FIXTURES, ROOT, gpugap, unpack
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def assert_shows(page, output):
+    """The page's first fenced block, with `...` for what it leaves out."""
+    for part in (ROOT / page).read_text().split("```\n")[1].split("...\n"):
+        assert part in output
+
+
+def test_the_readme_shows_the_demo():
+    assert_shows("README.md", gpugap("demo", "--recorded").stdout)
+
+
+@pytest.mark.parametrize(
+    ("page", "program"),
+    [("tutorial", "trainer"), ("host-time", "vision_no_workers"), ("untraced-time", "gcn")],
+)
+def test_a_page_shows_a_kept_traces_report(tmp_path, page, program):
+    trace = unpack(FIXTURES / f"corpus/{program}.gpugap.xz", tmp_path / "t")
+    assert_shows(f"docs/{page}.md", gpugap("report", trace).stdout)
+
+
+def test_the_gates_page_shows_a_real_failure():
+    new, good = (FIXTURES / f"gate/{name}.gpugap" for name in ("solver-sync", "solver"))
+    assert_shows("docs/ci.md", gpugap("check", new, "--baseline", good, status=1).stdout)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
