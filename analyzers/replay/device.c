@@ -237,7 +237,7 @@ void device_run(struct pass *pass, struct replayed_call *call)
     if (has_company)
         explain_by_other_work(pass, &launch, &spare);
 
-    int64_t starts[MAX_LANES], earliest = earliest_in(pass->span, operation->start);
+    int64_t starts[MAX_LANES] = {0}, earliest = earliest_in(pass->span, operation->start);
     struct moment end = {true, operation->end, {0}, operation_type(pass->trace, operation)->kind};
     for (size_t i = 0; i < pass->count; i++) {
         starts[i] = max64(earliest, start_with(pass, call, &launch, i));
