@@ -10,14 +10,6 @@ enum { SITES = 3, BLOCKERS = 6 };
 /* A saving says how uncertain the tracer makes it, if that is over one part in this many. */
 enum { UNSURE_PART = 50 };
 
-/* What the told figures leave out of the device's steps, or else of its window. */
-static int64_t tracing_left_out(const struct device_result *device)
-{
-    bool of_steps = device->iterations.count;
-    return (of_steps ? device->iterations.span_ns : device->window_ns) -
-           told_time_of(device, of_steps).length;
-}
-
 void add_headline(struct text *out, const struct result *result, const struct device_result *device)
 {
     const char *program = device->program[0] ? device->program : base_name(result->trace.command);
@@ -38,7 +30,7 @@ void add_headline(struct text *out, const struct result *result, const struct de
     const struct iteration_summary *steps = &device->iterations;
     const char *limit = device_is_doubtful(device) ? "at most " : "";
     struct told_time told = told_time_of(device, steps->count);
-    int64_t count = max64(1, steps->count), tracing = tracing_left_out(device);
+    int64_t count = max64(1, steps->count);
     if (steps->count)
         text_format(out, ": %s step%s of %s, idle %s%s", format_count(count).text, plural(count),
                     format_time(told.length / count).text, limit,
@@ -46,8 +38,8 @@ void add_headline(struct text *out, const struct result *result, const struct de
     else
         text_format(out, ": idle %s%s of %s", limit, format_share(told.idle, told.length).text,
                     format_time(told.length).text);
-    if (tracing_shows(tracing, told.length))
-        text_format(out, " (%s as traced)", format_time((told.length + tracing) / count).text);
+    if (tracing_shows(told.tracing, told.length))
+        text_format(out, " (%s as traced)", format_time((told.length + told.tracing) / count).text);
 }
 
 static const char *about(enum basis basis)
@@ -218,10 +210,10 @@ static void describe_cause(const struct subject *subject)
         return;
     }
     if (device->causes[cause] > device->idle_ns / 2)
-        document_add(
-            subject->document, BLOCK_HEADING, "The cause '%s' holds %s of the time%s",
-            cause_names[cause], format_share(device->causes[cause], device->window_ns).text,
-            tracing_shows(device->window_ns - told.length, told.length) ? ", as traced" : "");
+        document_add(subject->document, BLOCK_HEADING, "The cause '%s' holds %s of the time%s",
+                     cause_names[cause],
+                     format_share(device->causes[cause], device->window_ns).text,
+                     tracing_shows(told.tracing, told.length) ? ", as traced" : "");
     else
         document_add(subject->document, BLOCK_HEADING,
                      "No single fix saves 2%%: the idle time has several causes");
@@ -308,17 +300,18 @@ static void describe_findings(const struct subject *subject, size_t most)
 static void add_tracing(struct text *out, const struct device_result *device)
 {
     const struct iteration_summary *steps = &device->iterations;
-    int64_t tracing = tracing_left_out(device), count = max64(1, steps->count);
+    struct told_time told = told_time_of(device, steps->count);
+    int64_t count = max64(1, steps->count);
     if (device->tracing_ns < 0)
         text_add(out, "Times are as traced, and the tracer's share of them is unknown. ");
     else if (!device->tracing_basis[0] && tracing_shows(device->tracing_ns, device->window_ns))
         text_format(out, "Tracing added ~%s (%s). ", format_time(device->tracing_ns).text,
                     format_share(device->tracing_ns, device->window_ns).text);
-    else if (tracing_shows(tracing, told_time_of(device, steps->count).length))
+    else if (tracing_shows(told.tracing, told.length))
         text_format(out,
                     "Tracing added ~%s%s, give or take %s. The headline and the savings are "
                     "without it; all else is as traced. ",
-                    format_time(tracing / count).text, steps->count ? " a step" : "",
+                    format_time(told.tracing / count).text, steps->count ? " a step" : "",
                     format_time(max64(0, steps->count ? steps->tracing_uncertainty_ns
                                                       : device->tracing_uncertainty_ns) /
                                 count)
@@ -337,9 +330,9 @@ static void describe_extent(const struct subject *subject)
                     format_share(device->idle_ns, device->window_ns).text,
                     format_time(device->window_ns).text);
         /* A saving's share of the run is of this length. */
-        int64_t untraced = told_time_of(device, false).length;
-        if ((device->window_ns - untraced) * 10 >= device->window_ns)
-            text_format(&text, " (%s untraced)", format_time(untraced).text);
+        struct told_time told = told_time_of(device, false);
+        if (told.tracing * 10 >= device->window_ns)
+            text_format(&text, " (%s untraced)", format_time(told.length).text);
         bool has_start = steps->startup_ns * 2 * NOTABLE_PART >= device->window_ns;
         if (has_start)
             text_format(&text, ": %s before these steps", format_time(steps->startup_ns).text);

@@ -108,14 +108,14 @@ static void describe_rows(struct document *document, const struct result *result
 }
 
 /* The summary is untraced only if every device can be. */
-static bool describe_title(struct document *document, const struct result *result)
+void describe_ranks(struct document *document, const struct result *result)
 {
     int64_t window = 0, idle = 0, tracing = 0, communicating = 0;
     bool untraced = true;
     ARRAY_EACH (device, &result->devices) {
         window += device->window_ns;
         idle += device->idle_ns;
-        tracing += device->window_ns - told_time_of(device, false).length;
+        tracing += told_time_of(device, false).tracing;
         communicating += device->comm_only_ns;
         untraced &= device->tracing_basis[0] != '\0';
     }
@@ -131,14 +131,6 @@ static bool describe_title(struct document *document, const struct result *resul
                     format_share(communicating, window - left_out).text);
     document_add(document, BLOCK_TITLE, "%s%s", text.data,
                  result->trace.complete ? "" : " (some traces are incomplete)");
-    return untraced;
-}
-
-void describe_ranks(struct document *document, const struct result *result)
-{
-    bool untraced = describe_title(document, result), communicating = false;
-    ARRAY_EACH (device, &result->devices)
-        communicating |= device->comm_only_ns > 0;
     describe_rows(document, result);
     if (result->straggler.device >= 0) {
         TEXT(name);

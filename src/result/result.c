@@ -113,7 +113,7 @@ struct told_time told_time_of(const struct device_result *device, bool of_steps)
                       : of_steps                ? steps->tracing_ns
                                                 : device->tracing_ns;
     tracing = max64(0, min64(tracing, traced.idle));
-    return (struct told_time){traced.length - tracing, traced.idle - tracing};
+    return (struct told_time){traced.length - tracing, traced.idle - tracing, tracing};
 }
 
 bool device_has_large_saving(const struct result *result, int64_t device)

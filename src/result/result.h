@@ -320,9 +320,9 @@ bool start_up_is_long(int64_t span, int64_t window);
 /* Whether a finding's saving is all in the longest loop, and so can be given a step at a time. */
 bool finding_is_of_iterations(const struct result *result, const struct finding *finding);
 
-/* A stretch of the run and its idle time. */
+/* A stretch of the run, its idle time, and the tracer's time that both leave out. */
 struct told_time {
-    int64_t length, idle;
+    int64_t length, idle, tracing;
 };
 
 /* The device's window, or its iterations, as reports tell them: without tracing, if that is known.

@@ -10,9 +10,12 @@ import shutil
 import statistics
 import sys
 import tempfile
+from pathlib import Path
 from typing import Any
 
-from harness import GPUGAP, NSYS_OPTIONS, WORKLOADS, figure, find_nsys, report, run
+from tracers import prefix
+
+from harness import WORKLOADS, figure, report, run
 
 ZOO = WORKLOADS / "gap-zoo"
 NOTHING = {"fix": None, "saving_ns": 0, "untraced_saving_ns": 0, "basis": "replay"}
@@ -20,9 +23,8 @@ NOTHING = {"fix": None, "saving_ns": 0, "untraced_saving_ns": 0, "basis": "repla
 
 def record(mode: str, variant: str) -> Any:
     with tempfile.TemporaryDirectory() as folder:
-        trace = f"{folder}/t.nsys-rep"
-        start = [find_nsys(), *NSYS_OPTIONS] if mode == "nsys" else [GPUGAP, "record", "-o"]
-        run(*start, trace, ZOO, variant)
+        trace = Path(folder, "t.nsys-rep")
+        run(*prefix("nsys" if mode == "nsys" else "gpugap", trace, Path(folder)), ZOO, variant)
         if len(sys.argv) > 3:
             shutil.copy(trace, f"{sys.argv[3]}/{variant}")
         return report(trace, "--range", "measure")
