@@ -100,6 +100,18 @@ static void exit_in_vfork(void)
     wait(NULL);
 }
 
+/*
+ * Unlike glibc's, ASan's allocator stays locked in a child that is forked while another thread is
+ * in it, as one that starts is. So there the collector's threads get time to start.
+ */
+static pid_t fork_process(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    usleep(100000);
+#endif
+    return fork();
+}
+
 static bool act_plainly(const char *action)
 {
     static const struct {
@@ -195,7 +207,7 @@ int main(int argc, char **argv)
             serve(text != NULL);
         } else if (strcmp(action, "fork") != 0) {
             act(action, text, number);
-        } else if (fork() == 0) {
+        } else if (fork_process() == 0) {
             argc = i + 1 + (int)number;
         } else {
             wait(NULL);
