@@ -13,7 +13,8 @@ COLLECTOR = BUILD / "collectors/cupti/libgpugap-cupti.so"
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 PYTHONS = [sys.executable, *os.environ.get("GPUGAP_PYTHONS", "").split()]
 SANITIZED = "GPUGAP_SANITIZED" in os.environ
-ON = "state: calls work hooks"  # the puppet's "state" while it is traced
+# The puppet's "state": traced from its start, traced after a pause or delay, and dormant again.
+ON, AWAKE, ASLEEP = "state: calls work hooks", "state: work hooks", "state: hooks"
 
 needs_plain_build = pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
 

@@ -1,6 +1,5 @@
 #include "activity.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common.h"
@@ -13,39 +12,23 @@
 #include "spool_file.h"
 #include "src/trace/call_table.h"
 
-static uint64_t last_call_time, node_count;
+static uint64_t last_call_time, last_delivery, node_count;
 /* Of the spool that is open. */
 static struct {
-    bool named[2 * ABI_MAX_CALLBACK_ID], has_graph, lacks_calls;
+    bool named[2 * ABI_MAX_CALLBACK_ID], has_graph, has_call;
+    uint32_t last_correlation, open_captures;
+    uint64_t last_launch; /* that ran something, and so must give a record */
 } spool;
 
 void activity_begin_spool(void)
 {
     memset(&spool, 0, sizeof spool);
+    last_delivery = clock_ns(CLOCK_REALTIME);
 }
 
-bool activity_lacks_calls(void)
+bool activity_lacks_work(void)
 {
-    return spool.lacks_calls;
-}
-
-/*
- * A switch in the middle of a call can put CUPTI out of step with that thread for good. Its calls
- * then all have one id, and a small number for a start.
- */
-static bool is_out_of_step(const struct abi_api *call)
-{
-    if (!settings.wakes_late || call->start == 0 || call->start > call->end / 2)
-        return false;
-    if (!spool.lacks_calls && settings_wanted(call->end, call->end)) {
-        spool.lacks_calls = true;
-        journal_note(
-            "cupti-failed",
-            "CUPTI lost track of thread %" PRIu32 " when it was switched, so its calls are "
-            "missing from this capture and later ones; only a new run can be recorded whole",
-            call->thread);
-    }
-    return true;
+    return spool.last_launch > last_delivery + SECOND;
 }
 
 uint64_t activity_last_call_time(void)
@@ -58,9 +41,31 @@ uint64_t activity_node_count(void)
     return node_count;
 }
 
+/* Ids count up through the whole process, and wrap. */
+static bool is_after_last_call(uint32_t correlation)
+{
+    return !spool.has_call || (int32_t)(correlation - spool.last_correlation) > 0;
+}
+
+/* Of a call that goes into the spool. */
+static void follow(const struct abi_api *call, struct call_kind kind)
+{
+    if (is_after_last_call(call->correlation))
+        spool.last_correlation = call->correlation;
+    spool.has_call = true;
+    if ((kind.flags & CALL_GRAPH) && !spool.has_graph) {
+        graphs_note_launch();
+        spool.has_graph = true;
+    }
+    spool.open_captures += kind.class == CALL_BEGIN_CAPTURE && !call->status;
+    spool.open_captures -= kind.class == CALL_END_CAPTURE && spool.open_captures;
+    if (kind.class == CALL_LAUNCH && !call->status && !spool.open_captures)
+        spool.last_launch = call->start;
+}
+
 static void write_call(const struct abi_api *call)
 {
-    static bool launches[2 * ABI_MAX_CALLBACK_ID], runs_graph[2 * ABI_MAX_CALLBACK_ID];
+    static struct call_kind kinds[2 * ABI_MAX_CALLBACK_ID];
     if (call->end > last_call_time)
         last_call_time = call->end;
     if (call->id >= ABI_MAX_CALLBACK_ID)
@@ -74,17 +79,13 @@ static void write_call(const struct abi_api *call)
                                    .api = api};
         spool_file_append(&record.head);
         spool.named[api] = true;
-        runs_graph[api] = name && strstr(name, "GraphLaunch");
-        enum call_class class = call_classify(name ? name : "").class;
-        launches[api] = class == CALL_LAUNCH || class == CALL_COPY;
+        kinds[api] = call_classify(name ? name : "");
     }
-    if (launches[api])
+    if (kinds[api].class == CALL_LAUNCH || kinds[api].class == CALL_COPY)
         sampler_watch(call->thread);
-    if (is_out_of_step(call) || !settings_wanted(call->start, call->end))
+    if (!settings_wanted(call->start, call->end))
         return;
-    if (runs_graph[api] && !spool.has_graph)
-        graphs_note_launch();
-    spool.has_graph |= runs_graph[api];
+    follow(call, kinds[api]);
     struct spool_call record = {SPOOL_HEAD(call, SPOOL_CALL),
                                 call->start,
                                 call->end,
@@ -114,7 +115,8 @@ static void write_operation(const struct spool_operation *record)
     /* Unfinished work has no times; it is kept, and placed by the calls around it. */
     bool timed = record->start != 0 && record->end >= record->start;
     if (timed ? settings_wanted(record->start, record->end)
-              : settings_wanted(last_call_time, last_call_time))
+              : settings_wanted(last_call_time, last_call_time) ||
+                    !is_after_last_call(record->correlation))
         spool_file_append(&record->head);
 }
 
@@ -238,6 +240,13 @@ static void write_record(const void *record)
 
 void activity_write(const struct buffer *buffer)
 {
+    if (buffer->is_own) {
+        const struct abi_api *calls = (const void *)buffer->data;
+        for (size_t i = 0; spool_file_is_open() && i < buffer->used / sizeof *calls; i++)
+            write_call(&calls[i]);
+        return;
+    }
+    last_delivery = clock_ns(CLOCK_REALTIME);
     void *record = NULL;
     while (buffer->used > 0 && cupti.next_record(buffer->data, buffer->used, &record) == ABI_OK) {
         if (spool_file_is_open() || *(const uint32_t *)record == ABI_DEVICE)

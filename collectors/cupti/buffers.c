@@ -30,6 +30,7 @@ static struct {
     struct buffer *free[2]; /* small, large; stacks, so that few pages are ever touched */
     struct buffer *completed, **completed_end;
     size_t completed_bytes;
+    struct buffer *calls; /* the one that buffers_add_call is filling */
     struct buffer_counts counts;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .completed_end = &pool.completed};
 
@@ -38,6 +39,28 @@ static void push_free(struct buffer *buffer)
     struct buffer **list = &pool.free[buffer->size == LARGE_SIZE];
     buffer->next = *list;
     *list = buffer;
+}
+
+/* Of the other size if there is none of that; NULL if there is neither. */
+static struct buffer *pop_free(bool large, bool is_own)
+{
+    struct buffer **list = &pool.free[pool.free[large] ? large : !large], *buffer = *list;
+    if (buffer) {
+        *list = buffer->next;
+        buffer->used = 0;
+        buffer->is_own = is_own;
+    }
+    return buffer;
+}
+
+/* Returns whether enough are waiting to wake the writer. */
+static bool push_completed(struct buffer *buffer)
+{
+    buffer->next = NULL;
+    *pool.completed_end = buffer;
+    pool.completed_end = &buffer->next;
+    pool.completed_bytes += buffer->size;
+    return pool.completed_bytes >= WAKE_AT_BYTES;
 }
 
 bool buffers_init(void)
@@ -83,12 +106,11 @@ void buffers_request(uint8_t **data, size_t *size, size_t *max_records)
     *data = NULL;
     *size = *max_records = 0;
     pthread_mutex_lock(&pool.lock);
-    struct buffer **list = &pool.free[pool.free[large] ? large : !large];
-    if (*list) {
-        *data = (*list)->data;
-        *size = (*list)->size;
-        (*list)->lent_at = real_now;
-        *list = (*list)->next;
+    struct buffer *buffer = pop_free(large, false);
+    if (buffer) {
+        *data = buffer->data;
+        *size = buffer->size;
+        buffer->lent_at = real_now;
         pool.counts.lent++;
     } else if (cupti.version < ABI_VERSION_12_9 && (*data = calloc(1, THROWAWAY_SIZE))) {
         *size = THROWAWAY_SIZE;
@@ -131,14 +153,31 @@ void buffers_complete(void *context, uint32_t stream, uint8_t *data, size_t size
         &pool.all[offset < small_bytes ? offset / SMALL_SIZE
                                        : SMALL_COUNT + (offset - small_bytes) / LARGE_SIZE];
     buffer->used = used;
-    buffer->next = NULL;
     pthread_mutex_lock(&pool.lock);
     buffer->lent_at = 0;
-    *pool.completed_end = buffer;
-    pool.completed_end = &buffer->next;
-    pool.completed_bytes += buffer->size;
     pool.counts.returned++;
-    bool piling_up = pool.completed_bytes >= WAKE_AT_BYTES;
+    bool piling_up = push_completed(buffer);
+    pthread_mutex_unlock(&pool.lock);
+    if (piling_up)
+        doorbell_ring(&writer_bell);
+}
+
+void buffers_add_call(const struct abi_api *call)
+{
+    bool piling_up = false;
+    pthread_mutex_lock(&pool.lock);
+    if (pool.calls && pool.calls->used + sizeof *call > pool.calls->size) {
+        piling_up = push_completed(pool.calls);
+        pool.calls = NULL;
+    }
+    if (!pool.calls)
+        pool.calls = pop_free(true, true);
+    if (pool.calls) {
+        memcpy(pool.calls->data + pool.calls->used, call, sizeof *call);
+        pool.calls->used += sizeof *call;
+    } else {
+        pool.counts.discarded_records++;
+    }
     pthread_mutex_unlock(&pool.lock);
     if (piling_up)
         doorbell_ring(&writer_bell);
@@ -147,8 +186,10 @@ void buffers_complete(void *context, uint32_t stream, uint8_t *data, size_t size
 struct buffer *buffers_take(void)
 {
     pthread_mutex_lock(&pool.lock);
+    if (pool.calls)
+        push_completed(pool.calls);
     struct buffer *taken = pool.completed;
-    pool.completed = NULL;
+    pool.completed = pool.calls = NULL;
     pool.completed_end = &pool.completed;
     pool.completed_bytes = 0;
     pthread_mutex_unlock(&pool.lock);

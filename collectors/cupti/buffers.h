@@ -15,6 +15,7 @@ struct buffer {
     uint8_t *data;
     size_t size, used;
     uint64_t lent_at; /* in real time; 0 unless CUPTI has it */
+    bool is_own;      /* it is an array of abi_api from buffers_add_call, which CUPTI never had */
 };
 
 bool buffers_init(void);
@@ -22,7 +23,11 @@ bool buffers_init(void);
 abi_request_fn buffers_request;
 abi_complete_fn buffers_complete;
 
-/* The completed buffers, oldest first. Each goes back through buffers_release. */
+/* A call that the collector timed itself. */
+void buffers_add_call(const struct abi_api *call);
+
+/* The completed buffers, oldest first, and all such calls. Each goes back through buffers_release.
+ */
 struct buffer *buffers_take(void);
 void buffers_release(struct buffer *buffer);
 

@@ -1,9 +1,9 @@
 #include "callbacks.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <pthread.h>
 
+#include "calls.h"
 #include "common.h"
 #include "graphs.h"
 #include "journal.h"
@@ -16,7 +16,7 @@
 #include "writer.h"
 
 static void *subscriber;
-static atomic_bool silenced;
+static atomic_bool silenced, is_awake;
 
 /* What to do at a call, by 2 * id + is_driver as in the spool. */
 static struct action {
@@ -55,21 +55,14 @@ static void note_link(struct action action, const struct abi_api_callback *call,
     journal_append(&link.head);
 }
 
-static void on_entry(uint32_t api, const struct abi_api_callback *call)
+static bool has_work(struct action action)
+{
+    return action.site || action.flush || action.graph || action.stream || action.event;
+}
+
+static void act(uint32_t api, const struct abi_api_callback *call)
 {
     struct action action = actions[api];
-    if (action.graph)
-        graphs_prepare();
-
-    /* A driver call made by a runtime call has the same id, and no record of its own. */
-    static _Thread_local uint32_t last_correlation;
-    if (call->correlation == last_correlation)
-        return;
-    /* A launch's record names its thread too, but only after the next flush. */
-    if (!last_correlation)
-        sampler_watch_self();
-    last_correlation = call->correlation;
-
     uint64_t now = clock_ns(CLOCK_REALTIME);
     if (!settings_wanted(now, now))
         return;
@@ -80,6 +73,27 @@ static void on_entry(uint32_t api, const struct abi_api_callback *call)
         note_link(action, call, now);
     if (action.site)
         note_site(api, call->correlation);
+}
+
+static void on_entry(uint32_t api, const struct abi_api_callback *call)
+{
+    if (actions[api].graph)
+        graphs_prepare();
+
+    /* A driver call made by a runtime call has the same id, and no record of its own. */
+    static _Thread_local uint32_t last_correlation, last_acted;
+    bool is_outermost = call->correlation != last_correlation;
+    /* A launch's record names its thread too, but only after the next flush. */
+    if (!last_correlation)
+        sampler_watch_self();
+    last_correlation = call->correlation;
+
+    if (has_work(actions[api]) && call->correlation != last_acted) {
+        last_acted = call->correlation;
+        act(api, call);
+    }
+    if (is_outermost && settings.wakes_late)
+        calls_enter(api, call->correlation);
 }
 
 /* A program often aborts as soon as it learns of a fault, so that is saved before it does. */
@@ -93,13 +107,18 @@ static void note_fault(uint32_t status)
     writer_save_journal();
 }
 
-static void on_return(const struct abi_api_callback *call)
+static void on_return(uint32_t api, const struct abi_api_callback *call)
 {
+    uint32_t status = call->result ? *call->result : 0;
+    if (settings.wakes_late)
+        calls_return(api, call->correlation, status);
+    if (!has_work(actions[api]))
+        return;
     if (entered)
         writer_expect_call(entered);
     entered = 0;
-    if (call->result && call_status_is_fault(*call->result))
-        note_fault(*call->result);
+    if (call_status_is_fault(status))
+        note_fault(status);
     else if (writer_claim_overdue_flush())
         cupti.flush(0); /* a wait has just returned: the best moment to find no work pending */
 }
@@ -116,12 +135,13 @@ static void on_callback(void *user, uint32_t domain, uint32_t id, const void *da
                      message ? message : "it gave no reason");
         callbacks_silence();
         writer_cupti_failed();
-    } else if (id < ABI_MAX_CALLBACK_ID) {
+    } else if (id < ABI_MAX_CALLBACK_ID && atomic_load_explicit(&is_awake, memory_order_acquire)) {
         const struct abi_api_callback *call = data;
+        uint32_t api = 2 * id + (domain == ABI_DOMAIN_DRIVER);
         if (call->site == ABI_API_ENTER)
-            on_entry(2 * id + (domain == ABI_DOMAIN_DRIVER), call);
+            on_entry(api, call);
         else
-            on_return(call);
+            on_return(api, call);
     }
     errno = saved;
 }
@@ -174,34 +194,35 @@ static struct action action_for(const char *name)
     return action;
 }
 
-static enum abi_domain domain_of(uint32_t api)
+static void hook_calls(void)
 {
-    return api % 2 ? ABI_DOMAIN_DRIVER : ABI_DOMAIN_RUNTIME;
-}
-
-static bool has_work(struct action action)
-{
-    return action.site || action.flush || action.graph || action.stream || action.event;
+    cupti.enable_callback(1, subscriber, ABI_DOMAIN_STATE, ABI_STATE_FATAL_ERROR);
+    for (uint32_t api = 2; api < sizeof actions / sizeof actions[0]; api++) {
+        enum abi_domain domain = api % 2 ? ABI_DOMAIN_DRIVER : ABI_DOMAIN_RUNTIME;
+        const char *name = library_call_name(domain, api / 2);
+        if (!name)
+            continue;
+        actions[api] = action_for(name);
+        if (has_work(actions[api]) ||
+            (settings.wakes_late && call_is_traced(call_classify(name), api % 2)))
+            cupti.enable_callback(1, subscriber, domain, api / 2);
+    }
 }
 
 void callbacks_enable(void)
 {
-    cupti.enable_callback(1, subscriber, ABI_DOMAIN_STATE, ABI_STATE_FATAL_ERROR);
-    for (uint32_t api = 2; api < sizeof actions / sizeof actions[0]; api++) {
-        const char *name = library_call_name(domain_of(api), api / 2);
-        if (name && !has_work(actions[api]))
-            actions[api] = action_for(name);
-        if (has_work(actions[api]))
-            cupti.enable_callback(1, subscriber, domain_of(api), api / 2);
-    }
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, hook_calls);
+    is_awake = true;
 }
 
-/* The subscription stays: ending it has crashed programs with graphs. */
+/*
+ * The hooks stay: taking one off while a thread is in that call corrupts CUPTI. So does the
+ * subscription: ending it has crashed programs with graphs.
+ */
 void callbacks_disable(void)
 {
-    for (uint32_t api = 2; api < sizeof actions / sizeof actions[0]; api++)
-        if (has_work(actions[api]))
-            cupti.enable_callback(0, subscriber, domain_of(api), api / 2);
+    is_awake = false;
 }
 
 void callbacks_silence(void)

@@ -1,7 +1,7 @@
 /*
  * The CUPTI subscriber. It runs on the program's threads, at allocation, blocking, loading, event
- * and graph-building calls and never at launches, to note where a call came from, what it waits for
- * and whether it reports a fault.
+ * and graph-building calls, to note where a call came from, what it waits for and whether it
+ * reports a fault. Only in a process that wakes late does it run at launches too, to time calls.
  */
 #ifndef GPUGAP_CUPTI_CALLBACKS_H
 #define GPUGAP_CUPTI_CALLBACKS_H

@@ -24,15 +24,14 @@ static void configure(void)
     }
 }
 
-/* Tracing trivial calls, or the whole driver API, doubles the cost of recording. */
 static void choose_calls(void)
 {
     for (uint32_t id = 1; id < ABI_MAX_CALLBACK_ID; id++) {
         const char *name = library_call_name(ABI_DOMAIN_RUNTIME, id);
-        if (name && call_classify(name).class == CALL_TRIVIAL)
+        if (name && !call_is_traced(call_classify(name), false))
             cupti.enable_runtime_call(id, 0);
         name = library_call_name(ABI_DOMAIN_DRIVER, id);
-        if (name && call_is_traced_in_driver(call_classify(name)))
+        if (name && call_is_traced(call_classify(name), true))
             cupti.enable_driver_call(id, 1);
     }
 }
@@ -42,9 +41,6 @@ static int enable_calls(void)
     int result = cupti.enable(ABI_RUNTIME);
     if (result != ABI_OK)
         return result;
-    /* Switching a single call while a thread is in it corrupts CUPTI; a whole kind is safe. */
-    if (settings.wakes_late)
-        return cupti.enable(ABI_DRIVER);
     if (!cupti.enable_runtime_call || !cupti.enable_driver_call) {
         journal_note("every-call",
                      "CUPTI before 12.5 cannot leave out trivial calls, so recording slowed the "
@@ -81,13 +77,11 @@ int kinds_enable(bool is_late)
     cupti.enable(ABI_MEMCPY2); /* until the first whole graph: see graphs.h */
     cupti.enable(ABI_OVERHEAD);
     cupti.enable(ABI_MEMORY2);
-    return enable_calls();
+    return settings.wakes_late ? ABI_OK : enable_calls(); /* see calls.h */
 }
 
 void kinds_disable(void)
 {
-    cupti.disable(ABI_DRIVER);
-    cupti.disable(ABI_RUNTIME);
     cupti.disable(ABI_MEMORY2);
     cupti.disable(ABI_OVERHEAD);
     if (cupti.version < ABI_VERSION_13_UPDATE_1) {

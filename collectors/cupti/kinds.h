@@ -10,7 +10,8 @@
  */
 int kinds_enable(bool is_late);
 
-/* Stops the records of calls, and where that cannot deadlock those of GPU work. */
+/* Stops the records of allocations and overhead, and where that cannot deadlock those of GPU work.
+ */
 void kinds_disable(void);
 
 #endif

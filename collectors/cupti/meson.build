@@ -1,9 +1,9 @@
 # The guest in other programs: libc and the compiler's unwinder only, and never unloaded.
 collector_sources = files(
-  'activity.c', 'buffers.c', 'callbacks.c', 'collector.c', 'doorbell.c', 'exit_hook.c', 'graphs.c',
-  'job.c', 'journal.c', 'kept.c', 'kinds.c', 'library.c', 'library_search.c', 'native_stack.c',
-  'nvtx.c', 'nvtx_payload.c', 'python_layout.c', 'python_stack.c', 'schedule.c', 'settings.c',
-  'speech.c', 'spool_file.c', 'thread.c', 'tracing.c', 'utf8.c', 'writer.c',
+  'activity.c', 'buffers.c', 'callbacks.c', 'calls.c', 'collector.c', 'doorbell.c', 'exit_hook.c',
+  'graphs.c', 'job.c', 'journal.c', 'kept.c', 'kinds.c', 'library.c', 'library_search.c',
+  'native_stack.c', 'nvtx.c', 'nvtx_payload.c', 'python_layout.c', 'python_stack.c', 'schedule.c',
+  'settings.c', 'speech.c', 'spool_file.c', 'thread.c', 'tracing.c', 'utf8.c', 'writer.c',
   'sampler/cpu_limits.c', 'sampler/cpu_timer.c', 'sampler/io_uring_search.c',
   'sampler/modules.c', 'sampler/peek.c',
   'sampler/perf_ring.c', 'sampler/proc_file.c', 'sampler/python_frames.c', 'sampler/python_lines.c',

@@ -4,6 +4,7 @@
 
 #include "collectors/paused_job.h"
 #include "common.h"
+#include "graphs.h"
 #include "job.h"
 #include "journal.h"
 #include "sampler/sampler.h"
@@ -50,7 +51,10 @@ static void sleep_through_delay(void)
     settings.from = now > schedule.delay_end ? now : schedule.delay_end;
 }
 
-/* Fills one spool. CUPTI that was on from the start then stays on: it may trace whole graphs. */
+/*
+ * Fills one spool. CUPTI then stays on if it may trace whole graphs. If not it is switched off
+ * first, since a flood of their nodes could hold up the last flush.
+ */
 static void record(void)
 {
     writer_open_spool();
@@ -64,7 +68,7 @@ static void record(void)
     if (writer_is_finishing()) {
         writer_close_at_exit(schedule.is_tracing);
     } else {
-        if (settings.wakes_late)
+        if (!graphs_are_traced_whole())
             tracing_switch_off(writer_still_gets_records());
         writer_close_early(schedule.is_tracing);
     }

@@ -86,8 +86,9 @@ static void drain(void)
         next = buffer->next;
         if (!writer.cupti_failed)
             activity_write(buffer);
+        if (!buffer->is_own)
+            writer.last_delivery = clock_ns(CLOCK_MONOTONIC);
         buffers_release(buffer);
-        writer.last_delivery = clock_ns(CLOCK_MONOTONIC);
     }
     if (spool_file_is_open())
         write_losses();
@@ -149,9 +150,9 @@ static void check_limits(void)
         settings.until = now;
 }
 
-static bool calls_are_overdue(void)
+static bool records_are_overdue(void)
 {
-    return writer.expected_call > activity_last_call_time() + SECOND;
+    return writer.expected_call > activity_last_call_time() + SECOND || activity_lacks_work();
 }
 
 static void force_flush(void)
@@ -162,18 +163,18 @@ static void force_flush(void)
 
 /*
  * A tool that registers its own buffer callbacks, as torch.profiler does, silently gets the records
- * from then on. After a forced flush, it shows as buffers or calls that are still missing. Threads
- * that go on running take new buffers, so only those lent by `time`, `lent` in all, count.
+ * from then on. After a forced flush, it shows as buffers or records that are still missing.
+ * Threads that go on running take new buffers, so only those lent by `time`, `lent` in all, count.
  */
 static void close_spool(uint64_t time, uint64_t lent, bool was_traced, enum spool_ending ending)
 {
     bool lacks_buffers = writer.counts.returned < lent && buffers_are_out(writer.last_close, time);
-    bool taken = !writer.cupti_failed && (lacks_buffers || calls_are_overdue());
+    bool taken = !writer.cupti_failed && (lacks_buffers || records_are_overdue());
     if (taken)
         journal_note("other-profiler",
                      "another profiler in the program, such as torch.profiler, took over CUPTI, so "
                      "the trace stops there; turn it off, or give its trace to 'gpugap report'");
-    bool has_failed = taken || writer.cupti_failed || !was_traced || activity_lacks_calls();
+    bool has_failed = taken || writer.cupti_failed || !was_traced;
     spool_file_close(has_failed ? SPOOL_FAILED : ending);
     writer.last_close = clock_ns(CLOCK_REALTIME);
 }
@@ -221,9 +222,9 @@ bool writer_goes_on(void)
 
 bool writer_still_gets_records(void)
 {
-    if (spool_file_is_open() && calls_are_overdue())
+    if (spool_file_is_open() && records_are_overdue())
         force_flush();
-    return !spool_file_is_open() || !calls_are_overdue();
+    return !spool_file_is_open() || !records_are_overdue();
 }
 
 void writer_close_at_exit(bool was_traced)

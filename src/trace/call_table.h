@@ -312,9 +312,11 @@ static inline struct call_kind call_classify(const char *name)
                               0};
 }
 
-/* Tracing every driver call would double the cost of recording. */
-static inline bool call_is_traced_in_driver(struct call_kind kind)
+/* Tracing trivial calls, or every driver call, would double the cost of recording. */
+static inline bool call_is_traced(struct call_kind kind, bool in_driver)
 {
+    if (!in_driver)
+        return kind.class != CALL_TRIVIAL;
     if (kind.class == CALL_QUERY || kind.class == CALL_SETTING)
         return kind.flags & CALL_COSTLY;
     return kind.class != CALL_OTHER && kind.class != CALL_TRIVIAL;

@@ -1,30 +1,27 @@
-"""What a paused job pays before its first capture, and between captures. Needs a GPU.
+"""What a paused job pays before, in and after a capture, and the step that it is told. Needs a GPU.
 
 PYTHONPATH=tests python3 tests/bench/dormant.py [MODE...]
 
-Several copies of each variant stay alive, and have the GPU in turn for a tenth of a second.
+Paused and untraced copies stay alive, and have the GPU in turn for a tenth of a second. Copies keep
+paces of their own, so what stays after a capture is measured within each.
 """
 
 import argparse
 import contextlib
+import json
 import os
-import statistics
 import subprocess
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median
 
 from harness import GPUGAP, gpugap
 from paused import JAX_SETTINGS, long_job
 
-VARIANTS = ["untraced", "dormant", "captured"]
-
 
 class Copy:
-    def __init__(self, mode: str, variant: str) -> None:
-        self.mode, self.variant = mode, variant
-        self.steps: list[float] = []
-        tracer = [] if variant == "untraced" else [GPUGAP, "record", "--paused", "--"]
+    def __init__(self, mode: str, is_paused: bool) -> None:
+        tracer = [GPUGAP, "record", "--paused", "--"] if is_paused else []
         self.process = subprocess.Popen(
             [*tracer, *long_job(mode)],
             stdin=subprocess.PIPE,
@@ -42,56 +39,73 @@ class Copy:
         assert self.process.stdout
         return self.process.stdout.readline()
 
-    def prepare(self, scratch: Path) -> None:
-        if self.line() != "ready\n":
-            raise SystemExit(f"the {self.variant} job '{self.mode}' did not start")
-        if self.variant == "captured":
-            self.tell("go")
-            pid = self.process.pid
-            gpugap("capture", pid, "--duration", "500ms", "-o", scratch / f"{pid}.gpugap")
-            self.tell("rest")
-
-    def take_turn(self) -> None:
+    def take_turn(self) -> float:
         self.tell("time")
-        self.steps.append(float(self.line()))
+        return float(self.line())
+
+    def capture(self, trace: Path) -> tuple[float, float]:
+        """The step as traced, and as told, in microseconds."""
+        self.tell("go")
+        options = ["--duration", "500ms", "--format", "json", "-o", trace]
+        result = json.loads(gpugap("capture", self.process.pid, *options).stdout)
+        self.tell("rest")
+        steps = result["devices"][0]["iterations"]
+        span, count = steps["span_ns"] / 1e3, steps["count"]
+        return span / count, (span - steps["tracing_ns"] / 1e3) / count
 
 
-def describe(copies: list[Copy]) -> str:
-    """Each copy's median step: their median and range, against the untraced copies' median."""
-    paces = {
-        variant: [statistics.median(c.steps) for c in copies if c.variant == variant]
-        for variant in VARIANTS
-    }
-    untraced = statistics.median(paces["untraced"])
-    cells = []
-    for variant in VARIANTS:
-        shares = [pace / untraced - 1 for pace in paces[variant]]
-        middle = (
-            f"{untraced:.1f} us" if variant == "untraced" else f"{statistics.median(shares):+.1%}"
-        )
-        cells.append(f"{middle} ({min(shares):+.1%} to {max(shares):+.1%})")
-    return f"| {copies[0].mode} | {' | '.join(cells)} |"
+def paces(copies: list[Copy], turns: int) -> dict[Copy, float]:
+    """Each copy's median step, in microseconds."""
+    steps: dict[Copy, list[float]] = {copy: [] for copy in copies}
+    for turn in range(turns):
+        for copy in copies[::-1] if turn % 2 else copies:
+            steps[copy].append(copy.take_turn())
+    return {copy: median(steps[copy]) for copy in copies}
+
+
+def cell(values: list[float], yardstick: float) -> str:
+    shares = [value / yardstick - 1 for value in values]
+    return f"{median(shares):+.1%} ({min(shares):+.1%} to {max(shares):+.1%})"
+
+
+def measure(mode: str, copies: list[Copy], turns: int, folder: Path) -> str:
+    plain, paused = copies[::2], copies[1::2]
+    before = paces(copies, turns)
+    traced, told = zip(*(c.capture(folder / f"{mode}-{i}.gpugap") for i, c in enumerate(paused)))
+    after = paces(copies, turns)
+    step = median(before[copy] for copy in plain)
+    drift = median(after[copy] / before[copy] for copy in plain)
+    cells = [
+        f"{step:.0f} us " + cell([before[copy] for copy in plain], step).split(" ", 1)[1],
+        cell([before[copy] for copy in paused], step),
+        cell(list(traced), step),
+        cell(list(told), step),
+        cell([after[copy] / before[copy] for copy in paused], drift),
+    ]
+    return f"| {mode} | {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("modes", nargs="*", default=["torch", "jax", "launches"])
-    parser.add_argument("--copies", type=int, default=3)
-    parser.add_argument("--turns", type=int, default=9)
+    parser.add_argument("modes", nargs="*", default=["torch", "jax"])
+    parser.add_argument("--copies", type=int, default=4)
+    parser.add_argument("--turns", type=int, default=5)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="where to keep the captures")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as cleanup:
-        groups = [[Copy(mode, v) for v in VARIANTS * options.copies] for mode in options.modes]
-        copies = [copy for group in groups for copy in group]
+        groups = {
+            mode: [Copy(mode, is_paused) for is_paused in [False, True] * options.copies]
+            for mode in options.modes
+        }
+        copies = [copy for group in groups.values() for copy in group]
         for copy in copies:
             cleanup.enter_context(copy.process)
-        with ThreadPoolExecutor(len(copies)) as pool:
-            list(pool.map(lambda copy: copy.prepare(Path(scratch)), copies))
-        print("| Job | Untraced step | Dormant | After a capture |\n|---|--:|--:|--:|")
-        for group in groups:
-            for turn in range(options.turns):
-                for copy in group[::-1] if turn % 2 else group:
-                    copy.take_turn()
-            print(describe(group), flush=True)
+        if any(copy.line() != "ready\n" for copy in copies):
+            raise SystemExit("a job did not start; run tests/gpu/test_capture.py to see why")
+        print("| Job | Untraced step | Dormant | In a capture | Told | After, against dormant |")
+        print("|---|--:|--:|--:|--:|--:|")
+        for mode, group in groups.items():
+            print(measure(mode, group, options.turns, options.keep or Path(scratch)), flush=True)
         for copy in copies:
             copy.process.terminate()
 

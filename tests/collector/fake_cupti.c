@@ -25,6 +25,8 @@ static const char *const apis[] = {NULL,
                                    "cudaStreamEndCapture_v10000",
                                    "cudaGraphCreate_v10000",
                                    "cudaGraphLaunch_v10000"};
+/* The one driver call, which each runtime launch makes, has the launch's number. */
+enum { LAUNCH = 1, SYNC = 3 };
 enum { API_COUNT = sizeof apis / sizeof apis[0], RECORD_SIZE = 256, MOST_HELD = 8192 };
 
 static struct {
@@ -32,7 +34,7 @@ static struct {
     abi_callback_fn *callback;
     abi_request_fn *request;
     abi_complete_fn *complete;
-    bool kinds[64], untraced[API_COUNT], called_back[API_COUNT], withholding, taken, is_out_of_step,
+    bool kinds[64], untraced[API_COUNT], called_back[API_COUNT], hooks_driver, withholding, taken,
         has_unseen_graph, has_started;
     struct held {
         uint8_t *data;
@@ -143,14 +145,23 @@ static struct abi_api make_long_call(const char *api, uint64_t until)
     uint32_t id = 1, correlation = ++fake.correlation, status = fake.status;
     while (strncmp(apis[id], api, strlen(api)) != 0)
         id++;
-    uint64_t start = clock_ns(CLOCK_REALTIME);
     void *parameters[2] = {0};
-    for (uint32_t site = ABI_API_ENTER; fake.called_back[id] && site <= ABI_API_ENTER + 1; site++)
-        fake.callback(NULL, ABI_DOMAIN_RUNTIME, id,
-                      &(struct abi_api_callback){site, apis[id], parameters, &status,
-                                                 .context = &fake, .correlation = correlation});
+    struct abi_api_callback in = {ABI_API_ENTER, apis[id],         parameters,
+                                  &status,       .context = &fake, .correlation = correlation},
+                            out = in;
+    out.site++;
+    bool is_hooked = fake.called_back[id];
+    uint64_t start = clock_ns(CLOCK_REALTIME);
+    if (is_hooked)
+        fake.callback(NULL, ABI_DOMAIN_RUNTIME, id, &in);
+    if (id == LAUNCH && fake.hooks_driver) {
+        fake.callback(NULL, ABI_DOMAIN_DRIVER, id, &in);
+        fake.callback(NULL, ABI_DOMAIN_DRIVER, id, &out);
+    }
     while (until && clock_ns(CLOCK_REALTIME) < until) {
     }
+    if (is_hooked)
+        fake.callback(NULL, ABI_DOMAIN_RUNTIME, id, &out);
     struct abi_api call = {ABI_RUNTIME,
                            id,
                            start,
@@ -159,10 +170,7 @@ static struct abi_api make_long_call(const char *api, uint64_t until)
                            (uint32_t)syscall(SYS_gettid),
                            correlation,
                            status};
-    if (!fake.untraced[id] && fake.is_out_of_step)
-        emit(&(struct abi_api){ABI_RUNTIME, id, 1, call.end, call.process, call.thread, 1},
-             sizeof call);
-    else if (!fake.untraced[id])
+    if (!fake.untraced[id])
         emit(&call, sizeof call);
     return call;
 }
@@ -256,16 +264,17 @@ void fake_fault(void)
 
 void fake_hang(void)
 {
-    enum { SYNC = 3 };
     if (fake.called_back[SYNC])
         fake.callback(NULL, ABI_DOMAIN_RUNTIME, SYNC,
                       &(struct abi_api_callback){ABI_API_ENTER, .correlation = ++fake.correlation});
     pause();
 }
 
-void fake_lose_step(void)
+void fake_launch_endless(void)
 {
-    fake.is_out_of_step = true;
+    emit(&(struct abi_kernel){ABI_CONCURRENT_KERNEL, .stream = 8, .name = "endless",
+                              .correlation = make_call("cudaLaunchKernel").correlation},
+         sizeof(struct abi_kernel));
 }
 
 void fake_full_queue(void)
@@ -318,14 +327,19 @@ int cuptiSubscribe(void **subscriber, abi_callback_fn *callback, void *user)
 int cuptiEnableCallback(uint32_t enable, void *subscriber, uint32_t domain, uint32_t id)
 {
     (void)subscriber;
+    if (!enable)
+        abort(); /* the real one then loses track of a thread that is in the call */
     if (domain == ABI_DOMAIN_RUNTIME)
-        fake.called_back[id] = enable;
+        fake.called_back[id] = true;
+    fake.hooks_driver |= domain == ABI_DOMAIN_DRIVER;
     return ABI_OK;
 }
 
 int cuptiGetCallbackName(uint32_t domain, uint32_t id, const char **name)
 {
     *name = domain == ABI_DOMAIN_RUNTIME && id < API_COUNT ? apis[id] : NULL;
+    if (domain == ABI_DOMAIN_DRIVER && id == LAUNCH)
+        *name = "cuLaunchKernel";
     return *name == NULL;
 }
 

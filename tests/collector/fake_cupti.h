@@ -38,8 +38,8 @@ void fake_fault(void);
 /* Enters a sync, and never returns from it. */
 void fake_hang(void);
 
-/* From now on the records of calls have one id and no true start, as after an unlucky switch. */
-void fake_lose_step(void);
+/* Launches a kernel that never ends, so that its record has no times. */
+void fake_launch_endless(void);
 
 /* Reports a full command buffer, with details that the collector must free. */
 void fake_full_queue(void);

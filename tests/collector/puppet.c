@@ -127,7 +127,7 @@ static bool act_plainly(const char *action)
                    {"full-queue", fake_full_queue},
                    {"fail", fake_fail},
                    {"hang", fake_hang},
-                   {"lose-step", fake_lose_step},
+                   {"endless", fake_launch_endless},
                    {"take-over", fake_take_over},
                    {"exit-in-handler", exit_in_handler},
                    {"exit-in-vfork", exit_in_vfork}};

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from double import COLLECTOR, FAKE, ON, PUPPET, kernels, needs_plain_build
+from double import ASLEEP, AWAKE, COLLECTOR, FAKE, PUPPET, kernels, needs_plain_build
 from harness import GPUGAP, ROOT, codes, gpugap, line_of, query, report, run
 from paused import PausedJob, start_capture
 
@@ -68,9 +68,8 @@ def test_each_capture_is_whole_by_itself(tmp_path):
             ]
             lines = query(trace, "SELECT DISTINCT line FROM calls WHERE api = 'cudaMalloc'")
             assert lines == [(line_of(SOURCE, "the inlined allocation"),)]
-            assert query(trace, "SELECT 1 FROM calls WHERE api = 'cudaGetDevice'")
             assert query(trace, "SELECT 1 FROM sample_stacks WHERE function = 'serve'")
-            assert job.ask("state") == "state:"
+            assert job.ask("state") == ASLEEP
             if number == 1:
                 job.tell("register:between")
         assert job.finish()[1].count("\n") == 1
@@ -151,14 +150,14 @@ def test_an_interrupt_ends_the_capture_with_a_report_and_spares_the_job(trace, n
         capture.send_signal(number)
         output, errors = capture.communicate(timeout=60)
         assert "puppet on Fake GPU" in output and "the job goes on" in errors
-        assert job.ask("state") == "state:"
+        assert job.ask("state") == ASLEEP
 
 
 def test_the_job_goes_back_to_sleep_when_its_capture_is_killed(trace):
     with puppet() as job, start_capture(job, trace, "3s") as capture:
         wait_for_records(trace)
         capture.kill()
-        wait_until(lambda: job.ask("state") == "state:")
+        wait_until(lambda: job.ask("state") == ASLEEP)
     assert report(f"{trace}.spool")["devices"][0]["operations"] > 50
 
 
@@ -184,7 +183,7 @@ def test_a_capture_outlasts_a_killed_gpugap_and_not_the_program(trace, tmp_path)
     with puppet(env={"TMPDIR": tmp_path}) as job, start_capture(job, trace) as capture:
         wait_for_records(trace)
         job.process.kill()
-        assert job.ask("sleep:500\nstate") == ON
+        assert job.ask("sleep:500\nstate") == AWAKE
         job.finish(-signal.SIGKILL)
         assert "the job has ended" in capture.communicate(timeout=60)[1]
 
@@ -202,9 +201,9 @@ def test_a_tool_that_takes_the_records_keeps_them_until_the_next_capture(trace):
         wait_for_records(trace)
         job.tell("take-over")
         assert "incomplete: another profiler" in capture.communicate(timeout=60)[1]
-        assert " calls work" in job.ask("state")
+        assert job.ask("state") == AWAKE
         assert job.capture(trace, "--force")["trace"]["complete"] and kernels(trace) > 5
-        assert job.ask("state") == "state:"
+        assert job.ask("state") == ASLEEP
 
 
 def test_a_sync_that_outlasts_the_capture_is_no_sign_of_another_tool(trace):
@@ -225,7 +224,7 @@ def test_more_names_than_are_kept_cost_only_names(tmp_path):
 def test_one_capture_at_a_time_and_a_killed_one_gives_way(trace, tmp_path):
     with puppet() as job, start_capture(job, tmp_path / "first") as first:
         wait_for_records(tmp_path / "first")
-        assert job.ask("state") == ON
+        assert job.ask("state") == AWAKE
         assert "is being captured" in gpugap("capture", job.pid, "-o", trace, status=2).stderr
         first.kill()
         first.wait()
@@ -260,7 +259,7 @@ def test_graphs_of_any_age_are_recorded_by_their_nodes_and_the_report_says_so(tr
     with puppet("init call:cudaGraphCreate", "serve:graphs") as job:
         with start_capture(job, trace) as capture:
             wait_for_records(trace)
-            assert job.ask("call:cudaGraphCreate\nstate") == ON
+            assert job.ask("call:cudaGraphCreate\nstate") == AWAKE
             capture.terminate()
             assert "graphs are recorded by their nodes" in capture.communicate(timeout=60)[0]
         assert "graph-nodes" in codes(job.capture(tmp_path / "second"))
@@ -269,20 +268,34 @@ def test_graphs_of_any_age_are_recorded_by_their_nodes_and_the_report_says_so(tr
         assert query(path, "SELECT 1 FROM kernels WHERE name = 'node'")
 
 
-def test_calls_that_cupti_has_lost_track_of_make_the_trace_incomplete(trace):
+def test_a_capture_has_the_calls_that_a_recording_has(trace, tmp_path):
+    recorded = tmp_path / "recorded"
+    gpugap("record", "-o", recorded, "sh", "-c", f"sleep 0.3 | {PUPPET} init serve")
     with puppet() as job:
-        assert job.capture(trace)["trace"]["complete"]
-        job.tell("lose-step")
-        done = gpugap("capture", job.pid, "-o", trace, "--force", "--duration", "300ms")
-    assert "incomplete: CUPTI lost track of thread" in done.stderr
-    assert kernels(trace) > 5 and not query(trace, "SELECT 1 FROM calls")
+        job.capture(trace)
+    calls = "SELECT DISTINCT api, tid = pid, line FROM calls ORDER BY 1, 3"
+    assert query(trace, calls) == query(recorded, calls)
+    launches = (
+        "SELECT min(c.end_ns - c.start_ns), max(c.end_ns - o.start_ns), count(*)"
+        " FROM calls c JOIN operations o USING (correlation)"
+    )
+    ((shortest, latest, count),) = query(trace, launches)
+    assert shortest > 0 > latest and count >= kernels(trace) - 1 > 5
+
+
+def test_work_that_outlasts_a_capture_is_told_of(trace):
+    with puppet("init withhold:1") as job, start_capture(job, trace, "3s") as capture:
+        wait_for_records(trace)
+        job.tell("endless")
+        assert capture.wait(timeout=60) == 0
+    assert "untimed-work" in codes(report(trace))
 
 
 def test_an_old_cupti_keeps_tracing_gpu_work_and_the_report_says_so(tmp_path):
     with puppet(env=OLD_CUPTI) as job:
         for trace in (tmp_path / "first", tmp_path / "second"):
             assert "still-tracing" in codes(job.capture(trace)) and kernels(trace) > 5
-            assert job.ask("state") == "state: work"
+            assert job.ask("state") == AWAKE
             assert span(trace)[1] - span(trace)[0] <= 300e6
         job.finish()
 
@@ -391,7 +404,7 @@ def ask_by_hand(folder, spools):
     os.symlink(f"{now} {now} {now + 10**11} {2**40} {spools}", folder / "request")
 
 
-@pytest.mark.parametrize(("mode", "state"), [(0o700, ON), (0o770, "state: untouched")])
+@pytest.mark.parametrize(("mode", "state"), [(0o700, AWAKE), (0o770, "state: untouched")])
 def test_a_request_is_heeded_only_in_a_folder_closed_to_others(tmp_path, mode, state):
     with puppet(env={"TMPDIR": tmp_path}) as job:
         (folder,) = tmp_path.iterdir()

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from double import ON, PUPPET, kernels, record
+from double import ASLEEP, AWAKE, ON, PUPPET, kernels, record
 from harness import GPUGAP, codes, gpugap, query, report
 
 DELAY = ["--delay", "4.5s"]
@@ -15,7 +15,7 @@ DELAY = ["--delay", "4.5s"]
 def test_cupti_is_on_only_around_the_time_to_record(trace):
     script = "init launch:1 state sleep:3500 launch:2 sleep:1700 launch:4 state sleep:3000 state"
     done = record(trace, script, *DELAY, "--duration", "2s")
-    assert done.stdout.splitlines() == ["state: untouched", ON, "state:"]
+    assert done.stdout.splitlines() == ["state: untouched", AWAKE, ASLEEP]
     result = report(trace)
     assert kernels(trace) == 4 and query(trace, "SELECT 1 FROM samples")
     assert result["trace"]["complete"] and result["devices"][0]["name"] == "Fake GPU"
@@ -31,6 +31,12 @@ def test_an_older_graph_is_recorded_by_its_nodes(trace, options):
     record(trace, "init call:cudaGraphCreate sleep:5000 graph", *DELAY, *options)
     assert query(trace, "SELECT kind FROM operations") == [("kernel",)]
     assert ("graph-nodes" in codes(report(trace))) == (not options)
+
+
+def test_launches_that_only_build_a_graph_are_no_sign_of_another_tool(trace):
+    build = "call:cudaStreamBeginCapture sleep:1600 call:cudaLaunchKernel call:cudaStreamEndCapture"
+    record(trace, f"init sleep:5000 launch:1 {build}", *DELAY)
+    assert report(trace)["trace"]["complete"]
 
 
 def test_a_process_that_ends_in_the_delay_spoils_nothing(trace):

@@ -63,6 +63,16 @@ def test_graphs_are_seen_however_old(jobs, mode):
         assert len(launched) > 10 and seen.issuperset(launched[:-10])
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_work_has_its_launch_and_trivial_calls_are_left_out(jobs, mode):
+    for trace in jobs[mode].result()[0]:
+        calls = set(query(trace, "SELECT correlation FROM calls"))
+        work = sorted(set(query(trace, "SELECT correlation FROM operations")))
+        # The first may have been queued before the capture began.
+        assert len(work) > 10 and calls.issuperset(work[len(work) // 2 :])
+        assert not query(trace, "SELECT 1 FROM calls WHERE api LIKE 'cudaGet%Error'")
+
+
 def test_each_capture_of_pytorch_names_its_line_and_its_ranges(jobs):
     line = line_of(PROGRAMS / "long_job.py", "the read-back")
     for trace in jobs["torch"].result()[0]:
@@ -80,3 +90,11 @@ def test_a_delay_is_spent_dormant_and_then_sees_all(trace, mode):
     assert 450e6 < result["devices"][0]["window_ns"] < 550e6
     assert ("graph-nodes" in codes(result)) == (mode == "old-graph")
     assert query(trace, "SELECT 1 FROM samples") and query(trace, "SELECT 1 FROM call_stacks")
+
+
+def test_a_limit_ends_a_flood_of_graph_nodes(trace):
+    command = ["sh", "-c", 'sleep 5 | "$@"', "sh", *long_job("old-graph")]
+    done = gpugap("record", "-o", trace, "--graph-nodes", "--duration", "2s", "--", *command)
+    result = report(trace)
+    assert done.stdout == "ready\nwrong 0\n" and result["trace"]["complete"], result["warnings"]
+    assert "limited" in codes(result) and result["devices"][0]["operations"] > 10_000
