@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "analyzers/attribution/places.h"
+#include "analyzers/fixes/fix.h"
 #include "doubt_warnings.h"
 #include "src/trace/call_names.h"
 
@@ -18,6 +19,21 @@ static bool has_whole_graphs(const struct trace *trace)
         if (type->kind == OP_GRAPH)
             return true;
     return false;
+}
+
+/* Launches have no sites in any trace, and host code has a warning of its own. */
+static void warn_about_unplaced_calls(const struct device_result *device, struct result *result)
+{
+    for (size_t i = result->findings.count;
+         i-- > 0 && &result->devices.items[result->findings.items[i].device] == device;) {
+        const struct finding *finding = &result->findings.items[i];
+        const struct fix *fix = fix_find(finding->fix);
+        if ((fix->concerns & ABOUT_HOLDUP) || fix->is_launch_bound || !finding->apis.count)
+            continue;
+        result_warn(result, "no-call-sites",
+                    "the trace has no stacks for its CUDA calls, so no line is named for them; "
+                    "'gpugap run' takes them by default, and nsys with --cudabacktrace=all");
+    }
 }
 
 /* A reader's note says how its tool records the host. */
@@ -81,6 +97,8 @@ void warn_about_device(const struct attribution *attribution, const struct host_
                     "this trace has no records of lazy loading, so a kernel's slow first launch is "
                     "taken for it");
     warn_about_unseen_code(profile, device, result);
+    if (profile->host->trace->sites.count <= 1) /* the first stands for none */
+        warn_about_unplaced_calls(device, result);
     if (device->operations == 0)
         result_warn(result, "empty-window", "no GPU work lies in the chosen window");
 }

@@ -10,6 +10,11 @@ enum { SITES = 3, BLOCKERS = 6 };
 /* A saving says how uncertain the tracer makes it, if that is over one part in this many. */
 enum { UNSURE_PART = 50 };
 
+const char *idle_limit(const struct device_result *device)
+{
+    return device_is_doubtful(device) ? "at most " : "";
+}
+
 void add_headline(struct text *out, const struct result *result, const struct device_result *device)
 {
     const char *program = device->program[0] ? device->program : base_name(result->trace.command);
@@ -28,7 +33,7 @@ void add_headline(struct text *out, const struct result *result, const struct de
     if (device->name[0])
         text_format(out, " on %s", device->name);
     const struct iteration_summary *steps = &device->iterations;
-    const char *limit = device_is_doubtful(device) ? "at most " : "";
+    const char *limit = idle_limit(device);
     struct told_time told = told_time_of(device, steps->count);
     int64_t count = max64(1, steps->count);
     if (steps->count)
@@ -318,7 +323,7 @@ static void add_tracing(struct text *out, const struct device_result *device)
                         .text);
 }
 
-/* What the headline leaves out: the time around the steps, and the tracer's. */
+/* What the headline leaves out: the time around the steps, their spread, and the tracer's share. */
 static void describe_extent(const struct subject *subject)
 {
     const struct device_result *device = subject->device;
@@ -326,7 +331,7 @@ static void describe_extent(const struct subject *subject)
     int64_t after = device->window_ns - steps->span_ns - steps->startup_ns;
     TEXT(text);
     if (steps->count && (device->window_ns - steps->span_ns) * NOTABLE_PART >= device->window_ns) {
-        text_format(&text, "The run is %s idle over %s",
+        text_format(&text, "The run is %s%s idle over %s", idle_limit(device),
                     format_share(device->idle_ns, device->window_ns).text,
                     format_time(device->window_ns).text);
         /* A saving's share of the run is of this length. */
@@ -341,6 +346,9 @@ static void describe_extent(const struct subject *subject)
                         format_time(after).text);
         text_add(&text, ". ");
     }
+    if (steps->count && steps->span_ns / steps->count > steps->median_ns + steps->median_ns / 3)
+        text_format(&text, "The steps are uneven: the median one takes %s, and the worst %s. ",
+                    format_time(steps->median_ns).text, format_time(steps->worst_ns).text);
     add_tracing(&text, device);
     if (text.length)
         document_add(subject->document, BLOCK_PARAGRAPH, "%.*s", (int)text.length - 1, text.data);

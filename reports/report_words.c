@@ -65,9 +65,9 @@ static void describe_window(const struct subject *subject)
         text_format(&text, "of %s operation%s", format_count(iterations->operations).text,
                     plural(iterations->operations));
     document_add(subject->document, BLOCK_PARAGRAPH,
-                 "Steps %s: median %s, 99th percentile %s, worst %s; idle %s.", text.data,
+                 "Steps %s: median %s, 99th percentile %s, worst %s; idle %s%s.", text.data,
                  format_time(iterations->median_ns).text, format_time(iterations->p99_ns).text,
-                 format_time(iterations->worst_ns).text,
+                 format_time(iterations->worst_ns).text, idle_limit(device),
                  format_share(iterations->idle_ns, iterations->span_ns).text);
 }
 

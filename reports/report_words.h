@@ -51,6 +51,9 @@ void describe_gap_place(struct text *out, const struct gap_result *gap);
 
 void describe_gaps(struct document *document, const struct result *result);
 
+/* What goes before a share of idle time: "at most " where records are missing, or nothing. */
+const char *idle_limit(const struct device_result *device);
+
 /* Adds "sort_reduce on NVIDIA H200: 20 steps of 1.31 ms, idle 88%". */
 void add_headline(struct text *out, const struct result *result,
                   const struct device_result *device);

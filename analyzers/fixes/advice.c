@@ -305,7 +305,10 @@ static const struct advice table[] = {
 
     {"overlap-host-work", MEASURED, {IF(is_held_by_thread)},
      "Make that call less often or ahead of time, or stop this thread from waiting for it."},
-    {"overlap-host-work", MEASURED, {IF(is_once)}, ONCE "Leave it out with --steady or --range."},
+    {"overlap-host-work", MEASURED, {IF(is_once), IF(has_steps)},
+     ONCE "Leave it out with --steady or --range."},
+    {"overlap-host-work", MEASURED, {IF(is_once)},
+     ONCE "Queue GPU work before it, or leave it out with --from and --to."},
     LOADER_ROWS("overlap-host-work"),
     {"overlap-host-work", MEASURED, {DOES(SLEEP)},
      "Drop the sleep, or queue GPU work before it. If it stands for a wait, do that on other "
@@ -347,8 +350,10 @@ static const struct advice table[] = {
     {"overlap-host-work", MEASURED, {ALWAYS},
      "Prepare the next step's input on other threads or processes while the GPU works."},
 
-    {"feed-faster", MEASURED, {IF(is_once)},
+    {"feed-faster", MEASURED, {IF(is_once), IF(has_steps)},
      ONCE "Start it earlier, or leave it out with --steady or --range."},
+    {"feed-faster", MEASURED, {IF(is_once)},
+     ONCE "Start it earlier, or leave it out with --from and --to."},
     {"feed-faster", TRAINER, {IF(waits_for_loader), UNDER("transformers", TRAINER_LOOP)},
      "The loader's workers do not keep up. Raise dataloader_num_workers in TrainingArguments as "
      "far as there are CPUs, or make each sample cheaper."},

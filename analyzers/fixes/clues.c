@@ -157,6 +157,11 @@ bool is_once(const struct brief *brief)
     return !brief->finding->recurring;
 }
 
+bool has_steps(const struct brief *brief)
+{
+    return brief->trial->model->iterations->count > 0;
+}
+
 /* Without sites, Thrust shows only by its kernels, which PyTorch uses too. */
 bool is_in_thrust(const struct brief *brief)
 {

@@ -42,6 +42,7 @@ bool pool_releases(const struct brief *brief);
 
 /* The finding. */
 bool is_once(const struct brief *brief);
+bool has_steps(const struct brief *brief);
 bool is_in_thrust(const struct brief *brief);
 /* Its first site is a line of an installed package, which the user does not edit. */
 bool is_in_library(const struct brief *brief);

@@ -22,7 +22,7 @@ static void write_evidence(struct text *out, const struct brief *brief)
 
 const struct fix feed_faster_fix = {
     .id = "feed-faster",
-    .title = "Feed the loop faster",
+    .title = "Feed the GPU faster",
     HIDES_HOLDUP(INPUT),
     .edit = hide_holdup,
     .depth = DEPTH_WASTE,

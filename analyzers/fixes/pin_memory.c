@@ -26,6 +26,11 @@ static void write_evidence(struct text *out, const struct brief *brief)
             ? " on host memory that may be pageable: the trace does not say, but the "
               "copies are slower than the link"
             : " on pageable memory, which the driver stages at a fraction of the link's speed");
+    /* The headline counts copying as busy, so the saving could not be traced to it. */
+    const struct span *span = &brief->trial->scope->span;
+    if (brief->trial->saving > span->idle)
+        text_format(out, ". The GPU counts as busy, but only copies, for %s of the time",
+                    format_share(span->copy_only, span->length).text);
 }
 
 const struct fix pin_memory_fix = {

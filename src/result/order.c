@@ -78,17 +78,22 @@ static void put_assumed_first(struct result *result)
     }
 }
 
-/* In a run with no loop, small savings that recur do not outrank one of half the window. */
+/*
+ * Small savings that recur do not outrank one of half the window. Beside a loop, that one must far
+ * pass all the idle time, as only copies do: a slow start may just be that of a run cut short.
+ */
 static void put_dominant_first(struct result *result)
 {
-    struct finding *first = result->findings.items;
-    if (result->devices.count != 1 || result->devices.items[0].iterations.count)
+    if (result->devices.count != 1)
         return;
-    int64_t window = told_time_of(&result->devices.items[0], false).length;
+    struct finding *first = result->findings.items;
+    const struct device_result *device = result->devices.items;
+    int64_t window = told_time_of(device, false).length,
+            least = max64(window / 2, device->iterations.count ? device->idle_ns + window / 10 : 0);
     ARRAY_EACH (finding, &result->findings) {
         if (finding->recurring && TOLD_SAVING(finding) < window / 10)
             continue;
-        if (!finding->recurring && TOLD_SAVING(finding) > window / 2 && !finding->after[0])
+        if (!finding->recurring && TOLD_SAVING(finding) > least && !finding->after[0])
             move_before(first, finding);
         return;
     }

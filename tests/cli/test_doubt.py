@@ -1,5 +1,7 @@
 """Where records are missing or impossible, the report doubts and the gate does not decide."""
 
+import re
+
 import pytest
 
 from harness import codes, fixes, gpugap, report, top_cause
@@ -27,7 +29,8 @@ def test_launches_with_no_work_give_no_finding_and_no_verdict(trace):
     result = report(replays({0, 9}).save(trace))
     assert result["devices"][0]["doubtful_ns"] == 8 * 913_000
     assert (top_cause(result), fixes(result)) == ("unknown", []) and "missing-work" in codes(result)
-    assert "idle at most" in gpugap("report", trace).stdout.splitlines()[0]
+    text = gpugap("report", trace).stdout
+    assert "idle at most" in text.splitlines()[0] and not re.search(r"[,;] idle \d", text)
     assert "no recorded work" in gpugap("gaps", trace).stdout
     assert "missing" in check(trace, "count sync <= 100", 3)
 

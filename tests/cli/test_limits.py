@@ -100,7 +100,7 @@ FIRST_SCREENS = {
     "cases/recorded/nsys-gil.sqlite.xz": (3, "host", "free-gil"),
     "cases/recorded/pageable-uploads.gpugap.xz": (100, "copy", "pin-memory"),
     "cases/recorded/trainer.gpugap.xz": (49, "host", "overlap-host-work"),
-    "cases/recorded/wavefront.gpugap.xz": (256, "launch", "use-graph"),
+    "cases/recorded/wavefront.gpugap.xz": (256, "launch", "pin-memory"),
     "traces/kineto/2021-06-resnet.json.gz": (6, "host", "use-graph"),
     "traces/kineto/2023-09-alexnet-sync.json.gz": (0, "allocation", "warm-up"),
     "traces/kineto/2024-04-epoch-fraction.json.gz": (5, "launch", None),
