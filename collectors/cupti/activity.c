@@ -47,25 +47,23 @@ static bool is_after_last_call(uint32_t correlation)
     return !spool.has_call || (int32_t)(correlation - spool.last_correlation) > 0;
 }
 
-/* Of a call that goes into the spool. */
-static void follow(const struct abi_api *call, struct call_kind kind)
+/* A call that is captured into a graph runs nothing, and the capture may have begun unseen. */
+static void follow_captures(const struct abi_api *call, enum call_class class)
 {
-    if (is_after_last_call(call->correlation))
-        spool.last_correlation = call->correlation;
-    spool.has_call = true;
-    if ((kind.flags & CALL_GRAPH) && !spool.has_graph) {
-        graphs_note_launch();
-        spool.has_graph = true;
-    }
-    spool.open_captures += kind.class == CALL_BEGIN_CAPTURE && !call->status;
-    spool.open_captures -= kind.class == CALL_END_CAPTURE && spool.open_captures;
-    if (kind.class == CALL_LAUNCH && !call->status && !spool.open_captures)
-        spool.last_launch = call->start;
+    if (class == CALL_BEGIN_CAPTURE && !call->status)
+        spool.open_captures++;
+    else if (class == CALL_END_CAPTURE && spool.open_captures)
+        spool.open_captures--;
+    else if (class == CALL_END_CAPTURE)
+        spool.last_launch = 0;
 }
 
 static void write_call(const struct abi_api *call)
 {
-    static struct call_kind kinds[2 * ABI_MAX_CALLBACK_ID];
+    static struct {
+        struct call_kind kind;
+        bool runs_work;
+    } apis[2 * ABI_MAX_CALLBACK_ID];
     if (call->end > last_call_time)
         last_call_time = call->end;
     if (call->id >= ABI_MAX_CALLBACK_ID)
@@ -79,13 +77,24 @@ static void write_call(const struct abi_api *call)
                                    .api = api};
         spool_file_append(&record.head);
         spool.named[api] = true;
-        kinds[api] = call_classify(name ? name : "");
+        struct call_kind kind = apis[api].kind = call_classify(name ? name : "");
+        apis[api].runs_work = kind.class == CALL_LAUNCH ||
+                              (name && kind.class == CALL_COPY && !strstr(name, "Prefetch"));
     }
-    if (kinds[api].class == CALL_LAUNCH || kinds[api].class == CALL_COPY)
+    if (apis[api].runs_work)
         sampler_watch(call->thread);
+    follow_captures(call, apis[api].kind.class);
     if (!settings_wanted(call->start, call->end))
         return;
-    follow(call, kinds[api]);
+    if (is_after_last_call(call->correlation))
+        spool.last_correlation = call->correlation;
+    spool.has_call = true;
+    if (apis[api].runs_work && !call->status && !spool.open_captures)
+        spool.last_launch = call->start;
+    if ((apis[api].kind.flags & CALL_GRAPH) && !spool.has_graph) {
+        graphs_note_launch();
+        spool.has_graph = true;
+    }
     struct spool_call record = {SPOOL_HEAD(call, SPOOL_CALL),
                                 call->start,
                                 call->end,
@@ -112,7 +121,7 @@ static struct spool_operation operation(enum spool_operation_kind kind, uint64_t
 
 static void write_operation(const struct spool_operation *record)
 {
-    /* Unfinished work has no times; it is kept, and placed by the calls around it. */
+    /* Unfinished work has no times. It is kept if the latest call is, or its own launch was. */
     bool timed = record->start != 0 && record->end >= record->start;
     if (timed ? settings_wanted(record->start, record->end)
               : settings_wanted(last_call_time, last_call_time) ||
@@ -211,7 +220,9 @@ static void write_record(const void *record)
     switch (*(const uint32_t *)record) {
     case ABI_RUNTIME:
     case ABI_DRIVER:
-        write_call(record);
+        /* If late, it was another tool that asked for these, and calls.c has the same. */
+        if (!settings.wakes_late)
+            write_call(record);
         break;
     case ABI_CONCURRENT_KERNEL:
         write_kernel(record);

@@ -26,8 +26,7 @@ abi_complete_fn buffers_complete;
 /* A call that the collector timed itself. */
 void buffers_add_call(const struct abi_api *call);
 
-/* The completed buffers, oldest first, and all such calls. Each goes back through buffers_release.
- */
+/* The completed buffers, oldest first, then all such calls. buffers_release takes each back. */
 struct buffer *buffers_take(void);
 void buffers_release(struct buffer *buffer);
 

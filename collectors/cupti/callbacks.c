@@ -20,7 +20,7 @@ static atomic_bool silenced, is_awake;
 
 /* What to do at a call, by 2 * id + is_driver as in the spool. */
 static struct action {
-    bool site, flush, graph, per_thread_stream;
+    bool site, flush, graph, per_thread_stream, is_timed;
     /* Which parameter is the stream, and which the event, counting from 1. */
     uint8_t stream, event;
 } actions[2 * ABI_MAX_CALLBACK_ID];
@@ -194,26 +194,34 @@ static struct action action_for(const char *name)
     return action;
 }
 
-static void hook_calls(void)
+static enum abi_domain domain_of(uint32_t api)
 {
-    cupti.enable_callback(1, subscriber, ABI_DOMAIN_STATE, ABI_STATE_FATAL_ERROR);
+    return api % 2 ? ABI_DOMAIN_DRIVER : ABI_DOMAIN_RUNTIME;
+}
+
+static void choose_actions(void)
+{
     for (uint32_t api = 2; api < sizeof actions / sizeof actions[0]; api++) {
-        enum abi_domain domain = api % 2 ? ABI_DOMAIN_DRIVER : ABI_DOMAIN_RUNTIME;
-        const char *name = library_call_name(domain, api / 2);
+        const char *name = library_call_name(domain_of(api), api / 2);
         if (!name)
             continue;
         actions[api] = action_for(name);
-        if (has_work(actions[api]) ||
-            (settings.wakes_late && call_is_traced(call_classify(name), api % 2)))
-            cupti.enable_callback(1, subscriber, domain, api / 2);
+        actions[api].is_timed = settings.wakes_late && call_is_traced(call_classify(name), api % 2);
     }
 }
 
-void callbacks_enable(void)
+/* Each time, since a profiler in the program may have finalized CUPTI in between. */
+bool callbacks_enable(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, hook_calls);
+    pthread_once(&once, choose_actions);
+    cupti.enable_callback(1, subscriber, ABI_DOMAIN_STATE, ABI_STATE_FATAL_ERROR);
+    bool has_hooks = false;
+    for (uint32_t api = 2; api < sizeof actions / sizeof actions[0]; api++)
+        if (has_work(actions[api]) || actions[api].is_timed)
+            has_hooks |= cupti.enable_callback(1, subscriber, domain_of(api), api / 2) == ABI_OK;
     is_awake = true;
+    return has_hooks;
 }
 
 /*

@@ -6,12 +6,14 @@
 #ifndef GPUGAP_CUPTI_CALLBACKS_H
 #define GPUGAP_CUPTI_CALLBACKS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Returns CUPTI's result. It takes one subscriber, and may name another tool that is it. */
 int callbacks_subscribe(char *holder, size_t size);
 
-void callbacks_enable(void);
+/* False if CUPTI refuses them all. */
+bool callbacks_enable(void);
 void callbacks_disable(void);
 
 /* From now on callbacks do nothing: the process is exiting, or is a forked copy. */

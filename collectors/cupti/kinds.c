@@ -85,10 +85,11 @@ void kinds_disable(void)
     cupti.disable(ABI_MEMORY2);
     cupti.disable(ABI_OVERHEAD);
     if (cupti.version < ABI_VERSION_13_UPDATE_1) {
-        journal_note("still-tracing",
-                     "CUPTI before 13.0 Update 1 can deadlock when it is switched off, so the "
-                     "job's launches keep most of tracing's cost until it ends; a newer CUPTI "
-                     "does not need that");
+        if (settings.wakes_late)
+            journal_note("still-tracing",
+                         "CUPTI before 13.0 Update 1 can deadlock when it is switched off, so the "
+                         "job's launches keep most of tracing's cost until it ends; a newer CUPTI "
+                         "does not need that");
         return;
     }
     cupti.disable(ABI_MEMCPY2);

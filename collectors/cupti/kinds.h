@@ -10,8 +10,7 @@
  */
 int kinds_enable(bool is_late);
 
-/* Stops the records of allocations and overhead, and where that cannot deadlock those of GPU work.
- */
+/* Stops the records of allocations and overhead, and of GPU work where that cannot deadlock. */
 void kinds_disable(void);
 
 #endif

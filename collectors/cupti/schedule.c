@@ -4,7 +4,6 @@
 
 #include "collectors/paused_job.h"
 #include "common.h"
-#include "graphs.h"
 #include "job.h"
 #include "journal.h"
 #include "sampler/sampler.h"
@@ -52,8 +51,8 @@ static void sleep_through_delay(void)
 }
 
 /*
- * Fills one spool. CUPTI then stays on if it may trace whole graphs. If not it is switched off
- * first, since a flood of their nodes could hold up the last flush.
+ * Fills one spool. CUPTI that was on from the start then stays on, since it may trace whole graphs,
+ * unless a flood of their nodes would hold up the last flush.
  */
 static void record(void)
 {
@@ -68,7 +67,7 @@ static void record(void)
     if (writer_is_finishing()) {
         writer_close_at_exit(schedule.is_tracing);
     } else {
-        if (!graphs_are_traced_whole())
+        if (settings.wakes_late || writer_is_flooded())
             tracing_switch_off(writer_still_gets_records());
         writer_close_early(schedule.is_tracing);
     }

@@ -104,8 +104,11 @@ bool tracing_switch_on(bool is_late)
     sampler_start(&tracing.python);
     if (!is_late)
         sampler_watch_self();
-    callbacks_enable();
-    return true;
+    if (callbacks_enable() || !settings.wakes_late)
+        return true;
+    journal_note("cupti-failed", "CUPTI no longer reports calls, as after another profiler in the "
+                                 "program has shut it down; only a new run can be recorded");
+    return false;
 }
 
 void tracing_switch_off(bool records_too)

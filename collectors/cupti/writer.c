@@ -27,6 +27,7 @@ static struct {
     struct doorbell saved, finished;
     /* The rest belongs to the thread. */
     uint64_t last_flush, nodes_by_then, last_delivery, whole_until, last_close;
+    bool is_flooded;
     struct buffer_counts counts;
 } writer;
 
@@ -124,12 +125,18 @@ static void flush_cupti(uint32_t flags)
  */
 static void flush_unless_flooded(void)
 {
-    if (activity_node_count() - writer.nodes_by_then < FLOOD_NODES) {
+    writer.is_flooded = activity_node_count() - writer.nodes_by_then >= FLOOD_NODES;
+    if (!writer.is_flooded) {
         flush_cupti(0);
         drain();
     } else if (!writer.cupti_failed) {
         write_clocks();
     }
+}
+
+bool writer_is_flooded(void)
+{
+    return writer.is_flooded;
 }
 
 void writer_begin_period(void)
@@ -220,10 +227,33 @@ bool writer_goes_on(void)
            clock_ns(CLOCK_REALTIME) - GRACE <= settings.until;
 }
 
+/* A forced flush cuts off unfinished work, so that is given time first. */
+static void fetch_records(uint64_t until)
+{
+    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + LAST_BUFFERS_PATIENCE;
+    while (spool_file_is_open() && !writer.cupti_failed) {
+        flush_cupti(0);
+        drain();
+        if (!buffers_are_out(writer.last_close, until))
+            break;
+        if (writer.finishing || clock_ns(CLOCK_MONOTONIC) >= deadline) {
+            force_flush();
+            break;
+        }
+        doorbell_wait(&writer_bell, FLUSH_PERIOD / 4);
+    }
+}
+
+static uint64_t end_of_recording(void)
+{
+    uint64_t now = clock_ns(CLOCK_REALTIME);
+    return now < settings.until ? now : settings.until;
+}
+
 bool writer_still_gets_records(void)
 {
-    if (spool_file_is_open() && records_are_overdue())
-        force_flush();
+    if (records_are_overdue())
+        fetch_records(end_of_recording());
     return !spool_file_is_open() || !records_are_overdue();
 }
 
@@ -236,23 +266,10 @@ void writer_close_at_exit(bool was_traced)
     close_spool(now, lent, was_traced, SPOOL_EXITED);
 }
 
-/* A forced flush cuts off unfinished work, so that is given time first. */
 void writer_close_early(bool was_traced)
 {
-    uint64_t now = clock_ns(CLOCK_REALTIME), until = now < settings.until ? now : settings.until;
-    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + LAST_BUFFERS_PATIENCE;
-    uint64_t lent = buffers_counts().lent;
-    while (spool_file_is_open() && !writer.cupti_failed) {
-        flush_cupti(0);
-        drain();
-        if (!buffers_are_out(writer.last_close, until))
-            break;
-        if (writer.finishing || clock_ns(CLOCK_MONOTONIC) >= deadline) {
-            force_flush();
-            break;
-        }
-        doorbell_wait(&writer_bell, FLUSH_PERIOD / 4);
-    }
+    uint64_t until = end_of_recording(), lent = buffers_counts().lent;
+    fetch_records(until);
     drain();
     close_spool(until, lent, was_traced, SPOOL_LIMIT_REACHED);
 }

@@ -21,6 +21,9 @@ void writer_take_turn(void);
 /* Whether the spool is to stay open. */
 bool writer_goes_on(void);
 
+/* Whether the last period brought so many graph nodes that a flush might not return. */
+bool writer_is_flooded(void);
+
 /* False if another tool in the program has taken them over. */
 bool writer_still_gets_records(void);
 
@@ -48,7 +51,7 @@ void writer_save_journal(void);
 void writer_cupti_failed(void);
 bool writer_has_lost_cupti(void);
 
-/* A traced call that began at `time` is returning, so CUPTI owes a record that ends later. */
+/* A traced call that began at `time` is returning, so a record that ends later is owed. */
 void writer_expect_call(uint64_t time);
 
 /* True once for each spell in which CUPTI has withheld records for too long. */

@@ -301,7 +301,7 @@ void fake_fail(void)
 void fake_take_over(void)
 {
     pthread_mutex_lock(&fake.lock);
-    fake.taken = true;
+    fake.taken = fake.kinds[ABI_RUNTIME] = true;
     pthread_mutex_unlock(&fake.lock);
 }
 
@@ -329,6 +329,8 @@ int cuptiEnableCallback(uint32_t enable, void *subscriber, uint32_t domain, uint
     (void)subscriber;
     if (!enable)
         abort(); /* the real one then loses track of a thread that is in the call */
+    if (getenv("FAKE_NO_HOOKS"))
+        return ABI_NOT_INITIALIZED;
     if (domain == ABI_DOMAIN_RUNTIME)
         fake.called_back[id] = true;
     fake.hooks_driver |= domain == ABI_DOMAIN_DRIVER;
@@ -431,6 +433,8 @@ int cuptiActivityFlushAll(uint32_t flags)
         abort();
     fake.flushes++;
     pthread_mutex_lock(&fake.lock);
+    if (fake.withholding && (flags & ABI_FLUSH_FORCED) && getenv("FAKE_TELL_CUTS"))
+        dprintf(STDOUT_FILENO, "unfinished work was cut off\n");
     hand_back(flags & ABI_FLUSH_FORCED);
     pthread_mutex_unlock(&fake.lock);
     return ABI_OK;

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from double import ASLEEP, AWAKE, COLLECTOR, FAKE, PUPPET, kernels, needs_plain_build
+from double import ASLEEP, AWAKE, COLLECTOR, FAKE, ON, PUPPET, kernels, needs_plain_build
 from harness import GPUGAP, ROOT, codes, gpugap, line_of, query, report, run
 from paused import PausedJob, start_capture
 
@@ -201,9 +201,10 @@ def test_a_tool_that_takes_the_records_keeps_them_until_the_next_capture(trace):
         wait_for_records(trace)
         job.tell("take-over")
         assert "incomplete: another profiler" in capture.communicate(timeout=60)[1]
-        assert job.ask("state") == AWAKE
+        assert job.ask("state") == ON
         assert job.capture(trace, "--force")["trace"]["complete"] and kernels(trace) > 5
-        assert job.ask("state") == ASLEEP
+        assert "work" not in job.ask("state")
+    assert query(trace, "SELECT count(*) - count(DISTINCT correlation) FROM calls") == [(0,)]
 
 
 def test_a_sync_that_outlasts_the_capture_is_no_sign_of_another_tool(trace):
@@ -304,6 +305,7 @@ def test_an_old_cupti_keeps_tracing_gpu_work_and_the_report_says_so(tmp_path):
     ("env", "action", "reason"),
     [
         ({"FAKE_TAKEN": 1}, "ready", "another profiler"),
+        ({"FAKE_NO_HOOKS": 1}, "ready", "no longer reports calls"),
         ({}, "fail", "CUPTI has shut itself down"),
     ],
 )

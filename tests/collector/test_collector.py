@@ -108,9 +108,10 @@ def test_cupti_is_flushed_after_a_flood_of_graph_nodes_and_not_during_it(trace):
     assert query(trace, "SELECT count(*) FROM operation") == [(500_000,)]
 
 
-def test_a_limit_switches_graph_nodes_off(trace):
-    done = record(trace, "init graph sleep:3000 state", "--graph-nodes", "--duration", "1s")
-    assert done.stdout == "state: calls hooks\n" and report(trace)["trace"]["complete"]
+@pytest.mark.parametrize(("work", "stays_on"), [("graph sleep:2500", True), ("flood", False)])
+def test_a_limit_switches_off_only_a_flood_of_graph_nodes(trace, work, stays_on):
+    done = record(trace, f"init {work} sleep:500 state", "--graph-nodes", "--duration", "700ms")
+    assert ("work" in done.stdout) == stays_on and report(trace)["trace"]["complete"]
 
 
 @pytest.mark.parametrize(

@@ -33,10 +33,25 @@ def test_an_older_graph_is_recorded_by_its_nodes(trace, options):
     assert ("graph-nodes" in codes(report(trace))) == (not options)
 
 
-def test_launches_that_only_build_a_graph_are_no_sign_of_another_tool(trace):
-    build = "call:cudaStreamBeginCapture sleep:1600 call:cudaLaunchKernel call:cudaStreamEndCapture"
-    record(trace, f"init sleep:5000 launch:1 {build}", *DELAY)
+@pytest.mark.parametrize("begun", [500, 3000, 5000], ids=["dormant", "awake", "recording"])
+def test_launches_that_only_build_a_graph_are_no_sign_of_another_tool(trace, begun):
+    begin = f"sleep:{begun} call:cudaStreamBeginCapture sleep:{5000 - begun}"
+    build = "launch:1 sleep:1600 call:cudaLaunchKernel call:cudaStreamEndCapture"
+    record(trace, f"init {begin} {build}", *DELAY)
     assert report(trace)["trace"]["complete"]
+
+
+def test_a_tool_that_takes_the_records_of_copies_is_noticed(trace):
+    record(trace, "init sleep:5000 peer-copy sleep:700 take-over sleep:1500 peer-copy", *DELAY)
+    assert "other-profiler" in codes(report(trace))
+
+
+def test_work_that_outlasts_the_duration_is_given_time_to_finish(trace):
+    script = (
+        "init sleep:4600 withhold:1 launch:1 sleep:1600 launch:1 sleep:1400 withhold:0 sleep:900"
+    )
+    done = record(trace, script, *DELAY, "--duration", "2s", env={"FAKE_TELL_CUTS": 1})
+    assert done.stdout == "" and kernels(trace) == 2
 
 
 def test_a_process_that_ends_in_the_delay_spoils_nothing(trace):
