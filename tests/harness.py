@@ -47,6 +47,11 @@ def report(*arguments, **options):
     return json.loads(gpugap("report", "--format", "json", *arguments, **options).stdout)
 
 
+def prose(*arguments):
+    """The text report, without its line breaks."""
+    return " ".join(gpugap("report", *arguments).stdout.split())
+
+
 def failures(*arguments):
     done = gpugap("check", *arguments, "--format", "json", status=1)
     return [check for check in json.loads(done.stdout)["checks"] if not check["passed"]]

@@ -63,9 +63,12 @@ def paces(copies: list[Copy], turns: int) -> dict[Copy, float]:
     return {copy: median(steps[copy]) for copy in copies}
 
 
+def spread(values: list[float], yardstick: float) -> str:
+    return f"({min(values) / yardstick - 1:+.1%} to {max(values) / yardstick - 1:+.1%})"
+
+
 def cell(values: list[float], yardstick: float) -> str:
-    shares = [value / yardstick - 1 for value in values]
-    return f"{median(shares):+.1%} ({min(shares):+.1%} to {max(shares):+.1%})"
+    return f"{median(values) / yardstick - 1:+.1%} {spread(values, yardstick)}"
 
 
 def measure(mode: str, copies: list[Copy], turns: int, folder: Path) -> str:
@@ -76,7 +79,7 @@ def measure(mode: str, copies: list[Copy], turns: int, folder: Path) -> str:
     step = median(before[copy] for copy in plain)
     drift = median(after[copy] / before[copy] for copy in plain)
     cells = [
-        f"{step:.0f} us " + cell([before[copy] for copy in plain], step).split(" ", 1)[1],
+        f"{step:.0f} us {spread([before[copy] for copy in plain], step)}",
         cell([before[copy] for copy in paused], step),
         cell(list(traced), step),
         cell(list(told), step),

@@ -2,19 +2,15 @@
 
 import pytest
 
-from harness import FIXTURES, codes, gpugap, report
+from harness import FIXTURES, codes, prose, report
 from timelines import Timeline, loop, repeat
 
 WAVEFRONT = FIXTURES / "savings/wavefront.gpugap"
 
 
-def words(trace):
-    return " ".join(gpugap("report", trace).stdout.split())
-
-
 def test_copies_that_are_most_of_the_run_come_before_a_small_loop():
     assert [found["fix"] for found in report(WAVEFRONT)["findings"]] == ["pin-memory", "use-graph"]
-    assert "counts as busy, but only copies, for 94% of the time" in words(WAVEFRONT)
+    assert "counts as busy, but only copies, for 94% of the time" in prose(WAVEFRONT)
 
 
 def slow_start(steps):
@@ -50,7 +46,7 @@ def test_a_mean_that_few_steps_are_near_comes_with_the_median(trace, stall):
         timeline.span("user_annotation", "step", now, length - 1)
         timeline.launch(now + 1, now + 10, 500)
         now += length
-    text = words(timeline.save(trace))
+    text = prose(timeline.save(trace))
     assert ("uneven" in text) == bool(stall)
     assert not stall or "the median one takes 1.00 ms, and the worst 31.0 ms" in text
 

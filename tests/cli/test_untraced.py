@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from harness import FIXTURES, RECORDINGS, codes, finding, fixes, gpugap, report, unpack
+from harness import FIXTURES, RECORDINGS, codes, finding, fixes, gpugap, prose, report, unpack
 from timelines import repeat
 
 STEPS, LAUNCHES = 20, 50
@@ -41,10 +41,6 @@ def launches(lead=1, launch=4.4, kernel=2):
 def cost_of_a_launch(trace):
     steps = report(trace)["devices"][0]["iterations"]
     return steps["tracing_ns"] / steps["count"] / LAUNCHES
-
-
-def prose(*arguments):
-    return " ".join(gpugap("report", *arguments).stdout.split())
 
 
 @pytest.mark.parametrize(

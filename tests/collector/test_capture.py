@@ -68,6 +68,7 @@ def test_each_capture_is_whole_by_itself(tmp_path):
             ]
             lines = query(trace, "SELECT DISTINCT line FROM calls WHERE api = 'cudaMalloc'")
             assert lines == [(line_of(SOURCE, "the inlined allocation"),)]
+            assert query(trace, "SELECT count(*) FROM calls WHERE api = 'cudaGetDevice'") == [(0,)]
             assert query(trace, "SELECT 1 FROM sample_stacks WHERE function = 'serve'")
             assert job.ask("state") == ASLEEP
             if number == 1:
@@ -203,7 +204,7 @@ def test_a_tool_that_takes_the_records_keeps_them_until_the_next_capture(trace):
         assert "incomplete: another profiler" in capture.communicate(timeout=60)[1]
         assert job.ask("state") == ON
         assert job.capture(trace, "--force")["trace"]["complete"] and kernels(trace) > 5
-        assert "work" not in job.ask("state")
+        assert job.ask("state") == "state: calls hooks"  # the other tool's records of calls stay on
     assert query(trace, "SELECT count(*) - count(DISTINCT correlation) FROM calls") == [(0,)]
 
 
