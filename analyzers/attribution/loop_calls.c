@@ -6,7 +6,6 @@ struct placed_call {
     uint32_t group;
     int32_t phase, step; /* -1: no loop; the step before the counted ones */
     uint32_t after;      /* the type of the kernel before it, or NONE */
-    bool is_trailing;    /* it follows its step's last launch */
 };
 
 COMPARE(compare_placed, struct placed_call)
@@ -20,19 +19,13 @@ COMPARE(compare_placed, struct placed_call)
 static struct placed_call place_in_loops(const struct tally *tally, int64_t time)
 {
     const struct iterations *iterations = tally->iterations;
-    const struct timeline *timeline = tally->timeline;
-    size_t next = timeline_launched_from(timeline, 0, time + 1);
-    int64_t launch = next < timeline->count
-                         ? timeline_launch_time(timeline, timeline_launched(timeline, next))
-                         : INT64_MAX;
     ARRAY_EACH (phase, &iterations->phases) {
         if (!phase->steps || time < phase->starts.items[0] || time >= *ARRAY_LAST(&phase->starts))
             continue;
         int64_t begun = 0, steps = (int64_t)phase->steps;
         SKIP_WHILE(begun, steps, phase->starts.items[at] <= time);
         return (struct placed_call){.phase = (int32_t)(phase - iterations->phases.items),
-                                    .step = (int32_t)(begun - 1 - (steps - counted_steps(steps))),
-                                    .is_trailing = launch >= phase->starts.items[begun]};
+                                    .step = (int32_t)(begun - 1 - edge_steps(steps))};
     }
     return (struct placed_call){.phase = -1};
 }
@@ -70,28 +63,6 @@ static size_t step_end(const struct placed_call *calls, size_t count, size_t fir
     return end;
 }
 
-/*
- * A step runs from one launch to the next step's, so the last one lacks the calls that open a pass.
- * This is how many it makes fewer after its last launch than every other step does.
- */
-static int64_t last_step_lacks(const struct placed_call *calls, size_t count, int64_t steps)
-{
-    int64_t least = INT64_MAX, others = 0, last = 0;
-    for (size_t first = 0, end; first < count; first = end) {
-        int64_t trailing = 0;
-        end = step_end(calls, count, first);
-        for (size_t at = first; at < end; at++)
-            trailing += calls[at].is_trailing;
-        if (calls[first].step == steps - 1) {
-            last = trailing;
-        } else {
-            least = min64(least, trailing);
-            others++;
-        }
-    }
-    return others && others == steps - 1 ? max64(0, least - last) : 0;
-}
-
 static int64_t usual_count(const struct placed_call *calls, size_t count, int64_t steps)
 {
     struct majority made = {0};
@@ -103,15 +74,29 @@ static int64_t usual_count(const struct placed_call *calls, size_t count, int64_
     return busy * 3 <= steps ? 0 : alike * 3 >= steps * 2 ? (int64_t)made.choice : -1;
 }
 
+/* The last step may take in the rest of a pass. Only calls beyond two steps' worth count there. */
+static size_t spare_in_last_step(const struct placed_call *calls, size_t count, int64_t steps)
+{
+    size_t most = 0;
+    for (size_t first = 0, end; first < count; first = end) {
+        end = step_end(calls, count, first);
+        if (calls[first].step == steps)
+            return end - first < 2 * most ? end - first : 2 * most;
+        most = end - first > most ? end - first : most;
+    }
+    return 0;
+}
+
 static struct loop_calls summarise(const struct placed_call *calls, size_t count,
                                    const struct phase *phase)
 {
     int64_t steps = counted_steps((int64_t)phase->steps);
-    size_t warming = calls->step < 0 ? step_end(calls, count, 0) : 0;
-    struct loop_calls sum = {calls->phase, .warming = (int64_t)warming};
-    calls += warming;
-    count -= warming;
-    sum.count = (int64_t)count + (phase->label.range ? 0 : last_step_lacks(calls, count, steps));
+    size_t before = calls->step < 0 ? step_end(calls, count, 0) : 0,
+           after = spare_in_last_step(calls + before, count - before, steps);
+    count -= before + after;
+    struct loop_calls sum = {calls->phase, .count = (int64_t)count,
+                             .at_edges = (int64_t)(before + after)};
+    calls += before;
     sum.first = count ? calls->step : 0;
     sum.usual = usual_count(calls, count, steps);
     double pace = share_of(sum.count, steps), ahead = 0, behind = 0;

@@ -64,7 +64,7 @@ static struct loop_calls calls_in(const struct line *line, size_t side, int64_t 
                                              &(*site)->stacks.items[calls->stack]))))
                 continue;
             sum.count += calls->count;
-            sum.warming += calls->warming;
+            sum.at_edges += calls->at_edges;
             sum.swing += calls->swing;
             sum.usual = min64(sum.usual, calls->usual) < 0 ? -1 : sum.usual + calls->usual;
             sum.first = calls->count ? min64(sum.first, calls->first) : sum.first;
@@ -93,7 +93,7 @@ static double excess_in_window(const struct line *line)
         for (size_t side = 0; side < 2; side++)
             if (pair->phases[side] >= 0)
                 calls[side] = calls_in(line, side, pair->phases[side], NULL);
-        excess += (double)(calls[NOW].count + calls[NOW].warming - calls[BEFORE].warming) -
+        excess += (double)(calls[NOW].count + calls[NOW].at_edges - calls[BEFORE].at_edges) -
                   (double)calls[BEFORE].count * pair->ratio;
         excess -= leeway_of(calls[BEFORE], pair);
     }
@@ -124,9 +124,10 @@ static bool is_late(const struct line *line, const struct loop_calls calls[2])
 {
     const struct phase_result *loop = loop_of(line->loops, line->pair, NOW);
     if (!loop || line->pair->ratio <= 1 || calls[BEFORE].count ||
-        calls[NOW].warming > calls[BEFORE].warming)
+        calls[NOW].at_edges > calls[BEFORE].at_edges)
         return false;
-    int64_t counted = counted_steps(loop->steps), passed = calls[NOW].first + loop->steps - counted;
+    int64_t counted = counted_steps(loop->steps),
+            passed = calls[NOW].first + edge_steps(loop->steps);
     return (double)passed * line->pair->ratio >= LATE_PART * (double)counted;
 }
 
@@ -160,7 +161,7 @@ static double add_line(const struct line *line, const struct budget *budget,
         calls[side] =
             has_them ? calls_in(line, side, pair->phases[side], NULL) : (struct loop_calls){0};
         call->counts[side] += calls[side].count;
-        call->warming[side] += calls[side].warming;
+        call->at_edges[side] += calls[side].at_edges;
     }
     double leeway = leeway_of(calls[BEFORE], pair), in_window = excess_in_window(line),
            growth = pair_is_window(pair)
@@ -197,7 +198,7 @@ static void decide(struct call_excess *call, const struct loop_pairs *loops,
     const struct phase_result *loop = loop_of(loops, pair, NOW);
     bool is_no_more =
         pair->phases[BEFORE] >= 0 && pair->ratio >= 1 &&
-        call->counts[NOW] + call->warming[NOW] <= call->counts[BEFORE] + call->warming[BEFORE];
+        call->counts[NOW] + call->at_edges[NOW] <= call->counts[BEFORE] + call->at_edges[BEFORE];
     double strays = loop ? fmin(MOST_STRAYS, ceil((double)loop->steps / 2) - 1) : 0;
     double left = is_no_more ? 0 : round(call->excess);
     call->excused[EXCEPTION_START_UP] += fmax(0, call->excess - fmax(0, left));

@@ -33,7 +33,7 @@ extern const char *const exception_names[EXCEPTION_COUNT];
 struct call_excess {
     const char *api;   /* the key */
     int64_t counts[2]; /* by side, in the counted steps */
-    int64_t warming[2];
+    int64_t at_edges[2];
     double excused[EXCEPTION_COUNT];
     double excess; /* what is left */
     bool fails, is_at_new_site;

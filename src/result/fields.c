@@ -108,7 +108,7 @@ static const struct field kernel_fields[] = {
 #define OF struct loop_calls
 static const struct field loop_call_fields[] = {
     PLAIN(OPTIONAL_INTEGER, phase), PLAIN(OPTIONAL_INTEGER, stack), INTEGER(count),
-    INTEGER(warming), INTEGER(first), PLAIN(OPTIONAL_INTEGER, usual), PLAIN(REAL, swing), STRING(after), END};
+    INTEGER(at_edges), INTEGER(first), PLAIN(OPTIONAL_INTEGER, usual), PLAIN(REAL, swing), STRING(after), END};
 #undef OF
 
 #define OF struct device_result

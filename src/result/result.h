@@ -91,17 +91,26 @@ struct kernel_count {
 
 #define GRAPH_KERNEL "graph"
 
-/* The steps of a loop that the gate counts calls in: all but the first, unless there are few. */
+/*
+ * The steps at each end of a loop that the gate leaves out. Steps are cut at a launch,
+ * which may lie anywhere in a pass, so these hold more or less than one. A short loop has none to
+ * spare.
+ */
+static inline int64_t edge_steps(int64_t steps)
+{
+    return steps >= 5;
+}
+
 static inline int64_t counted_steps(int64_t steps)
 {
-    return steps < 5 ? steps : steps - 1;
+    return steps - 2 * edge_steps(steps);
 }
 
 /* A site's calls by one stack: in one loop, or outside the loops. */
 struct loop_calls {
     int64_t phase, stack; /* among its device's and its site's; -1 is no loop, and no stack */
     int64_t count;        /* in a loop's counted steps */
-    int64_t warming;      /* in the step before those */
+    int64_t at_edges;     /* in the steps before and after those */
     int64_t first;        /* the counted steps before the first call */
     int64_t usual;        /* what two thirds of those steps make; -1 if they agree on nothing */
     double swing;         /* how far their running count strays from an even pace */

@@ -138,7 +138,7 @@ def test_init_writes_a_budget_that_siblings_pass_and_a_regression_fails(tmp_path
     gpugap("check", CACHED[0], "--init", "--budget", tmp_path / "b")
     gpugap("check", *CACHED, "--budget", tmp_path / "b")
     assert [c["rule"] for c in failures(DEFAULT[0], "--budget", tmp_path / "b")] == [
-        "count allocation <= 0.2 per step"
+        "count allocation <= 0.22 per step"
     ]
     assert (
         "--force"

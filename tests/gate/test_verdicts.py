@@ -13,7 +13,7 @@ def test_explain_gives_the_loops_and_both_counts(tmp_path):
     old, new = (loop(steps).save(tmp_path / str(steps)) for steps in (25, 48))
     said = " ".join(gpugap("check", new, "--baseline", old, "--explain").stdout.split())
     assert "Chosen: " in said and "with 48 steps against the baseline's 25" in said
-    assert "cudaStreamSynchronize: 47 calls there, against 24" in said
+    assert "cudaStreamSynchronize: 46 calls there, against 23" in said
     assert "Chosen" not in gpugap("check", new, "--baseline", old).stdout
 
 

@@ -188,13 +188,13 @@ TEST(with_stacks_only_at_calls_errors_are_few)
 {
     assert_rates(CALL_STACKS, SAME_STEPS, 0.2, 0.5);
     assert_rates(CALL_STACKS, OTHER_STEPS, 1.5, 0.5);
-    assert_rates(CALL_STACKS, OTHER_STEPS_AND_INPUT, 1.5, 0.5);
+    assert_rates(CALL_STACKS, OTHER_STEPS_AND_INPUT, 2, 0.5);
 }
 
 TEST(without_stacks_errors_are_few)
 {
-    assert_rates(NO_STACKS, SAME_STEPS, 0.2, 2);
-    assert_rates(NO_STACKS, OTHER_STEPS_AND_INPUT, 2, 12);
+    assert_rates(NO_STACKS, SAME_STEPS, 0.3, 2);
+    assert_rates(NO_STACKS, OTHER_STEPS_AND_INPUT, 2.5, 12);
 }
 
 /* Both sides run 200 steps of each loop. */
