@@ -30,7 +30,6 @@
 #define SPOOL_ENV_MAX_BYTES "GPUGAP_MAX_BYTES"
 #define SPOOL_ENV_GRAPH_NODES "GPUGAP_GRAPH_NODES"
 #define SPOOL_ENV_NO_SITES "GPUGAP_NO_CALL_SITES"
-#define SPOOL_ENV_LAUNCH_STACKS "GPUGAP_LAUNCH_STACKS"
 #define SPOOL_ENV_DEVICE_BUFFERS "GPUGAP_DEVICE_BUFFERS"
 #define SPOOL_ENV_CUPTI "GPUGAP_CUPTI"
 #define SPOOL_ENV_SAMPLE_RATE "GPUGAP_SAMPLE_RATE"
@@ -75,6 +74,7 @@ enum spool_type {
     SPOOL_STACK_COPY,
     SPOOL_SAMPLE,
     SPOOL_SPAN,
+    SPOOL_EXCHANGE,
 };
 
 struct spool_record {
@@ -88,7 +88,7 @@ struct spool_string {
     uint64_t id;
 };
 
-enum { SPOOL_HAS_SITES = 1, SPOOL_HAS_GRAPH_NODES = 2 };
+enum { SPOOL_HAS_SITES = 1, SPOOL_HAS_GRAPH_NODES = 2, SPOOL_HAS_LAUNCH_STACKS = 4 };
 
 struct spool_process {
     struct spool_record head;
@@ -165,6 +165,16 @@ struct spool_range_edge {
 struct spool_range_reset {
     struct spool_record head;
     uint32_t dropped, forked;
+};
+
+/* A call of NCCL's that moves data. Its kernel is the next of NCCL's that the thread launches. */
+struct spool_exchange {
+    struct spool_record head;
+    uint64_t time, name, communicator, bytes;
+    uint64_t
+        number; /* among the communicator's calls with that name and peer, from 1; 0: unknown */
+    uint32_t thread;
+    int32_t peer, rank, size; /* within the communicator; -1, -1 and 0: none or unknown */
 };
 
 /* Size and time let the reader refuse symbols from a file that has since been rebuilt. */
@@ -317,6 +327,7 @@ SPOOL_SIZE_IS(allocation, 48);
 SPOOL_SIZE_IS(overhead, 32);
 SPOOL_SIZE_IS(range_edge, 48);
 SPOOL_SIZE_IS(range_reset, 16);
+SPOOL_SIZE_IS(exchange, 64);
 SPOOL_SIZE_IS(module, 32);
 SPOOL_SIZE_IS(native_frame, 16);
 SPOOL_SIZE_IS(python_frame, 24);

@@ -38,7 +38,7 @@ void explain_code_loops(const struct code_loops *loops, struct result *result)
         } else if (outer) {
             text_add(&text, ". Too few stacks show the loop around it, at ");
             add_line(&text, loops->tree.trace, stack_tree_label(&loops->tree, outer));
-            text_add(&text, ", so the order of kernels has a say; --launch-stacks records more");
+            text_add(&text, ", so the order of kernels has a say");
         } else if (!loop->has_source) {
             text_add(&text,
                      ". The trace lacks its source's loops, so the order of kernels has a say");

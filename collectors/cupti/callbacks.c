@@ -21,7 +21,7 @@ static atomic_bool silenced, is_awake, has_managed_memory;
 /* The runtime's and the driver's call that allocate it, or 0. */
 static uint32_t managed_apis[2];
 
-enum { NO_LAUNCH, KERNEL_LAUNCH, GRAPH_LAUNCH };
+enum { NO_LAUNCH, KERNEL_LAUNCH, GRAPH_LAUNCH, MEMSET_LAUNCH };
 
 /* What to do at a call, by 2 * id + is_driver as in the spool. */
 static struct action {
@@ -85,13 +85,12 @@ static void act(uint32_t api, const struct abi_api_callback *call)
 static void note_launch(uint32_t api, const struct abi_api_callback *call)
 {
     void *const *handles = call->parameters;
-    const void *work = actions[api].launch == KERNEL_LAUNCH ? call->symbol
-                       : handles                            ? handles[0]
-                                                            : NULL;
-    if (!launch_wants_stack(work))
-        return;
+    uint8_t kind = actions[api].launch;
+    const void *work = kind == KERNEL_LAUNCH             ? call->symbol
+                       : kind == GRAPH_LAUNCH && handles ? handles[0]
+                                                         : NULL;
     uint64_t now = clock_ns(CLOCK_REALTIME);
-    if (settings_wanted(now, now))
+    if (settings_wanted(now, now) && launch_wants_stack(work))
         note_site(api, call->correlation);
 }
 
@@ -198,8 +197,10 @@ static struct action action_for(const char *name)
                             .flush = kind.class == CALL_TEARDOWN,
                             .graph = starts_graph && graphs_are_traced_whole(),
                             .per_thread_stream = strstr(name, "_ptsz") != NULL};
-    if (settings.launch_stacks && kind.class == CALL_LAUNCH && !(kind.flags & CALL_MEMSET))
-        action.launch = kind.flags & CALL_GRAPH ? GRAPH_LAUNCH : KERNEL_LAUNCH;
+    if (settings.call_sites && kind.class == CALL_LAUNCH && !action.site)
+        action.launch = kind.flags & CALL_GRAPH    ? GRAPH_LAUNCH
+                        : kind.flags & CALL_MEMSET ? MEMSET_LAUNCH
+                                                   : KERNEL_LAUNCH;
     /*
      * Stream syncs are frequent, and the replay can guess their stream: the one last launched into.
      */

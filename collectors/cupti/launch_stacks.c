@@ -16,6 +16,13 @@ enum {
  */
 static _Atomic uint32_t taken[SLOTS];
 
+static _Thread_local bool wants_next;
+
+void launch_stacks_want_next(void)
+{
+    wants_next = true;
+}
+
 /* At even distances the stacks might all fall on one kernel of a step. */
 static bool is_drawn(void)
 {
@@ -26,6 +33,10 @@ static bool is_drawn(void)
 /* The depth of the stack tells many of a kernel's callers apart, and costs nothing. */
 bool launch_wants_stack(const void *kernel)
 {
+    if (wants_next) {
+        wants_next = false;
+        return true;
+    }
     uint64_t key = hash_mix(hash_mix(0, (uintptr_t)__builtin_frame_address(0)), (uintptr_t)kernel);
     uint32_t tag = (uint32_t)key & ~(uint32_t)COUNT_BITS;
     for (size_t probe = 0; probe < MOST_PROBES; probe++) {

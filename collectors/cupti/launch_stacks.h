@@ -7,6 +7,9 @@
 /* `kernel` is any address that stands for it, and is never read. */
 bool launch_wants_stack(const void *kernel);
 
+/* So that each collective has its line. */
+void launch_stacks_want_next(void);
+
 /* Before each recording, since every spool stands alone. */
 void launch_stacks_reset(void);
 

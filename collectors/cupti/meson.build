@@ -2,7 +2,7 @@
 collector_sources = files(
   'activity.c', 'buffers.c', 'callbacks.c', 'calls.c', 'collector.c', 'doorbell.c', 'graphs.c',
   'imports.c', 'job.c', 'journal.c', 'kept.c', 'kinds.c',
-  'launch_stacks.c', 'library.c', 'library_search.c',
+  'launch_stacks.c', 'nccl.c', 'library.c', 'library_search.c',
   'native_stack.c', 'nvtx.c', 'nvtx_payload.c', 'python_layout.c', 'python_stack.c', 'sandbox.c',
   'schedule.c', 'settings.c', 'speech.c', 'spool_file.c', 'sudden_end.c', 'thread.c', 'tracing.c',
   'utf8.c', 'writer.c',

@@ -9,6 +9,8 @@
 #include "common.h"
 #include "journal.h"
 #include "kept.h"
+#include "launch_stacks.h"
+#include "nccl.h"
 #include "nvtx_payload.h"
 #include "settings.h"
 #include "utf8.h"
@@ -73,18 +75,40 @@ static uint64_t message_of(const struct abi_nvtx_attributes *attributes)
     }
 }
 
-static void record_edge(enum spool_edge kind, uint64_t domain, uint64_t name, uint64_t id)
+/* 0 unless it is a time to record. */
+static uint64_t stamp(void)
 {
-    if (is_idle())
-        return;
-    uint64_t now = clock_ns(CLOCK_REALTIME);
-    if (!settings_wanted(now, now))
-        return;
+    uint64_t now = is_idle() ? 0 : clock_ns(CLOCK_REALTIME);
+    if (!now || !settings_wanted(now, now))
+        return 0;
     if (!thread_id)
         thread_id = (uint32_t)syscall(SYS_gettid);
+    return now;
+}
+
+static void record_edge(enum spool_edge kind, uint64_t domain, uint64_t name, uint64_t id)
+{
+    uint64_t now = stamp();
+    if (!now)
+        return;
     struct spool_range_edge edge = {
         SPOOL_HEAD(range_edge, SPOOL_RANGE_EDGE), now, name, domain, id, thread_id, kind};
     journal_append_edge(&edge);
+}
+
+static void record_nccl(uint64_t domain, uint64_t name, const struct abi_nvtx_payload *payloads,
+                        size_t count)
+{
+    if (!payloads || !count || !nccl_is_domain(domain))
+        return;
+    struct nccl_payload numbers = nvtx_payload_of_nccl(domain, payloads);
+    struct spool_exchange exchange;
+    if (!nccl_note_call(&numbers, payloads->schema, &exchange) || !(exchange.time = stamp()))
+        return;
+    exchange.name = name;
+    exchange.thread = thread_id;
+    journal_append(&exchange.head);
+    launch_stacks_want_next();
 }
 
 /* Pushes and pops return what they return in an untraced program. */
@@ -115,7 +139,12 @@ static void domain_end(uint64_t domain, uint64_t id)
 
 static int domain_push(uint64_t domain, const struct abi_nvtx_attributes *attributes)
 {
-    return push(domain, message_of(attributes));
+    uint64_t name = message_of(attributes);
+    if (attributes && attributes->size >= sizeof *attributes &&
+        attributes->payload_type == ABI_NVTX_HAS_PAYLOADS)
+        record_nccl(domain, name, (const void *)(uintptr_t)attributes->payload,
+                    attributes->payload_count);
+    return push(domain, name);
 }
 
 static uint64_t domain_start(uint64_t domain, const struct abi_nvtx_attributes *attributes)
@@ -199,6 +228,7 @@ static int push_payload(uint64_t domain, const struct abi_nvtx_payload *payloads
 
 static int pop_payload(uint64_t domain, const struct abi_nvtx_payload *payloads, size_t count)
 {
+    record_nccl(domain, 0, payloads, count); /* a communicator is known once it is set up */
     record_edge(SPOOL_POP, domain, names_in(domain, payloads, count).message, 0);
     return ABI_NVTX_NO_DEPTH;
 }

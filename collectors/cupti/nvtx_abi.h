@@ -40,13 +40,16 @@ struct abi_nvtx_callbacks {
 
 struct abi_nvtx_attributes {
     uint16_t version, size;
-    uint32_t skip[7];
+    uint32_t skip[3], payload_type, payload_count;
+    uint64_t payload;
     int32_t message_type;
     const void *message;
 };
 
 /* The extension for payloads. */
 enum { ABI_NVTX_PAYLOADS = 2 };
+#define ABI_NVTX_HAS_PAYLOADS \
+    UINT32_C(0xDFBD0009) /* an attribute's `payload` then points at them */
 
 enum abi_nvtx_payload_call {
     ABI_NVTX_REGISTER_SCHEMA = 0,
@@ -96,7 +99,8 @@ struct abi_nvtx_extension {
 
 struct abi_nvtx_entry {
     uint64_t flags, type;
-    const void *skip0[2];
+    const char *name;
+    const void *skip0;
     uint64_t length, offset;
     const void *skip1[2];
 };

@@ -9,6 +9,7 @@
 #include "common.h"
 #include "journal.h"
 #include "kept.h"
+#include "nccl.h"
 #include "utf8.h"
 
 enum { MOST_SCHEMAS = 1024, MOST_TEXT = 1024, SLOTS = 2 * MOST_SCHEMAS };
@@ -28,7 +29,7 @@ static struct schema {
     _Atomic uint64_t key;
     atomic_bool ready;
     uint64_t name;
-    struct field message;
+    struct field message, numbers[NCCL_FIELD_COUNT];
 } schemas[SLOTS];
 
 void nvtx_payload_learn_types(const struct abi_nvtx_type *types)
@@ -76,7 +77,7 @@ static struct field field_of(const struct abi_nvtx_entry *entry)
 }
 
 /* A field without an offset follows the one before it, as in a C struct. */
-static struct field find_message(const struct abi_nvtx_schema *schema)
+static void find_fields(const struct abi_nvtx_schema *schema, bool is_nccl, struct schema *row)
 {
     size_t packing = schema->fields & ABI_NVTX_SCHEMA_PACKING ? schema->packing : 0;
     size_t end = 0;
@@ -87,12 +88,15 @@ static struct field find_message(const struct abi_nvtx_schema *schema)
         size_t step = packing && packing < field.alignment ? packing : field.alignment;
         field.offset = entry->offset ? entry->offset : step ? (end + step - 1) / step * step : end;
         bool is_placed = end_is_known || entry->offset;
-        if ((entry->flags & ABI_NVTX_ENTRY_MESSAGE) && is_placed)
-            return field;
+        if ((entry->flags & ABI_NVTX_ENTRY_MESSAGE) && is_placed && !row->message.form)
+            row->message = field;
+        enum nccl_field number =
+            is_nccl && is_placed && entry->name ? nccl_field_named(entry->name) : NCCL_FIELD_COUNT;
+        if (number < NCCL_FIELD_COUNT)
+            row->numbers[number] = field;
         end_is_known = is_placed && field.size;
         end = field.offset + field.size;
     }
-    return (struct field){0};
 }
 
 /* The row with that key, or the free one where it would go. The table is never over half full. */
@@ -133,7 +137,7 @@ uint64_t nvtx_payload_register(uint64_t domain, const struct abi_nvtx_schema *sc
     if (row) {
         row->name = schema->fields & ABI_NVTX_SCHEMA_NAME ? kept_string(schema->name) : 0;
         if (schema->entries && schema->type <= ABI_NVTX_SCHEMA_DYNAMIC)
-            row->message = find_message(schema);
+            find_fields(schema, nccl_is_domain(domain), row);
         row->ready = true;
     }
     return id;
@@ -175,12 +179,25 @@ static uint64_t define_text_behind(const char *pointer, unsigned width)
                        width);
 }
 
+/* NULL if the payload is too short to hold it. */
+static const char *find_in(const struct abi_nvtx_payload *payload, const struct field *field)
+{
+    bool fits = field->offset <= payload->size && field->size <= payload->size - field->offset;
+    return payload->data && fits ? (const char *)payload->data + field->offset : NULL;
+}
+
+static const struct schema *schema_of(uint64_t domain, const struct abi_nvtx_payload *payload)
+{
+    uint64_t key = key_of(domain, payload->schema);
+    const struct schema *row = row_for(key);
+    return row->key == key && row->ready ? row : NULL;
+}
+
 static uint64_t read_message(const struct field *field, const struct abi_nvtx_payload *payload)
 {
-    if (field->form == NO_TEXT || !payload->data || field->offset > payload->size ||
-        field->size > payload->size - field->offset)
+    const char *at = find_in(payload, field);
+    if (field->form == NO_TEXT || !at)
         return 0;
-    const char *at = (const char *)payload->data + field->offset;
     if (field->form == TEXT_INLINE)
         return define_text(at, field->size ? field->size : payload->size - field->offset,
                            field->width);
@@ -195,9 +212,8 @@ struct payload_names nvtx_payload_names(uint64_t domain, const struct abi_nvtx_p
 {
     struct payload_names names = {0};
     for (size_t i = 0; payloads && i < count; i++) {
-        uint64_t key = key_of(domain, payloads[i].schema);
-        const struct schema *row = row_for(key);
-        if (row->key != key || !row->ready)
+        const struct schema *row = schema_of(domain, &payloads[i]);
+        if (!row)
             continue;
         uint64_t message = read_message(&row->message, &payloads[i]);
         if (message)
@@ -206,4 +222,21 @@ struct payload_names nvtx_payload_names(uint64_t domain, const struct abi_nvtx_p
             names.schema = row->name;
     }
     return names;
+}
+
+struct nccl_payload nvtx_payload_of_nccl(uint64_t domain, const struct abi_nvtx_payload *payload)
+{
+    struct nccl_payload numbers = NCCL_NO_PAYLOAD;
+    const struct schema *row = schema_of(domain, payload);
+    for (size_t i = 0; row && i < NCCL_FIELD_COUNT; i++) {
+        const char *at = find_in(payload, &row->numbers[i]);
+        int32_t narrow;
+        if (at && row->numbers[i].size == sizeof numbers.fields[i]) {
+            memcpy(&numbers.fields[i], at, sizeof numbers.fields[i]);
+        } else if (at && row->numbers[i].size == sizeof narrow) {
+            memcpy(&narrow, at, sizeof narrow);
+            numbers.fields[i] = narrow;
+        }
+    }
+    return numbers;
 }

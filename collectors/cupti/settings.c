@@ -42,7 +42,6 @@ void settings_read(void)
     settings.cpu_timer = number(SPOOL_ENV_CPU_TIMER, 0) != 0;
     settings.graph_nodes = number(SPOOL_ENV_GRAPH_NODES, 0) != 0;
     settings.call_sites = number(SPOOL_ENV_NO_SITES, 0) == 0;
-    settings.launch_stacks = settings.call_sites && number(SPOOL_ENV_LAUNCH_STACKS, 0);
 }
 
 bool settings_stop_requested(void)

@@ -17,7 +17,7 @@ struct settings {
     uint64_t cuda_start;
     uint32_t sample_rate, avoided_sources, tried_filters;
     int32_t rank; /* -1: none */
-    bool graph_nodes, call_sites, launch_stacks, cpu_timer;
+    bool graph_nodes, call_sites, cpu_timer;
     char host[72];
     bool wakes_late; /* in a paused job, or with a long delay left when CUDA started */
 };

@@ -83,7 +83,7 @@ void tracing_describe_process(void)
         .program = journal_string(program),
         .cupti_path = journal_string(cupti.path),
         .cupti_version = cupti.version,
-        .features = (settings.call_sites ? SPOOL_HAS_SITES : 0) |
+        .features = (settings.call_sites ? SPOOL_HAS_SITES | SPOOL_HAS_LAUNCH_STACKS : 0) |
                     (settings.graph_nodes ? SPOOL_HAS_GRAPH_NODES : 0),
         .rank = settings.rank,
     };

@@ -80,6 +80,17 @@ COMPARE(compare_overheads, struct overhead)
     return 0;
 }
 
+static int compare_exchanges(const void *left, const void *right, const void *context)
+{
+    const struct exchange *a = left, *b = right;
+    ORDER_BY(a->thread, b->thread);
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(a->correlation, b->correlation);
+    ORDER_BY(a->number, b->number);
+    ORDER_BY(a->peer, b->peer);
+    return compare_names(context, a->name, b->name);
+}
+
 COMPARE(compare_links, struct link)
 {
     ORDER_BY(a->call, b->call);
@@ -401,6 +412,9 @@ void trace_finish(struct trace *trace)
     order_links(trace);
     if (clock_skew_remove(trace))
         order_operations(trace);
+    ARRAY_EACH (exchange, &trace->exchanges)
+        clamp_times(&exchange->start, &exchange->end);
+    ARRAY_SORT(&trace->exchanges, compare_exchanges, trace);
     ARRAY_EACH (extent, &trace->extents) {
         clamp_times(&extent->start, &extent->start);
         clamp_times(&extent->end, &extent->end);

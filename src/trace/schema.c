@@ -185,6 +185,13 @@ const struct schema_table schema_tables[] = {
                  NUMBER("address", address), NUMBER("bytes", bytes),
                  NUMBER("release_threshold", release_threshold)}},
 #undef ROW
+#define ROW struct exchange
+    {ROWS("exchange", exchanges), .is_added = true,
+     .columns = {SPAN, REFERENCE("thread", thread, THREAD), NUMBER("correlation", correlation),
+                 REFERENCE("name", name, NAME), REFERENCE("communicator", group, NAME),
+                 NUMBER("number", number), NUMBER("bytes", bytes), SIGNED("peer", peer),
+                 SIGNED("rank", rank), SIGNED("size", size), NUMBER("blocks", blocks)}},
+#undef ROW
 #define ROW struct loss
     {ROWS("loss", losses),
      .columns = {SPAN, REFERENCE("process", process, PROCESS), NUMBER("records", count)}},

@@ -1,5 +1,7 @@
 #include "trace.h"
 
+#include <inttypes.h>
+
 #include "src/base/command.h"
 #include "src/base/cpp_name.h"
 #include "src/base/sort.h"
@@ -36,7 +38,8 @@ void trace_deinit(struct trace *trace)
     void *arrays[] = {&trace->devices,      &trace->operations,  &trace->calls,
                       &trace->ranges,       &trace->overheads,   &trace->links,
                       &trace->losses,       &trace->allocations, &trace->untimed_operations,
-                      &trace->nested_calls, &trace->samples,     &trace->extents};
+                      &trace->nested_calls, &trace->samples,     &trace->extents,
+                      &trace->exchanges};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         array_deinit(arrays[i]);
 }
@@ -122,6 +125,12 @@ uint16_t trace_api(struct trace *trace, const char *name)
         return UINT16_MAX;
     TABLE_ROW(&trace->apis, &key)->kind = call_classify(name);
     return (uint16_t)(trace->apis.count - 1);
+}
+
+uint32_t trace_communicator(struct trace *trace, uint64_t id)
+{
+    OWNED char *name = id ? format_string("%016" PRIx64, id) : NULL;
+    return names_add(&trace->names, name);
 }
 
 void trace_note(struct trace *trace, const char *code, const char *format, ...)

@@ -194,6 +194,22 @@ struct allocation {
     uint8_t memory, is_free;
 };
 
+/*
+ * A call by which ranks meet. One that blocks its thread, as MPI's do, lasts from `start` to `end`.
+ * Any other has a kernel: the one with that correlation, or else the thread's next that
+ * communicates.
+ */
+struct exchange {
+    int64_t start, end;
+    int64_t bytes;  /* -1: unknown */
+    int64_t number; /* among the group's calls with that name and peer, from 1; 0: unknown */
+    uint32_t thread, correlation;
+    uint32_t name;            /* the library's, such as "ncclAllReduce" */
+    uint32_t group;           /* a name that all its members give it; empty if unknown */
+    int32_t peer, rank, size; /* within the group; -1, -1 and 0: none or unknown */
+    uint8_t blocks;
+};
+
 /* Records were lost in this stretch. */
 struct loss {
     int64_t start, end, count;
@@ -264,6 +280,7 @@ struct trace {
     ARRAY(struct overhead) overheads;   /* by thread, then start */
     ARRAY(struct link) links;           /* by call */
     ARRAY(struct allocation) allocations;
+    ARRAY(struct exchange) exchanges; /* by thread, then start */
     ARRAY(struct loss) losses;
     ARRAY(struct extent) extents;
 
@@ -289,6 +306,9 @@ uint32_t trace_frame(struct trace *trace, struct frame frame);
 uint32_t trace_site(struct trace *trace, struct site site);
 /* Past 65,535 distinct names, which no real trace has, further ones share a row. */
 uint16_t trace_api(struct trace *trace, const char *name);
+
+/* The name for one of NCCL's communicators; empty for 0. */
+uint32_t trace_communicator(struct trace *trace, uint64_t id);
 
 PRINTF(3) void trace_note(struct trace *trace, const char *code, const char *format, ...);
 

@@ -111,6 +111,7 @@ AT(correlation, correlationId) AT(result, functionReturnValue)
 #define OURS abi_nvtx_attributes
 #define THEIRS nvtxEventAttributes_t
 AT(size, size) AT(message_type, messageType) AT(message, message)
+AT(payload_type, payloadType) AT(payload_count, reserved0) AT(payload, payload)
 #undef OURS
 #undef THEIRS
 #define OURS abi_nvtx_extension
@@ -126,7 +127,7 @@ AT(slot_count, slotCount) AT(slots, functionSlots)
 #undef THEIRS
 #define OURS abi_nvtx_entry
 #define THEIRS nvtxPayloadSchemaEntry_t
-AT(flags, flags) AT(type, type) AT(length, arrayOrUnionDetail) AT(offset, offset)
+AT(flags, flags) AT(type, type) AT(name, name) AT(length, arrayOrUnionDetail) AT(offset, offset)
 IS(sizeof(struct OURS), sizeof(THEIRS))
 #undef OURS
 #undef THEIRS
@@ -163,6 +164,7 @@ IS(ABI_NVTX_DOMAIN_CREATE_W, NVTX_CBID_CORE2_DomainCreateW)
 IS(ABI_MEMORY_MANAGED, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED)
 IS(ABI_MEMORY_MANAGED_STATIC, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC)
 IS(ABI_NVTX_PAYLOADS, NVTX_EXT_PAYLOAD_MODULEID)
+IS(ABI_NVTX_HAS_PAYLOADS, (uint32_t)NVTX_PAYLOAD_TYPE_EXT)
 IS(ABI_NVTX_REGISTER_SCHEMA, NVTX3EXT_CBID_nvtxPayloadSchemaRegister)
 IS(ABI_NVTX_PUSH_PAYLOAD, NVTX3EXT_CBID_nvtxRangePushPayload)
 IS(ABI_NVTX_END_PAYLOAD, NVTX3EXT_CBID_nvtxRangeEndPayload)

@@ -35,6 +35,7 @@ def test_each_call_gets_its_own_line_through_inlining(trace):
     sites = query(trace, "SELECT function, line, count(*) FROM calls WHERE line GROUP BY 2")
     assert sites == [
         ("take_scratch", line_of(SOURCE, "the inlined allocation"), 50),
+        ("solve", line_of(SOURCE, "the first sync") - 1, 12),
         ("solve", line_of(SOURCE, "the first sync"), 50),
         ("solve", line_of(SOURCE, "the second sync"), 50),
     ]

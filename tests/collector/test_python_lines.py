@@ -28,7 +28,8 @@ def test_a_site_is_the_python_line_or_else_a_native_frame(tmp_path, python):
     script, trace = tmp_path / "träin.py", tmp_path / "run.gpugap"
     script.write_text(SCRIPT)
     gpugap("record", "-o", trace, python, script, FAKE)
-    sites = query(trace, "SELECT file, function, line, count(*) FROM calls WHERE line GROUP BY 3")
+    others = "FROM calls WHERE line AND api != 'cudaLaunchKernel'"
+    sites = query(trace, f"SELECT file, function, line, count(*) {others} GROUP BY 3")
     minor = int(run(python, "-c", "import sys; print(sys.version_info[1])").stdout)
     assert query(trace, "SELECT count, name FROM kernels_by_time") == [(101, "kernel")]
     if 10 <= minor <= 15:

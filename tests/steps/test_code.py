@@ -16,7 +16,7 @@ SHAPES = re.findall(r"# loop: (\w+)", LOOPS.read_text())
 
 
 def record(trace, *command):
-    gpugap("record", "--launch-stacks", "--sample-rate", "0", "-o", trace, "--", *command)
+    gpugap("record", "--sample-rate", "0", "-o", trace, "--", *command)
     return trace
 
 

@@ -8,7 +8,7 @@
 #include "src/trace/call_names.h"
 
 /* Host time that recording adds, from tests/bench/recording.py; see docs/performance.md. */
-enum { OPERATION_COST = 850, CALL_COST = 250 };
+enum { OPERATION_COST = 850, CALL_COST = 250, LAUNCH_CALLBACK_COST = 130 };
 
 union record {
     struct spool_record head;
@@ -23,6 +23,7 @@ union record {
     struct spool_overhead overhead;
     struct spool_range_edge edge;
     struct spool_range_reset reset;
+    struct spool_exchange exchange;
     struct spool_module module;
     struct spool_stack stack;
     struct spool_site site;
@@ -78,6 +79,8 @@ static void read_process(struct spool_reader *reader, const struct spool_process
     process->host = name_of(reader, record->host);
     process->program = name_of(reader, record->program);
     process->rank = record->rank < 0 ? -1 : record->rank;
+    if (record->features & SPOOL_HAS_LAUNCH_STACKS)
+        trace->facts.operation_cost = OPERATION_COST + LAUNCH_CALLBACK_COST;
     if (record->cupti_version >= FIRST_WITH_LOADING_RECORDS)
         trace->facts.features |= TRACE_LOADING_RECORDS;
     if (record->cupti_version)
@@ -157,6 +160,22 @@ static void read_edge(struct spool_reader *reader, const struct spool_range_edge
                           .name = range_name(reader, record->name),
                           .domain = range_name(reader, record->domain)};
     spool_ranges_add(&reader->ranges, record->edge, record->id, range, reader->trace);
+}
+
+static void read_exchange(struct spool_reader *reader, const struct spool_exchange *record)
+{
+    struct trace *trace = reader->trace;
+    *ARRAY_PUSH(&trace->exchanges) =
+        (struct exchange){.start = (int64_t)record->time,
+                          .end = (int64_t)record->time,
+                          .bytes = (int64_t)record->bytes,
+                          .number = (int64_t)record->number,
+                          .thread = trace_thread(trace, reader->process, record->thread),
+                          .name = range_name(reader, record->name),
+                          .group = trace_communicator(trace, record->communicator),
+                          .peer = record->peer,
+                          .rank = record->rank,
+                          .size = record->size};
 }
 
 static void read_reset(struct spool_reader *reader, const struct spool_range_reset *record)
@@ -300,6 +319,9 @@ static void read_record(struct spool_reader *reader, const char *data, size_t si
         break;
     case SPOOL_RANGE_EDGE:
         read_edge(reader, &record.edge);
+        break;
+    case SPOOL_EXCHANGE:
+        read_exchange(reader, &record.exchange);
         break;
     case SPOOL_RANGE_RESET:
         read_reset(reader, &record.reset);

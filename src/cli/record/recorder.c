@@ -32,8 +32,6 @@ void recorder_init(struct recorder *recorder)
              "record each node of a CUDA graph, at a higher cost"},
             {OPTION_FLAG, "no-call-sites", &recorder->no_call_sites, NULL,
              "do not record where calls came from"},
-            {OPTION_FLAG, "launch-stacks", &recorder->launch_stacks, NULL,
-             "record where each kernel is launched from, at a higher cost"},
             {OPTION_COUNT, "sample-rate", &recorder->sample_rate, "HZ",
              "looks a second at what host threads do (default 1000; 0 is off)"},
             {OPTION_FLAG, "cpu-timer", &recorder->cpu_timer, NULL,
@@ -74,7 +72,6 @@ struct error *recorder_add_settings(const struct recorder *recorder, struct coll
     add_number(settings, SPOOL_ENV_MAX_BYTES, recorder->max_size);
     add_number(settings, SPOOL_ENV_GRAPH_NODES, recorder->graph_nodes);
     add_number(settings, SPOOL_ENV_NO_SITES, recorder->no_call_sites);
-    add_number(settings, SPOOL_ENV_LAUNCH_STACKS, recorder->launch_stacks);
     add_number(settings, SPOOL_ENV_DEVICE_BUFFERS, recorder->device_buffers);
     add_number(settings, SPOOL_ENV_SAMPLE_RATE, recorder->sample_rate);
     /* Only a seccomp filter can make a system call fatal, and the program inherits ours. */

@@ -9,7 +9,7 @@
 /* It points into itself, so it must not be moved. A number that was not given is -1. */
 struct recorder {
     const char *output;
-    bool force, graph_nodes, no_call_sites, launch_stacks, cpu_timer, keep_arguments;
+    bool force, graph_nodes, no_call_sites, cpu_timer, keep_arguments;
     int64_t delay, duration, max_size, device_buffers, sample_rate;
     bool quiet;                    /* says nothing of a trace that came out well */
     int program_output;            /* a descriptor for the program's stdout, or -1 */

@@ -1,0 +1,37 @@
+/* The fields of NCCL's NVTX payloads, as its src/include/nvtx_payload_schemas.h names them. */
+#ifndef GPUGAP_NCCL_PAYLOAD_H
+#define GPUGAP_NCCL_PAYLOAD_H
+
+#include <stdint.h>
+#include <string.h>
+
+#define NCCL_DOMAIN "NCCL"
+
+enum nccl_field {
+    NCCL_COMMUNICATOR,
+    NCCL_BYTES,
+    NCCL_PEER,
+    NCCL_RANK,
+    NCCL_SIZE,
+    NCCL_FIELD_COUNT
+};
+
+/* A field that the call lacks is -1. Before NCCL 2.25, all lack the communicator. */
+struct nccl_payload {
+    int64_t fields[NCCL_FIELD_COUNT];
+};
+
+#define NCCL_NO_PAYLOAD ((struct nccl_payload){{-1, -1, -1, -1, -1}})
+
+/* NCCL_FIELD_COUNT for any other name. */
+static inline enum nccl_field nccl_field_named(const char *name)
+{
+    static const char *const names[] = {"NCCL communicator ID", "Message size [bytes]", "Peer rank",
+                                        "Rank", "No. of ranks"};
+    enum nccl_field field = 0;
+    while (field < NCCL_FIELD_COUNT && strcmp(name, names[field]) != 0)
+        field++;
+    return field;
+}
+
+#endif
