@@ -4,13 +4,14 @@ import hashlib
 import re
 import sys
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import tomllib
 
 from harness import GPU_BUILDS, ROOT, compile_for_gpu, line_of
 
 FOLDER = ROOT / "tests/gpu/corpus"
-GATE_VARIANTS = ("half", "twice", "added")
+GATE_VARIANTS = ("again", "half", "twice", "added")
 # Many processes share the GPU and the CPUs, so none may take all of either.
 ENVIRONMENT = {
     "PYTHONPATH": str(FOLDER),
@@ -23,10 +24,13 @@ ENVIRONMENT = {
 class Program:
     name: str
     steps: int
+    loop: str = ""
+    library_loop: str = ""
     held_out: bool = False
     fixes: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     edits: list[list[str]] = field(default_factory=list)
+    fix_adds: list[str] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)
     tolerance: float = 0.0
     lengths: list[str] = field(default_factory=list)
@@ -43,6 +47,12 @@ class Program:
     @property
     def line_numbers(self):
         return [line_of(self.source, text) for text in self.lines]
+
+    def is_its_loop(self, place):
+        if self.library_loop:
+            return f"{place['file']}:{place['function']}".endswith(self.library_loop)
+        line = line_of(self.source, self.loop)
+        return (Path(place["file"]).name, place["line"]) == (self.source.name, line)
 
     @property
     def added_call(self):

@@ -23,6 +23,7 @@ class Score:
     step_ms: float
     spread: float
     steps: int
+    loop_is_named: bool
     first_fix: str | None
     fix_is_right: bool
     line_is_named: bool | None
@@ -35,7 +36,8 @@ class Score:
 
     @property
     def steps_are_right(self):
-        return abs(self.steps - self.program.steps) <= STEP_TOLERANCE * self.program.steps
+        is_near = abs(self.steps - self.program.steps) <= STEP_TOLERANCE * self.program.steps
+        return is_near and self.loop_is_named
 
     @property
     def distance(self):
@@ -80,6 +82,7 @@ def score(program, result, step_ms):
         step_ms=untraced,
         spread=(max(step_ms["untraced"]) - min(step_ms["untraced"])) / untraced,
         steps=steps["count"],
+        loop_is_named=bool(steps["loop"]) and program.is_its_loop(steps["loop"]),
         first_fix=first and first["fix"],
         fix_is_right=first is None if program.healthy else first is measured and gain >= LEAST_GAIN,
         line_is_named=None if program.healthy else bool(first) and names_a_line(first, program),

@@ -16,6 +16,7 @@ from scoring import report_on_kept, score, score_folder
 
 TRAINER = PROGRAMS["trainer"]
 EMPTY_CACHE = line_of(TRAINER.source, "empty_cache")
+TRAINERS_LOOP = {"file": "/venv/transformers/trainer.py", "function": "_run_epoch"}
 STEP_MS = {"untraced": [9, 10, 14], "fixed": [6], "gpugap": [12], "nsys": [15]}
 
 
@@ -24,8 +25,9 @@ def finding(fix, saving_ms=0, line=EMPTY_CACHE, file="/any/trainer.py", **more):
     return found | {"sites": [{"file": file, "line": line}]} | more
 
 
-def scored(findings, steps=50, program=TRAINER, **step_ms):
-    device = {"iterations": {"count": steps, "span_ns": 600 * 10**6, "tracing_ns": 25 * 10**6}}
+def scored(findings, steps=50, program=TRAINER, loop=TRAINERS_LOOP, **step_ms):
+    times = {"span_ns": 600 * 10**6, "tracing_ns": 25 * 10**6}
+    device = {"iterations": {"count": steps, "loop": loop, **times}}
     return score(program, {"devices": [device], "findings": findings}, STEP_MS | step_ms)
 
 
@@ -66,8 +68,15 @@ def test_steps_may_be_a_twentieth_off(steps, right):
     assert scored([finding("reuse-allocation")], steps).screen_is_right == right
 
 
+@pytest.mark.parametrize("loop", [None, TRAINERS_LOOP | {"function": "training_step"}])
+def test_steps_need_their_loop(loop):
+    assert not scored([finding("reuse-allocation")], loop=loop).steps_are_right
+
+
 def test_a_healthy_program_may_have_a_start_up_and_no_other_finding():
-    healthy = {"steps": 150, "program": PROGRAMS["healthy_nbody"]}
+    program = PROGRAMS["healthy_nbody"]
+    loop = {"file": program.source, "line": line_of(program.source, program.loop)}
+    healthy = {"steps": 150, "program": program, "loop": loop}
     assert scored([finding("warm-up", recurring=False)], **healthy).screen_is_right
     assert not scored([finding("use-graph")], **healthy).screen_is_right
 
@@ -86,7 +95,8 @@ def test_the_corpus_lists_every_program_and_holds_a_third_out():
 @pytest.mark.parametrize("program", PROGRAMS.values(), ids=PROGRAMS)
 def test_a_program_has_no_nvtx_and_its_lines_are_unambiguous(program):
     assert "nvtx" not in program.text().lower()
-    assert [program.text().count(text) for text in program.lines] == [1] * len(program.lines)
+    texts = program.lines if program.library_loop else [*program.lines, program.loop]
+    assert [program.text().count(text) for text in texts] == [1] * len(texts)
     assert bool(program.fixes) == bool(program.lines) == (not program.healthy)
 
 

@@ -42,6 +42,41 @@ struct place place_in_frame(const struct trace *trace, uint32_t frame, uint32_t 
                           {outer.file, own == frame ? line : outer.line, outer.function}};
 }
 
+/* "AddmmBackward0", as PyTorch's profiler names the step of a backward pass; or "". */
+static const char *autograd_node(const struct trace *trace, uint32_t frame, struct names *names)
+{
+    static const char prefix[] = "torch::autograd::generated::", suffix[] = "::apply";
+    for (; frame; frame = trace->frames.items[frame].caller) {
+        const char *name = trace_name(trace, trace->frames.items[frame].function);
+        if (starts_with(name, prefix) && ends_with(name + strlen(prefix), suffix))
+            return names_format(names, "%.*s",
+                                (int)(strlen(name) - strlen(prefix) - strlen(suffix)),
+                                name + strlen(prefix));
+    }
+    return "";
+}
+
+uint32_t call_borrowed_frame(const struct host_index *host, const struct call *call)
+{
+    const struct sample *sample =
+        site_has_place(host->trace, call->site)
+            ? NULL
+            : sample_near(&host->samples, host_master_of(host, call->thread), call->start);
+    return sample ? host->samples.stacks[sample->stack].own : 0;
+}
+
+struct place place_of_call(const struct host_index *host, const struct call *call,
+                           struct names *names)
+{
+    const struct trace *trace = host->trace;
+    if (site_has_place(trace, call->site))
+        return place_of(host, call->site, (struct enclosing){0}, names);
+    uint32_t own = call_borrowed_frame(host, call);
+    struct place place = place_in_frame(trace, own, trace->frames.items[own].line, names);
+    place.via = autograd_node(trace, trace->sites.items[call->site].stack, names);
+    return place;
+}
+
 struct frame_result frame_report(const struct trace *trace, uint32_t frame, struct names *names)
 {
     const struct frame *found = &trace->frames.items[frame];

@@ -14,6 +14,14 @@ struct place place_of(const struct host_index *host, uint32_t site, struct enclo
 struct place place_in_frame(const struct trace *trace, uint32_t frame, uint32_t line,
                             struct names *names);
 
+/*
+ * Where a call came from. A framework's own thread has none of the user's code on its stack, so
+ * that is then the line that the main thread is at, by a nearby sample: the call's borrowed frame.
+ */
+struct place place_of_call(const struct host_index *host, const struct call *call,
+                           struct names *names);
+uint32_t call_borrowed_frame(const struct host_index *host, const struct call *call);
+
 struct frame_result frame_report(const struct trace *trace, uint32_t frame, struct names *names);
 
 /* Distinct frames, numbered on from the result's last. All zeros is empty. */

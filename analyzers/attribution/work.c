@@ -11,7 +11,9 @@ struct group {
     int64_t longest;
     uint32_t longest_type;
     ARRAY(int64_t) durations;
-    struct majority sites;
+    int64_t voted;             /* the launches up to the last with a stack */
+    const struct call *launch; /* one from the line that makes most */
+    int64_t most_votes;
 };
 
 /* PyTorch calls a module's forward(), so the class around the innermost one is the module. */
@@ -30,11 +32,39 @@ static uint32_t layer_of(const struct trace *trace, uint32_t site)
     return innermost.name;
 }
 
+struct line_votes {
+    struct line_key {
+        uint32_t group, file, line, via, borrowed;
+    } key;
+    int64_t launches;
+};
+
+struct ballot {
+    TABLE(struct line_votes) lines;
+};
+
+/* Few launches have a stack, so each that does speaks for those since the last. */
+static void vote_for_line(struct ballot *ballot, const struct host_index *host, struct group *group,
+                          uint32_t row, const struct call *launch)
+{
+    const struct site *site = &host->trace->sites.items[launch->site];
+    uint32_t borrowed = call_borrowed_frame(host, launch);
+    struct line_key key = {row, site->file, site->line, site->via, borrowed};
+    struct line_votes *votes = TABLE_ROW(&ballot->lines, &key);
+    votes->launches += group->row.count + 1 - group->voted;
+    group->voted = group->row.count + 1;
+    if (votes->launches > group->most_votes) {
+        group->most_votes = votes->launches;
+        group->launch = launch;
+    }
+}
+
 void work_report(const struct timeline *timeline, enum kernel_names naming, int64_t device,
                  struct result *result)
 {
     const struct trace *trace = timeline->trace;
     CLEANUP(table_deinit) TABLE(struct group) groups = {0};
+    CLEANUP(table_deinit) struct ballot ballot = {0};
     SPARSE uint32_t *group_of = allocate_sparse(trace->types.count, sizeof *group_of); /* + 1 */
     for (const struct operation *operation = timeline->operations;
          operation < timeline->operations + timeline->count; operation++) {
@@ -55,8 +85,8 @@ void work_report(const struct timeline *timeline, enum kernel_names naming, int6
         struct group *group = &groups.items[group_of[operation->type] - 1];
         bool kernel = operation_type(trace, operation)->kind == OP_KERNEL;
         const struct call *launch = timeline_launch(timeline, operation);
-        if (launch && site_has_place(trace, launch->site))
-            majority_vote(&group->sites, launch->site);
+        if (launch && launch->site)
+            vote_for_line(&ballot, timeline->host, group, group_of[operation->type], launch);
         int64_t duration = operation->end - operation->start;
         *ARRAY_PUSH(&group->durations) = duration;
         group->row.total_ns +=
@@ -81,9 +111,11 @@ void work_report(const struct timeline *timeline, enum kernel_names naming, int6
         group->row.median_ns =
             select_percentile(group->durations.items, group->durations.count, 50);
         group->row.place =
-            place_of(timeline->host, group->sites.choice, (struct enclosing){0}, &result->names);
-        group->row.layer =
-            names_keep(&result->names, trace_name(trace, layer_of(trace, group->sites.choice)));
+            group->launch ? place_of_call(timeline->host, group->launch, &result->names) : nowhere;
+        if (starts_with(group->name, group->row.place.via))
+            group->row.place.via = ""; /* the kernel's own stub */
+        uint32_t layer = group->launch ? layer_of(trace, group->launch->site) : 0;
+        group->row.layer = names_keep(&result->names, trace_name(trace, layer));
         array_deinit(&group->durations);
         *ARRAY_PUSH(&result->work) = group->row;
     }

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import gpugap, query, report
+from harness import FIXTURES, ROOT, gpugap, line_of, query, report, unpack
 from timelines import Timeline
 
 METRIC = "/venv/lib/python3.12/site-packages/torchmetrics/metric.py"
@@ -181,3 +181,23 @@ def test_a_stack_that_points_at_no_frame_is_refused(tmp_path):
     saved = report(training(("fit", 20)).save(tmp_path / "t"))
     saved["sites"][0]["stacks"][0]["frames"][0] = len(saved["frames"])
     assert '"frames"' in gpugap("report", "-", input=json.dumps(saved), status=2).stderr
+
+
+def work_of(program, tmp_path):
+    trace = unpack(FIXTURES / f"corpus/{program}.gpugap.xz", tmp_path / "t")
+    return report(trace)["work"], next((ROOT / "tests/gpu/corpus").glob(f"{program}.*"))
+
+
+def test_each_kernel_of_a_pytorch_program_has_its_line_operator_and_module(tmp_path):
+    work, source = work_of("checkpoints", tmp_path)
+    places = {(w["place"]["line"], w["place"]["via"], w.get("layer")) for w in work}
+    assert (line_of(source, "model(batch)"), "aten::linear", "Linear") in places
+    backward = {line for line, via, _ in places if via.endswith("Backward0")}
+    assert backward == {line_of(source, "loss.backward()")}
+
+
+def test_kernels_and_memsets_of_a_cuda_program_have_their_launch_lines(tmp_path):
+    work, source = work_of("inner_rounds", tmp_path)
+    places = {w["name"]: (w["place"]["line"], w["place"]["via"]) for w in work}
+    assert places["relax"] == (line_of(source, "relax<<<"), "")
+    assert places["memset"] == (line_of(source, "cudaMemsetAsync"), "")

@@ -1,4 +1,4 @@
-"""Runs a Python program once to warm up, and then, on a word from sampling.py, again and again."""
+"""Runs a Python program once to warm up, and then, on a word from parts.py, again and again."""
 
 import contextlib
 import gc

@@ -16,6 +16,7 @@ SAME_CODE = {
     "odd": "--steps 47 --tests 90 --seed 3",
     "few-tests": "--tests 12 --seed 4",
 }
+FIXED = [name for name, program in PROGRAMS.items() if not program.healthy]
 FAULTS = {
     "train": ("--add train --steps 90 --seed 5", "added: train"),
     "evaluate": ("--add evaluate --steps 40 --seed 6", "added: evaluate"),
@@ -40,6 +41,7 @@ def traces(tmp_path_factory):
         return trace
 
     wanted = [(name, variant) for variant in ("plain", *GATE_VARIANTS) for name in PROGRAMS]
+    wanted += [(name, "fixed") for name in FIXED]
     wanted += [("phases", variant) for variant in phases]
     with ThreadPoolExecutor(14) as pool:
         return {run: pool.submit(record, *run) for run in wanted}
@@ -58,9 +60,9 @@ def named_line(checks):
     return (site["own"] or site)["line"]
 
 
-@pytest.mark.parametrize("variant", ["half", "twice"])
+@pytest.mark.parametrize("variant", ["again", "half", "twice"])
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_a_program_passes_at_another_length(traces, name, variant):
+def test_a_program_passes_at_any_length(traces, name, variant):
     check(traces, name, variant, 0)
 
 
@@ -69,6 +71,13 @@ def test_one_added_call_a_step_is_caught_at_its_line(traces, name):
     assert named_line(check(traces, name, "added", 1)) == line_of(
         PROGRAMS[name].source, "watch.step()"
     )
+
+
+@pytest.mark.parametrize("name", FIXED)
+def test_a_measured_fix_fails_only_on_the_calls_that_it_adds(traces, name):
+    added = PROGRAMS[name].fix_adds
+    checks = check(traces, name, "fixed", 1 if added else 0)
+    assert sorted(c["rule"].split()[1] for c in checks if not c["passed"]) == added
 
 
 @pytest.mark.parametrize("variant", SAME_CODE)

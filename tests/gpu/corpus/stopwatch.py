@@ -2,7 +2,7 @@
 
 With CORPUS_TURNS set, the program waits at that socket for its turn on the GPU, after as many steps
 as CORPUS_WAIT_AFTER says, and again when its loop is over: see tests/bench/turns.py.
-With CORPUS_BLOCK set, it tells tests/bench/sampler_switch.c of each block of that many steps.
+With CORPUS_BLOCK set, it tells tests/bench/switch.c of each block of that many steps.
 """
 
 import ctypes

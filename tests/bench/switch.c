@@ -1,8 +1,11 @@
 /*
- * Preloaded by sampling.py: holds the sampler and its perf events still in every other block of a
- * program's steps, and writes each block's time to the file that SWITCH_LOG names.
+ * Preloaded by parts.py: switches a part of the collector off in every other block of a program's
+ * steps, and writes each block's time to the file that SWITCH_LOG names. The part is the sampler
+ * with its perf events, or the callbacks at launches if SWITCH_SUBSCRIBER gives the offset at which
+ * the collector keeps its handle to CUPTI.
  */
 #include <dlfcn.h>
+#include <link.h>
 #include <linux/futex.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -67,6 +70,38 @@ long syscall(long number, ...)
     return 0;
 }
 
+static void switch_sampler(bool on)
+{
+    order = (order | 1) + 1 + on;
+    futex(FUTEX_WAKE_PRIVATE, 1, 0);
+    while (obeyed != order)
+        continue;
+}
+
+/* The program has just waited for the GPU, so no thread is in a launch. */
+static void switch_launch_stacks(bool on, const char *offset)
+{
+    enum { DRIVER = 1, RUNTIME, CALLS = 1024 };
+    void *cupti = dlopen("libcupti.so.13", RTLD_NOW | RTLD_NOLOAD);
+    const char *path = getenv("CUDA_INJECTION64_PATH");
+    struct link_map *collector = path ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL;
+    if (!cupti || !collector)
+        abort();
+    int (*name_of)(int, int, const char **), (*enable)(int, void *, int, int);
+    *(void **)&name_of = dlsym(cupti, "cuptiGetCallbackName");
+    *(void **)&enable = dlsym(cupti, "cuptiEnableCallback");
+    void *subscriber = *(void **)(collector->l_addr + strtoul(offset, NULL, 16));
+    const char *name;
+    int switched = 0;
+    for (int domain = DRIVER; domain <= RUNTIME; domain++)
+        for (int call = 1; call < CALLS; call++)
+            if (name_of(domain, call, &name) == 0 && strstr(name, "Launch") &&
+                !strstr(name, "HostFunc"))
+                switched += enable(on, subscriber, domain, call) == 0;
+    if (!switched)
+        abort();
+}
+
 static double now_ms(void)
 {
     struct timespec now;
@@ -74,11 +109,12 @@ static double now_ms(void)
     return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
 }
 
-/* Block 0 begins a pass over the loop. Each pass samples the blocks that the last one did not. */
+/* Block 0 begins a pass over the loop. Each pass swaps the last one's halves. */
 void switch_block(int block)
 {
     static FILE *log;
     static int pass;
+    static bool is_on;
     static double began;
     double took = now_ms() - began;
     if (!log) {
@@ -90,11 +126,13 @@ void switch_block(int block)
     if (block == 0)
         pass++;
     else
-        dprintf(fileno(log), "%d %d %d %f\n", pass, block - 1, obeyed & 1, took);
+        dprintf(fileno(log), "%d %d %d %f\n", pass, block - 1, is_on, took);
     /* On, off, off, on, and so on: no period of the program's keeps step with that. */
-    order = (order | 1) + 1 + ((__builtin_parity((unsigned)block) + pass) & 1);
-    futex(FUTEX_WAKE_PRIVATE, 1, 0);
-    while (obeyed != order)
-        continue;
+    is_on = (__builtin_parity((unsigned)block) + pass) & 1;
+    const char *subscriber = getenv("SWITCH_SUBSCRIBER");
+    if (subscriber)
+        switch_launch_stacks(is_on, subscriber);
+    else
+        switch_sampler(is_on);
     began = now_ms();
 }

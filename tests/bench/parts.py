@@ -1,7 +1,7 @@
-"""What sampling adds to each corpus program's recorded steps, and to the collector's memory.
+"""What the sampler, or the stacks at launches, add to each corpus program's recorded steps.
 
-Two runs of one program differ by more than the sampler costs. So each loop is cut into blocks of
-steps, sampler_switch.c stops the sampler in half of them, and the next pass swaps the halves.
+Two runs of one program differ by more than either costs. So each loop is cut into blocks of
+steps, switch.c stops that part in half of them, and the next pass swaps the halves.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import contextlib
 import json
 import math
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -76,6 +77,12 @@ def run_binary(program: Program, seconds: float, folder: Path) -> None:
         passes += 1
 
 
+def subscriber_offset() -> str:
+    collector = gpugap("record", "--paused", "--", "printenv", "CUDA_INJECTION64_PATH").stdout
+    (offset,) = re.findall(r"(\w+) b subscriber\n", run("nm", collector.strip()).stdout)
+    return str(offset)
+
+
 def cost(log: Path) -> str:
     """Two neighbouring blocks in two passes are one trial, in which any drift cancels."""
     groups: dict[tuple[int, int], list[tuple[bool, float]]] = defaultdict(list)
@@ -103,25 +110,29 @@ def resident_mb(rate: int, folder: Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["sampler", "launch-stacks"])
     parser.add_argument("--seconds", type=float, default=6, help="for each program; by default 6")
     parser.add_argument("--only", nargs="+", choices=PROGRAMS, default=PROGRAMS, metavar="NAME")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for times, logs and traces")
     options = parser.parse_args()
+    if options.part == "launch-stacks":
+        os.environ["SWITCH_SUBSCRIBER"] = subscriber_offset()
     programs = [PROGRAMS[name] for name in options.only]
     scripts = [program for program in programs if program.source.suffix == ".py"]
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).resolve()
         folder.mkdir(exist_ok=not options.keep)
         flags = ["-O2", "-D_GNU_SOURCE", "-shared", "-fPIC"]
-        run("cc", *flags, HERE / "sampler_switch.c", "-o", folder / "switch.so")
+        run("cc", *flags, HERE / "switch.c", "-o", folder / "switch.so")
         run_scripts(scripts, options.seconds, folder)
         print("| Program | Trials | Median added | In all |\n|---|--:|--:|--:|")
         for program in programs:
             if program not in scripts:
                 run_binary(program, options.seconds, folder)
             print(f"| {program.name} | {cost(folder / f'{program.name}.blocks')} |", flush=True)
-        _, without, sampled = (resident_mb(rate, folder) for rate in (0, 0, 1000))  # one compiles
-        print(f"\nMemory added: {sampled - without:.1f} MB")
+        if options.part == "sampler":  # the first of these runs compiles the program
+            _, without, sampled = (resident_mb(rate, folder) for rate in (0, 0, 1000))
+            print(f"\nMemory added: {sampled - without:.1f} MB")
 
 
 main()

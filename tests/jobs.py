@@ -1,0 +1,93 @@
+"""Runs the jobs of tests/gpu/jobs, whose ranks share a GPU. They start together, and take turns."""
+
+import re
+import statistics
+import subprocess
+import sys
+import time
+
+from harness import GPUGAP, ROOT
+
+FOLDER = ROOT / "tests/gpu/jobs"
+FAULTS = ["slow-host", "collection", "each-batch"]
+RANKS = {"nccl": 2, "gloo": 3, "mpi": 3, "stages": 4}
+PATIENCE = 90  # seconds, for each of the start and the turn
+OVER_LOOPBACK = [
+    "NCCL_NET=Socket",
+    "NCCL_SOCKET_IFNAME=lo",
+    "NCCL_P2P_DISABLE=1",
+    "NCCL_SHM_DISABLE=1",
+    "NCCL_IB_DISABLE=1",
+    "NCCL_RAS_ENABLE=0",
+    "GLOO_SOCKET_IFNAME=lo",
+]
+
+
+def source(kind):
+    return FOLDER / {"mpi": "mpi_descent.py", "stages": "stages.py"}.get(kind, "ddp.py")
+
+
+def command(kind, faults, inside=()):
+    """`inside` comes between the launcher and Python."""
+    script = [*inside, sys.executable, source(kind)]
+    if kind == "mpi":
+        launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+        return [*launcher, "-n", RANKS[kind], *script, *faults]
+    launcher = ["torchrun", "--standalone", "--local-addr=127.0.0.1", "--no-python"]
+    return [*launcher, f"--nproc-per-node={RANKS[kind]}", *script, kind, *faults]
+
+
+class Job:
+    def __init__(self, kind, words, folder):
+        folder.mkdir()
+        self.kind, self.folder = kind, folder
+        with open(folder / "log", "w") as log:
+            self.process = subprocess.Popen(
+                ["env", f"JOB_TURN={folder}", *OVER_LOOPBACK, *map(str, words)],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+
+    def wait_until(self, holds):
+        deadline = time.monotonic() + PATIENCE
+        while self.process.poll() is None and not holds() and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+    def wait_until_ready(self):
+        self.wait_until(lambda: len(list(self.folder.glob("ready-*"))) == RANKS[self.kind])
+
+    def take_turn(self, laps):
+        (self.folder / "go").touch()
+        self.wait_until(lambda: laps and self.log().count("step_ms") == laps)
+
+    def log(self):
+        return (self.folder / "log").read_text(errors="replace")
+
+    def step_ms(self, fault):
+        return statistics.mean(map(float, re.findall(rf"{fault} step_ms ([\d.]+)", self.log())))
+
+
+def measure(folder):
+    """Records each fault as KIND-FAULT.gpugap. Returns each kind's untraced step, by fault."""
+    laps, jobs = 2 * ["none", *FAULTS], {}
+    for kind in ("nccl", "gloo", "mpi"):
+        jobs[kind] = Job(kind, command(kind, laps), folder / kind), len(laps)
+        for fault in FAULTS:
+            name = f"{kind}-{fault}"
+            record = [GPUGAP, "record", "-o", folder / f"{name}.gpugap", "--"]
+            jobs[name] = Job(kind, [*record, *command(kind, [fault])], folder / name), 1
+    record = [GPUGAP, "record", "-o", folder / "stages.gpugap", "--"]
+    jobs["stages"] = Job("stages", [*record, *command("stages", [])], folder / "stages"), 0
+    try:
+        for job, _ in jobs.values():
+            job.wait_until_ready()
+        for job, count in jobs.values():
+            job.take_turn(count)
+        for job, _ in jobs.values():
+            assert job.process.wait(PATIENCE) == 0, job.log()
+    finally:
+        for job, _ in jobs.values():
+            job.process.terminate()
+    kinds = RANKS.keys() - {"stages"}
+    return {kind: {fault: jobs[kind][0].step_ms(fault) for fault in laps} for kind in sorted(kinds)}
