@@ -6,11 +6,11 @@
 #include "analyzers/attribution/gap_list.h"
 #include "analyzers/attribution/host_report.h"
 #include "analyzers/fixes/fix.h"
-#include "analyzers/job/ranks.h"
+#include "analyzers/job/job.h"
+#include "analyzers/rank/reduction.h"
 #include "analyzers/steps/stall.h"
 #include "doubt_warnings.h"
 #include "src/base/progress.h"
-#include "src/result/health.h"
 #include "summary.h"
 #include "warnings.h"
 
@@ -40,6 +40,8 @@ static struct device_result describe_device(const struct timeline *timeline, str
                                   .program = names_keep(names, trace_name(trace, owner->program)),
                                   .multiprocessors = device->multiprocessors,
                                   .stall_ns = -1,
+                                  .rank_wait_ns = -1,
+                                  .like = -1,
                                   .tracing_ns = -1,
                                   .tracing_uncertainty_ns = -1,
                                   .tracing_basis = "",
@@ -162,8 +164,8 @@ static void mark_steps(const struct iterations *iterations, int64_t origin, stru
 }
 
 static void explain_gaps(struct attribution *attribution, struct fix_costs *fix_costs,
-                         struct gap_list *longest, const struct analysis_options *options,
-                         struct result *result)
+                         struct reduction *reduction, struct gap_list *longest,
+                         const struct analysis_options *options, struct result *result)
 {
     const struct timeline *timeline = attribution->timeline;
     struct cause_slice *slices =
@@ -173,6 +175,7 @@ static void explain_gaps(struct attribution *attribution, struct fix_costs *fix_
         const struct gap *gap = attribution_explain(attribution, &stretch);
         tally_add_gap(fix_costs->tally, gap);
         fix_costs_add_gap(fix_costs, gap);
+        reduction_add_gap(reduction, gap, fix_costs);
         gap_list_offer(longest, &stretch);
         if (slices)
             add_to_slices(slices, options->slice_count, timeline->trace->facts.origin, gap);
@@ -227,7 +230,9 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     fix_costs_init(&fix_costs, &tally, &proposals.plan);
     CLEANUP(gap_list_deinit)
     struct gap_list longest = {.most = options->gap_count, .shortest = options->shortest_gap};
-    explain_gaps(&attribution, &fix_costs, &longest, options, result);
+    CLEANUP(reduction_deinit) struct reduction reduction;
+    reduction_init(&reduction, &model, &attribution, owner_of(timeline), &result->names);
+    explain_gaps(&attribution, &fix_costs, &reduction, &longest, options, result);
 
     struct idle_stretch stall;
     if (stall_find(timeline, iterations, &stall)) {
@@ -244,8 +249,11 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     tally_report(&tally, index, result);
     host_report(&fix_costs.profile, options->with_all_stacks, index, result);
     size_t first_finding = result->findings.count;
+    struct finding_list minor = {0};
     if (!options->without_findings)
-        choose_fixes(&model, &proposals, &fix_costs, index, result);
+        choose_fixes(&model, &proposals, &fix_costs, index, result,
+                     reduction.is_wanted ? &minor : NULL);
+    reduction_finish(&reduction, first_finding, &minor, result);
     for (size_t i = first_finding; i < result->findings.count; i++)
         keep_worst_gaps(&fix_costs, &result->findings.items[i], &longest);
     gap_list_report(&longest, &attribution, index, result);
@@ -340,8 +348,6 @@ struct error *analyze(const struct trace *trace, const struct analysis_options *
     if (step.name && !has_steps)
         TRY(step_option_refuse_line(&step));
     warn_about_trace(&host, device_of, result);
-    result_order(result);
-    result_judge_health(result);
-    ranks_find_straggler(result);
+    job_analyze(result);
     return NULL;
 }

@@ -89,10 +89,14 @@ void warn_about_device(const struct attribution *attribution, const struct host_
                     "gaps in the tables are wider than without it",
                     format_share(device->tracing_ns, device->window_ns).text);
     warn_about_doubts(attribution->timeline, device, result);
+    const char *neighbours = trace_find_note(profile->host->trace, NOTE_NEIGHBOURS);
     if (is_notable(device->causes[CAUSE_QUEUED], device->window_ns))
-        result_warn(result, "queued-time",
-                    "work sat queued on an idle GPU; it may have waited for another device, or a "
-                    "process that was not traced may be using this one (see nvidia-smi)");
+        result_warn(
+            result, "queued-time",
+            "work sat queued on an idle GPU; it may have waited for another device, or %s%s",
+            neighbours ? "for another process on this one: "
+                       : "a process that was not traced may be using this one",
+            neighbours ? neighbours : " (see nvidia-smi)");
     if (is_notable(device->causes[CAUSE_LOADING], device->idle_ns) &&
         attribution->timeline->host->guessed_loading)
         result_warn(result, "guessed-loading",
@@ -196,7 +200,7 @@ static bool is_worth_a_warning(const struct host_index *host, const char *code)
     /* Most programs with graphs make no peer copies, and have lost nothing. */
     if (strcmp(code, "peer-copies") == 0)
         return host->missing.has_copy;
-    return strcmp(code, "cupti") != 0 && strcmp(code, "how-to-sample") != 0;
+    return !is_among(code, "cupti|how-to-sample|" NOTE_NEIGHBOURS);
 }
 
 static bool uses_managed_memory(const struct trace *trace)

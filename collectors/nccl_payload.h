@@ -2,8 +2,8 @@
 #ifndef GPUGAP_NCCL_PAYLOAD_H
 #define GPUGAP_NCCL_PAYLOAD_H
 
+#include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 #define NCCL_DOMAIN "NCCL"
 
@@ -23,15 +23,11 @@ struct nccl_payload {
 
 #define NCCL_NO_PAYLOAD ((struct nccl_payload){{-1, -1, -1, -1, -1}})
 
-/* NCCL_FIELD_COUNT for any other name. */
-static inline enum nccl_field nccl_field_named(const char *name)
+static inline const char *nccl_field_name(size_t field)
 {
     static const char *const names[] = {"NCCL communicator ID", "Message size [bytes]", "Peer rank",
                                         "Rank", "No. of ranks"};
-    enum nccl_field field = 0;
-    while (field < NCCL_FIELD_COUNT && strcmp(name, names[field]) != 0)
-        field++;
-    return field;
+    return names[field];
 }
 
 #endif

@@ -38,9 +38,11 @@
 #define SPOOL_ENV_CPU_TIMER "GPUGAP_CPU_TIMER"
 #define SPOOL_STOP_FILE "stop" /* in the folder: ends every process's recording */
 
-/* Where launchers put a process's rank, the most specific first. */
+/* Where launchers put a process's rank and the number of ranks, the most specific first. */
 #define SPOOL_RANK_VARIABLES \
     "RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"
+#define SPOOL_SIZE_VARIABLES \
+    "WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_NTASKS"
 
 struct spool_header {
     char magic[8];
@@ -94,8 +96,8 @@ struct spool_process {
     struct spool_record head;
     uint64_t time, host, program, cupti_path;
     uint32_t cupti_version, features;
-    int32_t rank; /* -1: none */
-    uint32_t unused;
+    int32_t rank;      /* -1: none */
+    uint32_t job_size; /* in ranks; 0: unknown */
 };
 
 struct spool_device {

@@ -15,19 +15,24 @@ const char *idle_limit(const struct device_result *device)
     return device_is_doubtful(device) ? "at most " : "";
 }
 
-void add_headline(struct text *out, const struct result *result, const struct device_result *device)
+void add_program(struct text *out, const struct result *result, const struct device_result *device)
 {
     OWNED char *started = command_program(result->trace.command);
     const char *program = device->program[0] ? device->program : started;
     OWNED char *script = command_script(result->trace.command);
-    if (result->devices.count > 1)
-        device_describe(out, result, device);
-    else if (script[0] && starts_with(program, "python"))
+    if (script[0] && starts_with(program, "python"))
         text_add(out, script);
+    else if (device->iterations.loop.own.file[0] && starts_with(program, "python"))
+        text_add(out, base_name(device->iterations.loop.own.file));
     else if (program[0])
         text_add(out, program);
     else
         text_format(out, "%s trace", result->trace.source);
+}
+
+void add_headline(struct text *out, const struct result *result, const struct device_result *device)
+{
+    (result->devices.count > 1 ? device_describe : add_program)(out, result, device);
     if (device->name[0])
         text_format(out, " on %s", device->name);
     const struct iteration_summary *steps = &device->iterations;
@@ -93,6 +98,30 @@ static void add_finding_title(struct text *out, const struct result *result,
     }
 }
 
+void describe_remedy(struct document *document, const struct finding *finding, int64_t steps)
+{
+    TEXT(text);
+    for (size_t i = 0; i < finding->blockers.count && i < BLOCKERS; i++) {
+        const struct site_result *site = &finding->blockers.items[i];
+        text_clear(&text);
+        place_describe(&text, &site->place);
+        document_add(document, BLOCK_DETAIL, "sync: %s (%s a step)", text_string(&text),
+                     format_rate(site->per_iteration).text);
+    }
+    for (size_t i = 0; i < finding->sites.count && i < SITES; i++) {
+        const struct site_result *site = &finding->sites.items[i];
+        if (i > 0 && site->idle_ns * 20 < finding->sites.items[0].idle_ns)
+            break;
+        text_clear(&text);
+        (site->state[0] ? place_describe_code : place_describe)(&text, &site->place);
+        if (finding->sites.count > 1 && site->idle_ns)
+            text_format(&text, " (%s idle%s)", format_time(site->idle_ns / max64(1, steps)).text,
+                        steps ? " a step" : "");
+        document_add(document, BLOCK_DETAIL, "%s", text_string(&text));
+    }
+    document_add(document, BLOCK_DETAIL, "%s", finding->advice);
+}
+
 static void describe_finding(const struct subject *subject, const struct finding *finding)
 {
     int64_t steps =
@@ -108,25 +137,7 @@ static void describe_finding(const struct subject *subject, const struct finding
                     format_time(finding->saving_ns / max64(1, steps)).text,
                     format_time(finding->untraced_uncertainty_ns / max64(1, steps)).text);
     document_add(subject->document, BLOCK_DETAIL, "%s", text_string(&text));
-    for (size_t i = 0; i < finding->blockers.count && i < BLOCKERS; i++) {
-        const struct site_result *site = &finding->blockers.items[i];
-        text_clear(&text);
-        place_describe(&text, &site->place);
-        document_add(subject->document, BLOCK_DETAIL, "sync: %s (%s a step)", text_string(&text),
-                     format_rate(site->per_iteration).text);
-    }
-    for (size_t i = 0; i < finding->sites.count && i < SITES; i++) {
-        const struct site_result *site = &finding->sites.items[i];
-        if (i > 0 && site->idle_ns * 20 < finding->sites.items[0].idle_ns)
-            break;
-        text_clear(&text);
-        (site->state[0] ? place_describe_code : place_describe)(&text, &site->place);
-        if (finding->sites.count > 1 && site->idle_ns)
-            text_format(&text, " (%s idle%s)", format_time(site->idle_ns / max64(1, steps)).text,
-                        steps ? " a step" : "");
-        document_add(subject->document, BLOCK_DETAIL, "%s", text_string(&text));
-    }
-    document_add(subject->document, BLOCK_DETAIL, "%s", finding->advice);
+    describe_remedy(subject->document, finding, steps);
 }
 
 static void describe_health(const struct subject *subject)
@@ -336,5 +347,12 @@ void describe_diagnosis(const struct subject *subject, size_t most)
     describe_stall(subject);
     describe_doubt(subject);
     describe_extent(subject);
+    if (subject->device->like >= 0)
+        document_add(subject->document, BLOCK_PARAGRAPH,
+                     "This report keeps the details of only a few ranks. For this one's, report on "
+                     "its own trace.");
+    if (is_job(subject->result) || subject->device->like >= 0)
+        return;
+    describe_lone_rank(subject);
     describe_findings(subject, most);
 }

@@ -1,26 +1,25 @@
 #include "html.h"
 
 #include "escape.h"
+#include "html_ranks.h"
 #include "html_tracks.h"
 #include "json.h"
 #include "report_words.h"
 
 /* Made from reports/page at build time. */
-extern const char page_css[], page_html[], format_js[], timeline_js[], flame_js[], page_js[];
+extern const char page_css[], page_html[], format_js[], timeline_js[], flame_js[], job_js[],
+    page_js[];
 
 /* The text report's own words, each block as the element that shows it and its text. */
-static void put_verdict(struct json_writer *json, const struct result *result, int64_t device)
+static void put_blocks(struct json_writer *json, const char *key, const struct document *document)
 {
     static const char *const elements[] = {[BLOCK_HEADING] = "h2",
                                            [BLOCK_PARAGRAPH] = "p",
                                            [BLOCK_ITEM] = "li",
                                            [BLOCK_DETAIL] = "div",
                                            [BLOCK_COMMAND] = "code"};
-    CLEANUP(document_deinit) struct document document = {0};
-    struct subject subject = subject_of(&document, result, device);
-    describe_diagnosis(&subject, SIZE_MAX);
-    json_open_array(json, NULL);
-    ARRAY_EACH (block, &document.blocks) {
+    json_open_array(json, key);
+    ARRAY_EACH (block, &document->blocks) {
         json_open_array(json, NULL);
         json_put_string(json, NULL, elements[block->kind]);
         json_put_string(json, NULL, block->text);
@@ -29,19 +28,69 @@ static void put_verdict(struct json_writer *json, const struct result *result, i
     json_close_array(json);
 }
 
-static void put_words(struct json_writer *json, const struct result *result)
+/* Each is its heading, its number of columns, and its cells. */
+static void put_tables(struct json_writer *json, const struct document *document)
 {
-    TEXT(text);
-    json_open_array(json, "headlines");
+    json_open_array(json, "tables");
+    ARRAY_EACH (block, &document->blocks) {
+        if (block->kind != BLOCK_TABLE)
+            continue;
+        json_open_array(json, NULL);
+        json_put_string(json, NULL, block[-1].text);
+        json_put_integer(json, NULL, (int64_t)strlen(block->text));
+        json_open_array(json, NULL);
+        ARRAY_EACH (cell, &block->cells)
+            json_put_string(json, NULL, *cell);
+        json_close_array(json);
+        json_close_array(json);
+    }
+    json_close_array(json);
+}
+
+static void put_job(struct json_writer *json, const struct result *result)
+{
+    TEXT(headline);
+    CLEANUP(document_deinit) struct document verdict = {0}, tables = {0};
+    add_job_headline(&headline, result);
+    describe_job_diagnosis(&verdict, result, SIZE_MAX);
+    describe_job_tables(&tables, result);
+    json_open_object(json, "job");
+    json_put_string(json, "headline", headline.data);
+    json_put_integer(json, "device", job_chief_device(result));
+    put_blocks(json, "verdict", &verdict);
+    put_tables(json, &tables);
+    json_close_object(json);
+    html_put_ranks(json, result);
+}
+
+static void put_names(struct json_writer *json, const char *key, const struct result *result,
+                      void (*add)(struct text *, const struct result *,
+                                  const struct device_result *))
+{
+    json_open_array(json, key);
     ARRAY_EACH (device, &result->devices) {
-        text_clear(&text);
-        add_headline(&text, result, device);
+        TEXT(text);
+        add(&text, result, device);
         json_put_string(json, NULL, text.data);
     }
     json_close_array(json);
+}
+
+static void put_words(struct json_writer *json, const struct result *result)
+{
+    put_names(json, "headlines", result, add_headline);
+    put_names(json, "deviceNames", result, device_describe);
+    if (is_job(result)) {
+        put_job(json, result);
+        return;
+    }
     json_open_array(json, "verdicts");
-    for (int64_t device = 0; device < (int64_t)result->devices.count; device++)
-        put_verdict(json, result, device);
+    for (int64_t device = 0; device < (int64_t)result->devices.count; device++) {
+        CLEANUP(document_deinit) struct document document = {0};
+        struct subject subject = subject_of(&document, result, device);
+        describe_diagnosis(&subject, SIZE_MAX);
+        put_blocks(json, NULL, &document);
+    }
     json_close_array(json);
 }
 
@@ -105,6 +154,6 @@ void html_write(const struct result *result, const struct trace *trace, FILE *ou
     if (trace && result->devices.count)
         html_put_tracks(&json, trace, result);
     json_close_object(&json);
-    fprintf(out, "</script>\n<script>\n%s%s%s%s</script>\n</html>\n", format_js, timeline_js,
-            flame_js, page_js);
+    fprintf(out, "</script>\n<script>\n%s%s%s%s%s</script>\n</html>\n", format_js, timeline_js,
+            flame_js, job_js, page_js);
 }

@@ -224,9 +224,20 @@ static void put_track(struct json_writer *json, const struct track *track,
     json_put_integer(json, "id",
                      stream ? trace->streams.items[track->key.owner].id
                             : trace->threads.items[track->key.owner].tid);
+    int64_t rank =
+                stream
+                    ? -1
+                    : trace->processes.items[trace->threads.items[track->key.owner].process].rank,
+            owner = -1, owners = 0;
     ARRAY_EACH (device, &result->devices)
-        if (stream && device->in_trace == trace->streams.items[track->key.owner].device)
-            json_put_integer(json, "device", device - result->devices.items);
+        if (stream ? device->in_trace == trace->streams.items[track->key.owner].device
+                   : rank >= 0 && device->rank == rank) {
+            owner = device - result->devices.items;
+            owners++;
+        }
+    /* A thread that no one device owns is shown with all. */
+    if (stream || owners == 1)
+        json_put_integer(json, "device", owner);
     /*
      * Three numbers an item: its start after the last one's, its length, and its name or minus its
      * count.

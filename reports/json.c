@@ -6,8 +6,9 @@ static void put_array(struct json_writer *writer, const struct field *field,
     json_open_array(writer, field->name);
     for (size_t i = 0; i < array->count; i++) {
         const void *item = (const char *)array->items + i * field->size;
-        if (field->type == FIELD_FRAMES) {
-            json_put_integer(writer, NULL, *(const int64_t *)item);
+        if (field->type == FIELD_FRAMES || field->type == FIELD_NUMBERS) {
+            for (size_t part = 0; part < field->size / sizeof(int64_t); part++)
+                json_put_integer(writer, NULL, ((const int64_t *)item)[part]);
             continue;
         }
         if (!field->members) {
@@ -57,6 +58,7 @@ static void put_field(struct json_writer *writer, const struct field *field, con
         json_close_object(writer);
         break;
     case FIELD_FRAMES:
+    case FIELD_NUMBERS:
     case FIELD_ARRAY:
         put_array(writer, field, value);
         break;

@@ -2,10 +2,13 @@
 
 #include "json.h"
 #include "lanes.h"
+#include "report_words.h"
 #include "src/base/progress.h"
+#include "src/base/units.h"
+#include "src/result/rank_log.h"
 #include "src/trace/stacks.h"
 
-enum track_kind { TRACK_GAPS, TRACK_STREAM, TRACK_RANGES, TRACK_CALLS, TRACK_SAMPLES };
+enum track_kind { TRACK_GAPS, TRACK_STREAM, TRACK_RANGES, TRACK_CALLS, TRACK_RANKS, TRACK_SAMPLES };
 
 struct track {
     struct {
@@ -17,7 +20,9 @@ struct track {
 
 struct exporter {
     const struct trace *trace;
-    struct json_writer json;
+    struct json_writer *json;
+    int64_t first_id, first_arrow;
+    int64_t origin; /* the moment of the trace that is the file's time 0 */
     TABLE(struct track) tracks;
     ARRAY(int64_t) pids; /* by lane, counted over all tracks */
     uint32_t *call_lanes;
@@ -26,7 +31,7 @@ struct exporter {
 static void put_metadata(struct exporter *exporter, const char *what, int64_t pid, int64_t tid,
                          const char *name)
 {
-    struct json_writer *json = &exporter->json;
+    struct json_writer *json = exporter->json;
     json_open_object(json, NULL);
     json_put_string(json, "ph", "M");
     json_put_string(json, "name", what);
@@ -41,14 +46,19 @@ static void put_metadata(struct exporter *exporter, const char *what, int64_t pi
 /*
  * Devices and processes are numbered as Perfetto's processes, and lanes as its threads, all apart.
  */
-static int64_t pid_of_process(const struct trace *trace, uint32_t process)
+static int64_t pid_of_device(const struct exporter *exporter, uint32_t device)
 {
-    return 1 + (int64_t)trace->devices.count + process;
+    return exporter->first_id + device;
 }
 
-static int64_t tid_of_lane(const struct trace *trace, uint32_t lane)
+static int64_t pid_of_process(const struct exporter *exporter, uint32_t process)
 {
-    return pid_of_process(trace, (uint32_t)trace->processes.count) + lane;
+    return pid_of_device(exporter, (uint32_t)exporter->trace->devices.count) + process;
+}
+
+static int64_t tid_of_lane(const struct exporter *exporter, uint32_t lane)
+{
+    return pid_of_process(exporter, (uint32_t)exporter->trace->processes.count) + lane;
 }
 
 static void add_lane(struct exporter *exporter, struct track *track)
@@ -57,20 +67,20 @@ static void add_lane(struct exporter *exporter, struct track *track)
     uint32_t owner = track->key.owner, lane = (uint32_t)exporter->pids.count;
     int64_t pid;
     TEXT(name);
-    if (track->key.kind == TRACK_GAPS) {
-        pid = 1 + owner;
-        text_add(&name, "gaps");
+    if (track->key.kind == TRACK_GAPS || track->key.kind == TRACK_RANKS) {
+        pid = pid_of_device(exporter, owner);
+        text_add(&name, track->key.kind == TRACK_GAPS ? "gaps" : "collectives");
     } else if (track->key.kind == TRACK_STREAM) {
-        pid = 1 + trace->streams.items[owner].device;
+        pid = pid_of_device(exporter, trace->streams.items[owner].device);
         text_format(&name, "stream %u", trace->streams.items[owner].id);
     } else {
-        pid = pid_of_process(trace, trace->threads.items[owner].process);
+        pid = pid_of_process(exporter, trace->threads.items[owner].process);
         text_format(&name, "thread %lld %s", (long long)trace->threads.items[owner].tid,
                     track->key.kind == TRACK_CALLS    ? "calls"
                     : track->key.kind == TRACK_RANGES ? "ranges"
                                                       : "samples");
     }
-    put_metadata(exporter, "thread_name", pid, tid_of_lane(trace, lane), name.data);
+    put_metadata(exporter, "thread_name", pid, tid_of_lane(exporter, lane), name.data);
     *ARRAY_PUSH(&track->numbers) = lane;
     *ARRAY_PUSH(&exporter->pids) = pid;
 }
@@ -91,7 +101,7 @@ static uint32_t find_lane(struct exporter *exporter, enum track_kind kind, uint3
 static void open_event(struct exporter *exporter, const char *phase, const char *category,
                        const char *name, uint32_t lane, int64_t time)
 {
-    struct json_writer *json = &exporter->json;
+    struct json_writer *json = exporter->json;
     json_open_object(json, NULL);
     json_put_string(json, "ph", phase);
     if (phase[0] != 'E') {
@@ -99,26 +109,26 @@ static void open_event(struct exporter *exporter, const char *phase, const char 
         json_put_string(json, "name", name[0] ? name : "(unnamed)");
     }
     json_put_integer(json, "pid", exporter->pids.items[lane]);
-    json_put_integer(json, "tid", tid_of_lane(exporter->trace, lane));
-    json_put_thousandths(json, "ts", time - exporter->trace->facts.origin);
+    json_put_integer(json, "tid", tid_of_lane(exporter, lane));
+    json_put_thousandths(json, "ts", time - exporter->origin);
 }
 
 /* Leaves the slice's arguments open. */
 static uint32_t open_slice(struct exporter *exporter, enum track_kind kind, uint32_t owner,
                            const char *name, int64_t start, int64_t end)
 {
-    static const char *const categories[] = {"gap", "gpu", "range", "call"};
+    static const char *const categories[] = {"gap", "gpu", "range", "call", "collective"};
     uint32_t lane = find_lane(exporter, kind, owner, start, end);
     open_event(exporter, "X", categories[kind], name, lane, start);
-    json_put_thousandths(&exporter->json, "dur", end - start);
-    json_open_object(&exporter->json, "args");
+    json_put_thousandths(exporter->json, "dur", end - start);
+    json_open_object(exporter->json, "args");
     return lane;
 }
 
 static void close_slice(struct exporter *exporter)
 {
-    json_close_object(&exporter->json);
-    json_close_object(&exporter->json);
+    json_close_object(exporter->json);
+    json_close_object(exporter->json);
 }
 
 static void put_host(struct exporter *exporter)
@@ -134,11 +144,11 @@ static void put_host(struct exporter *exporter)
             exporter, TRACK_CALLS, call->thread, call_name(trace, call), call->start, call->end);
         const struct site *site = &trace->sites.items[call->site];
         if (call->status)
-            json_put_integer(&exporter->json, "status", call->status);
+            json_put_integer(exporter->json, "status", call->status);
         if (site_has_place(trace, call->site)) {
-            json_put_string(&exporter->json, "file", trace_name(trace, site->file));
-            json_put_integer(&exporter->json, "line", site->line);
-            json_put_string(&exporter->json, "function", trace_name(trace, site->function));
+            json_put_string(exporter->json, "file", trace_name(trace, site->file));
+            json_put_integer(exporter->json, "line", site->line);
+            json_put_string(exporter->json, "function", trace_name(trace, site->function));
         }
         close_slice(exporter);
     }
@@ -154,7 +164,7 @@ static void close_frames(struct exporter *exporter, struct open_frames *open, si
 {
     for (; open->all.count > kept; open->all.count--) {
         open_event(exporter, "E", "sample", "", lane, time);
-        json_close_object(&exporter->json);
+        json_close_object(exporter->json);
     }
 }
 
@@ -177,9 +187,9 @@ static void open_frames(struct exporter *exporter, struct open_frames *open, uin
         open_event(exporter, "B", "sample",
                    trace_name(trace, frame->function ? frame->function : frame->module), lane,
                    time);
-        json_open_object(&exporter->json, "args");
-        json_put_string(&exporter->json, "file", trace_name(trace, frame->file));
-        json_put_integer(&exporter->json, "line", frame->line);
+        json_open_object(exporter->json, "args");
+        json_put_string(exporter->json, "file", trace_name(trace, frame->file));
+        json_put_integer(exporter->json, "line", frame->line);
         close_slice(exporter);
     }
 }
@@ -214,9 +224,9 @@ static void put_samples(struct exporter *exporter, uint32_t thread)
         open_frames(exporter, &open, all[at].stack, lane, time);
         if (all[at].activity != ACTIVITY_UNSEEN) {
             open_event(exporter, "B", "state", activity_names[all[at].activity], lane, time);
-            json_close_object(&exporter->json);
+            json_close_object(exporter->json);
             open_event(exporter, "E", "state", "", lane, end);
-            json_close_object(&exporter->json);
+            json_close_object(exporter->json);
         }
         time = end;
     }
@@ -226,7 +236,7 @@ static void put_samples(struct exporter *exporter, uint32_t thread)
 static void put_operations(struct exporter *exporter)
 {
     const struct trace *trace = exporter->trace;
-    struct json_writer *json = &exporter->json;
+    struct json_writer *json = exporter->json;
     CLEANUP(names_deinit) struct names names = {0};
     OWNED const char **labels = allocate(trace->types.count, sizeof *labels);
     for (uint32_t type = 0; type < trace->types.count; type++) {
@@ -248,10 +258,10 @@ static void put_operations(struct exporter *exporter)
             continue;
         open_event(exporter, "s", "launch", "launch", exporter->call_lanes[operation->launch],
                    trace->calls.items[operation->launch].start);
-        json_put_integer(json, "id", id);
+        json_put_integer(json, "id", exporter->first_arrow + id);
         json_close_object(json);
         open_event(exporter, "f", "launch", "launch", lane, operation->start);
-        json_put_integer(json, "id", id);
+        json_put_integer(json, "id", exporter->first_arrow + id);
         json_put_string(json, "bp", "e");
         json_close_object(json);
     }
@@ -266,7 +276,7 @@ static int earliest_first(const void *a, const void *b, const void *gaps)
 
 static void put_gap(struct exporter *exporter, uint32_t device, const struct gap_result *gap)
 {
-    struct json_writer *json = &exporter->json;
+    struct json_writer *json = exporter->json;
     int64_t start = exporter->trace->facts.origin + gap->start_ns;
     open_slice(exporter, TRACK_GAPS, device, cause_names[gap->cause], start,
                start + gap->duration_ns);
@@ -288,25 +298,109 @@ static void put_gap(struct exporter *exporter, uint32_t device, const struct gap
     close_slice(exporter);
 }
 
-void perfetto_write(const struct trace *trace, const struct result *result, FILE *out)
+/* The job's log for one of the trace's own, or NULL. */
+static const struct rank_log *log_in_job(const struct rank_log *own, const struct result *result,
+                                         const struct result *job)
 {
-    OWNED uint32_t *call_lanes = allocate(trace->calls.count, sizeof *call_lanes);
-    struct exporter exporter = {
-        trace, {.out = out, .indented_levels = 2}, .call_lanes = call_lanes};
-    json_open_object(&exporter.json, NULL);
-    json_put_string(&exporter.json, "displayTimeUnit", "ns");
-    json_open_array(&exporter.json, "traceEvents");
+    ARRAY_EACH (log, &job->rank_logs)
+        if (strcmp(log->process, own->process) == 0 &&
+            job->devices.items[log->device].id == result->devices.items[own->device].id)
+            return log;
+    return NULL;
+}
+
+/* Of several captures of a rank, each has the collectives in its own window. */
+static void put_collectives(struct exporter *exporter, const struct device_result *device,
+                            int64_t later, const struct rank_log *log, const struct result *job)
+{
+    ARRAY_EACH (mark, &job->collectives) {
+        int64_t start = mark->start_ns - later;
+        if (mark->device != log->device ||
+            start + mark->wait_ns + mark->transfer_ns < device->start_ns ||
+            start > ARRAY_LAST(&device->phases)->end_ns + MILLISECOND)
+            continue;
+        start += exporter->trace->facts.origin;
+        TEXT(call);
+        TEXT(waiting);
+        if (mark->line >= 0)
+            add_collective_line(&call, &job->job.lines.items[mark->line]);
+        text_add(&waiting, mark->late_device < 0 ? "start-up" : "waits for ");
+        if (mark->late_device >= 0)
+            device_describe(&waiting, job, &job->devices.items[mark->late_device]);
+        const int64_t times[] = {start, start + mark->wait_ns,
+                                 start + mark->wait_ns + mark->transfer_ns};
+        for (size_t part = mark->wait_ns ? 0 : 1; part < 2; part++) {
+            open_slice(exporter, TRACK_RANKS, device->in_trace, part ? "transfer" : waiting.data,
+                       times[part], times[part + 1]);
+            json_put_string(exporter->json, "call", text_string(&call));
+            close_slice(exporter);
+        }
+    }
+}
+
+/* A trace has one clock, so its first rank's place in the job is that of all. */
+static void put_job(struct exporter *exporter, const struct result *result,
+                    const struct result *job)
+{
+    bool is_placed = false;
+    ARRAY_EACH (own, &result->rank_logs) {
+        const struct rank_log *log = log_in_job(own, result, job);
+        if (!log)
+            continue;
+        int64_t later = own->epoch - log->epoch;
+        if (!is_placed && job != result)
+            exporter->origin -= job->devices.items[log->device].clock_ns + later;
+        is_placed = true;
+        put_collectives(exporter, &result->devices.items[own->device], later, log, job);
+    }
+}
+
+static void name_processes(struct exporter *exporter, const struct result *result)
+{
+    const struct trace *trace = exporter->trace;
     ARRAY_EACH (device, &result->devices) {
-        OWNED char *name = format_string("GPU %lld %s", (long long)device->id, device->name);
-        put_metadata(&exporter, "process_name", 1 + device->in_trace, 1 + device->in_trace, name);
+        TEXT(name);
+        if (device->rank >= 0)
+            text_format(&name, "rank %lld ", (long long)device->rank);
+        text_format(&name, "GPU %lld %s", (long long)device->id, device->name);
+        int64_t pid = pid_of_device(exporter, device->in_trace);
+        put_metadata(exporter, "process_name", pid, pid, name.data);
     }
     for (uint32_t i = 0; i < trace->processes.count; i++) {
-        OWNED char *name =
-            format_string("process %lld %s", (long long)trace->processes.items[i].pid,
-                          trace_name(trace, trace->processes.items[i].program));
-        put_metadata(&exporter, "process_name", pid_of_process(trace, i), pid_of_process(trace, i),
-                     name);
+        const struct process *process = &trace->processes.items[i];
+        TEXT(name);
+        if (process->rank >= 0)
+            text_format(&name, "rank %d ", process->rank);
+        text_format(&name, "process %lld %s", (long long)process->pid,
+                    trace_name(trace, process->program));
+        put_metadata(exporter, "process_name", pid_of_process(exporter, i),
+                     pid_of_process(exporter, i), name.data);
     }
+}
+
+struct perfetto_file perfetto_open(FILE *out)
+{
+    struct perfetto_file file = {{.out = out, .indented_levels = 2}};
+    json_open_object(&file.json, NULL);
+    json_put_string(&file.json, "displayTimeUnit", "ns");
+    json_open_array(&file.json, "traceEvents");
+    return file;
+}
+
+void perfetto_close(struct perfetto_file *file)
+{
+    json_close_array(&file->json);
+    json_close_object(&file->json);
+}
+
+void perfetto_add(struct perfetto_file *file, const struct trace *trace,
+                  const struct result *result, const struct result *job)
+{
+    OWNED uint32_t *call_lanes = allocate(trace->calls.count, sizeof *call_lanes);
+    struct exporter exporter = {trace,        &file->json,         file->ids + 1,
+                                file->arrows, trace->facts.origin, .call_lanes = call_lanes};
+    name_processes(&exporter, result);
+    put_job(&exporter, result, job);
     OWNED size_t *order = allocate(result->gaps.count, sizeof *order);
     for (size_t i = 0; i < result->gaps.count; i++)
         order[i] = i;
@@ -318,8 +412,8 @@ void perfetto_write(const struct trace *trace, const struct result *result, FILE
     for (uint32_t thread = 0; thread < trace->threads.count; thread++)
         put_samples(&exporter, thread);
     put_operations(&exporter);
-    json_close_array(&exporter.json);
-    json_close_object(&exporter.json);
+    file->ids = tid_of_lane(&exporter, (uint32_t)exporter.pids.count);
+    file->arrows += (int64_t)trace->operations.count;
     ARRAY_EACH (track, &exporter.tracks) {
         lanes_deinit(&track->lanes);
         array_deinit(&track->numbers);

@@ -135,7 +135,7 @@ void describe_ranks(struct document *document, const struct result *result)
     if (result->straggler.device >= 0) {
         TEXT(name);
         device_describe(&name, result, &result->devices.items[result->straggler.device]);
-        document_add(document, BLOCK_PARAGRAPH, "Likely straggler: %s; %s.", name.data,
+        document_add(document, BLOCK_PARAGRAPH, "The straggler is %s: %s.", name.data,
                      result->straggler.reason);
     }
     if (communicating)

@@ -5,6 +5,7 @@
 
 enum {
     FINDINGS = 5,
+    JOB_FINDINGS = 3,
     CALLS = 8,
     RANGES = 5,
     GAPS = 5,
@@ -282,7 +283,17 @@ static int64_t most_idle_device(const struct result *result)
     return most - result->devices.items;
 }
 
-void describe_report(struct document *document, const struct result *result, const char *path)
+static void describe_job(struct document *document, const struct result *result)
+{
+    TEXT(headline);
+    add_job_headline(&headline, result);
+    document_add(document, BLOCK_TITLE, "%s", headline.data);
+    describe_job_diagnosis(document, result, JOB_FINDINGS);
+    describe_job_tables(document, result);
+    describe_device(document, result, job_chief_device(result));
+}
+
+static void describe_devices(struct document *document, const struct result *result)
 {
     if (result->devices.count == 0)
         document_add(document, BLOCK_TITLE, "No GPU work in this %s trace", result->trace.source);
@@ -294,6 +305,11 @@ void describe_report(struct document *document, const struct result *result, con
         describe_device(document, result,
                         result->straggler.device >= 0 ? result->straggler.device
                                                       : most_idle_device(result));
+}
+
+void describe_report(struct document *document, const struct result *result, const char *path)
+{
+    (is_job(result) ? describe_job : describe_devices)(document, result);
     describe_problems(document, result);
     if (!path || result->devices.count == 0)
         return;

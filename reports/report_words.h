@@ -44,7 +44,31 @@ void describe_report(struct document *document, const struct result *result, con
 /* Only the headline, the findings and the causes of a result's first device. */
 void describe_answer(struct document *document, const struct result *result);
 
-/* For several devices: one line each, the findings that they share, and the likely straggler. */
+/* Whether its ranks were matched, and its findings are the job's. */
+static inline bool is_job(const struct result *result)
+{
+    return result->job.collectives > 0;
+}
+
+/* These are for such a result. The diagnosis has one item for each of its first findings. */
+void add_job_headline(struct text *out, const struct result *result);
+void describe_job_diagnosis(struct document *document, const struct result *result, size_t most);
+void describe_job_tables(struct document *document, const struct result *result);
+
+/* The device to show first. */
+int64_t job_chief_device(const struct result *result);
+
+/* Adds "ncclAllReduce at train.py:47". */
+void add_collective_line(struct text *out, const struct collective_result *line);
+
+/* Outside a job: says so if the device's process spends much time waiting for other ranks. */
+void describe_lone_rank(const struct subject *subject);
+
+/* What follows a finding's evidence: its lines, with their time divided by `steps`, and its advice.
+ */
+void describe_remedy(struct document *document, const struct finding *finding, int64_t steps);
+
+/* For several devices that are no such job: one line each, and the findings that they share. */
 void describe_ranks(struct document *document, const struct result *result);
 
 /* What --explain adds for one device. */
@@ -64,6 +88,9 @@ void describe_gaps(struct document *document, const struct result *result);
 
 /* What goes before a share of idle time: "at most " where records are missing, or nothing. */
 const char *idle_limit(const struct device_result *device);
+
+/* Adds the script's name, or else the program's. */
+void add_program(struct text *out, const struct result *result, const struct device_result *device);
 
 /* Adds "sort_reduce on NVIDIA H200: 20 steps of 1.31 ms, idle 88%". */
 void add_headline(struct text *out, const struct result *result,

@@ -16,14 +16,14 @@ allow src/base 'nothing'
 allow src/trace 'src/base/'
 allow src/result 'src/base/'
 allow collectors 'nothing'
-allow collectors/cupti 'collectors/(cupti_package|disk_room|paused_job|seccomp|spool_format).h|src/trace/call_table.h|sampler/(proc_file|sampler|sample_log).h'
+allow collectors/cupti 'collectors/(cupti_package|disk_room|nccl_payload|paused_job|seccomp|spool_format).h|src/trace/call_table.h|sampler/(proc_file|sampler|sample_log).h'
 allow collectors/cupti/sampler 'collectors/(perf_sampling|seccomp|spool_format).h|collectors/cupti/(common|doorbell|journal|python_layout|sandbox|settings|thread|utf8).h'
 
 model='src/base/|src/trace/'
 reader="$model|collectors/import/symbols/|collectors/import/(cupti_codes|event_pairs|host_spans|trace_events).h"
 allow collectors/import/symbols "$model"
 allow collectors/import/spool "$reader|collectors/(spool_format|sampling_sources).h"
-allow collectors/import/nsys "$reader"
+allow collectors/import/nsys "$reader|collectors/nccl_payload.h"
 allow collectors/import/kineto "$reader"
 allow collectors/import/nvprof "$reader"
 allow collectors/import/xla "$reader"
@@ -36,6 +36,7 @@ allow analyzers/attribution "$data|analyzers/(timeline|steps)/"
 allow analyzers/replay "$model|analyzers/(timeline|steps)/"
 allow analyzers/fixes "$data|analyzers/(timeline|steps|attribution|replay)/"
 allow analyzers/advice "$data|analyzers/(timeline|steps|attribution|replay|fixes)/"
+allow analyzers/rank "$data|analyzers/(timeline|steps|attribution|replay|fixes|advice)/"
 allow analyzers/job "$data"
 allow analyzers/compare "$data"
 allow analyzers/gate "$data|analyzers/(timeline|compare)/"

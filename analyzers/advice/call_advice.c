@@ -236,17 +236,21 @@ const struct advice call_advice[] = {
 
     {"overlap-communication", "vLLM: Parallelism and Scaling", {USES("vllm|sglang", "")},
      "A server's all-reduces lie between its layers, where little can hide them. Spread the model "
-     "over fewer GPUs if it fits; a report on all ranks shows whether one of them is late."},
+     "over fewer GPUs if it fits."},
     {"overlap-communication", "PyTorch: DistributedDataParallel", {IF(uses_ddp)},
      "DistributedDataParallel hides its all-reduces under the backward pass where it can. Use a "
      "larger batch, accumulate gradients with all but the last pass under no_sync(), or compress "
-     "them with a communication hook. A report on all ranks shows whether one of them is late."},
+     "them with a communication hook."},
     {"overlap-communication", "PyTorch: torch.distributed", {IF(is_pytorch)},
      "Start each collective early with async_op=True, and wait only where its result is needed; or "
-     "do more work for each exchange. A report on all ranks shows whether one of them is late."},
+     "do more work for each exchange."},
     {"overlap-communication", "NCCL: CUDA Stream Semantics", {ALWAYS},
      "Give the exchanges a stream of their own, tied by events, and compute what does not need "
-     "them meanwhile. A report on all ranks shows whether one of them is late."},
+     "them meanwhile."},
+
+    {"stop-sharing-gpu", "NVIDIA: Multi-Process Service", {ALWAYS},
+     "Processes take turns on a GPU. Choose a free one with CUDA_VISIBLE_DEVICES, or let them run "
+     "side by side under MPS."},
     {0},
 };
 /* clang-format on */

@@ -72,14 +72,14 @@ static void add_words(const struct decision *decision, const struct device_resul
         names_format(names, "%s%s%s", text_string(&text), caveat ? " " : "", caveat ? caveat : "");
 }
 
-static void add_finding(const struct decision *decision, int64_t device, struct result *result)
+static void fill_finding(const struct decision *decision, int64_t device, struct result *result,
+                         struct finding *finding)
 {
     const struct trial *trial = decision->trial;
     const struct estimate *traced = &decision->traced;
     int64_t saving = traced->gain.told, untraced = decision->untraced.gain.told;
     int64_t worst_gap = trial->cost.worst_gap.start - trial->model->trace->facts.origin;
     bool is_priced = tracing_is_priced(trial->model->trace);
-    struct finding *finding = ARRAY_PUSH(&result->findings);
     *finding = (struct finding){.device = device,
                                 .fix = trial->fix->id,
                                 .title = trial->fix->title,
@@ -92,20 +92,51 @@ static void add_finding(const struct decision *decision, int64_t device, struct 
                                 .recurring = trial->recurs,
                                 .without_steps = trial->scope->parts == PART_REST,
                                 .phase = trial->loop == NONE ? -1 : (int64_t)trial->loop,
-                                .worst_gap_ns = trial->cost.worst ? max64(0, worst_gap) : -1};
+                                .worst_gap_ns = trial->cost.worst ? max64(0, worst_gap) : -1,
+                                .job_saving_ns = -1};
     finding_locate(trial, finding, &result->names);
     add_words(decision, &result->devices.items[device], finding, &result->names);
 }
 
+/*
+ * A stall that moves from rank to rank is rare on each, or seems only to follow a sync there. Yet
+ * it holds up every step.
+ */
+static void add_minor(const struct decision *decision, int64_t device, struct result *result,
+                      struct finding_list *minor)
+{
+    enum { LEAST_STEP_PART = 10 };
+    struct trial trial = *decision->trial;
+    const struct iterations *steps = trial.model->iterations;
+    bool is_minor =
+        !trial.recurs || decision->verdict == VERDICT_COVERED ||
+        (decision->verdict != VERDICT_KEPT && !is_worthwhile(trial.cost.total, trial.scope));
+    if (!is_minor || !steps->count || !(trial.fix->concerns & ABOUT_HOST_WORK) || !trial.count ||
+        trial.cost.worst < steps->median / LEAST_STEP_PART)
+        return;
+    trial.recurs = true;
+    trial.loop = (uint32_t)steps->main_phase;
+    struct gain gain = {trial.cost.total, trial.cost.total, true};
+    struct estimate estimate = {gain, gain};
+    fill_finding(&(struct decision){&trial, VERDICT_KEPT, estimate, estimate}, device, result,
+                 ARRAY_PUSH(&minor->all));
+}
+
 void choose_fixes(const struct model *model, const struct proposals *proposals,
-                  const struct fix_costs *fix_costs, int64_t device, struct result *result)
+                  const struct fix_costs *fix_costs, int64_t device, struct result *result,
+                  struct finding_list *minor)
 {
     CLEANUP(decisions_deinit) struct decisions decisions;
     decisions_init(&decisions, model, proposals, fix_costs, &result->devices.items[device]);
-    for (size_t fix = 0; fix < fix_count; fix++)
+    for (size_t fix = 0; fix < fix_count; fix++) {
         for (size_t scope = 0; scope < decisions.scope_count; scope++)
             if (decisions.outcomes[scope].of[fix].verdict == VERDICT_KEPT)
-                add_finding(&decisions.outcomes[scope].of[fix], device, result);
+                fill_finding(&decisions.outcomes[scope].of[fix], device, result,
+                             ARRAY_PUSH(&result->findings));
+        if (minor)
+            add_minor(&decisions.outcomes[decisions.scope_count - 1].of[fix], device, result,
+                      minor);
+    }
     report_totals(&decisions, &result->devices.items[device]);
     report_tracing(&decisions, &result->devices.items[device]);
     if (result->explains)

@@ -95,7 +95,9 @@ static int64_t gather_sample(struct host_profile *profile, const struct sample *
     if (!cover && !vote)
         return 0;
     const struct sample *master =
-        sample_is_parked(sample) ? master_sample(profile, sample, middle) : NULL;
+        sample_is_parked(sample) && !sample_waits_for_rank(&profile->host->samples, sample)
+            ? master_sample(profile, sample, middle)
+            : NULL;
     if (master && cover)
         return gather(profile, master->thread, from, from + cover, traits);
     struct host_share *share = share_of_sample(profile, master ? master : sample, middle, traits);

@@ -76,7 +76,7 @@ static inline enum host_state share_state(const struct host_share *share)
         [ACTIVITY_SLEEP] = STATE_SLEEP,   [ACTIVITY_FILE_READ] = STATE_IO,
         [ACTIVITY_FILE_WRITE] = STATE_IO, [ACTIVITY_PEER_READ] = STATE_IO,
         [ACTIVITY_PEER_WRITE] = STATE_IO, [ACTIVITY_BLOCKED] = STATE_UNSEEN};
-    return states[share->key.activity];
+    return share->key.bottleneck == BOTTLENECK_RANK ? STATE_RANK : states[share->key.activity];
 }
 
 static inline bool share_is_seen(const struct host_share *share)

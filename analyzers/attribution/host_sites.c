@@ -198,6 +198,12 @@ static struct place place_group(const struct gathering *gathering, const struct 
     const struct frame *site = &group->own, *called = frame_of(gathering, group->called),
                        *innermost = frame_of(gathering, group->innermost);
     TEXT(via);
+    if (group->by_state[STATE_RANK] * 2 > group->idle) {
+        uint32_t call = gathering->stacks[group->largest->key.stack].rank_frame;
+        struct place place = place_at(line_of(trace, site, names));
+        place.via = names_keep(names, rank_call_name(trace, &trace->frames.items[call]));
+        return place;
+    }
     if (group->key.package)
         site = group->in_library ? frame_of(gathering, group->in_library)
                                  : &trace->frames.items[group->facts.library];

@@ -17,6 +17,12 @@ struct side {
     ARRAY(const struct host_site *) host_sites;
 };
 
+/* Whether a saved report of many ranks kept neither its rows nor those of one like it. */
+static inline bool side_lacks_rows(const struct side *side)
+{
+    return side->device->like == side->device - side->result->devices.items;
+}
+
 /* By device. All zeros is empty. */
 struct sides {
     ARRAY(struct side) all;

@@ -31,6 +31,7 @@ struct differ {
     TABLE(struct series) all;
     size_t run, run_count;
     const struct result *result;
+    bool with_job;          /* every run is one */
     bool with_host;         /* every run has samples, or next to no host time */
     struct site_sums known; /* each site of the runs so far, as it first was; no key finds them */
 };
@@ -124,9 +125,31 @@ static bool have_host_code(const struct runs *runs)
     return true;
 }
 
+static bool are_jobs(const struct runs *runs)
+{
+    ARRAY_EACH (run, &runs->all)
+        if (!run->result.job.collectives || !run->result.job.steps)
+            return false;
+    return true;
+}
+
+enum { JOB_ROWS = 3 };
+
+/* The other totals are sums over the ranks, with start-up in them. */
+static void add_job(struct differ *differ, const struct job_result *job)
+{
+    int64_t rank_steps = job->steps * max64(1, job->ranks - (int64_t)job->missing_ranks.count);
+    add(differ, SECTION_TOTALS, "the job's step", -1, job->step_ns, -1);
+    add(differ, SECTION_TOTALS, "waiting for ranks, a step", -1, job->exposed_wait_ns / rank_steps,
+        -1);
+    add(differ, SECTION_TOTALS, "transfer, a step", -1, job->exposed_transfer_ns / rank_steps, -1);
+}
+
 static void add_run(struct differ *differ, const struct result *result)
 {
     differ->result = result;
+    if (differ->with_job)
+        add_job(differ, &result->job);
     for (int64_t i = 0; i < (int64_t)result->devices.count; i++) {
         const struct device_result *device = &result->devices.items[i];
         add(differ, SECTION_TOTALS, "window", i, device->window_ns, -1);
@@ -234,6 +257,7 @@ void diff_runs(const struct runs *before, const struct runs *after, struct compa
     const struct runs *sides[] = {before, after};
     struct differ differ = {.comparison = comparison,
                             .run_count = before->all.count + after->all.count,
+                            .with_job = are_jobs(before) && are_jobs(after),
                             .with_host = have_host_code(before) && have_host_code(after),
                             .known = {runs_have_stacks(before) && runs_have_stacks(after)}};
     comparison->per_iteration = needs_scaling(before, after);
@@ -242,15 +266,27 @@ void diff_runs(const struct runs *before, const struct runs *after, struct compa
         comparison->runs[side] = sides[side]->all.count;
         ARRAY_EACH (run, &sides[side]->all) {
             add_run(&differ, &run->result);
+            bool is_trimmed = false;
+            ARRAY_EACH (device, &run->result.devices)
+                is_trimmed |= device->like >= 0;
+            if (is_trimmed)
+                *ARRAY_PUSH(&comparison->notes) =
+                    names_format(&comparison->names,
+                                 "%s: it has the calls and kernels of only a few ranks, which "
+                                 "stand for those like them",
+                                 run->name);
             if (result_doubt(&run->result))
                 *ARRAY_PUSH(&comparison->notes) = names_format(
                     &comparison->names, "%s: %s", run->name, result_doubt(&run->result));
         }
     }
     note_waiting_lines(before->all.items, after->all.items, comparison);
-    int64_t window = differ.all.count ? differ.all.items[0].times[0] : 0;
+    size_t job_rows = differ.with_job ? JOB_ROWS : 0;
+    int64_t step = job_rows ? differ.all.items[0].times[0] : 0,
+            window = differ.all.count ? differ.all.items[job_rows].times[0] : 0;
     ARRAY_EACH (series, &differ.all) {
-        struct compared row = compare(comparison, series, window);
+        struct compared row =
+            compare(comparison, series, series < differ.all.items + job_rows ? step : window);
         if (row.section == SECTION_TOTALS || row.time[0] || row.time[1] ||
             row.count[0] != row.count[1])
             *ARRAY_PUSH(&comparison->rows) = row;

@@ -18,12 +18,6 @@ static bool is_promising(const struct trial *trial)
     return span->communication_only >= span->length / LEAST_COMMUNICATING_PART;
 }
 
-/* Outside a loop that was found, collectives are mostly those of start-up. */
-static bool recurs(const struct trial *trial)
-{
-    return trial->scope->is_loop;
-}
-
 static void write_unpromising(struct text *out, const struct trial *trial)
 {
     const struct span *span = &trial->scope->span;
@@ -45,7 +39,7 @@ static void write_evidence(struct text *out, const struct draft *draft)
 const struct fix overlap_communication_fix = {
     .id = "overlap-communication",
     .title = "Overlap the communication",
-    .recurs = recurs,
+    .recurs = recurs_in_loop,
     .is_promising = is_promising,
     .write_unpromising = write_unpromising,
     .bound = bound,

@@ -5,6 +5,9 @@ static unsigned edit(const struct candidate *candidate)
 {
     const struct operation *work = candidate->operation;
     enum call_class class = candidate->visit.kind.class;
+    const struct host_index *host = candidate->model->timeline->host;
+    if (call_guards_message(&host->samples, host->message_guards, candidate->visit.index))
+        return 0;
     if (class == CALL_POLL || call_is_sync(class))
         return class != CALL_POLL || (candidate->facts & FACT_SPINS) ? EDIT_DROP_WAIT : 0;
     /* A large copy's cost is its bytes, which other fixes are about. */

@@ -39,7 +39,8 @@ static bool stands_alone(const struct trials *trials)
     ARRAY_EACH (process, &timeline->processes->rows)
         if (timeline->host->users.processes[*process].device_count > 1)
             return false;
-    return !is_worthwhile(trials->device->comm_only_ns, trials->window);
+    return !is_worthwhile(trials->device->comm_only_ns + trials->device->host_states[STATE_RANK],
+                          trials->window);
 }
 
 static int64_t unknown_time(const struct trials *trials)

@@ -1,27 +1,28 @@
 #include "fix.h"
 
 /* Findings that tie keep this order. */
-#define EACH_FIX(DO)      \
-    DO(reuse_allocation)  \
-    DO(remove_sync)       \
-    DO(pin_memory)        \
-    DO(batch_copies)      \
-    DO(use_graph)         \
-    DO(reuse_graph)       \
-    DO(cache_query)       \
-    DO(warm_up)           \
-    DO(overlap_host_work) \
-    DO(move_callback)     \
-    DO(overlap_copies)    \
-    DO(use_own_streams)   \
-    DO(feed_faster)       \
-    DO(write_behind)      \
-    DO(tame_gc)           \
-    DO(free_gil)          \
-    DO(add_cpu)           \
-    DO(remove_block)      \
-    DO(compile_once)      \
-    DO(overlap_communication)
+#define EACH_FIX(DO)          \
+    DO(reuse_allocation)      \
+    DO(remove_sync)           \
+    DO(pin_memory)            \
+    DO(batch_copies)          \
+    DO(use_graph)             \
+    DO(reuse_graph)           \
+    DO(cache_query)           \
+    DO(warm_up)               \
+    DO(overlap_host_work)     \
+    DO(move_callback)         \
+    DO(overlap_copies)        \
+    DO(use_own_streams)       \
+    DO(feed_faster)           \
+    DO(write_behind)          \
+    DO(tame_gc)               \
+    DO(free_gil)              \
+    DO(add_cpu)               \
+    DO(remove_block)          \
+    DO(compile_once)          \
+    DO(overlap_communication) \
+    DO(stop_sharing_gpu)
 
 #define DECLARE(name) extern const struct fix name##_fix;
 EACH_FIX(DECLARE)

@@ -111,6 +111,11 @@ bool recurs_if_thrice(const struct trial *trial)
     return trial->count > INPUT_AND_OUTPUT;
 }
 
+bool recurs_in_loop(const struct trial *trial)
+{
+    return trial->scope->is_loop;
+}
+
 bool promising_if_idle(const struct trial *trial)
 {
     const struct span *span = &trial->scope->span;

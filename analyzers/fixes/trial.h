@@ -77,6 +77,8 @@ bool trial_loop_calls(const struct trial *trial, enum call_class class);
 bool recurs_if_spread(const struct trial *trial);
 /* Likewise: it edits more calls than a program needs for its input and its output. */
 bool recurs_if_thrice(const struct trial *trial);
+/* Likewise: outside a loop that was found, its cost is mostly that of start-up. */
+bool recurs_in_loop(const struct trial *trial);
 
 /* For `fix.is_promising`: there is idle time to save, or it keeps streams from overlapping. */
 bool promising_if_idle(const struct trial *trial);

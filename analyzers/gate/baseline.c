@@ -39,6 +39,12 @@ static void keep(struct kept_checks *checks, struct check check, bool the_worse)
 static void compare_pair(const struct gate *gate, const struct side *now, const struct side *before,
                          struct kept_checks *mildest)
 {
+    if (side_lacks_rows(now) || side_lacks_rows(before)) {
+        verdict_note(gate->verdict,
+                     "a saved report of many ranks keeps the calls of a few kinds of rank, and "
+                     "ranks of other kinds were not compared; give the traces to compare all");
+        return;
+    }
     size_t first = gate->verdict->checks.count;
     CLEANUP(device_pair_deinit) struct device_pair devices;
     device_pair_init(&devices, now, before);

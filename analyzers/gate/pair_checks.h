@@ -5,6 +5,10 @@
 #include "excess.h"
 #include "gate.h"
 
+/* Waits vary with the runner's load: a new one doubles them, and takes this part of a step. */
+#define WAIT_FACTOR 2
+#define LEAST_WAIT 0.05
+
 /* call_checks.c: allocations, blocking calls, copies, loads and the building of graphs. */
 void check_calls(const struct gate *gate, const struct device_pair *devices);
 

@@ -4,6 +4,7 @@
 
 #include "allow.h"
 #include "culprits.h"
+#include "job_checks.h"
 #include "src/base/units.h"
 #include "src/trace/call_names.h"
 
@@ -74,14 +75,14 @@ static struct device_result with_unknown_time_as(const struct rule *rule,
     return device;
 }
 
-static bool passes(const struct rule *rule, double measured)
+bool rule_passes(const struct rule *rule, double measured)
 {
     return measured < rule->limit   ? rule->passes_below
            : measured > rule->limit ? rule->passes_above
                                     : rule->passes_equal;
 }
 
-static void add_amount(struct text *out, const struct rule *rule, double amount)
+void rule_add_amount(struct text *out, const struct rule *rule, double amount)
 {
     if (rule->percent)
         text_format(out, "%.3g%%", amount);
@@ -146,9 +147,9 @@ static struct worst find_worst(const struct runs *runs, const struct budget *bud
             double measured = measure_for_budget(rule, side, budget);
             bool further =
                 rule->passes_above ? measured < worst.measured : measured > worst.measured;
-            if (!worst.run ||
-                (passes(rule, measured) == passes(rule, worst.measured) ? further
-                                                                        : !passes(rule, measured)))
+            if (!worst.run || (rule_passes(rule, measured) == rule_passes(rule, worst.measured)
+                                   ? further
+                                   : !rule_passes(rule, measured)))
                 worst = (struct worst){runs, run, side, measured};
         }
     return worst;
@@ -171,6 +172,10 @@ static const char *doubt_about(const struct runs *runs, const struct rule *rule,
         return NULL;
     if (rule->kind == RULE_COUNT) {
         ARRAY_EACH (run, &runs->all)
+            ARRAY_EACH (side, &run->sides.all)
+                if (side_lacks_rows(side))
+                    return "the saved report leaves out the calls of some ranks; check the traces";
+        ARRAY_EACH (run, &runs->all)
             if (result_doubt_of_calls(&run->result))
                 return result_doubt_of_calls(&run->result);
         return runs_warn(runs, "no-syncs") && counts_syncs(&rule->calls)
@@ -181,8 +186,8 @@ static const char *doubt_about(const struct runs *runs, const struct rule *rule,
     ARRAY_EACH (run, &runs->all)
         ARRAY_EACH (device, &run->result.devices) {
             struct device_result other = with_unknown_time_as(rule, *device);
-            bool as_is = passes(rule, measure_time(rule, device)),
-                 otherwise = passes(rule, measure_time(rule, &other));
+            bool as_is = rule_passes(rule, measure_time(rule, device)),
+                 otherwise = rule_passes(rule, measure_time(rule, &other));
             may_pass = may_pass && (as_is || otherwise);
             may_fail = may_fail || !as_is || !otherwise;
         }
@@ -239,14 +244,14 @@ static void check_rule(const struct gate *gate, const struct rule *rule)
         check->message = "no steps were found; name what marks one with --step, or drop 'per step'";
         return;
     }
-    bool has_passed = passes(rule, worst.measured);
+    bool has_passed = rule_passes(rule, worst.measured);
     const char *doubt = doubt_about(worst.runs, rule, has_passed);
     check->outcome = doubt ? OUTCOME_UNDECIDED : has_passed ? OUTCOME_PASSED : OUTCOME_FAILED;
     TEXT(message);
     text_add(&message, "measured ");
-    add_amount(&message, rule, worst.measured);
+    rule_add_amount(&message, rule, worst.measured);
     text_format(&message, "%s, limit ", rule->per_iteration ? " per step" : "");
-    add_amount(&message, rule, rule->limit);
+    rule_add_amount(&message, rule, rule->limit);
     side_describe(&message, worst.runs, worst.run, worst.side);
     if (doubt)
         text_format(&message, ", but %s; see 'gpugap report'", doubt);
@@ -273,6 +278,8 @@ static void check_rule(const struct gate *gate, const struct rule *rule)
 void rules_check(const struct gate *gate)
 {
     ARRAY_EACH (rule, &gate->budget->rules)
-        if (rule_is_limit(rule) && !rule->by_baseline)
+        if (rule_is_on_job(gate, rule))
+            check_job_rule(gate, rule);
+        else if (rule_is_limit(rule) && !rule->by_baseline)
             check_rule(gate, rule);
 }

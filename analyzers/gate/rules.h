@@ -15,4 +15,9 @@ double rule_measure(const struct rule *rule, const struct side *side, const stru
 void side_describe(struct text *out, const struct runs *runs, const struct program_run *run,
                    const struct side *side);
 
+bool rule_passes(const struct rule *rule, double measured);
+
+/* Adds a figure in the rule's unit. */
+void rule_add_amount(struct text *out, const struct rule *rule, double amount);
+
 #endif

@@ -1,13 +1,10 @@
 #include <math.h>
 
 #include "culprits.h"
+#include "job_checks.h"
 #include "pair_checks.h"
 #include "rules.h"
 #include "src/base/units.h"
-
-/* Waits vary with the runner's load: a new one doubles them, and takes this part of a step. */
-#define WAIT_FACTOR 2
-#define LEAST_WAIT 0.05
 
 static bool host_is_unseen(const struct device_result *device)
 {
@@ -67,7 +64,7 @@ void check_waits(const struct gate *gate, const struct loop_pairs *loops)
     bool has_rule = false;
     ARRAY_EACH (rule, &gate->budget->rules) {
         has_rule |= rule->kind == RULE_STATE;
-        if (rule->by_baseline)
+        if (rule->by_baseline && !rule_is_on_job(gate, rule))
             check_rule(gate->verdict, loops, rule);
     }
     struct waits waits = measure_waits(loops, WAITING_STATES);

@@ -222,6 +222,7 @@ void host_index_init(struct host_index *index, const struct trace *trace,
     process_facts_init(&index->facts, trace, communication);
     missing_work_find(&index->missing, trace, &index->facts);
     sample_index_init(&index->samples, trace, index->ranges.main_threads);
+    index->message_guards = message_guards_find(&index->samples);
     device_index_init(&index->users, trace, index->ranges.main_threads);
     slow_calls_init(&index->slow, trace, &index->facts, NOTICEABLE * 2 / 3);
     measure_calls(index);
@@ -243,6 +244,7 @@ struct call_notes *host_notes(struct host_index *index)
 void host_index_deinit(struct host_index *index)
 {
     range_index_deinit(&index->ranges);
+    free(index->message_guards);
     process_facts_deinit(&index->facts);
     missing_work_deinit(&index->missing);
     sample_index_deinit(&index->samples);

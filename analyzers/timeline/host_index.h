@@ -3,6 +3,7 @@
 #define GPUGAP_ANALYZERS_HOST_INDEX_H
 
 #include "device_index.h"
+#include "message_guards.h"
 #include "missing_work.h"
 #include "process_facts.h"
 #include "range_index.h"
@@ -49,6 +50,7 @@ struct host_index {
     struct process_facts facts;
     struct missing_work missing;
     struct sample_index samples;
+    bool *message_guards;
     struct device_index users;
     struct slow_calls slow;
     ARRAY(struct inset) insets; /* by thread, then start; they do not overlap */

@@ -54,6 +54,26 @@ static void find_writing_lines(struct sample_index *index)
     }
 }
 
+/* Only some samples of a Python line have native frames. Those tell what the others are in. */
+static void find_rank_lines(struct sample_index *index)
+{
+    const struct trace *trace = index->trace;
+    OWNED int64_t *surplus = allocate(trace->frames.count, sizeof *surplus);
+    OWNED uint32_t *calls = allocate(trace->frames.count, sizeof *calls);
+    ARRAY_EACH (sample, &trace->samples) {
+        struct stack_facts facts = index->stacks[sample->stack];
+        if (facts.own == sample->stack || !frame_is_python(&trace->frames.items[facts.own]))
+            continue;
+        surplus[facts.own] += facts.rank_call == RANK_CALL_SPINS ? 1 : -1;
+        calls[facts.own] = facts.rank_call == RANK_CALL_SPINS ? facts.rank_frame : calls[facts.own];
+    }
+    for (uint32_t frame = 1; frame < trace->frames.count; frame++)
+        if (surplus[frame] > 0) {
+            index->stacks[frame].rank_call = RANK_CALL_SPINS;
+            index->stacks[frame].rank_frame = calls[frame];
+        }
+}
+
 /* Every helper asks about its main thread's waits, over all the time in which it made no call. */
 static void sum_gpu_waits(struct sample_index *index)
 {
@@ -74,6 +94,7 @@ void sample_index_init(struct sample_index *index, const struct trace *trace,
         return;
     index->stacks = stack_index_create(trace);
     find_writing_lines(index);
+    find_rank_lines(index);
     index->threads = allocate(trace->threads.count, sizeof *index->threads);
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         index->threads[i] = describe(index, &trace->threads.items[i]);
@@ -96,8 +117,16 @@ bool sample_is_parked(const struct sample *sample)
            sample->activity == ACTIVITY_BLOCKED;
 }
 
+bool sample_waits_for_rank(const struct sample_index *index, const struct sample *sample)
+{
+    enum rank_call call = index->stacks[sample->stack].rank_call;
+    return call >= RANK_CALL_BLOCKS ? sample_is_parked(sample) : call && call != RANK_CALL_FILE;
+}
+
 enum bottleneck sample_bottleneck(const struct sample_index *index, const struct sample *sample)
 {
+    if (sample_waits_for_rank(index, sample))
+        return BOTTLENECK_RANK;
     static const enum bottleneck by_activity[ACTIVITY_COUNT] = {
         [ACTIVITY_GC] = BOTTLENECK_GC,           [ACTIVITY_GIL] = BOTTLENECK_GIL,
         [ACTIVITY_CPU] = BOTTLENECK_CPU,         [ACTIVITY_LOCK] = BOTTLENECK_INPUT,
@@ -132,7 +161,8 @@ bool sample_is_paced(const struct sample_index *index, const struct sample *samp
 {
     enum purpose purpose = index->stacks[sample->stack].purpose;
     if (purpose == PURPOSE_OWN_WORK || purpose == PURPOSE_IMPORT || purpose == PURPOSE_REQUEST ||
-        purpose == PURPOSE_GPU_RESULT || purpose == PURPOSE_COMPILE)
+        purpose == PURPOSE_GPU_RESULT || purpose == PURPOSE_COMPILE ||
+        sample_waits_for_rank(index, sample))
         return false;
     if (sample->activity == ACTIVITY_UNSEEN)
         return purpose == PURPOSE_NEXT_BATCH && sample->end - sample->start >= LEAST_BATCH_WAIT;

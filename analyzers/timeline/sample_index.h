@@ -14,6 +14,7 @@ enum bottleneck {
     BOTTLENECK_CPU,
     BOTTLENECK_GPU,
     BOTTLENECK_COMPILE,
+    BOTTLENECK_RANK,
     BOTTLENECK_COUNT
 };
 
@@ -38,6 +39,8 @@ void sample_index_init(struct sample_index *index, const struct trace *trace,
 void sample_index_deinit(struct sample_index *index);
 
 enum bottleneck sample_bottleneck(const struct sample_index *index, const struct sample *sample);
+
+bool sample_waits_for_rank(const struct sample_index *index, const struct sample *sample);
 
 /* Whether it waits for something whose pace this thread does not set, or may be doing so. */
 bool sample_is_paced(const struct sample_index *index, const struct sample *sample);

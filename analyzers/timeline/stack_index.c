@@ -107,6 +107,15 @@ struct stack_facts *stack_index_create(const struct trace *trace)
         struct stack_facts *facts = &all[at];
         *facts = all[frame->caller];
         facts->has_python |= frame_is_python(frame);
+        enum rank_call call = rank_call_of(trace, frame);
+        if (call && (!facts->rank_call ||
+                     (facts->rank_call == RANK_CALL_INSIDE && call > RANK_CALL_INSIDE))) {
+            facts->rank_call = (uint8_t)call;
+            facts->rank_frame = at;
+        }
+        /* A library's frames may seem the user's, where it was built or linked in by the user. */
+        if (facts->rank_call && !frame_is_python(frame))
+            continue;
         if (!frame->package) {
             /* A compiler runs the user's function to trace it. */
             uint8_t kept = facts->purpose == PURPOSE_COMPILE ? PURPOSE_COMPILE : PURPOSE_UNKNOWN;

@@ -2,7 +2,7 @@
 #ifndef GPUGAP_ANALYZERS_STACK_INDEX_H
 #define GPUGAP_ANALYZERS_STACK_INDEX_H
 
-#include "src/trace/trace.h"
+#include "rank_calls.h"
 
 /* What a library's function is known to be for. */
 enum purpose {
@@ -24,6 +24,8 @@ struct stack_facts {
     uint32_t library; /* inside that, where it last enters a package that is not internal */
     uint8_t purpose;
     bool has_python;
+    uint8_t rank_call;   /* inside the user's code, the outermost that waits for other ranks */
+    uint32_t rank_frame; /* of that */
 };
 
 /* By innermost frame. The caller frees it. */

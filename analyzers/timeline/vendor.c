@@ -35,8 +35,14 @@ static const char *const communication_kernels[] = {
     "cross_device_reduce_*",
     /* PyTorch's c10d/symm_mem/CUDASymmetricMemoryOps.cu. */
     "one_shot_all_reduce_kernel*", "two_shot_all_reduce_kernel*", "multimem_*_kernel",
+    "c10d::symmetric_memory::*", "c10d::nccl_extension::*", "c10d::nvshmem_extension::*",
     /* DeepEP's csrc/kernels. */
     "deep_ep::intranode::*", "deep_ep::internode::*", "deep_ep::internode_ll::*",
+    "deep_ep::legacy::*", "deep_ep::elastic::*",
+    /* FlashInfer's and TensorRT-LLM's fused all-reduces and all-to-alls. */
+    "flashinfer::trtllm_*allreduce*", "allreduce_fusion_kernel*", "moeA2A*Kernel*",
+    /* Transformer Engine's userbuffers.cu, and the quick all-reduce of AITER and vLLM. */
+    "userbuffers_*", "kuserbuffers_*", "quickreduce::*", "aiter::*allreduce*",
     /* NVSHMEM's transfers and its collectives on a stream. */
     "nvshmem*", "barrier_on_stream_kernel*"};
 

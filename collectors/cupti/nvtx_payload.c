@@ -90,10 +90,9 @@ static void find_fields(const struct abi_nvtx_schema *schema, bool is_nccl, stru
         bool is_placed = end_is_known || entry->offset;
         if ((entry->flags & ABI_NVTX_ENTRY_MESSAGE) && is_placed && !row->message.form)
             row->message = field;
-        enum nccl_field number =
-            is_nccl && is_placed && entry->name ? nccl_field_named(entry->name) : NCCL_FIELD_COUNT;
-        if (number < NCCL_FIELD_COUNT)
-            row->numbers[number] = field;
+        for (size_t number = 0; is_nccl && is_placed && number < NCCL_FIELD_COUNT; number++)
+            if (entry->name && strcmp(entry->name, nccl_field_name(number)) == 0)
+                row->numbers[number] = field;
         end_is_known = is_placed && field.size;
         end = field.offset + field.size;
     }

@@ -53,15 +53,23 @@ bool settings_stop_requested(void)
            (stat(settings.folder, &status) != 0 && errno == ENOENT);
 }
 
+/* From the first of them that holds a number; else -1. */
+static int32_t first_number(const char *const *variables)
+{
+    for (; *variables; variables++)
+        if (number(*variables, UINT64_MAX) <= INT32_MAX)
+            return (int32_t)number(*variables, 0);
+    return -1;
+}
+
 void settings_read_process(void)
 {
-    static const char *const variables[] = {SPOOL_RANK_VARIABLES};
+    static const char *const ranks[] = {SPOOL_RANK_VARIABLES, NULL}, *const sizes[] = {
+                                                                         SPOOL_SIZE_VARIABLES,
+                                                                         NULL};
     settings.cuda_start = clock_ns(CLOCK_REALTIME);
     proc_file_read_once("/proc/sys/kernel/hostname", settings.host, sizeof settings.host);
     settings.host[strcspn(settings.host, "\n")] = '\0';
-    settings.rank = -1;
-    for (size_t i = 0; i < sizeof variables / sizeof variables[0] && settings.rank < 0; i++) {
-        uint64_t rank = number(variables[i], UINT64_MAX);
-        settings.rank = rank <= INT32_MAX ? (int32_t)rank : -1;
-    }
+    settings.rank = first_number(ranks);
+    settings.job_size = first_number(sizes);
 }

@@ -16,7 +16,7 @@ struct settings {
     bool has_duration;
     uint64_t cuda_start;
     uint32_t sample_rate, avoided_sources, tried_filters;
-    int32_t rank; /* -1: none */
+    int32_t rank, job_size; /* -1: none */
     bool graph_nodes, call_sites, cpu_timer;
     char host[72];
     bool wakes_late; /* in a paused job, or with a long delay left when CUDA started */

@@ -86,6 +86,7 @@ void tracing_describe_process(void)
         .features = (settings.call_sites ? SPOOL_HAS_SITES | SPOOL_HAS_LAUNCH_STACKS : 0) |
                     (settings.graph_nodes ? SPOOL_HAS_GRAPH_NODES : 0),
         .rank = settings.rank,
+        .job_size = settings.job_size > 0 ? (uint32_t)settings.job_size : 0,
     };
     journal_define(hash_bytes(&process, sizeof process), &process.head);
 }

@@ -1,8 +1,8 @@
 import_args = (libdw.found() ? ['-DHAVE_LIBDW'] : []) + (libiberty.found() ? ['-DHAVE_LIBIBERTY'] : [])
 import_sources = files(
   'cupti_codes.c', 'event_pairs.c', 'host_spans.c', 'import.c', 'packing.c', 'refusals.c',
-  'trace_events.c', 'kineto/kineto.c', 'kineto/kineto_event.c', 'kineto/kineto_pairs.c',
-  'nsys/nsys.c', 'nsys/nsys_chains.c', 'nsys/nsys_devices.c', 'nsys/nsys_facts.c',
+  'trace_events.c', 'kineto/kineto.c', 'kineto/kineto_event.c', 'kineto/kineto_exchanges.c', 'kineto/kineto_pairs.c',
+  'nsys/nsys.c', 'nsys/nsys_chains.c', 'nsys/nsys_devices.c', 'nsys/nsys_exchanges.c', 'nsys/nsys_facts.c',
   'nsys/nsys_host.c', 'nsys/nsys_libc.c', 'nsys/nsys_sharing.c', 'nsys/nsys_switches.c',
   'nsys/nsys_tool.c', 'nvprof/nvprof.c', 'spool/kernel_time.c', 'spool/spool_exit.c',
   'spool/spool_extents.c', 'spool/spool_folder.c', 'spool/spool_ranges.c', 'spool/spool_reader.c',

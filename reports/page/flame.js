@@ -3,7 +3,7 @@
 
 const STATE_COLOURS = {
   running: "#f0b27a", gc: "#c9a0dc", gil: "#f1948a", lock: "#85c1e9", io: "#7dcea0", sleep: "#d7dbdd",
-  cpu: "#f7dc6f", unseen: "#b3b6b7",
+  cpu: "#f7dc6f", rank: "#f5b7d1", unseen: "#b3b6b7",
 };
 const FLAME_ROW = 20; // pixels
 const FLAME_LEAST = 0.002; // of the width: a narrower frame is not drawn

@@ -6,7 +6,7 @@ const { report } = data;
 const byId = (id) => document.getElementById(id);
 const timeline = new Timeline(byId("timeline"), byId("tooltip"), explain);
 const flame = new Flame(byId("flame"), byId("flame-caption"));
-let deviceIndex = report.straggler.device ?? 0;
+let deviceIndex = data.job?.device ?? report.straggler.device ?? 0;
 
 const ofDevice = (rows) => rows.filter((row) => row.device === deviceIndex);
 
@@ -47,7 +47,22 @@ function explain(gap, slice) {
   timeline.draw();
 }
 
+function chooseDevice(index) {
+  // The view stays on the same moment of a job.
+  const shift = report.devices[deviceIndex].clock_ns - report.devices[index].clock_ns, { from, to } = timeline;
+  byId("device").selectedIndex = deviceIndex = index;
+  showDevice();
+  if (data.job) timeline.show(from + shift, to + shift);
+}
+
+function showMark(mark) {
+  timeline.selected = { start_ns: mark.start, duration_ns: mark.wait + mark.transfer };
+  byId("explanation").replaceChildren(...explainMark(data, mark, chooseDevice));
+  timeline.draw();
+}
+
 function goToWorstGap(finding) {
+  if (finding.device !== deviceIndex) chooseDevice(finding.device);
   const gap = ofDevice(report.gaps).find((other) => other.start_ns === finding.worst_gap_ns);
   if (!gap) return;
   timeline.show(gap.start_ns - gap.duration_ns, gap.start_ns + 2 * gap.duration_ns);
@@ -66,9 +81,10 @@ function findingItem(finding, title) {
 }
 
 function showVerdict() {
-  const findings = ofDevice(report.findings), list = Object.assign(element("ol"), { id: "findings" });
+  const findings = data.job ? report.findings : ofDevice(report.findings);
+  const list = Object.assign(element("ol"), { id: "findings" });
   const parts = [];
-  for (const [tag, text] of data.verdicts[deviceIndex]) {
+  for (const [tag, text] of data.job?.verdict ?? data.verdicts[deviceIndex]) {
     if (tag === "li" && !list.children.length) parts.push(list);
     if (tag === "li") list.append(findingItem(findings[list.children.length], text));
     else if (tag === "div") list.lastChild.append(element(tag, text));
@@ -121,7 +137,9 @@ function trackRow(track) {
 function summarise(device, gaps) {
   const listed = gaps.reduce((sum, gap) => sum + gap.duration_ns, 0), { summary } = data;
   const sentences = [
-    listed < device.idle_ns
+    data.ranks?.length && "Each rank's row shows its waiting and its transfers, on one clock; click one to see whom it waits for.",
+    device.like !== null ? "Only a few ranks keep their details here; report on this one's own trace for them."
+      : listed < device.idle_ns
       ? `The ${gaps.length.toLocaleString("en")} longest gaps, ${formatShare(listed, device.idle_ns)} of the idle time, are explained one by one` +
         (summary ? "; the rest are summed by cause." : ".")
       : "Every gap is explained.",
@@ -141,6 +159,12 @@ function showWindow() {
   timeline.show(device.start_ns, last ? last.start + last.length : device.start_ns + device.window_ns);
 }
 
+// A job's set-up may be far longer than its steps.
+function showFirstSteps() {
+  const device = report.devices[deviceIndex], loop = device.phases[device.main_phase];
+  if (loop) timeline.show(loop.start_ns, loop.start_ns + (loop.end_ns - loop.start_ns) * Math.min(1, 8 / loop.steps));
+}
+
 function showFlame() {
   const device = report.devices[deviceIndex], rows = ofDevice(report.host);
   byId("flame-section").hidden = rows.length === 0;
@@ -150,8 +174,9 @@ function showFlame() {
 
 function showDevice() {
   const device = report.devices[deviceIndex];
-  byId("headline").textContent = data.headlines[deviceIndex];
-  showVerdict();
+  byId("headline").textContent = data.job?.headline ?? data.headlines[deviceIndex];
+  if (data.job) byId("causes-title").textContent = `Idle time by cause, in the whole window of ${data.deviceNames[deviceIndex]}`;
+  else showVerdict();
   fillTable(byId("causes"), null, largestFirst(device.causes).map(([cause, time]) =>
     [element("span", swatch(cause), cause), formatTime(time), formatShare(time, device.idle_ns),
       swatch(cause, `${(95 * time) / device.idle_ns}%`)]));
@@ -159,9 +184,9 @@ function showDevice() {
     [formatTime(call.idle_ns), formatTime(call.busy_ns), call.count.toLocaleString("en"), call.api]));
   fillTable(byId("work"), ["time", "count", "name"], ofDevice(report.work).slice(0, 10).map((work) =>
     [formatTime(work.total_ns), work.count.toLocaleString("en"), work.name]));
-  const tracks = (data.tracks ?? []).filter((track) => track.kind !== "stream" || track.device === deviceIndex);
+  const tracks = (data.tracks ?? []).filter((track) => (track.device ?? deviceIndex) === deviceIndex);
   const marks = [phaseRow(device), stepRow()].filter((row) => row.starts.length > 1);
-  timeline.setRows([gapRow(), ...marks, ...tracks.map(trackRow)]);
+  timeline.setRows([gapRow(), ...marks, ...rankRows(data, deviceIndex, showMark), ...tracks.map(trackRow)]);
   summarise(device, timeline.rows[0].gaps);
   showWindow();
   showFlame();
@@ -172,7 +197,7 @@ function start() {
   const { straggler, trace } = report;
   byId("window").textContent = `Window: ${trace.window}. Recorded by ${trace.source}.` +
     (trace.complete || report.devices.length === 1 ? "" : " The trace is incomplete.") +
-    (straggler.device === null ? "" : ` Likely straggler: ${data.headlines[straggler.device].split(" on ")[0]}; ${straggler.reason}.`);
+    (data.job || straggler.device === null ? "" : ` The straggler is ${data.deviceNames[straggler.device]}: ${straggler.reason}.`);
   const problems = [
     ...report.failures.map((row) => `${row.api} failed ${row.count} times with ${row.error}. ${formatPlace(row)}`),
     ...report.warnings.map((warning) => warning.message),
@@ -187,15 +212,16 @@ function start() {
   const choice = byId("device");
   choice.replaceChildren(...data.headlines.map((headline) => element("option", headline)));
   Object.assign(choice, { selectedIndex: deviceIndex, hidden: report.devices.length < 2 });
-  choice.addEventListener("change", () => {
-    deviceIndex = choice.selectedIndex;
-    showDevice();
-  });
+  choice.addEventListener("change", () => chooseDevice(choice.selectedIndex));
   byId("zoom-in").addEventListener("click", () => timeline.zoom(0.5));
   byId("zoom-out").addEventListener("click", () => timeline.zoom(2));
   byId("zoom-reset").addEventListener("click", showWindow);
   byId("flame-whole").addEventListener("change", showFlame);
   showDevice();
+  if (!data.job) return;
+  showVerdict();
+  byId("job-tables").replaceChildren(...data.job.tables.map(jobTable));
+  showFirstSteps();
 }
 
 start();

@@ -1,6 +1,7 @@
 // The timeline: rows of items on a canvas, to zoom and pan.
 // A row is {label, starts, lengths, colour, text(i)}, in order of start; a row of gaps also has
-// `gaps`, and `slices` that show the causes where the gaps are too small to be listed.
+// `gaps`, and `slices` that show the causes where the gaps are too small to be listed. A rank's row
+// has `colourOf(i)` in place of a colour, and `onClick(i)`.
 "use strict";
 
 const LABEL_WIDTH = 150, AXIS_HEIGHT = 22, ROW_HEIGHT = 20, GAP_ROW_HEIGHT = 34, NARROWEST_VIEW = 200;
@@ -96,6 +97,10 @@ class Timeline {
     this.drag = null;
     const hit = clicked && this.hit(event);
     if (!hit) return;
+    if (hit.row.onClick && hit.index >= 0) {
+      hit.row.onClick(hit.index);
+      return;
+    }
     // A hole in a stream is a gap too, so a click there asks the row of gaps.
     const row = hit.row.gaps ? hit.row : hit.index < 0 && this.rows.find((other) => other.gaps);
     if (!row) return;
@@ -189,6 +194,7 @@ class Timeline {
 
   drawItems(row) {
     const { pen } = this, scale = this.scale, ink = this.colour("ink"), plain = this.colour(row.colour || "work");
+    const colours = { wait: this.colour("wait"), transfer: this.colour("transfer") };
     const slicesShown = row.slices && row.slices.length && row.slices[0].length * scale <= 40;
     let drawnTo = -Infinity;
     for (let i = Math.max(0, this.after(row, this.from) - 1); i < row.starts.length && row.starts[i] < this.to; i++) {
@@ -197,7 +203,7 @@ class Timeline {
       if (right < left || right < drawnTo || (slicesShown && right - left < 3)) continue;
       const width = Math.max(right - left - (right - left > 4 ? 0.5 : 0), 0.6);
       drawnTo = left + width;
-      pen.fillStyle = row.gaps ? CAUSE_COLOURS[row.gaps[i].cause] : plain;
+      pen.fillStyle = row.gaps ? CAUSE_COLOURS[row.gaps[i].cause] : row.colourOf ? colours[row.colourOf(i)] : plain;
       pen.fillRect(left, row.top + 2, width, row.height - 4);
       if (width < 36) continue;
       pen.fillStyle = row.gaps ? "#fff" : ink;

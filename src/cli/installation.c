@@ -49,7 +49,7 @@ const char *other_profiler(void)
     return library && library[0] && strcmp(library, "none") != 0 ? library : NULL;
 }
 
-static bool find_function(void *library, const char *name, void *function)
+bool find_function(void *library, const char *name, void *function)
 {
     void *address = library ? dlsym(library, name) : NULL;
     memcpy(function, &address, sizeof address);

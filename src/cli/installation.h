@@ -13,6 +13,10 @@ MUST_CHECK struct error *installation_find_collector(char **path);
 
 bool driver_is_installed(void);
 
+/* Sets the function pointer that `function` points to. `library` is from dlopen, and may be NULL.
+ */
+bool find_function(void *library, const char *name, void *function);
+
 /* The library of another profiler that a program started from here would get, or NULL. */
 const char *other_profiler(void);
 

@@ -4,7 +4,7 @@ cli_sources = files(
   'load/layouts.c', 'load/load.c', 'load/older_budgets.c', 'load/repeats.c', 'load/sources.c',
   'load/twins.c',
   'record/capturing.c', 'record/child.c', 'record/conversion.c', 'record/gathering.c',
-  'record/job_folder.c', 'record/job_search.c', 'record/pausing.c', 'record/processes.c',
+  'record/job_folder.c', 'record/job_search.c', 'record/neighbours.c', 'record/pausing.c', 'record/processes.c',
   'record/recorder.c', 'record/recording.c', 'record/relay.c', 'record/signal_watch.c',
   'record/trace_path.c', 'record/witness.c',
   'verbs/capture.c', 'verbs/check.c', 'verbs/comparing.c', 'verbs/crosscheck.c', 'verbs/demo.c',

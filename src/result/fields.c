@@ -1,5 +1,7 @@
 #include "fields.h"
 
+#include "rank_log.h"
+
 /* Each table defines OF as its struct. */
 #define PLAIN(kind, member)                                                   \
     {                                                                         \
@@ -25,6 +27,13 @@
         .name = #member, .type = FIELD_ARRAY, .offset = offsetof(OF, member), .members = (fields), \
         .size = sizeof *((OF *)0)->member.items                                                    \
     }
+#define NUMBERS_AS(key, member)                                               \
+    {                                                                         \
+        .name = (key), .type = FIELD_NUMBERS, .offset = offsetof(OF, member), \
+        .size = sizeof *((OF *)0)->member.items                               \
+    }
+#define NUMBERS(member) NUMBERS_AS(#member, member)
+#define CURVE(member) NUMBERS_AS(#member, member.stretches)
 #define IN_PLACE(kind, member, at)                                                             \
     {                                                                                          \
         .name = #member, .type = FIELD_##kind, .offset = (at) + offsetof(struct place, member) \
@@ -118,6 +127,7 @@ static const struct field device_fields[] = {
     INTEGER(window_ns), INTEGER(busy_ns), INTEGER(idle_ns), INTEGER(copy_only_ns),
     INTEGER(comm_only_ns), CAUSES, STATES,
     INTEGER(cpu_wait_ns), INTEGER(doubtful_ns), PLAIN(OPTIONAL_INTEGER, stall_ns),
+    PLAIN(OPTIONAL_INTEGER, rank_wait_ns), INTEGER(clock_ns), PLAIN(DEVICE, like),
     PLAIN(BOOL, healthy),
     TRACING, PLAIN(OPTIONAL_STRING, tracing_basis), SAVINGS,
     OBJECT(iterations, iteration_fields), LIST(phases, phase_fields),
@@ -154,12 +164,12 @@ static const struct field blocker_fields[] = {PLACE, INTEGER(count), PLAIN(REAL,
 #undef OF
 
 #define OF struct finding
-static const struct field finding_fields[] = {
+const struct field finding_fields[] = {
     DEVICE, STRING(fix), STRING(title), SAVINGS, PLAIN(OPTIONAL_INTEGER, untraced_uncertainty_ns),
     PLAIN(OPTIONAL_STRING, after), PLAIN(OPTIONAL_INTEGER, phase), PLAIN(BOOL, without_steps),
     PLAIN(BOOL, recurring), LIST(apis, NULL), LIST(sites, finding_site_fields),
     LIST(blockers, blocker_fields), PLAIN(OPTIONAL_STRING, waited_on), STRING(evidence), STRING(advice), STRING(advice_source),
-    PLAIN(OPTIONAL_INTEGER, worst_gap_ns), END};
+    PLAIN(OPTIONAL_INTEGER, worst_gap_ns), NUMBERS(ranks), PLAIN(OPTIONAL_INTEGER, job_saving_ns), END};
 #undef OF
 
 #define OF struct range_result
@@ -221,15 +231,60 @@ static const struct field explanation_fields[] = {DEVICE, STRING(topic), STRING(
 static const struct field straggler_fields[] = {DEVICE, PLAIN(OPTIONAL_STRING, reason), END};
 #undef OF
 
+#define OF struct late_rank
+static const struct field late_fields[] = {
+    INTEGER(rank), DEVICE, INTEGER(caused_wait_ns), INTEGER(times_last),
+    PLAIN(OPTIONAL_STRING, doing), END};
+#undef OF
+
+#define OF struct collective_result
+static const struct field collective_fields[] = {
+    STRING(call), PLACE, INTEGER(count), INTEGER(bytes), INTEGER(wait_ns), INTEGER(transfer_ns),
+    PLAIN(OPTIONAL_INTEGER, last_rank), INTEGER(last_wait_ns), END};
+#undef OF
+
+#define OF struct job_result
+const struct field job_fields[] = {
+    INTEGER(ranks), NUMBERS(missing_ranks), INTEGER(steps), INTEGER(step_ns), INTEGER(collectives),
+    INTEGER(unmatched), INTEGER(wait_ns), INTEGER(transfer_ns), INTEGER(compute_ns),
+    INTEGER(exposed_wait_ns), INTEGER(exposed_transfer_ns), PLAIN(BOOL, is_sampled),
+    LIST(late, late_fields), LIST(lines, collective_fields), END};
+#undef OF
+
+#define OF struct meeting_line
+static const struct field meeting_line_fields[] = {STRING(call), PLACE, END};
+#undef OF
+
+#define OF struct channel
+static const struct field channel_fields[] = {
+    STRING(group), STRING(call), PLAIN(OPTIONAL_INTEGER, from), PLAIN(OPTIONAL_INTEGER, to),
+    INTEGER(size), END};
+#undef OF
+
+#define OF struct rank_gain
+static const struct field gain_fields[] = {
+    OBJECT(finding, finding_fields), PLAIN(BOOL, is_minor), CURVE(idle), END};
+#undef OF
+
+#define OF struct rank_log
+const struct field log_fields[] = {
+    DEVICE, STRING(gpu), STRING(process), INTEGER(job_size), INTEGER(epoch), INTEGER(start),
+    INTEGER(end), NUMBERS(marks), LIST(lines, meeting_line_fields), LIST(channels, channel_fields),
+    NUMBERS(meetings), NUMBERS(ties), NUMBERS(ways), CURVE(compute), CURVE(queued),
+    LIST(gains, gain_fields), END};
+#undef OF
+
 #define OF struct result
 const struct field result_fields[] = {
     INTEGER(schema), OBJECT(trace, trace_fields), LIST(devices, device_fields),
-    OBJECT(straggler, straggler_fields), LIST(findings, finding_fields), LIST(calls, call_fields),
+    OPTIONAL_OBJECT(job, job_fields), OBJECT(straggler, straggler_fields),
+    LIST(findings, finding_fields), LIST(calls, call_fields),
     LIST(sites, site_fields), LIST(ranges, range_fields), LIST(host_code, host_fields),
     LIST(gaps, gap_fields), LIST(work, work_fields), LIST(failures, failure_fields),
     LIST(warnings, warning_fields), LIST(frames, frame_fields), LIST(host_sites, host_site_fields),
     LIST(host, host_stack_fields), LIST(more_sites, site_fields), LIST(graph_sites, hint_fields),
-    LIST(wait_sites, hint_fields), LIST(explanations, explanation_fields), END};
+    LIST(wait_sites, hint_fields), LIST(explanations, explanation_fields),
+    LIST(rank_logs, log_fields), END};
 #undef OF
 /* clang-format on */
 
@@ -250,16 +305,23 @@ static bool is_object(const struct field *field)
 
 static bool is_array(const struct field *field)
 {
-    return field->type == FIELD_ARRAY || field->type == FIELD_FRAMES;
+    return field->type == FIELD_ARRAY || field->type == FIELD_FRAMES ||
+           field->type == FIELD_NUMBERS;
+}
+
+static bool is_blank(const struct field *field, const void *value)
+{
+    return is_object(field)            ? fields_are_blank(field->members, value)
+           : is_array(field)           ? !((const struct array *)value)->count
+           : is_string(field)          ? !**(const char *const *)value
+           : field->type == FIELD_BOOL ? !*(const bool *)value
+                                       : !*(const int64_t *)value;
 }
 
 bool fields_are_blank(const struct field *fields, const void *object)
 {
     for (const struct field *field = fields; field->type; field++)
-        if (is_object(field)
-                ? !fields_are_blank(field->members, FIELD_AT(const void, object, field))
-            : is_string(field) ? **FIELD_AT(const char *const, object, field)
-                               : *FIELD_AT(const int64_t, object, field))
+        if (!is_blank(field, FIELD_AT(const void, object, field)))
             return false;
     return true;
 }
@@ -278,6 +340,8 @@ void fields_init(const struct field *fields, void *object)
 void fields_deinit(const struct field *fields, void *object)
 {
     for (const struct field *field = fields; field->type; field++) {
+        if (is_object(field))
+            fields_deinit(field->members, FIELD_AT(void, object, field));
         if (!is_array(field))
             continue;
         struct array *array = FIELD_AT(struct array, object, field);

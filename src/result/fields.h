@@ -16,11 +16,12 @@ enum field_type {
     FIELD_BOOL,
     FIELD_STRING,
     FIELD_OPTIONAL_STRING, /* "" is null */
-    FIELD_LABEL,  /* an enumeration, by name; one from a later version reads as `otherwise` */
-    FIELD_TIMES,  /* one for each label; those from a later version are added to `otherwise` */
-    FIELD_FRAMES, /* an array of indexes into `frames` */
+    FIELD_LABEL,   /* an enumeration, by name; one from a later version reads as `otherwise` */
+    FIELD_TIMES,   /* one for each label; those from a later version are added to `otherwise` */
+    FIELD_FRAMES,  /* an array of indexes into `frames` */
+    FIELD_NUMBERS, /* an array of integers, or of rows of them, which is written flat */
     FIELD_OBJECT,
-    FIELD_OPTIONAL_OBJECT, /* of strings and integers; null if all are "" or 0 */
+    FIELD_OPTIONAL_OBJECT, /* null if all its members are empty, false or 0 */
     FIELD_ARRAY,           /* of objects; or of strings, if it has no `members` */
 };
 
@@ -35,7 +36,7 @@ struct field {
 };
 
 extern const struct field result_fields[], gap_fields[], warning_fields[], place_fields[],
-    window_fields[], site_fields[];
+    window_fields[], site_fields[], finding_fields[], job_fields[], log_fields[];
 
 #define FIELD_AT(type, object, field) ((type *)((char *)(object) + (field)->offset))
 

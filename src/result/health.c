@@ -38,6 +38,14 @@ void result_judge_health(struct result *result)
             is_large(TOLD_SAVING(finding), &devices[finding->device], true))
             devices[finding->device].healthy = false;
 
+    const struct job_result *job = &result->job;
+    bool job_gains = false;
+    ARRAY_EACH (finding, &result->findings)
+        job_gains |= finding->job_saving_ns > job_length(job) / PART;
+    ARRAY_EACH (device, &result->devices)
+        device->healthy &= device->rank_wait_ns < 0 ||
+                           (!job_gains && device->rank_wait_ns <= job_length(job) / PART);
+
     const char *of_trace = doubt_of_trace(result);
     bool has_failed = result_has_warning(result, "program-failed");
     ARRAY_EACH (device, &result->devices) {

@@ -6,7 +6,8 @@
 
 /*
  * Sets each device's `healthy` and `health_doubt` from the rest of the result. It seems healthy if
- * it idles for at most a tenth of its window, and its findings would save less than a tenth.
+ * it idles for at most a tenth of its window, and its findings would save less than a tenth. In
+ * a job, the same holds for its waiting and for the job's findings.
  */
 void result_judge_health(struct result *result);
 

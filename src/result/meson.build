@@ -1,5 +1,5 @@
 result_sources = files(
-  'comparison.c', 'fields.c', 'health.c', 'older_reports.c', 'order.c', 'result.c', 'saved.c', 'verdict.c',
+  'comparison.c', 'fields.c', 'health.c', 'older_reports.c', 'order.c', 'rank_log.c', 'result.c', 'saved.c', 'verdict.c',
   'vocabulary.c')
 result_needs = [base_dep]
 result_dep = declare_dependency(

@@ -1,5 +1,6 @@
 /* result_order. Ties go by name, so that the same content always gives the same report. */
 #include "fields.h"
+#include "rank_log.h"
 #include "src/base/sort.h"
 
 #define ORDER_BY_TEXT(a, b) ORDER_BY(strcmp(a, b), 0)
@@ -32,6 +33,7 @@ static int compare_devices(const void *left, const void *right, const void *cont
 
 COMPARE(compare_findings, struct finding)
 {
+    ORDER_BY(b->job_saving_ns, a->job_saving_ns);
     ORDER_BY(b->recurring, a->recurring);
     ORDER_BY(TOLD_SAVING(b), TOLD_SAVING(a));
     ORDER_BY(a->device, b->device);
@@ -216,6 +218,12 @@ COMPARE(compare_warnings, struct warning)
     return strcmp(a->message, b->message);
 }
 
+COMPARE(compare_logs, struct rank_log)
+{
+    ORDER_BY(a->device, b->device);
+    return 0;
+}
+
 static void renumber(int64_t *device, void *numbers)
 {
     if (*device >= 0)
@@ -242,6 +250,10 @@ static void order_devices(struct result *result)
         renumber(&slice->device, numbers);
     ARRAY_EACH (step, &result->steps)
         renumber(&step->device, numbers);
+    ARRAY_EACH (mark, &result->collectives) {
+        renumber(&mark->device, numbers);
+        renumber(&mark->late_device, numbers);
+    }
 }
 
 void result_order(struct result *result)
@@ -263,5 +275,6 @@ void result_order(struct result *result)
         ARRAY_SORT(&gap->calls, compare_gap_calls, NULL);
     ARRAY_SORT(&result->work, compare_work_results, NULL);
     ARRAY_SORT(&result->failures, compare_failures, NULL);
+    ARRAY_SORT(&result->rank_logs, compare_logs, NULL);
     ARRAY_SORT(&result->warnings, compare_warnings, NULL);
 }

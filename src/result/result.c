@@ -17,6 +17,7 @@ void result_deinit(struct result *result)
     fields_deinit(result_fields, result);
     array_deinit(&result->slices);
     array_deinit(&result->steps);
+    array_deinit(&result->collectives);
     names_deinit(&result->names);
 }
 
@@ -126,6 +127,12 @@ bool finding_is_of_iterations(const struct result *result, const struct finding 
 {
     const struct device_result *device = &result->devices.items[finding->device];
     return finding->phase >= 0 && finding->phase == device->main_phase && device->iterations.count;
+}
+
+bool finding_is_of_span(const struct result *result, const struct finding *finding)
+{
+    return !result->devices.items[finding->device].iterations.count ||
+           finding_is_of_iterations(result, finding);
 }
 
 struct told_time told_time_of(const struct device_result *device, bool of_steps)
@@ -254,6 +261,33 @@ void host_site_describe(struct text *out, const struct host_site *site)
     }
     if (site->reason[0])
         text_format(out, "; under %s", site->reason);
+}
+
+void ranks_describe(struct text *out, const int64_t *ranks, size_t count, int64_t job_size)
+{
+    enum { MOST_RUNS = 5 };
+    CLEANUP(array_deinit) ARRAY(size_t) starts = {0}; /* of runs; two in a row are none */
+    for (size_t i = 0; i < count; i++) {
+        bool goes_on = i > 0 && ranks[i - 1] == ranks[i] - 1 &&
+                       ((i > 1 && ranks[i - 2] == ranks[i - 1] - 1) ||
+                        (i + 1 < count && ranks[i + 1] - 1 == ranks[i]));
+        if (!goes_on)
+            *ARRAY_PUSH(&starts) = i;
+    }
+    if (count > 1 && (int64_t)count == job_size) {
+        text_format(out, count == 2 ? "both ranks" : "all %zu ranks", count);
+    } else if (starts.count > MOST_RUNS) {
+        text_format(out, "%zu ranks", count);
+    } else {
+        text_format(out, "rank%s ", plural((int64_t)count));
+        for (size_t run = 0; run < starts.count; run++) {
+            size_t first = starts.items[run],
+                   last = (run + 1 < starts.count ? starts.items[run + 1] : count) - 1;
+            text_add_separator(out, run, starts.count);
+            text_format(out, last > first ? "%" PRId64 "-%" PRId64 : "%" PRId64, ranks[first],
+                        ranks[last]);
+        }
+    }
 }
 
 void device_describe(struct text *out, const struct result *result,

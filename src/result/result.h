@@ -129,6 +129,9 @@ struct device_result {
     int64_t causes[CAUSE_COUNT];
     int64_t host_states[STATE_COUNT]; /* they sum to the cause "host" */
     int64_t cpu_wait_ns;              /* idle time of any cause in which the launcher had no CPU */
+    int64_t rank_wait_ns;             /* in a job's steps, for other ranks; -1 outside a job */
+    int64_t clock_ns; /* in a job, what to add to its moments to align them with the others' */
+    int64_t like; /* a device that makes the same calls, if this one's rows are left out; or -1 */
     bool healthy;
     const char *health_doubt;                   /* why it only seems so, or NULL; not saved */
     int64_t tracing_ns, tracing_uncertainty_ns; /* -1, like every untraced figure: not known */
@@ -192,7 +195,9 @@ struct finding {
     ARRAY(struct site_result) sites;
     ARRAY(struct site_result) blockers; /* the syncs in a step that stand in its way */
     const char *waited_on, *evidence, *advice, *advice_source;
-    int64_t worst_gap_ns; /* when the gap that it costs most in starts; -1 if it has none */
+    int64_t worst_gap_ns;  /* when the gap that it costs most in starts; -1 if it has none */
+    ARRAY(int64_t) ranks;  /* in a job, those that must change; `device` is the chief of them */
+    int64_t job_saving_ns; /* over the job's steps; -1 outside a job */
 };
 
 struct range_result {
@@ -285,7 +290,45 @@ struct explanation {
     const char *text;
 };
 
-/* For several ranks: the one that the others seem to wait for. */
+/* A job's size is taken as unknown beyond this. */
+enum { LARGEST_JOB = 1 << 20 };
+
+/* A rank that others wait for. */
+struct late_rank {
+    int64_t rank, device;
+    int64_t caused_wait_ns, times_last;
+    const char *doing; /* what most of its lateness lies in, as a phrase; or "" */
+};
+
+/* The collectives, or the sends or receives, of one line. */
+struct collective_result {
+    const char *call;
+    struct place place;
+    int64_t count, bytes; /* on the rank that makes most */
+    int64_t wait_ns, transfer_ns;
+    int64_t last_rank, last_wait_ns; /* the one that causes most of that waiting; -1: none */
+};
+
+/* Times are sums over the traced ranks and the steps. All zeros where there is no job. */
+struct job_result {
+    int64_t ranks;
+    ARRAY(int64_t) missing_ranks;
+    int64_t steps, step_ns; /* without steps, the second is the whole time */
+    int64_t collectives, unmatched;
+    int64_t wait_ns, transfer_ns;
+    int64_t compute_ns, exposed_wait_ns, exposed_transfer_ns; /* exposed: no work hides it */
+    bool is_sampled; /* the waits were seen by samples, and not timed */
+    ARRAY(struct late_rank) late;
+    ARRAY(struct collective_result) lines;
+};
+
+/* One rank's part in one collective, for drawing. It is not saved. */
+struct collective_mark {
+    int64_t device, start_ns, wait_ns, transfer_ns;
+    int64_t line, late_device; /* among the job's lines; -1 if it waits for none */
+};
+
+/* The rank that causes most of a job's waiting. */
 struct straggler {
     int64_t device; /* -1: none stands out */
     const char *reason;
@@ -295,6 +338,7 @@ struct result {
     struct names names;
     int64_t schema;
     struct trace_summary trace;
+    struct job_result job;
     struct straggler straggler;
     ARRAY(struct device_result) devices;
     ARRAY(struct finding) findings;
@@ -313,6 +357,8 @@ struct result {
     ARRAY(struct warning) warnings;
     ARRAY(struct cause_slice) slices;
     ARRAY(struct step_mark) steps;
+    ARRAY(struct collective_mark) collectives;
+    ARRAY(struct rank_log) rank_logs; /* in rank_log.h */
     const char *remark; /* what its reader says of a saved report, after its name; or NULL */
     bool explains;      /* explanations are wanted; not saved */
     ARRAY(struct explanation) explanations;
@@ -362,6 +408,9 @@ bool steps_stand_for_run(const struct device_result *device);
 /* Whether a finding's saving is all in the longest loop, and so can be given a step at a time. */
 bool finding_is_of_iterations(const struct result *result, const struct finding *finding);
 
+/* Whether it is of the time that a job is judged on: the steps, or with none the window. */
+bool finding_is_of_span(const struct result *result, const struct finding *finding);
+
 /* A stretch of the run, its idle time, and the tracer's time that both leave out. */
 struct told_time {
     int64_t length, idle, tracing;
@@ -373,6 +422,12 @@ struct told_time told_time_of(const struct device_result *device, bool of_steps)
 
 /* Likewise the saving of a finding, a device or its iterations. */
 #define TOLD_SAVING(of) ((of)->untraced_saving_ns < 0 ? (of)->saving_ns : (of)->untraced_saving_ns)
+
+/* The time that a job's figures are of, on one rank. */
+static inline int64_t job_length(const struct job_result *job)
+{
+    return job->step_ns * max64(1, job->steps);
+}
 
 /* Whether so much of its time is doubtful that its idle share means little. */
 bool device_is_doubtful(const struct device_result *device);
@@ -402,6 +457,9 @@ void place_describe_code(struct text *out, const struct place *place);
 
 /* Adds that, with who holds the GIL or why there is no CPU; or that the code is not known. */
 void host_site_describe(struct text *out, const struct host_site *site);
+
+/* Adds "rank 3", "ranks 0, 2 and 5-7" or "all 8 ranks". They are in order. */
+void ranks_describe(struct text *out, const int64_t *ranks, size_t count, int64_t job_size);
 
 /* Adds "rank 3 on node7, GPU 1", with only the parts that tell the result's devices apart. */
 void device_describe(struct text *out, const struct result *result,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "older_reports.h"
+#include "rank_log.h"
 #include "src/base/json_lexer.h"
 
 struct reader {
@@ -63,13 +64,16 @@ static bool read_array(struct reader *reader, const struct field *field, struct 
     return true;
 }
 
-static bool read_indexes(struct json_lexer *lexer, struct array *array)
+static bool read_numbers(struct json_lexer *lexer, const struct field *field, struct array *array)
 {
-    for (enum json_token token; json_next_item(lexer, &token);)
-        if (token != JSON_NUMBER ||
-            !json_scaled_integer(lexer, 0, array_push(array, sizeof(int64_t))))
+    size_t width = field->size / sizeof(int64_t), count = 0;
+    int64_t *row = NULL;
+    for (enum json_token token; json_next_item(lexer, &token); count++) {
+        row = count % width ? row : array_push(array, field->size);
+        if (token != JSON_NUMBER || !json_scaled_integer(lexer, 0, &row[count % width]))
             return false;
-    return true;
+    }
+    return count % width == 0;
 }
 
 static bool read_times(struct json_lexer *lexer, const struct field *field, int64_t *times)
@@ -112,7 +116,8 @@ static bool read_value(struct reader *reader, const struct field *field, void *v
     case FIELD_TIMES:
         return token == JSON_OBJECT && read_times(lexer, field, value);
     case FIELD_FRAMES:
-        return token == JSON_ARRAY && read_indexes(lexer, value);
+    case FIELD_NUMBERS:
+        return token == JSON_ARRAY && read_numbers(lexer, field, value);
     case FIELD_OPTIONAL_OBJECT:
     case FIELD_OBJECT:
         if (token == JSON_OBJECT)
@@ -190,6 +195,16 @@ static bool loops_are_sound(const struct result *result)
     return sound;
 }
 
+static bool job_is_sound(const struct result *result)
+{
+    const struct job_result *job = &result->job;
+    int64_t time;
+    return !job->ranks ||
+           (result->devices.count && job->ranks > 0 && job->steps >= 0 && job->step_ns >= 0 &&
+            !__builtin_mul_overflow(job->step_ns, max64(1, job->steps), &time) &&
+            !__builtin_mul_overflow(time, (int64_t)result->devices.count, &time));
+}
+
 /* The field whose index points at nothing, or NULL. */
 static const char *find_bad_index(struct result *result)
 {
@@ -203,6 +218,17 @@ static const char *find_bad_index(struct result *result)
         devices.failed |= gap->device < 0;
     for (size_t i = 0; i < result_site_count(result); i++)
         devices.failed |= result_site(result, i)->device < 0;
+    ARRAY_EACH (device, &result->devices)
+        devices.failed = devices.failed ||
+                         (device->like >= 0 && &result->devices.items[device->like] != device &&
+                          result->devices.items[device->like].like >= 0);
+    ARRAY_EACH (late, &result->job.late)
+        devices.failed |= late->device < 0;
+    ARRAY_EACH (log, &result->rank_logs)
+        if (!rank_log_is_sound(log))
+            return "rank_logs";
+    if (!job_is_sound(result))
+        return "job";
     return devices.failed            ? "device"
            : frames.failed           ? "frames"
            : loops_are_sound(result) ? NULL

@@ -28,6 +28,7 @@ enum host_state {
     STATE_IO,
     STATE_SLEEP,
     STATE_CPU,
+    STATE_RANK,
     STATE_UNSEEN,
     STATE_COUNT,
 };

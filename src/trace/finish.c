@@ -402,8 +402,36 @@ static void order_links(struct trace *trace)
     }
 }
 
+/* Each rank that shares a GPU is judged by its own work. Processes with no rank stay together. */
+static void part_ranks(struct trace *trace)
+{
+    struct share {
+        struct share_key {
+            uint32_t device;
+            int32_t rank;
+        } key;
+        uint32_t row;
+    };
+    CLEANUP(table_deinit) TABLE(struct share) shares = {0};
+    OWNED bool *is_taken = allocate(trace->devices.count, sizeof *is_taken);
+    ARRAY_EACH (stream, &trace->streams) {
+        struct share_key key = {stream->device, trace->processes.items[stream->process].rank};
+        size_t known = shares.count;
+        struct share *share = TABLE_ROW(&shares, &key);
+        if (shares.count > known) {
+            struct device copy = trace->devices.items[key.device];
+            share->row = is_taken[key.device] ? (uint32_t)trace->devices.count : key.device;
+            if (is_taken[key.device])
+                *ARRAY_PUSH(&trace->devices) = copy;
+            is_taken[key.device] = true;
+        }
+        stream->device = share->row;
+    }
+}
+
 void trace_finish(struct trace *trace)
 {
+    part_ranks(trace);
     ARRAY_EACH (thread, &trace->threads)
         *thread = (struct thread){.tid = thread->tid, .process = thread->process};
     order_operations(trace);

@@ -5,8 +5,8 @@ static uint32_t intern_process(struct trace *trace, const void *row)
     const struct process *process = row;
     uint32_t index = trace_new_process(trace, process->pid);
     struct process *added = &trace->processes.items[index];
-    *added = (struct process){added->pid, added->instance, process->host, process->program,
-                              process->rank};
+    *added = (struct process){added->pid,    added->instance,   process->host, process->program,
+                              process->rank, process->job_size, process->epoch};
     return index;
 }
 
@@ -93,9 +93,16 @@ static const struct schema_table site_stacks = {
     .columns = {REFERENCE("frame", stack, FRAME)}};
 #undef ROW
 
+#define ROW struct process
+static const struct schema_table process_jobs = {
+    ROWS("process_job", processes), .referent = REFERS_TO_PROCESS, .is_added = true,
+    .columns = {SIGNED("ranks", job_size), NUMBER("epoch_ns", epoch)}};
+#undef ROW
+
 const struct schema_table schema_tables[] = {
 #define ROW struct process
     {ROWS("process", processes), .referent = REFERS_TO_PROCESS, .intern = intern_process,
+     .extension = &process_jobs,
      .columns = {NUMBER("pid", pid), REFERENCE("host", host, NAME),
                  REFERENCE("program", program, NAME), SIGNED("rank", rank)}},
 #undef ROW

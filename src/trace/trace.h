@@ -20,7 +20,9 @@ struct process {
     int64_t pid;
     int64_t instance; /* with `pid`, the key: counts earlier processes with the same pid */
     uint32_t host, program;
-    int32_t rank; /* -1: none */
+    int32_t rank;     /* -1: none */
+    int32_t job_size; /* in ranks; 0: unknown */
+    int64_t epoch;    /* what to add to its times to compare them with another file's */
 };
 
 struct thread {
@@ -31,6 +33,7 @@ struct thread {
     uint32_t first_link, end_link;
 };
 
+/* After trace_finish, a GPU that several ranks share has a row for each of them. */
 struct device {
     uint32_t host, uuid, name;
     int32_t id, multiprocessors, compute_major;
@@ -238,6 +241,9 @@ struct extent {
 struct note {
     uint32_t code, message;
 };
+
+/* Its message names the other processes that were on the GPUs as the recording ended. */
+#define NOTE_NEIGHBOURS "gpu-neighbours"
 
 enum trace_feature {
     TRACE_LOADING_RECORDS = 1, /* lazy loading would show as overhead records */

@@ -178,14 +178,15 @@ def test_a_process_that_outlives_the_command_is_waited_for(trace):
     assert kernels(trace) == 2
 
 
-def test_recordings_that_overlap_on_one_gpu_form_one_timeline(tmp_path):
-    command = [GPUGAP, "record", "-o", tmp_path / "rank%q{RANK}", PUPPET, "init", "launch:1"]
+@pytest.mark.parametrize(("variable", "operations"), [("WORKER", [4]), ("RANK", [2, 2])])
+def test_recordings_that_overlap_on_one_gpu_are_one_timeline_unless_they_are_ranks(tmp_path, variable, operations):
+    command = [GPUGAP, "record", "-o", tmp_path / f"%q{{{variable}}}", PUPPET, "init", "launch:1"]
     ranks = [
-        subprocess.Popen([*command, "sleep:1500", "launch:1"], env={**os.environ, "RANK": rank})
+        subprocess.Popen([*command, "sleep:1500", "launch:1"], env={**os.environ, variable: rank})
         for rank in "01"
     ]
     assert [rank.wait() for rank in ranks] == [0, 0]
-    assert [device["operations"] for device in report(tmp_path)["devices"]] == [4]
+    assert [device["operations"] for device in report(tmp_path)["devices"]] == operations
 
 
 @pytest.mark.parametrize("ending", ["launch:1", "signal:6"])

@@ -129,6 +129,6 @@ def test_a_public_traces_first_screen(tmp_path, name):
     if not path.exists():
         pytest.skip("the public traces are absent; they lie beside GPUGAP_PUBLIC_TRACES")
     result = report(unpack(path, tmp_path)[0])
-    first = next((f["fix"] for f in result["findings"] if f["device"] == 0), None)
+    first = next((f["fix"] for f in result["findings"] if result["job"] or f["device"] == 0), None)
     steps = result["devices"][0]["iterations"]["count"]
     assert (steps, top_cause(result), first) == FIRST_SCREENS[name]

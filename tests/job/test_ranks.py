@@ -70,7 +70,7 @@ def test_a_little_communication_is_healthy(trace):
 
 
 @pytest.mark.parametrize(
-    ("late", "why"), [(rank(900), "more work"), (rank(300, pause=600), "data.py:7 decode")]
+    ("late", "why"), [(rank(900), "GPU work"), (rank(300, pause=600), "data.py:7 decode")]
 )
 def test_the_straggler_is_named_with_what_it_does(tmp_path, late, why):
     for number, timeline in enumerate([rank(300), late, rank(300)]):

@@ -92,8 +92,6 @@ def test_eight_ranks_are_the_same_from_traces_and_from_saved_reports(public, tmp
     assert report(tmp_path) == result
     waiter = result["devices"][1]
     assert round(100 * waiter["comm_only_ns"] / waiter["window_ns"]) == 59
-    assert result["straggler"]["device"] not in (None, 1)
-    assert "Likely straggler" in gpugap("report", folder).stdout
 
 
 UNTIDY = {

@@ -4,6 +4,7 @@
 #include "collectors/import/host_spans.h"
 #include "collectors/import/symbols/demangle.h"
 #include "collectors/import/trace_events.h"
+#include "kineto_exchanges.h"
 #include "kineto_pairs.h"
 #include "src/base/units.h"
 
@@ -30,7 +31,7 @@ struct kineto {
     TABLE(uint32_t) owners; /* by process: its name, or 0 */
     ARRAY(int64_t) pids;    /* likewise */
     uint32_t process;       /* of the event */
-    int64_t rank;
+    int64_t rank, job_size;
     uint32_t host;
     bool recognised, has_fractions;
 };
@@ -109,6 +110,7 @@ static void add_kernel(struct kineto *kineto)
     uint32_t name = demangle_name(&kineto->trace->names, text_string(&kineto->event.name));
     add_operation(kineto, (struct operation_type){.kind = OP_KERNEL, .name = name},
                   grid[0] * grid[1] * grid[2]);
+    kineto_add_collective(kineto->trace, &kineto->event, kineto->process);
 }
 
 /* By hip_ext.h, hipExtModuleLaunchKernel takes a global size in work-items, as OpenCL does. */
@@ -208,7 +210,8 @@ static void add_host_span(struct kineto *kineto)
                       (event->category == KINETO_OLD_OPERATOR && !strstr(name, "::") &&
                        !strstr(name, "Backward"));
     /* A loader with workers marks its wait for them, which is all that many traces show of it. */
-    if (annotation && strstr(name, "#_MultiProcessingDataLoaderIter."))
+    if (annotation && (strstr(name, "#_MultiProcessingDataLoaderIter.") ||
+                       kineto_add_host_collective(kineto->trace, event, span.thread)))
         add_span(kineto, span, name, "");
     if (annotation)
         *ARRAY_PUSH(&kineto->trace->ranges) =
@@ -322,6 +325,8 @@ static void read_rank(struct kineto *kineto)
     while (json_next_key(lexer))
         if (json_is(lexer, "rank"))
             json_read_integer(lexer, 0, &kineto->rank);
+        else if (json_is(lexer, "world_size"))
+            json_read_integer(lexer, 0, &kineto->job_size);
         else
             json_skip(lexer, json_value(lexer));
 }
@@ -392,7 +397,9 @@ static void describe(struct kineto *kineto)
         uint32_t process = trace_new_process(trace, or_else(kineto->pids.items[i], 0));
         trace->processes.items[process].host = kineto->host;
         trace->processes.items[process].rank = rank_of(kineto, kineto->owners.items[i]);
+        trace->processes.items[process].job_size = (int32_t)kineto->job_size;
     }
+    kineto_place_collectives(trace);
     describe_devices(kineto);
     resize_kernels(kineto);
     trace->facts.source = names_add(&trace->names, "pytorch");

@@ -9,6 +9,10 @@ void kineto_event_deinit(struct kineto_event *event)
     text_deinit(&event->call_stack);
     text_deinit(&event->copy_kind);
     text_deinit(&event->owner);
+    text_deinit(&event->collective.name);
+    text_deinit(&event->collective.group);
+    text_deinit(&event->collective.ranks);
+    text_deinit(&event->collective.type);
 }
 
 enum kineto_category kineto_category_of(const struct json_lexer *lexer)
@@ -90,6 +94,37 @@ static enum memory read_memory(struct json_lexer *lexer)
     return name[0] ? memory_by_name(name) : cupti_memory(number);
 }
 
+/* PyTorch's torch/csrc/profiler/util.h names these. It skips a value that is none of them. */
+static void read_collective(struct json_lexer *lexer, struct kineto_collective *collective)
+{
+    if (json_is(lexer, "Collective name"))
+        read_text(lexer, &collective->name);
+    else if (json_is(lexer, "Process Group Name"))
+        read_text(lexer, &collective->group);
+    else if (json_is(lexer, "Process Group Ranks"))
+        read_text(lexer, &collective->ranks);
+    else if (json_is(lexer, "dtype"))
+        read_text(lexer, &collective->type);
+    else if (json_is(lexer, "Group size"))
+        json_read_integer(lexer, 0, &collective->size);
+    else if (json_is(lexer, "In msg nelems"))
+        json_read_integer(lexer, 0, &collective->elements);
+    else if (json_is(lexer, "Src Rank") || json_is(lexer, "Dst Rank"))
+        json_read_integer(lexer, 0, &collective->peer);
+    else
+        json_skip(lexer, json_value(lexer));
+}
+
+static void clear_collective(struct kineto_collective *collective)
+{
+    text_clear(&collective->name);
+    text_clear(&collective->group);
+    text_clear(&collective->ranks);
+    text_clear(&collective->type);
+    collective->size = 0;
+    collective->elements = collective->peer = -1;
+}
+
 static void read_arguments(struct json_lexer *lexer, struct kineto_event *event)
 {
     struct kineto_numbers *numbers = &event->numbers;
@@ -121,7 +156,7 @@ static void read_arguments(struct json_lexer *lexer, struct kineto_event *event)
         else if (json_is(lexer, "dst kind") || json_is(lexer, "memory kind"))
             numbers->destination = read_memory(lexer);
         else
-            json_skip(lexer, json_value(lexer));
+            read_collective(lexer, &event->collective);
     }
 }
 
@@ -172,6 +207,7 @@ bool kineto_event_read(struct json_lexer *lexer, struct kineto_event *event)
     text_clear(&event->call_stack);
     text_clear(&event->copy_kind);
     text_clear(&event->owner);
+    clear_collective(&event->collective);
     int outside = lexer->depth - 1;
     char phase = 0;
     bool ignored = false;

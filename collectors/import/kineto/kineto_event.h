@@ -31,6 +31,10 @@ struct kineto_event {
         int64_t source, destination; /* a copy's enum memory, where its arguments give it */
         int64_t grid[3], block[3];   /* all 0 where absent */
     } numbers;
+    struct kineto_collective {
+        struct text name, group, ranks, type; /* `ranks` is like "[0, 2]" */
+        int64_t size, elements, peer;
+    } collective; /* of a kernel; its name is empty if it is none */
     struct text name, call_stack, copy_kind;
     struct text owner; /* "[TP01]" of the pid "[TP01] 600", in a file merged from several ranks */
 };

@@ -81,6 +81,7 @@ bool kineto_pairs_get(const struct kineto_pairs *held, size_t edge, struct kinet
         whole.numbers.duration = held->pairs.last_time - begin->time;
     event->category = whole.category;
     event->numbers = whole.numbers;
+    text_clear(&event->collective.name);
     set_text(held, whole.name, &event->name);
     set_text(held, whole.call_stack, &event->call_stack);
     set_text(held, whole.copy_kind, &event->copy_kind);

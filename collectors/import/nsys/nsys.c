@@ -9,6 +9,7 @@
 #include "collectors/import/cupti_codes.h"
 #include "collectors/import/symbols/demangle.h"
 #include "nsys_devices.h"
+#include "nsys_exchanges.h"
 #include "nsys_facts.h"
 #include "nsys_host.h"
 #include "src/base/text.h"
@@ -333,5 +334,6 @@ struct error *nsys_read(struct database *database, struct trace *trace)
         trace->facts.features |= TRACE_LOADING_RECORDS;
     TRY(nsys_host_read(&nsys.host, database, &nsys.strings, trace));
     TRY(nsys_read_devices(database, trace));
-    return nsys_read_facts(database, trace);
+    TRY(nsys_read_facts(database, trace));
+    return nsys_read_exchanges(database, &nsys.strings, trace);
 }

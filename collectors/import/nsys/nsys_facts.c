@@ -28,6 +28,14 @@ static struct error *read_rank(void *context, sqlite3_value **values)
     return NULL;
 }
 
+static struct error *read_epoch(void *context, sqlite3_value **values)
+{
+    struct trace *trace = context;
+    ARRAY_EACH (process, &trace->processes)
+        process->epoch = max64(0, min64(value_int(values[0]), TIME_LIMIT));
+    return NULL;
+}
+
 static struct error *read_setting(void *context, sqlite3_value **values)
 {
     struct trace *trace = context;
@@ -71,6 +79,8 @@ static bool has_call(const struct trace *trace, const char *name)
 struct error *nsys_read_facts(struct database *database, struct trace *trace)
 {
     TRY(database_scan(database, "PROCESSES", "globalPid? name?", read_process, trace));
+    TRY(database_scan(database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs?", read_epoch,
+                      trace));
     TRY(database_scan(database, "MPI_RANKS", "globalTid? rank?", read_rank, trace));
     TRY(database_scan(database, "TARGET_INFO_SYSTEM_ENV", "name? value?", read_setting, trace));
     TRY(database_scan(database, "META_DATA_CAPTURE", "name? value?", read_setting, trace));

@@ -79,6 +79,7 @@ static void read_process(struct spool_reader *reader, const struct spool_process
     process->host = name_of(reader, record->host);
     process->program = name_of(reader, record->program);
     process->rank = record->rank < 0 ? -1 : record->rank;
+    process->job_size = (int32_t)record->job_size;
     if (record->features & SPOOL_HAS_LAUNCH_STACKS)
         trace->facts.operation_cost = OPERATION_COST + LAUNCH_CALLBACK_COST;
     if (record->cupti_version >= FIRST_WITH_LOADING_RECORDS)

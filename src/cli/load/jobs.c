@@ -1,8 +1,8 @@
 /* load_result and load_runs: several sources as one job, and several jobs as runs. */
-#include "analyzers/job/ranks.h"
+#include "analyzers/job/job.h"
+#include "analyzers/job/trim.h"
 #include "captures.h"
 #include "load.h"
-#include "src/result/health.h"
 #include "twins.h"
 
 /* A server's front end is profiled beside its workers. A rank with no work is another matter. */
@@ -141,6 +141,15 @@ static struct error *load_only(const struct loader *loader, const struct source 
     return load_source(loader, source, &firsts, kept ? kept : &own, result, origin);
 }
 
+static void note_missing_logs(struct result *saved)
+{
+    ARRAY_EACH (device, &saved->devices)
+        if (!saved->rank_logs.count && (device->comm_only_ns || device->rank_wait_ns >= 0))
+            result_warn(saved, "no-rank-log",
+                        "a saved report has no record of its collectives, so its ranks are not "
+                        "matched with the others; save each rank's trace again, by itself");
+}
+
 static struct error *load_several(const struct loader *loader, const struct sources *sources,
                                   struct result *result, struct trace *kept, struct origin *origin)
 {
@@ -154,6 +163,8 @@ static struct error *load_several(const struct loader *loader, const struct sour
     for (size_t i = 0; i < sources->all.count; i++) {
         if (parts.origins[i].is_repeat)
             continue;
+        if (!only && parts.origins[i].has_saved)
+            note_missing_logs(&parts.results[i]);
         ARRAY_EACH (device, &parts.results[i].devices)
             device->file = names_keep(&result->names, device->file);
         result_merge(result, &parts.results[i]);
@@ -171,9 +182,8 @@ static struct error *load_job(const struct loader *loader, const struct words *p
     TRY(sources.all.count == 1 ? load_only(loader, sources.all.items, result, kept, origin)
                                : load_several(loader, &sources, result, kept, origin));
     origin->name = paths->list.items[0];
-    result_order(result);
-    result_judge_health(result);
-    ranks_find_straggler(result);
+    if (sources.all.count > 1 || origin->has_saved)
+        job_analyze(result);
     return NULL;
 }
 
@@ -211,6 +221,7 @@ struct error *load_runs(const struct loader *loader, const struct words *paths, 
         result_init(&run->result);
         error = load_job(loader, &(struct words){.list.raw = {&run->name, 1, 1}}, &run->result,
                          NULL, &origins[i]);
+        job_untrim(&run->result);
     }
     if (!error)
         drop_repeated_runs(origins, runs);

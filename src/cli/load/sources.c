@@ -79,7 +79,7 @@ bool source_includes(const char *path, const char *file)
 /* A GPU that one of our own recordings used, and when. */
 struct use {
     size_t source;
-    uint32_t gpu; /* its host and UUID, interned */
+    uint32_t gpu; /* its host, its UUID and the rank, interned */
     int64_t start, end;
 };
 
@@ -111,8 +111,9 @@ static void note_uses(const char *path, size_t source, struct uses *uses)
         store_extent(&database, &start, &end))
         ARRAY_EACH (stream, &trace.streams) {
             const struct device *device = &trace.devices.items[stream->device];
-            OWNED char *gpu = format_string("%s %s", trace_name(&trace, device->host),
-                                            trace_name(&trace, device->uuid));
+            OWNED char *gpu = format_string("%s %s %d", trace_name(&trace, device->host),
+                                            trace_name(&trace, device->uuid),
+                                            trace.processes.items[stream->process].rank);
             struct use use = {source, names_add(&uses->gpus, gpu), start, end};
             if (device->uuid && !(uses->all.count && ARRAY_LAST(&uses->all)->source == source &&
                                   ARRAY_LAST(&uses->all)->gpu == use.gpu))

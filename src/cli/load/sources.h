@@ -1,4 +1,5 @@
-/* What is to be analysed as one trace: a file, or the recordings of processes that shared a GPU. */
+/* What is to be analysed as one trace: a file, or the recordings of processes that shared a GPU and
+ * are not different ranks. */
 #ifndef GPUGAP_CLI_SOURCES_H
 #define GPUGAP_CLI_SOURCES_H
 

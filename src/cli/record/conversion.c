@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "neighbours.h"
 #include "processes.h"
 #include "src/base/progress.h"
 
@@ -122,6 +123,7 @@ struct error *conversion_finish(struct conversion *conversion, struct command_en
     } while (conversion->unread > 0);
     spool_folder_finish(&conversion->folder);
     spool_exit_apply(ended, &conversion->trace);
+    neighbours_note(&conversion->trace, ended.status < 0);
     TRY(store_writer_commit(&conversion->store, &conversion->trace));
     store_writer_close(&conversion->store);
     write_back(conversion, true);

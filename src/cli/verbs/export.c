@@ -26,13 +26,61 @@ static struct error *write_analysis(struct loader *loader, const struct trace *t
     loader->analysis.without_findings = true;
     TRY(loader_analyze(loader, trace, &result));
     terminal_progress("writing");
-    if (format == AS_PERFETTO)
-        perfetto_write(trace, &result, output->file);
-    else
+    if (format == AS_PERFETTO) {
+        struct perfetto_file file = perfetto_open(output->file);
+        perfetto_add(&file, trace, &result, &result);
+        perfetto_close(&file);
+    } else {
         folded_write(&result, output->file);
+    }
     if (format == AS_FOLDED && trace->samples.count == 0)
         terminal_say("warning: the trace has no stacks of host code; 'gpugap run' records them");
     return NULL;
+}
+
+/* The ranks are read twice, one at a time: first to fit their clocks, and then for their events. */
+static struct error *write_ranks(struct loader *loader, const struct words *paths,
+                                 const struct sources *sources, const struct output *output)
+{
+    CLEANUP(result_deinit) struct result job;
+    result_init(&job);
+    loader->analysis.without_findings = true;
+    TRY(load_result(loader, paths, &job, NULL));
+    loader->analysis.gap_count = SIZE_MAX;
+    CLEANUP(table_deinit) struct firsts firsts = {0};
+    struct perfetto_file file = perfetto_open(output->file);
+    ARRAY_EACH (source, &sources->all) {
+        CLEANUP(trace_deinit) struct trace trace;
+        CLEANUP(result_deinit) struct result result;
+        CLEANUP(origin_deinit) struct origin origin = {0};
+        trace_init(&trace);
+        result_init(&result);
+        TRY(load_source(loader, source, &firsts, &trace, &result, &origin));
+        if (origin.has_saved)
+            return error_create("%s: it is a saved report, and this command needs the trace itself",
+                                origin.name);
+        if (!origin.is_repeat)
+            perfetto_add(&file, &trace, &result, &job);
+    }
+    perfetto_close(&file);
+    return NULL;
+}
+
+static struct error *write_export(struct loader *loader, const struct words *paths, int format,
+                                  const struct output *output)
+{
+    CLEANUP(sources_deinit) struct sources sources = {0};
+    if (format == AS_PERFETTO && is_folder(paths->list.items[0]))
+        TRY(sources_find(paths, &sources));
+    if (sources.all.count > 1)
+        return write_ranks(loader, paths, &sources, output);
+    CLEANUP(trace_deinit) struct trace trace;
+    trace_init(&trace);
+    TRY(load_trace(loader, paths->list.items[0], &trace));
+    if (!trace.facts.complete)
+        terminal_say("warning: the trace is incomplete; 'gpugap report' says why");
+    return format == AS_SQLITE ? write_store(&trace, output)
+                               : write_analysis(loader, &trace, format, output);
 }
 
 static struct error *run(struct command_line *line, int *status)
@@ -65,13 +113,7 @@ static struct error *run(struct command_line *line, int *status)
         return error_create(
             "a database cannot be written to a pipe or a device; give -o a file's name");
 
-    CLEANUP(trace_deinit) struct trace trace;
-    trace_init(&trace);
-    TRY(load_trace(&loader, line->operands.list.items[0], &trace));
-    if (!trace.facts.complete)
-        terminal_say("warning: the trace is incomplete; 'gpugap report' says why");
-    TRY(format == AS_SQLITE ? write_store(&trace, &output)
-                            : write_analysis(&loader, &trace, format, &output));
+    TRY(write_export(&loader, &line->operands, format, &output));
     return output_commit(&output);
 }
 
@@ -81,8 +123,9 @@ const struct verb export_verb = {
     "[OPTIONS] TRACE -o FILE",
     "Converts any trace that gpugap reads. The SQLite store gives the same report, and\n"
     "has views for queries. The Perfetto file has a track of explained gaps, for the\n"
-    "window chosen, and an arrow from each launch to its work. Folded stacks say where\n"
-    "the host was while the GPU waited, in nanoseconds, for flame-graph tools.",
+    "window chosen, and an arrow from each launch to its work. It takes a folder of\n"
+    "ranks too, and puts them on one clock. Folded stacks say where the host was while\n"
+    "the GPU waited, in nanoseconds, for flame-graph tools.",
     "gpugap export profile.nsys-rep --format sqlite -o app.gpugap\n"
     "gpugap export app.gpugap --format perfetto -o app.json\n"
     "gpugap export app.gpugap --format folded -o app.folded",

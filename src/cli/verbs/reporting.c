@@ -1,5 +1,6 @@
 #include "reporting.h"
 
+#include "analyzers/job/trim.h"
 #include "reports/html.h"
 #include "reports/json.h"
 #include "reports/report_words.h"
@@ -19,6 +20,8 @@ struct error *write_report(const struct loader *loader, const struct words *path
     bool has_trace = trace.facts.source != 0;
     terminal_progress(NULL);
     struct document document = {0};
+    if (format == REPORT_JSON || format == REPORT_HTML)
+        job_trim(&result);
     if (format == REPORT_JSON) {
         json_write_report(&result, output->file);
     } else if (format == REPORT_HTML) {

@@ -1,0 +1,182 @@
+#include "job_replay.h"
+
+/* Clocks that are off may make meetings seem to wait for each other in a circle. */
+enum { DEEPEST = 64 };
+
+enum progress { UNTOUCHED, UNDER_WAY, DONE };
+
+/* A shift is how much later something happens than it did. */
+struct lane {
+    const struct job *job;
+    struct job_change change;
+    int64_t *shifts;   /* by node: of its end */
+    uint8_t *progress; /* by node */
+    int64_t *latest;   /* by part: the latest new arrival of the match's parts up to it */
+    uint32_t *arrived; /* by match: how many of its parts have that */
+    int64_t *so_far;   /* by member: its last shift */
+    int depth;
+};
+
+static void lane_deinit(struct lane *lane)
+{
+    free(lane->shifts);
+    free(lane->progress);
+    free(lane->latest);
+    free(lane->arrived);
+    free(lane->so_far);
+}
+
+static int64_t relief_between(const struct member *member, struct relief relief, int64_t start,
+                              int64_t end)
+{
+    if (!relief.curve)
+        return 0;
+    int64_t in_span = min64(end, member->log->end + member->clock) -
+                      max64(start, member->log->start + member->clock);
+    return (int64_t)(relief.of_curve * (double)member_between(member, relief.curve, start, end) +
+                     relief.of_span * (double)max64(0, in_span));
+}
+
+/* What lies in a way's slack is no part of the way. */
+static int64_t gain_on(const struct lane *lane, uint32_t index, struct way way, int64_t start,
+                       int64_t end)
+{
+    if (!lane->change.members)
+        return 0;
+    const struct member *member = &lane->job->members.items[index];
+    const struct member_change *change = &lane->change.members[index];
+    int64_t idle = relief_between(member, change->idle[0], start, end) +
+                   relief_between(member, change->idle[1], start, end),
+            compute = relief_between(member, change->compute, start, end),
+            busy = way.slack - way.idle;
+    return max64(0, idle - way.idle) +
+           (compute < 0 ? (busy ? 0 : compute) : max64(0, compute - busy));
+}
+
+static int64_t end_shift(struct lane *lane, uint32_t index);
+
+static int64_t shift_by_way(struct lane *lane, const struct node *node, struct way way)
+{
+    const struct member *member = &lane->job->members.items[node->member];
+    uint32_t source = member->first_node + (uint32_t)way.source;
+    int64_t from =
+        way.source < 0 ? member->log->start + member->clock : lane->job->nodes.items[source].end;
+    /* A sampled wait is the sum of several, with the rank's own work between them. */
+    int64_t until = node->kind == MEETING_SAMPLED ? node->end : node->start;
+    return (way.source < 0 ? 0 : end_shift(lane, source)) - way.slack -
+           gain_on(lane, node->member, way, from, until);
+}
+
+/* With no ways, it follows the meeting before it. */
+static int64_t new_arrival(struct lane *lane, uint32_t index)
+{
+    const struct node *node = &lane->job->nodes.items[index];
+    int64_t shift = INT64_MIN, place = index - lane->job->members.items[node->member].first_node;
+    for (uint32_t i = 0; i < node->way_count; i++)
+        shift = max64(shift, shift_by_way(lane, node, node->ways[i]));
+    return node->start +
+           (node->way_count ? shift : shift_by_way(lane, node, (struct way){.source = place - 1}));
+}
+
+static int64_t latest_arrival(struct lane *lane, const struct part *part)
+{
+    const struct job *job = lane->job;
+    uint32_t first = job->matches.items[part->match].first_part,
+             *arrived = &lane->arrived[part->match];
+    while (first + *arrived <= part->last) {
+        uint32_t at = first + *arrived;
+        int64_t arrival = new_arrival(lane, job->parts.items[at].node);
+        lane->latest[at] = at > first ? max64(arrival, lane->latest[at - 1]) : arrival;
+        *arrived = (uint32_t)max64(*arrived, at + 1 - first);
+    }
+    return lane->latest[part->last];
+}
+
+static int64_t new_end(struct lane *lane, uint32_t index)
+{
+    const struct job *job = lane->job;
+    const struct node *node = &job->nodes.items[index];
+    int64_t ready = new_arrival(lane, index), was_ready = node->start;
+    if (node->is_needless && lane->change.drops_needless)
+        return ready;
+    for (uint32_t at = node->part; at != NONE; at = job->parts.items[at].next) {
+        const struct part *part = &job->parts.items[at];
+        ready = max64(ready, latest_arrival(lane, part));
+        was_ready = max64(was_ready, job->nodes.items[job->parts.items[part->last].node].start);
+    }
+    int64_t transfer = node->end - was_ready;
+    return ready + (node->usual_transfer < 0 ? transfer : min64(transfer, node->usual_transfer));
+}
+
+static int64_t end_shift(struct lane *lane, uint32_t index)
+{
+    const struct node *node = &lane->job->nodes.items[index];
+    if (lane->progress[index] == UNTOUCHED && lane->depth < DEEPEST) {
+        lane->progress[index] = UNDER_WAY;
+        lane->depth++;
+        lane->so_far[node->member] = lane->shifts[index] = new_end(lane, index) - node->end;
+        lane->depth--;
+        lane->progress[index] = DONE;
+    }
+    return lane->progress[index] == DONE ? lane->shifts[index] : lane->so_far[node->member];
+}
+
+/*
+ * The share of its time that a member gains. Ranks cut their steps at different places, so it is
+ * taken between meetings that are whole steps apart, and that lie in all ranks' steps.
+ */
+static double gained_share(const struct lane *lane, uint32_t index, int64_t start, int64_t end)
+{
+    const struct job *job = lane->job;
+    const struct member *member = &job->members.items[index];
+    const struct rank_log *log = member->log;
+    const struct node *nodes = job->nodes.items;
+    uint32_t first = NONE, last = NONE;
+    for (size_t i = 1; i + 1 < log->marks.count && (first == NONE || nodes[first].end < start); i++)
+        first = member_node_before(job, member, log->marks.items[i] + member->clock);
+    for (size_t i = log->marks.count; i > 2 && (last == NONE || nodes[last].end > end); i--)
+        last = member_node_before(job, member, log->marks.items[i - 2] + member->clock);
+    if (first != NONE && last != NONE && nodes[first].end < nodes[last].end)
+        return share_of(lane->shifts[first] - lane->shifts[last],
+                        nodes[last].end - nodes[first].end);
+    last = member_node_before(job, member, job->end);
+    int64_t from = last == NONE ? job->start : nodes[last].end;
+    return share_of(gain_on(lane, index, (struct way){0}, from, job->end) -
+                        (last == NONE ? 0 : lane->shifts[last]),
+                    job_span(job));
+}
+
+static int64_t replay(const struct job *job, struct job_change change)
+{
+    size_t members = job->members.count;
+    CLEANUP(lane_deinit)
+    struct lane lane = {job,
+                        change,
+                        allocate(job->nodes.count, sizeof(int64_t)),
+                        allocate(job->nodes.count, 1),
+                        allocate(job->parts.count, sizeof(int64_t)),
+                        allocate(job->matches.count, sizeof(uint32_t)),
+                        allocate(members, sizeof(int64_t))};
+    ARRAY_EACH (node, &job->by_end)
+        end_shift(&lane, *node);
+    int64_t start = job->start, end = job->end;
+    ARRAY_EACH (member, &job->members)
+        if (member->device->iterations.count * 2 > job->steps) {
+            start = max64(start, member->log->start + member->clock);
+            end = min64(end, member->log->end + member->clock);
+        }
+    OWNED int64_t *savings = allocate(members, sizeof *savings);
+    for (uint32_t i = 0; i < members; i++) {
+        double share = gained_share(&lane, i, start, end);
+        savings[i] = (int64_t)((share > 1 ? 1 : share < -1 ? -1 : share) * (double)job_span(job));
+    }
+    return select_percentile(savings, members, 50);
+}
+
+int64_t job_saving(const struct job *job, struct job_change change)
+{
+    bool has_holes = false;
+    ARRAY_EACH (node, &job->nodes)
+        has_holes |= node->usual_transfer >= 0;
+    return max64(0, replay(job, change) - (has_holes ? replay(job, (struct job_change){0}) : 0));
+}
