@@ -6,6 +6,8 @@ foreach name, sources : {
   'test_call_sites': ['unit/test_call_sites.c'],
   'test_cpu_limits': ['unit/test_cpu_limits.c', '../collectors/cupti/sampler/cpu_limits.c'],
   'test_gate': ['property/test_gate.c', scripts],
+  'test_jobs': ['property/test_jobs.c', 'property/job_program.c', 'property/job_recorder.c',
+                'property/job_simulator.c'],
   'test_promises': ['property/test_promises.c', scripts],
   'test_properties': ['property/test_properties.c', 'property/scenario.c', 'property/judge.c'],
   'test_savings': ['property/test_savings.c', 'property/program.c', 'property/recorder.c',

@@ -109,17 +109,20 @@ static void add_minor(const struct decision *decision, int64_t device, struct re
     struct trial trial = *decision->trial;
     const struct iterations *steps = trial.model->iterations;
     bool is_minor =
-        !trial.recurs || decision->verdict == VERDICT_COVERED ||
+        !trial.recurs || decision->traced.after ||
         (decision->verdict != VERDICT_KEPT && !is_worthwhile(trial.cost.total, trial.scope));
     if (!is_minor || !steps->count || !(trial.fix->concerns & ABOUT_HOST_WORK) || !trial.count ||
         trial.cost.worst < steps->median / LEAST_STEP_PART)
         return;
+    bool recurs = trial.recurs;
     trial.recurs = true;
     trial.loop = (uint32_t)steps->main_phase;
-    struct gain gain = {trial.cost.total, trial.cost.total, true};
+    int64_t saving = decision->traced.after ? decision->traced.alone.told : trial.cost.total;
+    struct gain gain = {saving, saving, true};
     struct estimate estimate = {gain, gain};
     fill_finding(&(struct decision){&trial, VERDICT_KEPT, estimate, estimate}, device, result,
                  ARRAY_PUSH(&minor->all));
+    ARRAY_LAST(&minor->all)->recurring = recurs;
 }
 
 void choose_fixes(const struct model *model, const struct proposals *proposals,

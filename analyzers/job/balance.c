@@ -12,13 +12,6 @@ static bool is_in_pipeline(const struct job *job, const struct node *node)
            job->matches.items[job->parts.items[node->part].match].is_message;
 }
 
-static size_t step_at(const struct job *job, int64_t time)
-{
-    size_t step = 0;
-    SKIP_WHILE(step, job->cuts.count - 2, job->cuts.items[at + 1] <= time);
-    return step;
-}
-
 static int64_t compute_in(const struct job *job, const struct member *member, size_t step)
 {
     return member_between(member, &member->log->compute, job->cuts.items[step],
@@ -36,18 +29,18 @@ static bool work_is_conserved(const struct job *job)
     return surplus > 0;
 }
 
-/* By step: what each rank would compute for. The caller frees it. */
+/* By step: what each rank that is traced in it would compute for. The caller frees it. */
 static int64_t *find_fair_shares(const struct job *job, bool is_conserved)
 {
-    size_t count = job->members.count;
     int64_t *shares = allocate(job->cuts.count, sizeof *shares);
-    OWNED int64_t *times = allocate(count, sizeof *times);
+    OWNED int64_t *times = allocate(job->members.count, sizeof *times);
     for (size_t step = 0; step + 1 < job->cuts.count; step++) {
-        for (size_t i = 0; i < count; i++) {
-            times[i] = compute_in(job, &job->members.items[i], step);
-            shares[step] += times[i] / (int64_t)count;
-        }
-        shares[step] = is_conserved ? shares[step] : select_percentile(times, count, 50);
+        int64_t count = 0, sum = 0;
+        ARRAY_EACH (member, &job->members)
+            if (member->is_linked && (times[count] = compute_in(job, member, step)) > 0)
+                sum += times[count++];
+        shares[step] =
+            is_conserved ? sum / max64(1, count) : select_percentile(times, (size_t)count, 50);
     }
     return shares;
 }
@@ -61,10 +54,10 @@ static int64_t add_excess(const struct job *job, const struct member *member, co
         int64_t time = stretch->total - before,
                 middle = stretch->start + (stretch->end - stretch->start) / 2 + member->clock;
         before = stretch->total;
-        if (middle < job->start || middle > job->end)
+        if (!member->is_linked || middle < job->start || middle > job->end)
             continue;
-        if (step != step_at(job, middle))
-            own = compute_in(job, member, step = step_at(job, middle));
+        if (step != job_step_at(job, middle))
+            own = compute_in(job, member, step = job_step_at(job, middle));
         if (own > shares[step] || is_conserved)
             total += (int64_t)((double)time * share_of(own - shares[step], max64(own, time)));
         *ARRAY_PUSH(&excess->stretches) =
@@ -133,8 +126,8 @@ static int64_t find_bubble(const struct job *job)
         EACH_NODE (node, job, member)
             if (is_in_pipeline(job, node) && job_counts(job, node)) {
                 is_stage = true;
-                for (size_t step = step_at(job, node->start); step <= step_at(job, node->ready);
-                     step++)
+                for (size_t step = job_step_at(job, node->start);
+                     step <= job_step_at(job, node->ready); step++)
                     waits[step] += member_exposed(member, max64(node->start, job->cuts.items[step]),
                                                   min64(node->ready, job->cuts.items[step + 1]));
             }

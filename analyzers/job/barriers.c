@@ -66,7 +66,6 @@ static int64_t gather_waits(const struct job *job, const struct member *member,
                                     .member = (uint32_t)(member - job->members.items),
                                     .part = NONE,
                                     .cause = NONE,
-                                    .usual_transfer = -1,
                                     .kind = MEETING_SAMPLED};
     int64_t reached = INT64_MIN, total = 0;
     size_t at = 0;
@@ -108,10 +107,11 @@ static void match_barriers(struct job *job, size_t count, const int64_t *totals)
     for (size_t barrier = 0; barrier < count; barrier++) {
         for (size_t i = 0; i < members; i++)
             nodes[i] = (uint32_t)(order[i] * count + barrier);
-        job_add_match(job, nodes, members, (struct match){.lacks_ranks = job->lacks_ranks}, true);
+        job_add_match(job, nodes, members, (struct match){0}, true);
         const struct node *longest = &job->nodes.items[nodes[0]];
         for (size_t i = 0; i < members; i++) {
             struct node *node = &job->nodes.items[nodes[i]];
+            node->meets_untraced = job->lacks_ranks;
             node->is_needless = node->line ? node->is_needless : longest->is_needless;
             node->line = node->line ? node->line : longest->line;
         }

@@ -31,7 +31,7 @@ static bool meets(const struct job *job, const struct node *node, uint32_t membe
 
 struct earlier_waits {
     int64_t time;
-    uint32_t culprit; /* of most of it, if there is one; or NONE */
+    uint32_t culprit; /* of most of it; NONE for a rank that was not traced */
 };
 
 /* The waiting before a node, since its member last met `other`. */
@@ -56,6 +56,16 @@ static struct earlier_waits waits_before(const struct blame *blame, uint32_t ind
     return waits;
 }
 
+static void add_caused(const struct job *job, struct member *member, const struct node *node,
+                       int64_t wait)
+{
+    size_t step = job_step_at(job, node->ready);
+    member->in_step = (step == member->step ? member->in_step : 0) + wait;
+    member->step = step;
+    member->in_worst_step = max64(member->in_worst_step, member->in_step);
+    member->caused_wait += wait;
+}
+
 static void charge(const struct blame *blame, uint32_t index)
 {
     struct job *job = blame->job;
@@ -65,14 +75,14 @@ static void charge(const struct blame *blame, uint32_t index)
         return;
     uint32_t late = job->nodes.items[node->cause].member;
     struct earlier_waits earlier = waits_before(blame, node->cause, node->member);
-    if (earlier.culprit != NONE && earlier.culprit != node->member)
+    if (earlier.time && earlier.culprit != node->member)
         passed_on = max64(0, min64(wait, earlier.time - waits_before(blame, index, late).time));
     blame->culprits[index] = passed_on * 2 > wait ? earlier.culprit : late;
     if (!job_counts(job, node))
         return;
-    job->members.items[late].caused_wait += wait - passed_on;
-    if (passed_on)
-        job->members.items[earlier.culprit].caused_wait += passed_on;
+    add_caused(job, &job->members.items[late], node, wait - passed_on);
+    if (passed_on && earlier.culprit != NONE)
+        add_caused(job, &job->members.items[earlier.culprit], node, passed_on);
 }
 
 /* Meetings on several streams may overlap. */
@@ -85,9 +95,10 @@ static void sum_member(const struct job *job, struct member *member)
         int64_t start = max64(reached, node->is_start_up ? node->ready : node->start),
                 waiting = member_exposed(member, start, node->ready),
                 transferring = member_exposed(member, max64(start, node->ready), node->end);
-        member->wait += node_wait(node);
+        member->is_linked |= node->part != NONE;
         member->exposed_wait += waiting;
         member->exposed_transfer += node->part != NONE ? transferring : 0;
+        member->with_untraced += node->meets_untraced ? transferring : 0;
         member->exposed += waiting + transferring;
         reached = max64(reached, node->end);
     }
@@ -98,7 +109,9 @@ void blame_waits(struct job *job, uint32_t *culprits)
     OWNED int64_t *exposed_waits = allocate(job->nodes.count, sizeof *exposed_waits);
     for (size_t node = 0; node < job->nodes.count; node++) {
         culprits[node] = NONE;
-        exposed_waits[node] = node_exposed_wait(job, &job->nodes.items[node]);
+        const struct node *at = &job->nodes.items[node];
+        exposed_waits[node] = member_exposed(&job->members.items[at->member], at->start,
+                                             at->start + node_wait(at) + at->unexplained);
     }
     ARRAY_EACH (node, &job->by_end)
         charge(&(struct blame){job, culprits, exposed_waits}, *node);
@@ -112,11 +125,21 @@ void blame_waits(struct job *job, uint32_t *culprits)
         sum_member(job, member);
 }
 
+/* A trace may cover only a part of the job's span. */
+static int64_t exposed_in_span(const struct job *job, const struct member *member)
+{
+    int64_t covered = min64(job->end, member->log->end + member->clock) -
+                      max64(job->start, member->log->start + member->clock);
+    return job->steps < 2 ? member->exposed
+                          : (int64_t)((double)job_span(job) *
+                                      share_of(min64(member->exposed, covered), covered));
+}
+
 /*
- * In a pipeline of equal stages, all waiting leads to the last one. So a straggler must also be
- * busy with its own work for longer than the usual rank, and not just waiting its turn on a shared
- * GPU. And if ranks are missing, it must hold the others up for longer than all of them then wait
- * together, perhaps for one of those.
+ * One bad step makes no straggler. In a pipeline of equal stages, all waiting leads to the last
+ * one. So a straggler must also be busy with its own work for longer than the usual rank, and not
+ * just waiting its turn on a shared GPU. And if ranks are missing, it must hold the others up for
+ * longer than all of them then wait together, perhaps for one of those.
  */
 const struct member *find_straggler(const struct job *job)
 {
@@ -129,14 +152,16 @@ const struct member *find_straggler(const struct job *job)
     size_t count = 0;
     OWNED int64_t *others = allocate(job->members.count, sizeof *others);
     ARRAY_EACH (member, &job->members)
-        if (member != worst)
-            others[count++] = member->exposed;
-    int64_t lead = select_percentile(others, count, 51) - worst->exposed -
+        if (member != worst && member->is_linked)
+            others[count++] = exposed_in_span(job, member);
+    int64_t lead = select_percentile(others, count, 51) - exposed_in_span(job, worst) -
                    (worst->sharers > 1
                         ? member_between(worst, &worst->log->queued, job->start, job->end)
                         : 0),
             least = job_span(job) / 100 * LEAST_PERCENT;
-    bool is_clear = worst->caused_wait * 2 > all && worst->caused_wait >= least && lead >= least &&
-                    lead > 0 && (!job->lacks_ranks || lead > worst->exposed);
+    bool is_clear =
+        worst->caused_wait * 2 > all &&
+        worst->caused_wait - (job->cuts.count > 3 ? worst->in_worst_step : 0) >= least &&
+        lead >= least && lead > 0 && lead > worst->with_untraced;
     return is_clear ? worst : NULL;
 }

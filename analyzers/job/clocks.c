@@ -1,149 +1,5 @@
-/*
- * A collective ends at the same moment on all its ranks, so the usual distance between two ranks'
- * ends is that between their clocks. One trace may start some collectives after another. The right
- * pairing is then the one whose distances agree best, since no two steps take quite the same time.
- */
-#include "line_ups.h"
-
-enum {
-    MOST_PAIRS = 128,
-    MOST_LAG = 8,        /* beyond what the clocks or the counts suggest */
-    FEWEST_TO_SHIFT = 8, /* among fewer calls, a wrong pairing may agree by chance */
-};
-
-/* On four GPUs of one host, ends were 14 us apart at the median, and 90% were within 0.3 ms. */
-#define LEAST_TOLERANCE (20 * MICROSECOND)
-#define MOST_TOLERANCE MILLISECOND
-
-struct pairing {
-    int64_t lag; /* the other's stop that goes with the first one's first */
-    size_t count;
-    int64_t distances[MOST_PAIRS]; /* in order */
-    int64_t offset, width;         /* the middle of the third that lie closest, and their range */
-};
-
-struct seats {
-    const struct job *job;
-    const struct line_up *line_up;
-    const struct seat *one, *other;
-};
-
-static const struct node *node_at(const struct job *job, const struct seat *seat, int64_t stop)
-{
-    return &job->nodes.items[seat->stops.items[stop].node];
-}
-
-COMPARE(compare_distances, int64_t)
-{
-    ORDER_BY(*a, *b);
-    return 0;
-}
-
-/* A small message may be left for a receiver that comes later. Only a wait shows that ends agree.
- */
-static bool tells_time(const struct seats *seats, const struct node *a, const struct node *b)
-{
-    int64_t one = a->end - a->start, other = b->end - b->start;
-    return seats->line_up->is_barrier ||
-           max64(one, other) / 2 > min64(one, other) + LEAST_TOLERANCE;
-}
-
-static struct pairing pair_at(const struct seats *seats, int64_t lag)
-{
-    struct pairing pairing = {lag};
-    int64_t ones = (int64_t)seats->one->stops.count, others = (int64_t)seats->other->stops.count,
-            first = max64(0, -lag), count = min64(ones, others - lag) - first;
-    if (count * 2 < min64(ones, others) && !seats->line_up->is_numbered)
-        return pairing;
-    for (int64_t i = 0; i < min64(count, MOST_PAIRS); i++) {
-        int64_t stop = first + i * count / min64(count, MOST_PAIRS);
-        const struct node *a = node_at(seats->job, seats->one, stop),
-                          *b = node_at(seats->job, seats->other, stop + lag);
-        if (tells_time(seats, a, b))
-            pairing.distances[pairing.count++] = a->end - b->end;
-    }
-    int64_t *all = pairing.distances;
-    sort_items(all, pairing.count, sizeof *all, compare_distances, NULL);
-    size_t together = pairing.count < FEWEST_TO_SHIFT ? pairing.count : (pairing.count + 2) / 3;
-    pairing.width = INT64_MAX;
-    for (size_t i = 0; together && i + together <= pairing.count; i++)
-        if (all[i + together - 1] - all[i] < pairing.width) {
-            pairing.width = all[i + together - 1] - all[i];
-            pairing.offset = all[i + (together - 1) / 2] +
-                             (all[i + together / 2] - all[i + (together - 1) / 2]) / 2;
-        }
-    return pairing;
-}
-
-static double agreeing_share(const struct pairing *pairing, int64_t tolerance)
-{
-    int64_t agreeing = 0;
-    for (size_t i = 0; i < pairing->count; i++)
-        agreeing += llabs(pairing->distances[i] - pairing->offset) <= tolerance;
-    return share_of(agreeing, (int64_t)pairing->count);
-}
-
-/* The lag at which the clocks, as they stand, would be right. */
-static int64_t lag_by_clocks(const struct seats *seats)
-{
-    int64_t middle = (int64_t)seats->one->stops.count / 2, stop = 0,
-            end = node_at(seats->job, seats->one, middle)->end;
-    SKIP_WHILE(stop, (int64_t)seats->other->stops.count,
-               node_at(seats->job, seats->other, at)->end < end);
-    return stop - middle;
-}
-
-struct pairings {
-    ARRAY(struct pairing) all;
-};
-
-static void try_lags(const struct seats *seats, struct pairings *tried)
-{
-    const int64_t around[] = {0, lag_by_clocks(seats),
-                              (int64_t)seats->other->stops.count -
-                                  (int64_t)seats->one->stops.count};
-    for (size_t i = 0; i < COUNT_OF(around); i++)
-        for (int64_t lag = around[i] - MOST_LAG; lag <= around[i] + MOST_LAG; lag++) {
-            bool is_new = true;
-            for (size_t earlier = 0; earlier < i; earlier++)
-                is_new &= llabs(lag - around[earlier]) > MOST_LAG;
-            if (is_new && (*ARRAY_PUSH(&tried->all) = pair_at(seats, lag)).count == 0)
-                tried->all.count--;
-        }
-}
-
-/* Of those that agree about equally well: one that bears the clocks out, or else the least lag. */
-static struct pairing choose_pairing(const struct seats *seats)
-{
-    const struct seat *one = seats->one, *other = seats->other;
-    if (seats->line_up->is_numbered)
-        return pair_at(seats, one->stops.items->number - other->stops.items->number);
-    if (one->stops.count == other->stops.count && one->stops.count < FEWEST_TO_SHIFT)
-        return pair_at(seats, 0);
-    CLEANUP(array_deinit) struct pairings tried = {0};
-    try_lags(seats, &tried);
-    int64_t tolerance = INT64_MAX / 2, last = (int64_t)one->stops.count - 1,
-            spacing = (node_at(seats->job, one, last)->end - node_at(seats->job, one, 0)->end) /
-                      max64(1, last);
-    ARRAY_EACH (pairing, &tried.all)
-        tolerance = min64(tolerance, pairing->width);
-    tolerance = max64(2 * tolerance, 2 * MICROSECOND);
-    double best = 0;
-    ARRAY_EACH (pairing, &tried.all)
-        best =
-            agreeing_share(pairing, tolerance) > best ? agreeing_share(pairing, tolerance) : best;
-    struct pairing chosen = {0};
-    int64_t least = INT64_MAX;
-    ARRAY_EACH (pairing, &tried.all) {
-        bool bears_out = llabs(pairing->offset) <= min64(spacing / 4, MOST_TOLERANCE);
-        int64_t doubt = bears_out ? -1 : llabs(pairing->lag);
-        if (agreeing_share(pairing, tolerance) >= best * (bears_out ? 0.5 : 0.9) && doubt < least) {
-            chosen = *pairing;
-            least = doubt;
-        }
-    }
-    return chosen;
-}
+/* Fits the members' clocks to each other: by collectives where they have them, else by messages. */
+#include "pairing.h"
 
 /* Members whose clocks agree form a ring. */
 struct agreement {
@@ -191,10 +47,177 @@ static int most_telling_first(const void *left, const void *right, const void *c
 {
     const struct line_up *all = context, *a = &all[*(const uint32_t *)left],
                          *b = &all[*(const uint32_t *)right];
-    ORDER_BY(b->is_barrier, a->is_barrier);
     ORDER_BY(b->is_numbered, a->is_numbered);
     ORDER_BY(b->seats.items->stops.count, a->seats.items->stops.count);
     return 0;
+}
+
+static void allow_for(struct job *job, struct clock_fit fit)
+{
+    job->tolerance = max64(job->tolerance, min64(fit.width, MOST_TOLERANCE / 4) * 4);
+}
+
+static void join_by_collectives(struct job *job, struct agreement *rings,
+                                const struct line_ups *line_ups, bool are_barriers)
+{
+    CLEANUP(array_deinit) ARRAY(uint32_t) order = {0};
+    ARRAY_EACH (line_up, &line_ups->all)
+        if (line_up_can_match(line_up) && !line_up_is_messages(line_up) &&
+            line_up->is_barrier == are_barriers)
+            *ARRAY_PUSH(&order) = (uint32_t)(line_up - line_ups->all.items);
+    ARRAY_SORT(&order, most_telling_first, line_ups->all.items);
+    ARRAY_EACH (row, &order) {
+        const struct line_up *line_up = &line_ups->all.items[*row];
+        const struct seat *first = line_up->seats.items;
+        ARRAY_EACH (seat, &line_up->seats) {
+            if (rings[first->member].leader == rings[seat->member].leader)
+                continue;
+            struct clock_fit fit = fit_seats(&(struct seats){job, line_up, first, seat});
+            if (fit.is_found) {
+                join(job, rings, first->member, seat->member, fit.offset);
+                allow_for(job, fit);
+            }
+        }
+    }
+}
+
+/* The receiver's clock must be shifted by at least `least` more than the sender's. */
+struct bound {
+    uint32_t sender, receiver;
+    int64_t least, width;
+};
+
+struct bounds {
+    ARRAY(struct bound) all;
+    int64_t *message_times; /* by member: the mean length of its kernels with messages */
+};
+
+static void bounds_deinit(struct bounds *bounds)
+{
+    array_deinit(&bounds->all);
+    free(bounds->message_times);
+}
+
+/* Of the kernels with so many bytes in messages, the shortest is taken to have waited for none. */
+struct transfers {
+    TABLE(struct {
+        int64_t bytes;
+        int64_t least;
+    })
+    all;
+};
+
+static void measure_messages(const struct job *job, const struct line_ups *line_ups,
+                             struct transfers *transfers, int64_t *means)
+{
+    OWNED int64_t *counts = allocate(job->members.count, sizeof *counts);
+    ARRAY_EACH (line_up, &line_ups->all)
+        for (size_t seat = 0; line_up_is_messages(line_up) && seat < line_up->seats.count; seat++)
+            ARRAY_EACH (stop, &line_up->seats.items[seat].stops) {
+                const struct node *node = &job->nodes.items[stop->node];
+                int64_t *least = &TABLE_ROW(&transfers->all, &node->bytes)->least,
+                        length = node->end - node->start;
+                *least = *least ? min64(*least, length) : length;
+                means[node->member] += (length - means[node->member]) / ++counts[node->member];
+            }
+}
+
+/* A bound that the clocks meet exactly shows that they agree. */
+static void find_bounds(struct job *job, struct agreement *rings, const struct line_ups *line_ups,
+                        struct bounds *bounds)
+{
+    CLEANUP(table_deinit) struct transfers transfers = {0};
+    measure_messages(job, line_ups, &transfers, bounds->message_times);
+    ARRAY_EACH (line_up, &line_ups->all) {
+        if (!line_up_is_messages(line_up) || !line_up_can_match(line_up))
+            continue;
+        const struct seat *both = line_up->seats.items, *receiver = &both[!both->receives],
+                          *sender = &both[both->receives];
+        if (rings[sender->member].leader == rings[receiver->member].leader)
+            continue;
+        int64_t bytes = job->nodes.items[receiver->stops.items->node].bytes;
+        struct clock_fit fit = fit_seats(&(struct seats){job, line_up, sender, receiver,
+                                                         TABLE_ROW(&transfers.all, &bytes)->least});
+        int64_t apart =
+            job->members.items[receiver->member].clock - job->members.items[sender->member].clock;
+        if (fit.is_found && llabs(fit.offset) <= LEAST_TOLERANCE)
+            join(job, rings, sender->member, receiver->member, fit.offset);
+        else if (fit.is_found)
+            *ARRAY_PUSH(&bounds->all) =
+                (struct bound){sender->member, receiver->member, apart + fit.offset, fit.width};
+    }
+    ARRAY_EACH (bound, &bounds->all)
+        bound->least -=
+            job->members.items[bound->receiver].clock - job->members.items[bound->sender].clock;
+}
+
+/* What a bound may do. Those whose distances vary may come from a wrong pairing. */
+enum use { RAISE_IF_SHARP, PLACE_RECEIVER, PLACE_SENDER, USE_COUNT };
+
+struct placing {
+    const struct agreement *rings;
+    int64_t *shifts; /* by leader; INT64_MIN until it has a place */
+    uint32_t root;
+    int64_t widest; /* for a sharp bound */
+};
+
+static bool apply_bound(const struct placing *placing, const struct bound *bound, enum use use)
+{
+    int64_t *sender = &placing->shifts[placing->rings[bound->sender].leader],
+            *receiver = &placing->shifts[placing->rings[bound->receiver].leader];
+    bool may_raise =
+        use == RAISE_IF_SHARP ? bound->width <= placing->widest : *receiver == INT64_MIN;
+    if (use == PLACE_SENDER && *sender == INT64_MIN && *receiver != INT64_MIN)
+        *sender = *receiver - bound->least;
+    else if (may_raise && *sender != INT64_MIN && sender != receiver &&
+             receiver != &placing->shifts[placing->root] &&
+             *receiver < *sender + bound->least - LEAST_TOLERANCE)
+        *receiver = *sender + bound->least;
+    else
+        return false;
+    return true;
+}
+
+COMPARE(sharpest_first, struct bound)
+{
+    ORDER_BY(a->width, b->width);
+    return 0;
+}
+
+/*
+ * A kernel with several messages ends after the last of them, so one sender gives only a bound. But
+ * whoever waits, waits for somebody: from the rank that waits least, each is placed as early as all
+ * its senders allow. One that only sends is placed by its receiver.
+ */
+static void join_by_messages(struct job *job, struct agreement *rings,
+                             const struct line_ups *line_ups)
+{
+    size_t count = job->members.count;
+    CLEANUP(bounds_deinit)
+    struct bounds bounds = {.message_times = allocate(count, sizeof(int64_t))};
+    find_bounds(job, rings, line_ups, &bounds);
+    if (!bounds.all.count)
+        return;
+    uint32_t root = bounds.all.items[0].sender;
+    ARRAY_EACH (bound, &bounds.all)
+        root =
+            bounds.message_times[bound->sender] < bounds.message_times[root] ? bound->sender : root;
+    OWNED int64_t *shifts = allocate(count, sizeof *shifts);
+    for (uint32_t member = 0; member < count; member++)
+        shifts[member] = member == rings[root].leader ? 0 : INT64_MIN;
+    ARRAY_SORT(&bounds.all, sharpest_first, NULL);
+    struct placing placing = {rings, shifts, rings[root].leader,
+                              bounds.all.items[0].width * 4 + 2 * MICROSECOND};
+    for (enum use use = 0; use < USE_COUNT; use++)
+        for (size_t round = 0, moved = 1; moved && round < count; round++) {
+            moved = 0;
+            ARRAY_EACH (bound, &bounds.all)
+                moved += apply_bound(&placing, bound, use);
+        }
+    int64_t clock = job->members.items[root].clock;
+    for (uint32_t leader = 0; leader < count; leader++)
+        if (shifts[leader] != INT64_MIN)
+            join(job, rings, root, leader, shifts[leader] + job->members.items[root].clock - clock);
 }
 
 void fit_clocks(struct job *job, const struct line_ups *line_ups)
@@ -202,24 +225,9 @@ void fit_clocks(struct job *job, const struct line_ups *line_ups)
     OWNED struct agreement *rings = allocate(job->members.count, sizeof *rings);
     for (uint32_t member = 0; member < job->members.count; member++)
         rings[member] = (struct agreement){member, member, 1};
-    join_sharers(job, rings);
-    CLEANUP(array_deinit) ARRAY(uint32_t) order = {0};
-    for (uint32_t row = 0; row < line_ups->all.count; row++)
-        if (line_up_can_match(&line_ups->all.items[row]))
-            *ARRAY_PUSH(&order) = row;
-    ARRAY_SORT(&order, most_telling_first, line_ups->all.items);
     job->tolerance = LEAST_TOLERANCE;
-    ARRAY_EACH (row, &order) {
-        const struct line_up *line_up = &line_ups->all.items[*row];
-        const struct seat *first = line_up->seats.items;
-        ARRAY_EACH (seat, &line_up->seats) {
-            if (rings[first->member].leader == rings[seat->member].leader)
-                continue;
-            struct pairing pairing = choose_pairing(&(struct seats){job, line_up, first, seat});
-            if (!pairing.count)
-                continue;
-            join(job, rings, first->member, seat->member, pairing.offset);
-            job->tolerance = max64(job->tolerance, min64(pairing.width, MOST_TOLERANCE / 4) * 4);
-        }
-    }
+    join_sharers(job, rings);
+    join_by_collectives(job, rings, line_ups, true);
+    join_by_messages(job, rings, line_ups);
+    join_by_collectives(job, rings, line_ups, false);
 }

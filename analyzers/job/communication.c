@@ -26,10 +26,7 @@ static struct traffic traffic_of(const struct job *job, const struct member *mem
     lines = {0};
     EACH_NODE (node, job, member) {
         if (!job_counts(job, node) ||
-            (only_needless
-                 ? !node->is_needless
-                 : node->part == NONE ||
-                       job->matches.items[job->parts.items[node->part].match].lacks_ranks))
+            (only_needless ? !node->is_needless : node->part == NONE || node->meets_untraced))
             continue;
         int64_t exposed = member_exposed(member, max64(reached, node->ready), node->end);
         reached = max64(reached, node->end);

@@ -18,7 +18,6 @@ static void add_nodes(struct job *job, struct member *member)
                                                  .member = (uint32_t)(member - job->members.items),
                                                  .part = NONE,
                                                  .cause = NONE,
-                                                 .usual_transfer = -1,
                                                  .kind = (uint8_t)meeting->kind,
                                                  .is_needless = meeting->needless};
     member->end_node = (uint32_t)job->nodes.count;
@@ -83,6 +82,7 @@ void job_deinit(struct job *job)
     array_deinit(&job->matches);
     array_deinit(&job->by_end);
     array_deinit(&job->cuts);
+    array_deinit(&job->holes);
 }
 
 void member_shift(struct job *job, struct member *member, int64_t offset)
@@ -166,35 +166,58 @@ uint32_t member_node_before(const struct job *job, const struct member *member, 
     return NONE;
 }
 
+size_t job_step_at(const struct job *job, int64_t time)
+{
+    size_t step = 0;
+    SKIP_WHILE(step, job->cuts.count - 2, job->cuts.items[at + 1] <= time);
+    return step;
+}
+
 bool job_counts(const struct job *job, const struct node *node)
 {
     return node->end > job->start && node->ready <= job->end + WAKE_UP &&
            (node->kind != MEETING_SAMPLED || job->is_sampled);
 }
 
-/* Ranks begin their traces, or leave their set-up, at different times. Later steps show no such
- * wait. */
+/*
+ * Ranks begin their traces, or leave their set-up, at different times. So the waiting in the first
+ * collective, and in the rest of its step, is start-up if no later wait is nearly as long.
+ */
 static void find_start_up(struct job *job)
 {
-    OWNED bool *is_first = allocate(job->matches.count, sizeof *is_first);
+    int64_t until = INT64_MIN;
     ARRAY_EACH (member, &job->members)
         EACH_NODE (node, job, member)
-            if (node->kind != MEETING_SAMPLED || job->is_sampled) {
-                if (node->part != NONE)
-                    is_first[job->parts.items[node->part].match] = true;
+            if (node->part != NONE) {
+                until = until == INT64_MIN ? node->end : min64(until, node->end);
                 break;
             }
-    int64_t longest_later = 0;
-    ARRAY_EACH (part, &job->parts)
-        if (!is_first[part->match])
-            longest_later = max64(longest_later, node_wait(&job->nodes.items[part->node]));
-    ARRAY_EACH (match, &job->matches) {
-        const struct part *first = &job->parts.items[match->first_part];
-        if (is_first[match - job->matches.items] &&
-            node_wait(&job->nodes.items[first->node]) > longest_later + longest_later / 4)
-            for (const struct part *part = first; part < job->parts.items + match->end_part; part++)
-                job->nodes.items[part->node].is_start_up = true;
-    }
+    if (job->cuts.count > 3 && until > job->start)
+        until = max64(until, job->cuts.items[1]);
+    int64_t longest[2] = {0};
+    ARRAY_EACH (node, &job->nodes)
+        longest[node->ready >= until] = max64(longest[node->ready >= until], node_wait(node));
+    ARRAY_EACH (node, &job->nodes)
+        node->is_start_up = node->ready < until && longest[0] > longest[1] + longest[1] / 4;
+}
+
+/* Whatever exceeds the shortest transfer of as many bytes. */
+static void find_unexplained(struct job *job)
+{
+    CLEANUP(table_deinit)
+    TABLE(struct {
+        int64_t key[2];
+        int64_t time;
+    })
+    shortest = {0};
+    for (int pass = 0; pass < 2 && job->lacks_ranks && !job->is_sampled; pass++)
+        ARRAY_EACH (node, &job->nodes) {
+            const int64_t key[] = {node->bytes,
+                                   (int64_t)hash_bytes(node->line->call, strlen(node->line->call))};
+            int64_t *least = &TABLE_ROW(&shortest, &key)->time, transfer = node->end - node->ready;
+            *least = *least ? min64(*least, transfer) : transfer;
+            node->unexplained = node->meets_untraced ? transfer - *least : 0;
+        }
 }
 
 static int compare_ends(const void *left, const void *right, const void *context)
@@ -209,7 +232,9 @@ void job_close(struct job *job)
     for (uint32_t node = 0; node < job->nodes.count; node++)
         *ARRAY_PUSH(&job->by_end) = node;
     ARRAY_SORT(&job->by_end, compare_ends, job->nodes.items);
-    find_start_up(job);
+    ARRAY_EACH (node, &job->by_end)
+        if (job->nodes.items[*node].lacks_partner)
+            *ARRAY_PUSH(&job->holes) = job->nodes.items[*node].end;
     const struct member *reference = job->reference;
     *ARRAY_PUSH(&job->cuts) = job->start;
     for (size_t i = 1; i + 1 < reference->log->marks.count; i++) {
@@ -220,4 +245,6 @@ void job_close(struct job *job)
             *ARRAY_PUSH(&job->cuts) = cut;
     }
     *ARRAY_PUSH(&job->cuts) = job->end;
+    find_start_up(job);
+    find_unexplained(job);
 }

@@ -13,9 +13,15 @@ struct member {
     int64_t rank;  /* where the traces give none, its process's place among them */
     int64_t clock; /* what to add to its log's times */
     uint32_t first_node, end_node;
+    bool is_linked; /* some match in the job's span has it */
     /* In the job's span. What is exposed has no computing to hide it. */
-    int64_t wait, exposed_wait, exposed_transfer, exposed;
+    int64_t exposed_wait, exposed_transfer, exposed;
+    int64_t
+        with_untraced; /* exposed, in meetings with untraced ranks, after the traced ones came */
     int64_t caused_wait, times_last;
+    int64_t in_worst_step,
+        in_step; /* of that waiting; the second is in `step`, the latest so far */
+    size_t step;
     int64_t sharers;   /* the members on its GPU, itself too; 0 if that is not known */
     const char *doing; /* what makes it late, by the finding that saves `doing_saving`; or NULL */
     int64_t doing_saving;
@@ -31,9 +37,11 @@ struct node {
     uint32_t part;  /* its first, or NONE if it is not matched */
     uint32_t cause; /* the node that it waits for, or NONE */
     int64_t bytes;
-    int64_t usual_transfer; /* on its channel, if a traced rank's part is missing; else -1 */
     uint8_t kind;
+    int64_t unexplained; /* the part of its transfer that may be a wait for an untraced rank */
     bool is_needless, is_start_up;
+    bool meets_untraced;
+    bool lacks_partner; /* a traced rank's part in it is missing */
 };
 
 /* A node's place in a match. A kernel with several sends and receives has one for each. */
@@ -47,7 +55,6 @@ struct part {
 struct match {
     uint32_t first_part, end_part;
     bool is_message;
-    bool lacks_ranks; /* its group has some that were not traced */
 };
 
 struct job {
@@ -63,7 +70,8 @@ struct job {
     /* The steps, or else the whole time; as `reference` has them. */
     const struct member *reference;
     int64_t start, end, steps;
-    ARRAY(int64_t) cuts; /* the span's ends, and between them where steps' last meetings end */
+    ARRAY(int64_t) holes; /* where nodes that lack a partner end, in order */
+    ARRAY(int64_t) cuts;  /* the span's ends, and between them where steps' last meetings end */
 };
 
 /* With a node for each of the logs' meetings, on the hosts' clocks. */
@@ -85,6 +93,9 @@ void job_close(struct job *job);
 
 /* The member's last matched node that has ended by then, or NONE. */
 uint32_t member_node_before(const struct job *job, const struct member *member, int64_t time);
+
+/* Between which two cuts the moment lies, or the nearest. */
+size_t job_step_at(const struct job *job, int64_t time);
 
 /* Whether it is one of those that the job's figures are of. */
 bool job_counts(const struct job *job, const struct node *node);
@@ -109,12 +120,6 @@ static inline int64_t member_between(const struct member *member, const struct c
 static inline int64_t member_exposed(const struct member *member, int64_t start, int64_t end)
 {
     return max64(0, end - start - member_between(member, &member->log->compute, start, end));
-}
-
-static inline int64_t node_exposed_wait(const struct job *job, const struct node *node)
-{
-    return member_exposed(&job->members.items[node->member], node->start,
-                          node->start + node_wait(node));
 }
 
 #define EACH_NODE(item, job, member)                                                        \

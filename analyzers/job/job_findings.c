@@ -58,8 +58,8 @@ bool job_can_blame(const struct job *job, int64_t saving)
 {
     int64_t least = INT64_MAX;
     ARRAY_EACH (member, &job->members)
-        least = min64(least, member->exposed);
-    return job_gains_by(job, saving) && (!job->lacks_ranks || saving > least);
+        least = min64(least, member->with_untraced);
+    return job_gains_by(job, saving) && saving > least;
 }
 
 /* A device with no log, as in a report from an earlier release, keeps its findings. */

@@ -104,8 +104,7 @@ static int64_t new_end(struct lane *lane, uint32_t index)
         ready = max64(ready, latest_arrival(lane, part));
         was_ready = max64(was_ready, job->nodes.items[job->parts.items[part->last].node].start);
     }
-    int64_t transfer = node->end - was_ready;
-    return ready + (node->usual_transfer < 0 ? transfer : min64(transfer, node->usual_transfer));
+    return ready + node->end - was_ready - node->unexplained;
 }
 
 static int64_t end_shift(struct lane *lane, uint32_t index)
@@ -121,6 +120,18 @@ static int64_t end_shift(struct lane *lane, uint32_t index)
     return lane->progress[index] == DONE ? lane->shifts[index] : lane->so_far[node->member];
 }
 
+/* Whether a meeting that lacks a partner ends in the stretch. A replay keeps its wait. */
+static bool has_hole(const struct job *job, int64_t start, int64_t end)
+{
+    size_t next = 0;
+    SKIP_WHILE(next, job->holes.count, job->holes.items[at] <= start);
+    return next < job->holes.count && job->holes.items[next] <= end;
+}
+
+struct gain {
+    int64_t time, of;
+};
+
 /*
  * The share of its time that a member gains. Ranks cut their steps at different places, so it is
  * taken between meetings that are whole steps apart, and that lie in all ranks' steps.
@@ -129,16 +140,25 @@ static double gained_share(const struct lane *lane, uint32_t index, int64_t star
 {
     const struct job *job = lane->job;
     const struct member *member = &job->members.items[index];
-    const struct rank_log *log = member->log;
     const struct node *nodes = job->nodes.items;
-    uint32_t first = NONE, last = NONE;
-    for (size_t i = 1; i + 1 < log->marks.count && (first == NONE || nodes[first].end < start); i++)
-        first = member_node_before(job, member, log->marks.items[i] + member->clock);
-    for (size_t i = log->marks.count; i > 2 && (last == NONE || nodes[last].end > end); i--)
-        last = member_node_before(job, member, log->marks.items[i - 2] + member->clock);
-    if (first != NONE && last != NONE && nodes[first].end < nodes[last].end)
-        return share_of(lane->shifts[first] - lane->shifts[last],
-                        nodes[last].end - nodes[first].end);
+    struct gain all = {0}, whole = {0};
+    uint32_t last = NONE;
+    for (size_t i = 1; i + 1 < member->log->marks.count; i++) {
+        uint32_t next =
+            member_node_before(job, member, member->log->marks.items[i] + member->clock);
+        if (next == NONE || nodes[next].end < start || nodes[next].end > end)
+            continue;
+        if (last != NONE) {
+            struct gain step = {lane->shifts[last] - lane->shifts[next],
+                                nodes[next].end - nodes[last].end};
+            all = (struct gain){all.time + step.time, all.of + step.of};
+            if (!has_hole(job, nodes[last].start - step.of / 2, nodes[next].end))
+                whole = (struct gain){whole.time + step.time, whole.of + step.of};
+        }
+        last = next;
+    }
+    if (all.of > 0)
+        return whole.of > all.of / 4 ? share_of(whole.time, whole.of) : share_of(all.time, all.of);
     last = member_node_before(job, member, job->end);
     int64_t from = last == NONE ? job->start : nodes[last].end;
     return share_of(gain_on(lane, index, (struct way){0}, from, job->end) -
@@ -161,22 +181,27 @@ static int64_t replay(const struct job *job, struct job_change change)
         end_shift(&lane, *node);
     int64_t start = job->start, end = job->end;
     ARRAY_EACH (member, &job->members)
-        if (member->device->iterations.count * 2 > job->steps) {
+        if (member->is_linked && member->device->iterations.count * 2 > job->steps) {
             start = max64(start, member->log->start + member->clock);
             end = min64(end, member->log->end + member->clock);
         }
     OWNED int64_t *savings = allocate(members, sizeof *savings);
+    size_t count = 0;
     for (uint32_t i = 0; i < members; i++) {
+        if (!job->members.items[i].is_linked)
+            continue;
         double share = gained_share(&lane, i, start, end);
-        savings[i] = (int64_t)((share > 1 ? 1 : share < -1 ? -1 : share) * (double)job_span(job));
+        savings[count++] = (int64_t)((share > 1    ? 1
+                                      : share < -1 ? -1
+                                                   : share) *
+                                     (double)job_span(job));
     }
-    return select_percentile(savings, members, 50);
+    return select_percentile(savings, count, 50);
 }
 
+/* Untraced ranks are taken to keep up, with the change and without it. */
 int64_t job_saving(const struct job *job, struct job_change change)
 {
-    bool has_holes = false;
-    ARRAY_EACH (node, &job->nodes)
-        has_holes |= node->usual_transfer >= 0;
-    return max64(0, replay(job, change) - (has_holes ? replay(job, (struct job_change){0}) : 0));
+    return max64(0, replay(job, change) -
+                        (job->lacks_ranks ? replay(job, (struct job_change){0}) : 0));
 }

@@ -25,7 +25,7 @@ struct job_change {
     bool drops_needless;
 };
 
-/* How much sooner the job's span ends than in a replay with no change. */
+/* How much sooner the job's span ends. */
 int64_t job_saving(const struct job *job, struct job_change change);
 
 #endif

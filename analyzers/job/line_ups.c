@@ -24,7 +24,7 @@ static uint32_t find_line_up(struct line_ups *line_ups, struct names *names,
         line_up->is_barrier = channel->from < 0 && !has_root(channel->call);
         line_up->is_numbered = true;
     }
-    line_up->size = max64(line_up->size, channel->size);
+    line_up->size = channel->from >= 0 ? 2 : max64(line_up->size, channel->size);
     return row;
 }
 
@@ -41,7 +41,8 @@ void line_ups_init(struct line_ups *line_ups, const struct job *job)
         ARRAY_EACH (tie, &log->ties) {
             struct line_up *line_up = &line_ups->all.items[rows[tie->channel]];
             if (!line_up->seats.count || ARRAY_LAST(&line_up->seats)->member != index)
-                ARRAY_PUSH(&line_up->seats)->member = index;
+                *ARRAY_PUSH(&line_up->seats) =
+                    (struct seat){index, log->channels.items[tie->channel].receives};
             struct seat *seat = ARRAY_LAST(&line_up->seats);
             line_up->is_numbered &=
                 tie->number > (seat->stops.count ? ARRAY_LAST(&seat->stops)->number : 0);

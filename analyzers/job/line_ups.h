@@ -12,6 +12,7 @@ struct stop {
 /* One member's calls, in order. */
 struct seat {
     uint32_t member;
+    bool receives;
     ARRAY(struct stop) stops;
 };
 

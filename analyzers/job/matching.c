@@ -11,14 +11,13 @@ struct matcher {
     size_t *next; /* by seat: its first stop that is left */
     bool is_trial;
     size_t together; /* whole matches so far in which all are there at once */
-    ARRAY(uint32_t) nodes, incomplete;
+    ARRAY(uint32_t) nodes;
 };
 
 static void matcher_deinit(struct matcher *matcher)
 {
     free(matcher->next);
     array_deinit(&matcher->nodes);
-    array_deinit(&matcher->incomplete);
 }
 
 /* The seat's stop so far after its next, or NULL. */
@@ -53,17 +52,14 @@ static void close_match(struct matcher *matcher)
     bool is_whole = matcher->nodes.count == line_up->seats.count,
          is_together = last_start <= first_end + job->tolerance;
     matcher->together += is_whole && is_together;
-    bool lacks_ranks =
-        line_up->size ? (int64_t)line_up->seats.count < line_up->size : job->lacks_ranks;
     if (!matcher->is_trial && is_whole &&
         (is_together || !line_up->is_barrier || line_up->is_numbered))
-        job_add_match(
-            job, matcher->nodes.items, matcher->nodes.count,
-            (struct match){.is_message = line_up_is_messages(line_up), .lacks_ranks = lacks_ranks},
-            line_up->is_barrier);
+        job_add_match(job, matcher->nodes.items, matcher->nodes.count,
+                      (struct match){.is_message = line_up_is_messages(line_up)},
+                      line_up->is_barrier);
     else if (!matcher->is_trial)
         ARRAY_EACH (node, &matcher->nodes)
-            *ARRAY_PUSH(&matcher->incomplete) = *node;
+            job->nodes.items[*node].lacks_partner = true;
     matcher->nodes.count = 0;
 }
 
@@ -119,7 +115,57 @@ static void match_by_sweep(struct matcher *matcher)
     }
 }
 
-static size_t run(struct matcher *matcher, void (*method)(struct matcher *), bool is_trial)
+/* Stops of the first seat and the second that end together, and of which one waited for the other.
+ */
+static bool next_anchor(const struct matcher *matcher, size_t ahead[2])
+{
+    int64_t tolerance = matcher->job->tolerance;
+    while (stop_of(matcher, 0, ahead[0]) && stop_of(matcher, 1, ahead[1])) {
+        const struct node *a = node_of(matcher, stop_of(matcher, 0, ahead[0])),
+                          *b = node_of(matcher, stop_of(matcher, 1, ahead[1]));
+        if (llabs(a->end - b->end) <= tolerance && llabs(a->start - b->start) > 2 * tolerance &&
+            max64(a->end - a->start, b->end - b->start) / 2 >
+                min64(a->end - a->start, b->end - b->start))
+            return true;
+        ahead[a->end > b->end]++;
+    }
+    return false;
+}
+
+/* Takes that many stops of each seat. Where they differ, the last ones are paired. */
+static void match_backwards(struct matcher *matcher, size_t counts[2])
+{
+    while (counts[0] || counts[1]) {
+        size_t most = counts[0] > counts[1] ? counts[0] : counts[1];
+        for (size_t seat = 0; seat < 2; seat++)
+            if (counts[seat] == most) {
+                take(matcher, seat);
+                counts[seat]--;
+            }
+        close_match(matcher);
+    }
+}
+
+/* A small message is left for its receiver, so only some pairs end together. The rest are counted.
+ */
+static void match_between_anchors(struct matcher *matcher)
+{
+    for (size_t ahead[2] = {0}; next_anchor(matcher, ahead);) {
+        ahead[0]++;
+        ahead[1]++;
+        match_backwards(matcher, ahead);
+    }
+    while (stop_of(matcher, 0, 0) || stop_of(matcher, 1, 0)) {
+        for (size_t seat = 0; seat < 2; seat++)
+            if (stop_of(matcher, seat, 0))
+                take(matcher, seat);
+        close_match(matcher);
+    }
+}
+
+typedef void method_fn(struct matcher *matcher);
+
+static size_t run(struct matcher *matcher, method_fn *method, bool is_trial)
 {
     memset(matcher->next, 0, matcher->line_up->seats.count * sizeof *matcher->next);
     matcher->together = 0;
@@ -128,35 +174,39 @@ static size_t run(struct matcher *matcher, void (*method)(struct matcher *), boo
     return matcher->together;
 }
 
-/* A replay must not keep a wait that it cannot explain. */
-static void give_usual_transfer(const struct matcher *matcher, size_t first_part)
+static method_fn *choose_method(struct matcher *matcher)
 {
-    struct job *job = matcher->job;
-    size_t count = job->parts.count - first_part;
-    OWNED int64_t *transfers = allocate(count, sizeof *transfers);
-    for (size_t i = 0; i < count; i++) {
-        const struct node *node = &job->nodes.items[job->parts.items[first_part + i].node];
-        transfers[i] = node->end - node->ready;
-    }
-    int64_t usual = count ? select_percentile(transfers, count, 50) : -1;
-    ARRAY_EACH (node, &matcher->incomplete)
-        job->nodes.items[*node].usual_transfer = usual;
+    const struct line_up *line_up = matcher->line_up;
+    if (line_up->is_numbered)
+        return match_by_sweep;
+    bool counts_agree = true;
+    ARRAY_EACH (seat, &line_up->seats)
+        counts_agree &= seat->stops.count == line_up->seats.items->stops.count;
+    size_t ahead[2] = {0};
+    method_fn *by_time = line_up_is_messages(line_up) && next_anchor(matcher, ahead)
+                             ? match_between_anchors
+                             : match_by_sweep;
+    return counts_agree && run(matcher, match_in_order, true) >= run(matcher, by_time, true)
+               ? match_in_order
+               : by_time;
+}
+
+static void mark_untraced(struct job *job, const struct line_up *line_up)
+{
+    if (job->lacks_ranks && (!line_up->size || (int64_t)line_up->seats.count < line_up->size))
+        ARRAY_EACH (seat, &line_up->seats)
+            ARRAY_EACH (stop, &seat->stops)
+                job->nodes.items[stop->node].meets_untraced = true;
 }
 
 void match_line_ups(struct job *job, const struct line_ups *line_ups)
 {
     ARRAY_EACH (line_up, &line_ups->all) {
+        mark_untraced(job, line_up);
         if (!line_up_can_match(line_up))
             continue;
         CLEANUP(matcher_deinit)
         struct matcher matcher = {job, line_up, allocate(line_up->seats.count, sizeof(size_t))};
-        bool in_order = !line_up->is_numbered;
-        ARRAY_EACH (seat, &line_up->seats)
-            in_order &= seat->stops.count == line_up->seats.items->stops.count;
-        in_order =
-            in_order && run(&matcher, match_in_order, true) >= run(&matcher, match_by_sweep, true);
-        size_t first_part = job->parts.count;
-        run(&matcher, in_order ? match_in_order : match_by_sweep, false);
-        give_usual_transfer(&matcher, first_part);
+        run(&matcher, choose_method(&matcher), false);
     }
 }

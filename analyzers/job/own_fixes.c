@@ -97,10 +97,23 @@ static const struct use *chief_of(const struct uses *uses)
     return chief;
 }
 
-/* The job can gain clearly more than any rank only if the ranks lose their time in turn. */
-static bool moves(const struct uses *uses, int64_t saving)
+/* Whether the ranks lose their time in turn: the worst of each step, summed, far exceed any one. */
+static bool moves(const struct job *job, const struct uses *uses)
 {
-    return uses->all.count > 1 && saving / 3 * 2 > chief_of(uses)->time;
+    OWNED int64_t *worst = allocate(job->cuts.count, sizeof *worst);
+    int64_t in_turn = 0, most = 0;
+    ARRAY_EACH (use, &uses->all) {
+        int64_t own = 0;
+        for (size_t step = 0; step + 1 < job->cuts.count; step++) {
+            int64_t time = member_between(use->member, &use->gain->idle, job->cuts.items[step],
+                                          job->cuts.items[step + 1]);
+            in_turn += max64(0, time - worst[step]);
+            worst[step] = max64(worst[step], time);
+            own += time;
+        }
+        most = max64(most, own);
+    }
+    return in_turn / 3 * 2 > most;
 }
 
 static void add_sites(struct finding *finding, const struct finding *from)
@@ -132,7 +145,7 @@ static void write_evidence(const struct job *job, struct finding *finding, const
 {
     const struct use *chief = chief_of(uses);
     TEXT(text);
-    if (moves(uses, finding->job_saving_ns))
+    if (moves(job, uses))
         text_add(&text, "It stalls one rank after another, and each stall holds up all. ");
     if (finding->ranks.count > 1)
         text_format(&text, "On rank %lld: ", (long long)chief->member->rank);
@@ -166,10 +179,14 @@ static void blame_ranks(const struct job *job, const struct finding *finding,
     TEXT(doing);
     if (finding->sites.count)
         place_describe_code(&doing, first_place(finding));
+    if (starts_with(text_string(&doing), "in \"")) {
+        text_clear(&doing);
+        text_format(&doing, "\"%s\"", first_place(finding)->range);
+    }
     const char *words = doing.length          ? names_keep(&job->result->names, doing.data)
                         : finding->apis.count ? finding->apis.items[0]
                                               : "host code";
-    if (uses->all.count < job->members.count || moves(uses, finding->job_saving_ns))
+    if (uses->all.count < job->members.count || moves(job, uses))
         ARRAY_EACH (use, &uses->all)
             blame_finding(job, finding, use->member, words);
 }
@@ -216,19 +233,28 @@ static void take_line(struct uses *from, struct uses *to)
     from->all.count = left;
 }
 
-/* What is minor on each rank counts only as a stall that moves. Returns the saving of such a one.
+static bool has_minor(const struct uses *uses)
+{
+    ARRAY_EACH (use, &uses->all)
+        if (use->gain->is_minor)
+            return true;
+    return false;
+}
+
+/*
+ * What is minor on a rank counts only as the reason why it is late: as a stall that moves, or as
+ * one that recurs on some of the ranks. Returns the saving if it was reported.
  */
 static int64_t report(const struct job *job, struct uses *uses, int64_t saving)
 {
     keep_needed(job, uses, &saving);
-    bool is_minor = true;
-    ARRAY_EACH (use, &uses->all)
-        is_minor &= use->gain->is_minor;
-    if (!job_gains_by(job, saving) || (is_minor && !moves(uses, saving)) ||
-        (uses->all.count < job->members.count && !job_can_blame(job, saving)))
+    bool is_on_some = uses->all.count < job->members.count, moving = moves(job, uses);
+    if (!(is_on_some && !moving ? job_can_blame(job, saving) : job_gains_by(job, saving)) ||
+        (has_minor(uses) && !moving && !(is_on_some && chief_of(uses)->gain->finding.recurring)))
         return 0;
-    add_finding(job, uses, saving);
-    return is_minor ? saving : 0;
+    struct finding *finding = add_finding(job, uses, saving);
+    finding->recurring |= has_minor(uses);
+    return saving;
 }
 
 static void report_rest(const struct job *job, struct uses *rest, int64_t saving)
@@ -254,24 +280,28 @@ static int64_t try_fix(const struct job *job, struct uses *uses, int64_t least)
     int64_t of_line = rest.all.count ? saving_of(job, line.all.items, line.all.count) : 0;
     if (of_line * 2 < all)
         return report(job, uses, all);
-    int64_t moving = report(job, &line, of_line);
-    report_rest(job, &rest, all - of_line);
-    return moving;
+    int64_t reported = report(job, &line, of_line);
+    if (reported)
+        report_rest(job, &rest, all - of_line);
+    return reported;
 }
 
 static bool is_of_job(const struct job *job, const struct rank_gain *gain)
 {
     return finding_is_of_span(job->result, &gain->finding) &&
-           (gain->finding.recurring || !job->steps);
+           (gain->finding.recurring || gain->is_minor || !job->steps);
 }
 
+/* A minor gain, if wanted, takes the place of the rank's own finding. */
 static const struct rank_gain *gain_of(const struct job *job, const struct member *member,
-                                       const char *fix)
+                                       const char *fix, bool with_minor)
 {
+    const struct rank_gain *found = NULL;
     ARRAY_EACH (gain, &member->log->gains)
-        if (strcmp(gain->finding.fix, fix) == 0 && is_of_job(job, gain))
-            return gain;
-    return NULL;
+        if (strcmp(gain->finding.fix, fix) == 0 && is_of_job(job, gain) &&
+            (gain->is_minor ? with_minor : !found))
+            found = gain;
+    return found;
 }
 
 /*
@@ -282,8 +312,8 @@ static const char *fix_for_garbage(const struct job *job)
 {
     int64_t work = 0, garbage = 0;
     ARRAY_EACH (member, &job->members) {
-        const struct rank_gain *a = gain_of(job, member, "overlap-host-work"),
-                               *b = gain_of(job, member, "tame-gc");
+        const struct rank_gain *a = gain_of(job, member, "overlap-host-work", true),
+                               *b = gain_of(job, member, "tame-gc", true);
         if (a && b && share_first_line(a, b)) {
             work += a->finding.sites.count ? a->finding.sites.items[0].idle_ns : 0;
             garbage += b->finding.sites.count ? b->finding.sites.items[0].idle_ns : 0;
@@ -292,15 +322,15 @@ static const char *fix_for_garbage(const struct job *job)
     return garbage / 3 > work ? "tame-gc" : "overlap-host-work";
 }
 
-static void gather_uses(const struct job *job, const char *fix, struct uses *uses)
+static void gather_uses(const struct job *job, const char *fix, bool with_minor, struct uses *uses)
 {
     const char *twin = strcmp(fix, "tame-gc") == 0             ? "overlap-host-work"
                        : strcmp(fix, "overlap-host-work") == 0 ? "tame-gc"
                                                                : "";
     bool leads = twin[0] && strcmp(fix, fix_for_garbage(job)) == 0;
     ARRAY_EACH (member, &job->members) {
-        const struct rank_gain *gain = gain_of(job, member, fix),
-                               *with = gain_of(job, member, twin);
+        const struct rank_gain *gain = gain_of(job, member, fix, with_minor),
+                               *with = gain_of(job, member, twin, with_minor);
         with = gain && with && share_first_line(gain, with) ? with : NULL;
         if (gain && (!with || leads))
             *ARRAY_PUSH(&uses->all) = (struct use){member, gain, with,
@@ -333,18 +363,22 @@ static void add_the_rest(const struct job *job, const char *fix)
         add_finding(job, &uses, 0);
 }
 
+/* Returns the saving, if it was found through gains that are minor on their ranks. */
 static int64_t try_own_fix(const struct job *job, const char *fix, int64_t least)
 {
-    CLEANUP(array_deinit) struct uses uses = {0};
-    gather_uses(job, fix, &uses);
-    int64_t moving = uses.all.count ? try_fix(job, &uses, least) : 0;
+    CLEANUP(array_deinit) struct uses all = {0}, own = {0};
+    gather_uses(job, fix, true, &all);
+    gather_uses(job, fix, false, &own);
+    int64_t saving = has_minor(&all) ? try_fix(job, &all, least) : 0;
+    if (!saving && own.all.count)
+        try_fix(job, &own, least);
     add_the_rest(job, fix);
-    return moving;
+    return saving;
 }
 
 /*
- * A sync is no finding of its own if it saves no more than what it exposes: a stall that moves, or
- * the turns that ranks take on a shared GPU.
+ * A sync is no finding of its own if it saves no more than what it exposes: a stall that makes its
+ * rank late, or the turns that ranks take on a shared GPU.
  */
 void try_own_fixes(const struct job *job, int64_t sharing)
 {

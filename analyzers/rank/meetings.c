@@ -218,8 +218,11 @@ static void add_kernels(struct finder *finder)
     const struct model *model = finder->meetings->model;
     const bool *communicates = timeline->host->facts.is_communication;
     for (struct visit visit = {0}; schedule_next(&model->schedule, &visit);) {
-        /* What a capture records gets no kernel now. */
-        if (model->facts[visit.index] & FACT_CAPTURED)
+        /* What a capture records gets no kernel now, and a launch's may be missing. */
+        if ((model->facts[visit.index] & FACT_CAPTURED) ||
+            (visit.kind.class == CALL_LAUNCH && visit.first_position == visit.end_position &&
+             timeline->host->users.processes[call_process(finder->trace, visit.call)]
+                     .device_count == 1))
             while (take_exchange(finder, visit.call->thread, visit.call->start))
                 ;
         for (size_t at = visit.first_position; at < visit.end_position; at++) {

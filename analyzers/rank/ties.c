@@ -37,8 +37,12 @@ void tie_to_exchange(struct meetings *meetings, const struct exchange *exchange)
                                            : -1;
         if (own < 0 || peer < 0 || own == peer)
             return;
-        channel = (struct channel){channel.group, names_keep(meetings->names, ""),
-                                   sends ? own : peer, sends ? peer : own, 2};
+        channel = (struct channel){channel.group,
+                                   names_keep(meetings->names, ""),
+                                   sends ? own : peer,
+                                   sends ? peer : own,
+                                   2,
+                                   receives};
     }
     tie_to_channel(meetings, TABLE_INTERN(&meetings->channels, &channel), exchange->number,
                    exchange->bytes);

@@ -258,7 +258,7 @@ static const struct field meeting_line_fields[] = {STRING(call), PLACE, END};
 #define OF struct channel
 static const struct field channel_fields[] = {
     STRING(group), STRING(call), PLAIN(OPTIONAL_INTEGER, from), PLAIN(OPTIONAL_INTEGER, to),
-    INTEGER(size), END};
+    INTEGER(size), INTEGER(receives), END};
 #undef OF
 
 #define OF struct rank_gain

@@ -36,6 +36,7 @@ struct channel {
     const char *group, *call;
     int64_t from, to; /* places in the group, for sends and receives; else -1 */
     int64_t size;     /* of the group; 0 if that is not known */
+    int64_t receives; /* 1 if this rank is `to` */
 };
 
 struct tie {
@@ -63,7 +64,8 @@ struct curve {
 /* What one fix would do for this rank, if the others kept up. */
 struct rank_gain {
     struct finding finding;
-    bool is_minor; /* too small or too rare to report for this rank alone */
+    bool is_minor; /* a stall that this rank alone does not report so: it is rare, or follows a sync
+                    */
     struct curve idle;
 };
 
