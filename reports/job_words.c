@@ -130,10 +130,7 @@ static void add_one_off(struct text *out, const struct result *result,
 {
     text_add(out, out->length ? "; " : "");
     add_title(out, result, finding);
-    if (finding->sites.count) {
-        text_add(out, ", at ");
-        place_describe(out, &finding->sites.items[0].place);
-    }
+    place_append(out, finding->sites.count ? &finding->sites.items[0].place : &nowhere);
     text_format(out, " (%s)", format_time(TOLD_SAVING(finding)).text);
 }
 
@@ -221,13 +218,8 @@ static void describe_rank_rows(struct document *document, const struct result *r
 
 void add_collective_line(struct text *out, const struct collective_result *line)
 {
-    TEXT(place);
-    place_describe(&place, &line->place);
-    text_format(out, "%s%s%s", line->call,
-                !place.length                      ? ""
-                : starts_with(place.data, "in \"") ? " "
-                                                   : " at ",
-                text_string(&place));
+    text_add(out, line->call);
+    place_append(out, &line->place);
 }
 
 static void describe_lines(struct document *document, const struct result *result)

@@ -4,8 +4,9 @@
 set -eu
 cd "$(dirname "$0")/.."
 git ls-files -z '*.c' '*.h' '*.cu' '*.cuh' '*.cpp' | xargs -0 clang-format --dry-run --Werror
-# Two are compiled by their tests, against NVIDIA's and Python's headers, which the build may lack.
-git ls-files -z '*.c' ':!tests/collector/abi_check.c' ':!tests/collector/python_offsets.c' |
+# Three are compiled by their tests, against NVIDIA's, Python's and MPI's headers, which the build may lack.
+git ls-files -z '*.c' ':!tests/collector/abi_check.c' ':!tests/collector/python_offsets.c' \
+    ':!tests/collector/mpi_job.c' |
     xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$1" --extra-arg=-Wno-unknown-warning-option \
         --extra-arg=-Xclang --extra-arg=-analyzer-config --extra-arg=-Xclang --extra-arg="mode=${2:-shallow}"
 scripts/check-layers.sh

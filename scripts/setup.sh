@@ -41,7 +41,7 @@ if [ "$1" != build ]; then
 fi
 if [ "$1" = ci ]; then
     for package in clang clang-format clang-tidy chromium chromium-driver shellcheck \
-        python3-venv python3-pip nodejs git cmark-gfm; do
+        python3-venv python3-pip nodejs git cmark-gfm openmpi-bin libopenmpi-dev; do
         need "$package"
     done
 fi

@@ -1,15 +1,18 @@
 """Runs the jobs of tests/gpu/jobs, whose ranks share a GPU. They start together, and take turns."""
 
+import json
 import re
 import statistics
 import subprocess
 import sys
 import time
 
-from harness import GPUGAP, ROOT
+from harness import GPUGAP, ROOT, line_of, report, run
 
 FOLDER = ROOT / "tests/gpu/jobs"
-FAULTS = ["slow-host", "collection", "each-batch"]
+KINDS = ["nccl", "gloo", "mpi"]
+FIXES = {"slow-host": "overlap-host-work", "collection": "tame-gc", "each-batch": "overlap-communication"}
+FAULTS = list(FIXES)
 RANKS = {"nccl": 2, "gloo": 3, "mpi": 3, "stages": 4}
 PATIENCE = 90  # seconds, for each of the start and the turn
 OVER_LOOPBACK = [
@@ -69,9 +72,9 @@ class Job:
 
 
 def measure(folder):
-    """Records each fault as KIND-FAULT.gpugap. Returns each kind's untraced step, by fault."""
+    """Records each fault as KIND-FAULT.gpugap. measured.json gets each one's untraced step."""
     laps, jobs = 2 * ["none", *FAULTS], {}
-    for kind in ("nccl", "gloo", "mpi"):
+    for kind in KINDS:
         jobs[kind] = Job(kind, command(kind, laps), folder / kind), len(laps)
         for fault in FAULTS:
             name = f"{kind}-{fault}"
@@ -89,5 +92,34 @@ def measure(folder):
     finally:
         for job, _ in jobs.values():
             job.process.terminate()
-    kinds = RANKS.keys() - {"stages"}
-    return {kind: {fault: jobs[kind][0].step_ms(fault) for fault in laps} for kind in sorted(kinds)}
+    card = run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").stdout.splitlines()[0]
+    steps = {kind: {fault: jobs[kind][0].step_ms(fault) for fault in laps} for kind in KINDS}
+    (folder / "measured.json").write_text(json.dumps({"gpu": card, "step_ms": steps}, indent=1) + "\n")
+
+
+def judge(trace, kind, fault, measured):
+    """Holds the first finding to the fault. Returns its error, as a share of the untraced step."""
+    result = report(trace)
+    first, steps = result["findings"][0], measured["step_ms"][kind]
+    site = first["sites"][0]
+    assert (site["own"] or site)["line"] == line_of(source(kind), f"# {fault}")
+    assert first["fix"] == FIXES[fault]
+    assert first["ranks"] == ([1] if fault == "slow-host" else list(range(RANKS[kind])))
+    assert result["straggler"]["device"] == (1 if fault == "slow-host" else None)
+    saving = first["job_saving_ns"] / result["job"]["steps"] / 1e6
+    return (saving - (steps[fault] - steps["none"])) / steps[fault]
+
+
+def tolerance(kind, fault):
+    """On the host, fewer reductions also save their copies and hooks, which no finding claims."""
+    return 0.15 if fault == "each-batch" and kind != "nccl" else 0.1
+
+
+def judge_stages(trace):
+    """Only rank 2 sends to the slow rank. Rank 1 meets it in another group, and rank 0 in none."""
+    result = report(trace)
+    job, first = result["job"], result["findings"][0]
+    assert first["ranks"] == [3] and result["straggler"]["device"] == 3
+    assert first["sites"][0]["line"] == line_of(source("stages"), "# slow-host")
+    assert job["late"][0]["caused_wait_ns"] > 0.8 * job["wait_ns"] and job["unmatched"] == 0
+    assert {line["call"] for line in job["lines"]} == {"ncclSend", "ncclRecv", "ncclAllReduce"}

@@ -43,7 +43,7 @@ static void find_ends(const struct job *job, struct ends *ends)
     int64_t step = job_span(job) / (job->steps > 1 ? job->steps : WITHOUT_STEPS), start = 0;
     ARRAY_EACH (wait, &waits) {
         if (ends->times.count && wait->start <= *ARRAY_LAST(&ends->times) &&
-            wait->start - start > step + step / 2)
+            wait->start - start > step - step / 10)
             *ARRAY_LAST(&ends->times) = wait->start - 1;
         if (!ends->times.count || wait->start > *ARRAY_LAST(&ends->times)) {
             *ARRAY_PUSH(&ends->times) = wait->end;

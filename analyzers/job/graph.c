@@ -31,12 +31,30 @@ static void add_nodes(struct job *job, struct member *member)
     }
 }
 
+/* Processes that one rank starts inherit its number, as those of mp.spawn do under srun. */
+static bool ranks_are_known(const struct job *job)
+{
+    CLEANUP(table_deinit)
+    TABLE(struct {
+        int64_t rank;
+        const char *process;
+    })
+    owners = {0};
+    ARRAY_EACH (member, &job->members) {
+        int64_t rank = member->device->rank;
+        const char **owner = &TABLE_ROW(&owners, &rank)->process;
+        if (rank < 0 || rank >= LARGEST_JOB ||
+            (member->log->ties.count && *owner && strcmp(*owner, member->log->process) != 0))
+            return false;
+        *owner = member->log->ties.count ? member->log->process : *owner;
+    }
+    return true;
+}
+
 static void number_ranks(struct job *job)
 {
     CLEANUP(names_deinit) struct names processes = {0};
-    bool has_ranks = true;
-    ARRAY_EACH (member, &job->members)
-        has_ranks &= member->device->rank >= 0 && member->device->rank < LARGEST_JOB;
+    bool has_ranks = ranks_are_known(job);
     CLEANUP(table_deinit) TABLE(int64_t) ranks = {0};
     ARRAY_EACH (member, &job->members) {
         member->rank = has_ranks ? member->device->rank

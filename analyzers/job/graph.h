@@ -137,6 +137,9 @@ void blame_waits(struct job *job, uint32_t *culprits);
 /* The member that causes most of the waiting, if the evidence is clear; else NULL. */
 const struct member *find_straggler(const struct job *job);
 
+/* suspects.c: for a job with no matches. */
+void warn_of_unknown_collectives(const struct job *job);
+
 /* job_summary.c: sets the result's `job`, and what its devices say of it. */
 void summarise_job(const struct job *job, const uint32_t *culprits);
 

@@ -56,6 +56,7 @@ static void keep_own_findings(const struct job *job)
         if (rank >= 0 && !finding->ranks.count)
             *ARRAY_PUSH(&finding->ranks) = rank;
     }
+    warn_of_unknown_collectives(job);
 }
 
 static void analyze_logs(struct result *result)

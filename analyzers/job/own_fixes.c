@@ -147,9 +147,9 @@ static void write_evidence(const struct job *job, struct finding *finding, const
     TEXT(text);
     if (moves(job, uses))
         text_add(&text, "It stalls one rank after another, and each stall holds up all. ");
-    if (finding->ranks.count > 1)
-        text_format(&text, "On rank %lld: ", (long long)chief->member->rank);
     text_add(&text, finding->evidence);
+    if (finding->ranks.count > 1)
+        text_format(&text, " That is on rank %lld.", (long long)chief->member->rank);
     if (chief->with)
         text_format(&text, " With %s there, the rank loses %s.",
                     strcmp(chief->with->finding.fix, "tame-gc") == 0 ? "the garbage collection"
@@ -339,13 +339,17 @@ static void gather_uses(const struct job *job, const char *fix, bool with_minor,
     }
 }
 
-/* A stall that has been found to move among the ranks is not also one that happens once. */
-static bool is_reported(const struct job *job, const struct finding *own)
+/* A stall that has been found to move among the ranks does not also happen once, nor does its sync.
+ */
+static bool is_reported(const struct job *job, const struct member *member,
+                        const struct finding *own)
 {
-    ARRAY_EACH (finding, &job->result->findings)
-        if (finding->job_saving_ns > 0 && own->sites.count && strcmp(finding->fix, own->fix) == 0 &&
-            share_line(first_place(finding), first_place(own)))
-            return true;
+    ARRAY_EACH (stall, &member->log->gains)
+        ARRAY_EACH (finding, &job->result->findings)
+            if (stall->is_minor && stall->finding.worst_gap_ns == own->worst_gap_ns &&
+                finding->job_saving_ns > 0 && strcmp(finding->fix, stall->finding.fix) == 0 &&
+                has_line(finding, first_place(&stall->finding)))
+                return true;
     return false;
 }
 
@@ -356,7 +360,7 @@ static void add_the_rest(const struct job *job, const char *fix)
     ARRAY_EACH (member, &job->members)
         ARRAY_EACH (gain, &member->log->gains)
             if (strcmp(gain->finding.fix, fix) == 0 && !gain->is_minor && !is_of_job(job, gain) &&
-                !is_reported(job, &gain->finding))
+                !is_reported(job, member, &gain->finding))
                 *ARRAY_PUSH(&uses.all) =
                     (struct use){member, gain, NULL, TOLD_SAVING(&gain->finding)};
     if (uses.all.count)

@@ -36,26 +36,35 @@ static struct interval stretch_of(const struct trace *trace, const struct sample
     return (struct interval){stretch.start + move, stretch.end + move};
 }
 
+/* A busy host makes the sampler miss looks, or their stacks. Only other code ends a wait. */
+static bool shows_other_code(const struct sample_index *samples, const struct sample *sample)
+{
+    return samples->stacks[sample->stack].own && !sample_waits_for_rank(samples, sample);
+}
+
 static void add_thread(struct meetings *meetings, uint32_t thread, const struct intervals *timed)
 {
     const struct timeline *timeline = meetings->model->timeline;
+    const struct trace *trace = timeline->trace;
     const struct sample_index *samples = &timeline->host->samples;
     const struct sample *last = NULL;
-    SAMPLES_IN (sample, timeline->trace, thread, timeline->window.list.items[0].start,
+    SAMPLES_IN (sample, trace, thread, timeline->window.list.items[0].start,
                 ARRAY_LAST(&timeline->window.list)->end) {
+        last = shows_other_code(samples, sample) ? NULL : last;
         if (!sample_waits_for_rank(samples, sample) ||
             !intervals_touch(&timeline->window, sample->start, sample->end) ||
             intervals_touch(timed, sample->start, sample->end))
             continue;
-        struct interval stretch = stretch_of(timeline->trace, sample);
-        bool follows = last && last + 1 == sample &&
-                       trace_call_begun_by(timeline->trace, thread, last->end) ==
-                           trace_call_begun_by(timeline->trace, thread, sample->start) &&
-                       stretch.start - ARRAY_LAST(&meetings->all)->meeting.end <= sample->weight;
+        struct interval stretch = stretch_of(trace, sample);
+        struct meeting *open = last ? &ARRAY_LAST(&meetings->all)->meeting : NULL;
+        /* Calls that were timed leave no doubt about the time between them. */
+        bool goes_on = open &&
+                       trace_call_begun_by(trace, thread, last->end) ==
+                           trace_call_begun_by(trace, thread, sample->start) &&
+                       (sample->activity != ACTIVITY_UNSEEN || stretch.start <= open->end);
         last = sample;
-        if (follows) {
-            struct meeting *meeting = &ARRAY_LAST(&meetings->all)->meeting;
-            meeting->end = max64(meeting->end, stretch.end);
+        if (goes_on) {
+            open->end = max64(open->end, stretch.end);
             continue;
         }
         struct meeting meeting = {stretch.start, stretch.end, MEETING_SAMPLED,

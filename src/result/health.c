@@ -12,6 +12,8 @@ static const char *doubt_of_trace(const struct result *result)
     if (result_has_warning(result, "unified-memory"))
         return "The program uses managed memory. A kernel that waits for its pages counts as busy, "
                "and this trace does not show migrations; nsys records them.";
+    if (result_has_warning(result, "unknown-collective"))
+        return "A kernel seems to wait for other ranks, which counts as busy; see the warnings.";
     if (!result->trace.complete || result->trace.lost_records)
         return "Part of the run is missing from the trace, and nothing is known of that part.";
     return NULL;

@@ -221,6 +221,14 @@ void place_describe(struct text *out, const struct place *place)
     add_range(out, place, start);
 }
 
+void place_append(struct text *out, const struct place *place)
+{
+    TEXT(words);
+    place_describe(&words, place);
+    if (words.length)
+        text_format(out, "%s%s", starts_with(words.data, "in \"") ? " " : " at ", words.data);
+}
+
 static void add_line(struct text *out, struct source_line line)
 {
     text_add(out, base_name(line.file));

@@ -452,6 +452,9 @@ struct source_line place_own_line(const struct place *place);
  */
 void place_describe(struct text *out, const struct place *place);
 
+/* Likewise after a call's name, with " at " if that reads well. */
+void place_append(struct text *out, const struct place *place);
+
 /* Likewise with functions: 'train.py:20 step > torchmetrics metric.py:315 forward'. */
 void place_describe_code(struct text *out, const struct place *place);
 

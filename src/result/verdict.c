@@ -79,8 +79,5 @@ void culprit_describe(struct text *out, const struct culprit *culprit)
                 : culprit->is_other ? "or: "
                                     : "",
                 culprit->api);
-    TEXT(place);
-    place_describe(&place, &culprit->place);
-    if (place.length)
-        text_format(out, "%s%s", starts_with(place.data, "in \"") ? " " : " at ", place.data);
+    place_append(out, &culprit->place);
 }

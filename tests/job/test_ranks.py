@@ -5,9 +5,8 @@ import json
 import pytest
 
 from harness import codes, finding, fixes, gpugap, report
+from made_jobs import ALL_REDUCE
 from timelines import Timeline
-
-ALL_REDUCE = "ncclDevKernel_AllReduce_Sum_bf16_RING_LL(ncclDevKernelArgsStorage<4096ul>)"
 
 
 def rank(computes=500, exchange=ALL_REDUCE, pause=0, start=0):

@@ -5,10 +5,12 @@ import re
 import pytest
 
 from harness import RECORDINGS, gpugap, report
+from made_jobs import job, late
 from sampled import own, recording, save, stretch
 from timelines import HOSTILE, Timeline, hostile_loop
 
 webdriver = pytest.importorskip("selenium.webdriver", reason="selenium is not installed")
+Select = pytest.importorskip("selenium.webdriver.support.select").Select
 
 
 @pytest.fixture
@@ -116,3 +118,32 @@ def test_it_leads_with_the_texts_words_and_shows_the_steps(browser, show, tmp_pa
     )
     (device,) = report(path)["devices"]
     assert (rows["Phases"], rows["Steps"]) == (len(device["phases"]), device["iterations"]["count"])
+
+
+def test_a_jobs_page_leads_from_a_wait_to_the_late_rank(browser, show, tmp_path):
+    find = show(job(tmp_path / "ranks", late(2), clock=lambda rank: 1_300_000 * rank))
+    assert "4 ranks" in find("#headline").text and "on rank 2" in find("#findings li").text
+    assert "data.py:7 decode" in find("#job-tables").text and "ncclAllReduce" in find("#job-tables").text
+    choice, canvas = Select(find("#device")), find("#timeline")
+    choice.select_by_index(0)
+    rows = browser.execute_script("return timeline.rows.filter((row) => row.onClick)")
+    assert len(rows) == 4 and len({row["starts"][-1] for row in rows}) == 1
+    row = rows[1]
+    x = browser.execute_script("return timeline.x(arguments[0])", row["starts"][2] + 1e6)
+    place = (x - canvas.size["width"] / 2, row["top"] + 10 - canvas.size["height"] / 2)
+    webdriver.ActionChains(browser).move_to_element_with_offset(canvas, *place).click().perform()
+    explanation = find("#explanation").text
+    assert "rank 1 GPU 0 in ncclAllReduce" in explanation and "waits for 6.00 ms" in explanation
+    assert "due to rank 2 GPU 0, whose time goes to data.py:7 decode" in explanation
+    find("#show-late").click()
+    assert choice.first_selected_option.text.startswith("rank 2")
+    choice.select_by_index(3)
+    find("#findings li").click()
+    assert choice.first_selected_option.text.startswith("rank 2")
+    assert "data.py:7" in find("#explanation").text
+
+
+def test_names_in_a_jobs_page_stay_text(browser, show, tmp_path):
+    find = show(job(tmp_path / "ranks", late(2), exchange=HOSTILE), "--comm", "*")
+    assert "=1+1" in find("#job-tables").text
+    assert len(browser.find_elements("tag name", "script")) == 2

@@ -11,21 +11,22 @@
 
 #define SUFFIX ".gpugap"
 
-static struct error *expand(const char *pattern, struct text *out)
+static struct error *expand(const char *pattern, bool only_variables, struct text *out)
 {
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     for (const char *at = pattern; *at; at++) {
         const char *close = starts_with(at, "%q{") ? strchr(at, '}') : NULL;
-        if (*at != '%') {
+        if (*at != '%' || (only_variables && !close)) {
             text_append(out, at, 1);
         } else if (close) {
             OWNED char *name = format_string("%.*s", (int)(close - at - 3), at + 3);
             const char *value = getenv(name);
             if (!value)
-                return error_create("-o names %%q{%s}, but that variable is not set; check what "
-                                    "your launcher calls it",
-                                    name);
+                return error_create(
+                    "a file's name has %%q{%s}, but that variable is not set; check what "
+                    "your launcher calls it",
+                    name);
             text_add(out, value);
             at = close;
         } else if (*++at == 'p') {
@@ -37,6 +38,11 @@ static struct error *expand(const char *pattern, struct text *out)
         }
     }
     return NULL;
+}
+
+struct error *path_with_variables(const char *pattern, struct text *path)
+{
+    return expand(pattern, true, path);
 }
 
 /* Making the folder claims the name, even against ranks that start at the same moment. */
@@ -76,7 +82,7 @@ struct error *trace_path_stem(const char *pattern, const char *program, char **s
         return NULL;
     }
     TEXT(name);
-    TRY(expand(pattern, &name));
+    TRY(expand(pattern, false, &name));
     const char *file = text_string(&name), *base = base_name(file);
     TRY(need_file_name(file));
     OWNED char *folder = format_string("%.*s.", (int)(base - file), file);
@@ -99,7 +105,7 @@ struct error *trace_path_reserve(const char *pattern, const char *stem, bool rep
             return cause ? cannot_write(file, cause) : NULL;
     }
     TEXT(name);
-    TRY(expand(pattern, &name));
+    TRY(expand(pattern, false, &name));
     const char *file = text_string(&name);
     TRY(need_file_name(file));
     if (name_exists(file) && !replace)

@@ -2,7 +2,7 @@
 #ifndef GPUGAP_CLI_TRACE_PATH_H
 #define GPUGAP_CLI_TRACE_PATH_H
 
-#include "src/base/memory.h"
+#include "src/base/text.h"
 
 struct trace_path {
     char *file;
@@ -15,6 +15,9 @@ struct trace_path {
  * the absolute path that `pattern` stands for, if that is not NULL. The caller owns the string.
  */
 MUST_CHECK struct error *trace_path_stem(const char *pattern, const char *program, char **stem);
+
+/* Adds the pattern, with its value for each %q{VAR}. */
+MUST_CHECK struct error *path_with_variables(const char *pattern, struct text *path);
 
 /* `pattern` may hold %p, %h, %q{VAR} and %%; with NULL, the name is a free one after `stem`. */
 MUST_CHECK struct error *trace_path_reserve(const char *pattern, const char *stem, bool replace,

@@ -179,6 +179,9 @@ static struct error *run(struct command_line *line, int *status)
     CLEANUP(runs_deinit) struct runs limited = {0};
     CLEANUP(verdict_deinit) struct verdict verdict = {.explains = loader.analysis.explains};
     TRY(load_runs(&loader, &baseline_paths, &baselines));
+    /* A job's first finding says why its late rank is late. */
+    ARRAY_EACH (rule, &budget.rules)
+        loader.analysis.without_findings &= rule->states != 1u << STATE_RANK;
     TRY(load_runs(&loader, &line->operands, &runs));
     TRY(load_for_budget(loader, finder, &line->operands, &limited, &verdict));
     gate_check(&(struct gate){&runs, &baselines,
@@ -204,6 +207,7 @@ const struct verb check_verb = {
     "  count cudaMalloc <= 0\n"
     "  count sync <= 2 per step\n"
     "  wait <= baseline\n"
+    "  rank <= 10%\n"
     "  allow cudaStreamSynchronize at solver.cu",
     "gpugap check new.gpugap --baseline main.json\n"
     "gpugap check new.gpugap --rule 'count allocation <= 0 per step'\n"

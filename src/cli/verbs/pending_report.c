@@ -11,6 +11,7 @@ void pending_report_init(struct pending_report *report)
 void pending_report_deinit(struct pending_report *report)
 {
     loader_deinit(&report->loader);
+    text_deinit(&report->own_path);
     output_close(&report->output);
 }
 
@@ -41,6 +42,10 @@ struct error *pending_report_open(struct pending_report *report, const char *tra
 {
     if (report->path && trace && strcmp(report->path, trace) == 0)
         return error_create("--report and -o name the same file; -o is for the trace");
+    if (report->path) {
+        TRY(path_with_variables(report->path, &report->own_path));
+        report->path = text_string(&report->own_path);
+    }
     report->format = output_format_for(report->format, report->path, REPORT_FORMATS);
     *handler = (struct trace_handler){report_on, report, report_again};
     return output_open_report(report->path, &(struct words){0}, &report->output);

@@ -10,12 +10,14 @@ struct pending_report {
     struct loader loader;
     struct output output;
     const char *path;
+    struct text own_path; /* that, with its variables filled in */
     int format;
 };
 
 /* clang-format off */
 #define PENDING_REPORT_OPTIONS(report) \
-    {OPTION_TEXT, "report", &(report)->path, "FILE", "write the report here and not to stdout"}, \
+    {OPTION_TEXT, "report", &(report)->path, "FILE", \
+     "write the report here and not to stdout; takes %q{VAR}"}, \
     {OPTION_CHOICE, "format", &(report)->format, REPORT_FORMATS, \
      "by default text, or what the report's suffix says"}
 /* clang-format on */
