@@ -237,7 +237,7 @@ static void describe_lines(struct document *document, const struct result *resul
         if (line->last_rank >= 0 && line->last_wait_ns > line->wait_ns / 3 * 2)
             ranks_describe(&last, &line->last_rank, 1, job->ranks);
         document_row(document, format_rate((double)(line->count * 100 / steps) / 100).text,
-                     line->bytes ? format_bytes(line->bytes / steps).text : "",
+                     line->bytes >= steps ? format_bytes(line->bytes / steps).text : "",
                      per_step(result, line->wait_ns / members).text,
                      per_step(result, line->transfer_ns / members).text,
                      last.length     ? last.data

@@ -9,9 +9,9 @@ from harness import FIXTURES, ROOT, gpugap, unpack
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def assert_shows(page, output):
-    """The page's first fenced block, with `...` for what it leaves out."""
-    for part in (ROOT / page).read_text().split("```\n")[1].split("...\n"):
+def assert_shows(page, output, block=0):
+    """One of the page's fenced blocks, with `...` for what it leaves out."""
+    for part in (ROOT / page).read_text().split("```\n")[1 + 2 * block].split("...\n"):
         assert part in output
 
 
@@ -26,6 +26,12 @@ def test_the_readme_shows_the_demo():
 def test_a_page_shows_a_kept_traces_report(tmp_path, page, program):
     trace = unpack(FIXTURES / f"corpus/{program}.gpugap.xz", tmp_path / "t")
     assert_shows(f"docs/{page}.md", gpugap("report", trace).stdout)
+
+
+@pytest.mark.parametrize(("block", "job"), enumerate(["nccl-slow-host", "mpi-collection"]))
+def test_the_guide_to_jobs_shows_kept_ones(trace, block, job):
+    unpack(FIXTURES / f"jobs/{job}.gpugap.xz", trace)
+    assert_shows("docs/jobs.md", gpugap("report", trace).stdout, block)
 
 
 def test_the_gates_page_shows_a_real_failure():

@@ -10,6 +10,8 @@
 /* What PyTorch's allocator and lazy loading added for inputs of new sizes, with room to spare. */
 #define MOST_FIRST_ALLOCATIONS 9
 #define MOST_FIRST_LOADS 99
+/* A run that was too short for so many of a line's bursts may lack them by chance. */
+#define FEWEST_BURSTS 1.5
 
 const char *const exception_names[EXCEPTION_COUNT] = {"uneven",  "start-up",  "unseen",
                                                       "allowed", "first use", "stray"};
@@ -167,6 +169,9 @@ static double add_line(const struct line *line, const struct budget *budget,
            growth = pair_is_window(pair)
                         ? in_window
                         : (double)calls[NOW].count - (double)calls[BEFORE].count * pair->ratio;
+    /* Calls that came several times and are now gone may have moved, and come as unevenly there. */
+    if (leeway > 0 && !calls[NOW].count && -growth >= FEWEST_BURSTS * calls[BEFORE].swing)
+        return growth - calls[BEFORE].swing;
     /* A drop that chance explains makes up for nothing. */
     if (growth <= 0)
         return growth + leeway < 0 ? growth : 0;

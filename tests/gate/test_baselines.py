@@ -12,7 +12,7 @@ from harness import (
     lines_named,
 )
 from programs import Program, evaluating, marked, run_steps
-from timelines import loop
+from timelines import Timeline, loop
 
 
 def solving(program, step):
@@ -272,3 +272,19 @@ def test_calls_may_move_between_lines_at_any_length(tmp_path, before, after):
 
     for steps in (100, 200):
         gpugap("check", run("new", 200, after), "--baseline", run("old", steps, before))
+
+
+@pytest.mark.parametrize(("steps", "calls", "status"), [(109, 12, 0), (55, 12, 0), (109, 18, 1)])
+def test_a_checkpoints_calls_may_move_to_another_line_at_any_length(tmp_path, steps, calls, status):
+    def saving(name, steps, calls, place):
+        timeline = Timeline()
+        for step in range(steps):
+            timeline.span("user_annotation", "step", 1000 * step, 999)
+            timeline.launch(1000 * step + 1, 1000 * step + 10, 300)
+            for number in range(calls * (step % 20 == 10)):
+                timeline.span("python_function", place, 1000 * step + 400 + 20 * number, 12)
+                timeline.call("cudaStreamSynchronize", 1000 * step + 401 + 20 * number, 10)
+        return timeline.save(tmp_path / name)
+
+    before = saving("before", 110, 12, "train.py(26): train")
+    gpugap("check", saving("now", steps, calls, "io.py(4): copy"), "--baseline", before, status=status)
