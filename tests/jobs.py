@@ -11,7 +11,11 @@ from harness import GPUGAP, ROOT, line_of, report, run
 
 FOLDER = ROOT / "tests/gpu/jobs"
 KINDS = ["nccl", "gloo", "mpi"]
-FIXES = {"slow-host": "overlap-host-work", "collection": "tame-gc", "each-batch": "overlap-communication"}
+FIXES = {
+    "slow-host": "overlap-host-work",
+    "collection": "tame-gc",
+    "each-batch": "overlap-communication",
+}
 FAULTS = list(FIXES)
 RANKS = {"nccl": 2, "gloo": 3, "mpi": 3, "stages": 4}
 PATIENCE = 90  # seconds, for each of the start and the turn
@@ -94,7 +98,9 @@ def measure(folder):
             job.process.terminate()
     card = run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").stdout.splitlines()[0]
     steps = {kind: {fault: jobs[kind][0].step_ms(fault) for fault in laps} for kind in KINDS}
-    (folder / "measured.json").write_text(json.dumps({"gpu": card, "step_ms": steps}, indent=1) + "\n")
+    (folder / "measured.json").write_text(
+        json.dumps({"gpu": card, "step_ms": steps}, indent=1) + "\n"
+    )
 
 
 def judge(trace, kind, fault, measured):

@@ -179,7 +179,9 @@ def test_a_process_that_outlives_the_command_is_waited_for(trace):
 
 
 @pytest.mark.parametrize(("variable", "operations"), [("WORKER", [4]), ("RANK", [2, 2])])
-def test_recordings_that_overlap_on_one_gpu_are_one_timeline_unless_they_are_ranks(tmp_path, variable, operations):
+def test_recordings_that_overlap_on_one_gpu_are_one_timeline_unless_they_are_ranks(
+    tmp_path, variable, operations
+):
     command = [GPUGAP, "record", "-o", tmp_path / f"%q{{{variable}}}", PUPPET, "init", "launch:1"]
     ranks = [
         subprocess.Popen([*command, "sleep:1500", "launch:1"], env={**os.environ, variable: rank})

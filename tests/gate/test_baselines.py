@@ -287,4 +287,6 @@ def test_a_checkpoints_calls_may_move_to_another_line_at_any_length(tmp_path, st
         return timeline.save(tmp_path / name)
 
     before = saving("before", 110, 12, "train.py(26): train")
-    gpugap("check", saving("now", steps, calls, "io.py(4): copy"), "--baseline", before, status=status)
+    gpugap(
+        "check", saving("now", steps, calls, "io.py(4): copy"), "--baseline", before, status=status
+    )

@@ -22,12 +22,21 @@ def saving_us(result):
 def test_the_wait_is_charged_to_the_late_ranks_line(tmp_path, options):
     result = report(job(tmp_path, late(2), **options))
     found, whole = result["job"], 12 - ("lost" in options)
-    assert (found["ranks"], found["collectives"], found["unmatched"]) == (4, whole, 3 * (12 - whole))
-    assert (found["wait_ns"], found["transfer_ns"]) == (whole * 3 * 6_000_000, whole * 4000 * TRANSFER)
+    assert (found["ranks"], found["collectives"], found["unmatched"]) == (
+        4,
+        whole,
+        3 * (12 - whole),
+    )
+    assert (found["wait_ns"], found["transfer_ns"]) == (
+        whole * 3 * 6_000_000,
+        whole * 4000 * TRANSFER,
+    )
     assert [(row["rank"], row["times_last"], row["doing"]) for row in found["late"]] == [
         (2, whole, "data.py:7 decode")
     ]
-    assert result["findings"][0]["ranks"] == [2] and saving_us(result) == pytest.approx(6000, rel=0.01)
+    assert result["findings"][0]["ranks"] == [2] and saving_us(result) == pytest.approx(
+        6000, rel=0.01
+    )
     assert not any(device["healthy"] for device in result["devices"])
 
 
@@ -76,7 +85,13 @@ def test_jobs_that_were_merged_in_part_merge_again(tmp_path):
 
 @pytest.mark.parametrize(
     ("field", "at", "value"),
-    [("meetings", 3, 99), ("meetings", 1, -(2**62)), ("ties", 1, 7), ("ways", 1, 50), ("compute", 2, -5)],
+    [
+        ("meetings", 3, 99),
+        ("meetings", 1, -(2**62)),
+        ("ties", 1, 7),
+        ("ways", 1, 50),
+        ("compute", 2, -5),
+    ],
 )
 def test_a_damaged_log_is_refused(tmp_path, field, at, value):
     saved = report(job(tmp_path, ranks=[0]))

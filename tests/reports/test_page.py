@@ -123,7 +123,10 @@ def test_it_leads_with_the_texts_words_and_shows_the_steps(browser, show, tmp_pa
 def test_a_jobs_page_leads_from_a_wait_to_the_late_rank(browser, show, tmp_path):
     find = show(job(tmp_path / "ranks", late(2), clock=lambda rank: 1_300_000 * rank))
     assert "4 ranks" in find("#headline").text and "on rank 2" in find("#findings li").text
-    assert "data.py:7 decode" in find("#job-tables").text and "ncclAllReduce" in find("#job-tables").text
+    assert (
+        "data.py:7 decode" in find("#job-tables").text
+        and "ncclAllReduce" in find("#job-tables").text
+    )
     choice, canvas = Select(find("#device")), find("#timeline")
     choice.select_by_index(0)
     rows = browser.execute_script("return timeline.rows.filter((row) => row.onClick)")
