@@ -1,5 +1,6 @@
 /* A job's first screen, and its tables of ranks and collectives. */
 #include <ctype.h>
+#include <math.h>
 
 #include "report_words.h"
 #include "src/base/units.h"
@@ -236,7 +237,8 @@ static void describe_lines(struct document *document, const struct result *resul
         add_collective_line(&name, line);
         if (line->last_rank >= 0 && line->last_wait_ns > line->wait_ns / 3 * 2)
             ranks_describe(&last, &line->last_rank, 1, job->ranks);
-        document_row(document, format_rate((double)(line->count * 100 / steps) / 100).text,
+        document_row(document,
+                     format_rate(floor((double)line->count * 100 / (double)steps) / 100).text,
                      line->bytes >= steps ? format_bytes(line->bytes / steps).text : "",
                      per_step(result, line->wait_ns / members).text,
                      per_step(result, line->transfer_ns / members).text,

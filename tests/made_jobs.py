@@ -1,4 +1,4 @@
-"""Made-up jobs with known answers, as PyTorch's profiler would write their ranks. Times are in us."""
+"""Made-up jobs with known answers, as PyTorch's profiler would write them. Times are in us."""
 
 import json
 

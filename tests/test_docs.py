@@ -28,7 +28,7 @@ def test_a_page_shows_a_kept_traces_report(tmp_path, page, program):
     assert_shows(f"docs/{page}.md", gpugap("report", trace).stdout)
 
 
-@pytest.mark.parametrize(("block", "job"), enumerate(["nccl-slow-host", "mpi-collection"]))
+@pytest.mark.parametrize(("block", "job"), [(0, "nccl-slow-host"), (1, "mpi-collection")])
 def test_the_guide_to_jobs_shows_kept_ones(trace, block, job):
     unpack(FIXTURES / f"jobs/{job}.gpugap.xz", trace)
     assert_shows("docs/jobs.md", gpugap("report", trace).stdout, block)

@@ -1,5 +1,7 @@
 #include "graph.h"
 
+#include <assert.h>
+
 /* Clocks that are further apart say nothing, and sums of times must not overflow. */
 #define FURTHEST (INT64_C(1) << 58)
 
@@ -113,8 +115,7 @@ void member_shift(struct job *job, struct member *member, int64_t offset)
     }
 }
 
-/* A late rank's first step starts at its first work, after the delay. So the longest is the whole.
- */
+/* A late rank's first step starts after its delay, at its first work. The longest span is whole. */
 void job_choose_span(struct job *job)
 {
     OWNED int64_t *counts = allocate(job->members.count, sizeof *counts);
@@ -133,6 +134,7 @@ void job_choose_span(struct job *job)
         job->start = min64(job->start, log->start + member->clock);
         job->end = max64(job->end, log->end + member->clock);
     }
+    assert(job->reference);
     const struct rank_log *log = job->reference->log;
     /* Ranks that do not overlap in time have no span together. */
     if (job->steps > 1 || job_span(job) / 2 > log->end - log->start) {

@@ -106,7 +106,7 @@ def test_one_rank_of_an_mpi_job_is_seen_to_wait_at_its_line(public, trace):
 
 
 def test_the_waiting_of_eight_ranks_is_what_their_kernels_lengths_say(public):
-    """With no clock: the shortest kernel of a collective is its transfer, and the rest is waiting."""
+    """With no clock: a collective's shortest kernel is its transfer, and the rest is waiting."""
     lengths = []
     for path in sorted((public / "kineto/dlrm-8ranks").iterdir()):
         events = json.loads(gzip.decompress(path.read_bytes()))["traceEvents"]

@@ -173,7 +173,8 @@ static void print_report(const struct specimen *specimen)
 
 static uint64_t setting(const char *name, uint64_t otherwise)
 {
-    return getenv(name) ? strtoull(getenv(name), NULL, 10) : otherwise;
+    const char *asked = getenv(name);
+    return asked ? strtoull(asked, NULL, 10) : otherwise;
 }
 
 TEST(the_late_rank_its_cause_and_the_jobs_saving_are_the_true_ones)
