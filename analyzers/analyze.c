@@ -9,6 +9,8 @@
 #include "analyzers/job/job.h"
 #include "analyzers/rank/reduction.h"
 #include "analyzers/steps/stall.h"
+#include "analyzers/workers/pools.h"
+#include "analyzers/workers/requests.h"
 #include "doubt_warnings.h"
 #include "src/base/progress.h"
 #include "summary.h"
@@ -260,11 +262,30 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     warn_about_device(&attribution, &fix_costs.profile, device, result);
 }
 
-static void analyze_device(struct timeline *timeline, const struct analysis_options *options,
-                           const struct step_option *step, struct result *result)
+static struct request_summary summarise_requests(const struct host_index *host,
+                                                 struct requests requests, struct names *names)
+{
+    const struct trace *trace = host->trace;
+    uint32_t own = requests.hold.length ? host->samples.stacks[requests.hold.stack].own : 0;
+    /* An event loop's stack does not show the await. */
+    if (own && host->samples.stacks[requests.hold.stack].purpose == PURPOSE_EVENT_LOOP)
+        own = 0;
+    return (struct request_summary){
+        requests.idle, requests.is_guess, requests.hold.length,
+        place_in_frame(trace, own, trace->frames.items[own].line, names)};
+}
+
+static void analyze_device(struct timeline *timeline, const struct crews *crews,
+                           const struct analysis_options *options, const struct step_option *step,
+                           struct result *result)
 {
     const struct window_options *window = &options->window;
     *ARRAY_PUSH(&result->devices) = describe_device(timeline, &result->names);
+    ARRAY_LAST(&result->devices)->requests =
+        summarise_requests(timeline->host,
+                           options->window.ignore_gaps_over < 0 ? requests_take_out(timeline, crews)
+                                                                : (struct requests){0},
+                           &result->names);
     CLEANUP(iterations_deinit) struct iterations iterations;
     iterations_find(&iterations, timeline,
                     (struct step_request){window, step, options->step_finder}, result);
@@ -308,6 +329,9 @@ struct error *analyze(const struct trace *trace, const struct analysis_options *
     result->explains = options->explains;
     CLEANUP(host_index_deinit) struct host_index host;
     host_index_init(&host, trace, options->communication);
+    CLEANUP(crews_deinit) struct crews crews;
+    crews_init(&crews, &host);
+    pools_mark(&crews);
     warn_about_globs(trace, options->communication, result);
     if (window->range && trace->operations.count)
         TRY(window_check_range(&host.ranges, window->range));
@@ -331,7 +355,7 @@ struct error *analyze(const struct trace *trace, const struct analysis_options *
         window_choose(&timeline, window);
         if (timeline.window.list.count == 0)
             continue;
-        analyze_device(&timeline, options, &step, result);
+        analyze_device(&timeline, &crews, options, &step, result);
         has_steps |= ARRAY_LAST(&result->devices)->iterations.count > 0;
         judged = (struct interval){min64(judged.start, timeline.window.list.items[0].start),
                                    max64(judged.end, ARRAY_LAST(&timeline.window.list)->end)};

@@ -1,6 +1,6 @@
 analyzers_sources = files('analyze.c', 'doubt_warnings.c', 'summary.c', 'warnings.c')
 foreach folder : ['advice', 'attribution', 'compare', 'diff', 'fixes', 'gate', 'job', 'rank',
-                  'replay', 'steps', 'timeline']
+                  'replay', 'steps', 'timeline', 'workers']
   subdir(folder)
 endforeach
 analyzers_needs = [trace_dep, result_dep]

@@ -14,6 +14,7 @@
 #define GPUGAP_PAUSED_JOB_H
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define JOB_ENV_FOLDER "GPUGAP_JOB" /* in place of SPOOL_ENV_FOLDER */
 #define JOB_MEMBER "process-"       /* and the pid, of each process that has started CUDA */
@@ -29,5 +30,14 @@ struct job_request {
 
 #define JOB_NO_START UINT64_MAX
 #define JOB_REQUEST_NUMBERS "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " "
+
+/* Returns the folder for the spools, or NULL if the text is no request. */
+static inline const char *job_request_parse(const char *text, struct job_request *request)
+{
+    int numbers_end = 0;
+    sscanf(text, JOB_REQUEST_NUMBERS "%n", &request->id, &request->from, &request->until,
+           &request->max_bytes, &numbers_end);
+    return numbers_end && text[numbers_end] == '/' ? text + numbers_end : NULL;
+}
 
 #endif

@@ -26,6 +26,10 @@ static const struct sampling_source {
      "run outside a sandbox such as gVisor, on a kernel with CONFIG_SCHED_INFO"},
     {SPOOL_SOURCE_PYTHON, "unknown-python", "this Python's layout", "samples have no Python frames",
      "use CPython 3.10 to 3.15, or a free-threaded 3.13 or 3.14"},
+    {SPOOL_SOURCE_WORKERS, "no-worker-samples", "leave to read the run's other processes",
+     "a wait is not followed into workers, and requests are a guess",
+     "set kernel.yama.ptrace_scope to 1 or less, run the program as the same user, or in Docker "
+     "pass --cap-add SYS_PTRACE"},
     {0},
 };
 

@@ -47,7 +47,8 @@
 struct spool_header {
     char magic[8];
     uint32_t version;
-    uint32_t pid;
+    uint32_t
+        pid; /* 0 in the spool of workers, which the command writes and which has no end mark */
 };
 
 enum spool_type {
@@ -77,6 +78,8 @@ enum spool_type {
     SPOOL_SAMPLE,
     SPOOL_SPAN,
     SPOOL_EXCHANGE,
+    SPOOL_BOARD,
+    SPOOL_WORKER,
 };
 
 struct spool_record {
@@ -239,6 +242,8 @@ enum spool_source {
     SPOOL_SOURCE_OWN_FILES = 32, /* close_range, which hides its descriptors; never missed */
     SPOOL_SOURCE_TIMER = 64,     /* stands in for perf events, where no Python frames are read */
     SPOOL_SOURCE_EXTRAS = 128,   /* prctl, statfs, statx, sched_getaffinity, unlink; never missed */
+    SPOOL_SOURCE_WORKERS = 256,  /* the command's leave to read the processes that it started */
+    SPOOL_SOURCE_SOCKETS = 512,  /* netlink's list of sockets; never missed */
 };
 
 struct spool_sampling {
@@ -285,6 +290,15 @@ enum spool_native {
     SPOOL_NO_COPY,
     SPOOL_LAST_COPY, /* the image's last stack copy is this sample's */
     SPOOL_IN_KERNEL, /* it ran in the kernel, somewhere between that copy and the next */
+    SPOOL_AS_BEFORE, /* a worker's: as in its last sample that ran, or its last that did not */
+};
+
+/* What the command saw of a thread, besides its state. */
+enum spool_sign {
+    SPOOL_WROTE = 1,     /* since the look before */
+    SPOOL_SERVES = 2,    /* it waits on a socket that listens, or on one accepted and answered */
+    SPOOL_FETCHES = 4,   /* it waits on another TCP connection */
+    SPOOL_TIMED_OUT = 8, /* the wait lasted as long as its timeout */
 };
 
 /* A thread as seen at one moment, or all through a stretch in which it did not run. */
@@ -295,7 +309,23 @@ struct spool_sample {
     uint64_t detail;                     /* the system call, or why there was no CPU */
     uint32_t thread;
     uint32_t weight; /* the time that one look stands for; 0 if the stretch was measured */
-    uint8_t state, native, image, unused[5];
+    uint8_t state, native, image, signs, unused[4];
+};
+
+/* The first record: where the process keeps what collectors/guest/sampler/board.h describes. */
+struct spool_board {
+    struct spool_record head;
+    uint64_t address, token;
+};
+
+/* In the spool of workers: the process that the next samples and mappings are of. */
+struct spool_worker {
+    struct spool_record head;
+    uint64_t id; /* new after exec, and when the process starts CUDA */
+    uint64_t program;
+    uint32_t pid, parent;
+    uint32_t cpu_hundredths; /* that its affinity and its quota allow */
+    uint32_t has_spool;
 };
 
 /* The time that the process was recorded for. A later one replaces an earlier. */
@@ -343,6 +373,8 @@ SPOOL_SIZE_IS(sampling, 16);
 SPOOL_SIZE_IS(mapping, 40);
 SPOOL_SIZE_IS(stack_copy, 40);
 SPOOL_SIZE_IS(sample, 64);
+SPOOL_SIZE_IS(board, 24);
+SPOOL_SIZE_IS(worker, 40);
 SPOOL_SIZE_IS(span, 40);
 SPOOL_SIZE_IS(end, 24);
 

@@ -6,6 +6,7 @@
 #include "src/base/units.h"
 
 enum { SITES = 3, BLOCKERS = 6 };
+#define LEAST_SHARE 0.1 /* of the workers' time, for a line after their first to be shown */
 
 /* A saving says how uncertain the tracer makes it, if that is over one part in this many. */
 enum { UNSURE_PART = 50 };
@@ -98,6 +99,19 @@ static void add_finding_title(struct text *out, const struct result *result,
     }
 }
 
+static void describe_behind(struct document *document, const struct site_result *site)
+{
+    for (size_t i = 0; i < site->behind.count && i < SITES; i++) {
+        const struct behind_result *line = &site->behind.items[i];
+        if (i > 0 && line->share < LEAST_SHARE)
+            break;
+        TEXT(text);
+        place_describe_code(&text, &line->place);
+        document_add(document, BLOCK_DETAIL, "behind it: %s (%.0f%%)",
+                     text.length ? text.data : "code with no stack", 100 * line->share);
+    }
+}
+
 void describe_remedy(struct document *document, const struct finding *finding, int64_t steps)
 {
     TEXT(text);
@@ -118,6 +132,7 @@ void describe_remedy(struct document *document, const struct finding *finding, i
             text_format(&text, " (%s idle%s)", format_time(site->idle_ns / max64(1, steps)).text,
                         steps ? " a step" : "");
         document_add(document, BLOCK_DETAIL, "%s", text_string(&text));
+        describe_behind(document, site);
     }
     document_add(document, BLOCK_DETAIL, "%s", finding->advice);
 }
@@ -345,6 +360,7 @@ void describe_diagnosis(const struct subject *subject, size_t most)
             break;
         }
     describe_stall(subject);
+    describe_requests(subject);
     describe_doubt(subject);
     describe_extent(subject);
     if (subject->device->like >= 0)

@@ -1,4 +1,5 @@
-/* What the headline leaves out: a stall, the time around the steps, and the tracer's share. */
+/* What the headline leaves out: a stall, a wait for requests, other time, and the tracer's share.
+ */
 #include "report_words.h"
 #include "src/base/units.h"
 
@@ -34,6 +35,36 @@ void describe_stall(const struct subject *subject)
         place_describe(&place, &stall->place);
     document_add(subject->document, BLOCK_PARAGRAPH, "%s%s%s.", text.data,
                  place.length ? ". The host was at " : "", text_string(&place));
+}
+
+void describe_requests(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    const struct request_summary *requests = &device->requests;
+    if (!requests->idle_ns)
+        return;
+    TEXT(text);
+    text_format(&text,
+                "This %s a server, and it awaits requests for %s of the time, which all else here "
+                "leaves out.",
+                requests->is_guess ? "seems to be" : "is",
+                format_share(requests->idle_ns, requests->idle_ns + device->window_ns).text);
+    if (device->iterations.count)
+        text_format(&text,
+                    " A step is the service of one batch: as traced, %s at the median and %s at "
+                    "the 99th percentile.",
+                    format_time(device->iterations.median_ns).text,
+                    format_time(device->iterations.p99_ns).text);
+    if (requests->hold_ns) {
+        text_format(&text, " Before that, a timed wait of about %s holds each batch back",
+                    format_time(requests->hold_ns).text);
+        place_append(&text, &requests->hold);
+        text_add(&text, ", as a batching window does.");
+    }
+    if (requests->is_guess)
+        text_add(&text, " That it is a server is a guess from an event loop's uneven waits; with "
+                        "--ignore-gaps-over, you say which gaps to leave out.");
+    document_add(subject->document, BLOCK_PARAGRAPH, "%s", text.data);
 }
 
 static void add_tracing(struct text *out, const struct device_result *device)

@@ -1,6 +1,7 @@
 #include "folded.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "escape.h"
 #include "src/base/sort.h"
@@ -15,15 +16,11 @@ static void put_frame(const char *name, FILE *out)
     fputc(';', out);
 }
 
-static void put_stack(const struct result *result, const struct host_stack *row, FILE *out)
+static void put_frames(const struct frame_result *frames, size_t count, FILE *out)
 {
     TEXT(name);
-    if (result->devices.count > 1) {
-        device_describe(&name, result, &result->devices.items[row->device]);
-        put_frame(name.data, out);
-    }
-    for (size_t at = row->stack.count; at-- > 0;) {
-        const struct frame_result *frame = &row->stack.items[at];
+    for (size_t at = count; at-- > 0;) {
+        const struct frame_result *frame = &frames[at];
         text_clear(&name);
         text_add(&name, frame->function[0] && frame->function[0] != '+' ? "" : frame->module);
         text_add(&name, frame->function);
@@ -31,7 +28,38 @@ static void put_stack(const struct result *result, const struct host_stack *row,
             text_format(&name, " (%s:%" PRId64 ")", base_name(frame->file), frame->line);
         put_frame(text_string(&name), out);
     }
-    fprintf(out, "[%s] %" PRId64 "\n", state_names[row->state], row->idle_ns);
+}
+
+/* `worker` may be NULL. */
+static void put_line(const struct result *result, const struct host_stack *row,
+                     const struct worker_stack *worker, int64_t time, FILE *out)
+{
+    if (time <= 0)
+        return;
+    TEXT(name);
+    if (result->devices.count > 1) {
+        device_describe(&name, result, &result->devices.items[row->device]);
+        put_frame(name.data, out);
+    }
+    put_frames(row->stack.items, row->stack.count, out);
+    if (worker) {
+        put_frame("[worker]", out);
+        put_frames(worker->stack.items, worker->stack.count, out);
+    }
+    fprintf(out, "[%s] %" PRId64 "\n", state_names[worker ? worker->state : row->state], time);
+}
+
+/* A wait's time goes on into the stacks that were at work on it. */
+static void put_stack(const struct result *result, const struct host_stack *row, FILE *out)
+{
+    int64_t left = row->idle_ns;
+    ARRAY_EACH (worker, &row->behind) {
+        int64_t time =
+            min64(left, (int64_t)(fmin(1, fmax(0, worker->share)) * (double)row->idle_ns));
+        put_line(result, row, worker, time, out);
+        left -= time;
+    }
+    put_line(result, row, NULL, left, out);
 }
 
 COMPARE(by_device, struct host_stack)
@@ -54,7 +82,10 @@ void folded_write(const struct result *result, FILE *out)
             put_stack(result, &rows.items[next], out);
             rest.idle_ns -= rows.items[next].idle_ns;
         }
-        if (rest.idle_ns > 0)
-            put_stack(result, &rest, out);
+        put_stack(result, &rest, out);
+        put_stack(result,
+                  &(struct host_stack){device, STATE_REQUEST,
+                                       result->devices.items[device].requests.idle_ns},
+                  out);
     }
 }

@@ -146,7 +146,7 @@ void html_write(const struct result *result, const struct trace *trace, FILE *ou
     struct json_writer json = {.out = out, .in_html = true};
     json_open_object(&json, NULL);
     json_open_object(&json, "report");
-    json_put_fields(&json, result_fields, result);
+    json_put_report(&json, result);
     json_close_object(&json);
     put_words(&json, result);
     put_slices(&json, result);

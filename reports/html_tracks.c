@@ -1,21 +1,25 @@
 #include "html_tracks.h"
 
+#include "src/trace/stacks.h"
+
 enum {
     MOST_ITEMS = 150000,
     MOST_DETAILED_ITEMS = 40000,
     DETAILED_GAPS = 100,
     MOST_TRACKS = 96,
     MOST_DEPTHS = 4,
+    MOST_WORKERS = 12,
     MOST_NAME_BYTES = 1 << 20,
     LONGEST_NAME = 200,
 };
 
-enum track_kind { TRACK_STREAM, TRACK_RANGES, TRACK_CALLS };
+enum track_kind { TRACK_STREAM, TRACK_RANGES, TRACK_CALLS, TRACK_WORKER };
 
 struct item {
     int64_t start, end;
-    uint32_t source; /* an operation's type, a range's name or a call's api, by the track's kind */
-    uint32_t count;  /* above 1 where events were merged */
+    uint32_t
+        source;     /* an operation's type, a range's name, a call's api or a frame, by the track */
+    uint32_t count; /* above 1 where events were merged */
 };
 
 struct track {
@@ -31,11 +35,17 @@ struct span {
     int64_t start, end;
 };
 
+struct worker_time {
+    uint32_t thread;
+    int64_t time;
+};
+
 struct builder {
     const struct trace *trace;
     TABLE(struct track) tracks;
-    ARRAY(struct span) detailed; /* by start */
-    int64_t grain;               /* events shorter than this are merged */
+    ARRAY(struct worker_time) workers; /* those that are drawn */
+    ARRAY(struct span) detailed;       /* by start */
+    int64_t grain;                     /* events shorter than this are merged */
     size_t item_count, detailed_count, too_deep;
     size_t hidden_tracks; /* once any are, events make no new track */
 };
@@ -60,7 +70,7 @@ static void add_event(struct builder *builder, enum track_kind kind, uint32_t ow
     bool small = item.end - item.start < builder->grain;
     /* Each kind of track has its own share of the detail, so that one cannot use it all up. */
     if (small && builder->detailed_count < MOST_DETAILED_ITEMS * ((size_t)kind + 1) / 3 &&
-        is_detailed(builder, item.start, item.end)) {
+        kind != TRACK_WORKER && is_detailed(builder, item.start, item.end)) {
         small = false;
         builder->detailed_count++;
     }
@@ -72,6 +82,59 @@ static void add_event(struct builder *builder, enum track_kind kind, uint32_t ow
         *ARRAY_PUSH(&track->items) = item;
         track->mergeable = small;
     }
+}
+
+static bool is_at_work(const struct sample *sample)
+{
+    return sample->stack && sample->activity != ACTIVITY_LOCK &&
+           sample->activity != ACTIVITY_PEER_READ && sample->activity != ACTIVITY_BLOCKED;
+}
+
+COMPARE(longest_first, struct worker_time)
+{
+    ORDER_BY(b->time, a->time);
+    return 0;
+}
+
+static void choose_workers(struct builder *builder)
+{
+    CLEANUP(table_deinit) TABLE(struct worker_time) all = {0};
+    ARRAY_EACH (sample, &builder->trace->worker_samples)
+        if (is_at_work(sample))
+            TABLE_ROW(&all, &sample->thread)->time += sample->end - sample->start + sample->weight;
+    ARRAY_SORT(&all, longest_first, NULL);
+    for (size_t i = 0; i < all.count && i < MOST_WORKERS; i++)
+        *ARRAY_PUSH(&builder->workers) = all.items[i];
+}
+
+/* The innermost of the user's, or else the innermost. */
+static uint32_t shown_frame(const struct trace *trace, uint32_t stack)
+{
+    uint32_t at = stack;
+    for (size_t depth = 0; at && trace->frames.items[at].package && depth < DEEPEST_STACK; depth++)
+        at = trace->frames.items[at].caller;
+    return at ? at : stack;
+}
+
+/* Samples in a row at one line are one item. */
+static void add_worker(struct builder *builder, uint32_t row)
+{
+    const struct trace *trace = builder->trace;
+    const struct thread *thread = &trace->threads.items[row];
+    struct item item = {trace->facts.origin, trace->facts.origin, 0, 1};
+    for (uint32_t at = thread->first_worker_sample; at < thread->end_worker_sample; at++) {
+        const struct sample *sample = &trace->worker_samples.items[at];
+        uint32_t frame = is_at_work(sample) ? shown_frame(trace, sample->stack) : 0;
+        int64_t start = max64(item.end, sample->start - sample->weight / 2);
+        if (frame != item.source || start - item.end > sample->weight) {
+            if (item.source)
+                add_event(builder, TRACK_WORKER, row, 0, item);
+            item = (struct item){start, start, frame, 1};
+        }
+        item.end = max64(item.end, sample->end + sample->weight / 2);
+    }
+    if (item.source)
+        add_event(builder, TRACK_WORKER, row, 0, item);
 }
 
 static void add_events(struct builder *builder)
@@ -99,6 +162,8 @@ static void add_events(struct builder *builder)
     ARRAY_EACH (call, &trace->calls)
         add_event(builder, TRACK_CALLS, call->thread, 0,
                   (struct item){call->start, call->end, call->api, 1});
+    ARRAY_EACH (worker, &builder->workers)
+        add_worker(builder, worker->thread);
 }
 
 static void clear_tracks(struct builder *builder)
@@ -171,10 +236,11 @@ static void fill_tracks(struct builder *builder, int64_t window)
     }
 }
 
-/* Streams, then each thread's ranges above its calls. */
+/* Streams, then each thread's ranges above its calls, then workers. */
 COMPARE(display_order, struct track)
 {
     ORDER_BY(a->key.kind != TRACK_STREAM, b->key.kind != TRACK_STREAM);
+    ORDER_BY(a->key.kind == TRACK_WORKER, b->key.kind == TRACK_WORKER);
     ORDER_BY(a->key.owner, b->key.owner);
     ORDER_BY(a->key.kind, b->key.kind);
     ORDER_BY(a->key.depth, b->key.depth);
@@ -192,6 +258,13 @@ struct namer {
     size_t bytes;
 };
 
+static void add_frame(struct text *out, const struct trace *trace, const struct frame *frame)
+{
+    text_add(out, trace_name(trace, frame->function ? frame->function : frame->module));
+    if (frame->file)
+        text_format(out, " (%s:%u)", base_name(trace_name(trace, frame->file)), frame->line);
+}
+
 static uint32_t name_of(struct namer *namer, enum track_kind kind, uint32_t source)
 {
     const uint32_t key[] = {kind, source};
@@ -201,6 +274,8 @@ static uint32_t name_of(struct namer *namer, enum track_kind kind, uint32_t sour
         TEXT(name);
         if (kind == TRACK_STREAM)
             operation_type_describe(&name, trace, source);
+        else if (kind == TRACK_WORKER)
+            add_frame(&name, trace, &trace->frames.items[source]);
         else
             text_add(
                 &name,
@@ -215,7 +290,7 @@ static uint32_t name_of(struct namer *namer, enum track_kind kind, uint32_t sour
 static void put_track(struct json_writer *json, const struct track *track,
                       const struct result *result, struct namer *namer)
 {
-    static const char *const kinds[] = {"stream", "ranges", "calls"};
+    static const char *const kinds[] = {"stream", "ranges", "calls", "worker"};
     const struct trace *trace = namer->trace;
     json_open_object(json, NULL);
     json_put_string(json, "kind", kinds[track->key.kind]);
@@ -261,6 +336,7 @@ void html_put_tracks(struct json_writer *json, const struct trace *trace,
 {
     struct builder builder = {.trace = trace};
     choose_detail(&builder, result);
+    choose_workers(&builder);
     fill_tracks(&builder, result->devices.items[0].window_ns);
     ARRAY_SORT(&builder.tracks, display_order, NULL);
 
@@ -285,4 +361,5 @@ void html_put_tracks(struct json_writer *json, const struct trace *trace,
     clear_tracks(&builder);
     table_deinit(&builder.tracks);
     array_deinit(&builder.detailed);
+    array_deinit(&builder.workers);
 }

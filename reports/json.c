@@ -84,10 +84,22 @@ static struct json_writer begin(FILE *out)
     return writer;
 }
 
+void json_put_report(struct json_writer *writer, const struct result *result)
+{
+    struct result saved = *result;
+    OWNED struct device_result *devices = saved.devices.items =
+        allocate(result->devices.count, sizeof *devices);
+    for (size_t i = 0; i < result->devices.count; i++) {
+        devices[i] = result->devices.items[i];
+        device_count_requests(&devices[i], 1);
+    }
+    json_put_fields(writer, result_fields, &saved);
+}
+
 void json_write_report(const struct result *result, FILE *out)
 {
     struct json_writer writer = begin(out);
-    json_put_fields(&writer, result_fields, result);
+    json_put_report(&writer, result);
     json_close_object(&writer);
 }
 

@@ -9,6 +9,9 @@
 /* The members of an object that is already open. */
 void json_put_fields(struct json_writer *writer, const struct field *fields, const void *object);
 
+/* Into an open object. */
+void json_put_report(struct json_writer *writer, const struct result *result);
+
 void json_write_report(const struct result *result, FILE *out);
 void json_write_gaps(const struct result *result, FILE *out);
 void json_write_verdict(const struct verdict *verdict, FILE *out);

@@ -36,6 +36,7 @@ const struct gap_result *stall_of(const struct result *result, const struct devi
 /* Parts of the diagnosis: that gap; and the process's time, the steps' spread and the tracer's
  * share. */
 void describe_stall(const struct subject *subject);
+void describe_requests(const struct subject *subject);
 void describe_extent(const struct subject *subject);
 
 /* `path` is what the suggested commands name; NULL suggests none. */

@@ -16,8 +16,10 @@ allow src/base 'nothing'
 allow src/trace 'src/base/'
 allow src/result 'src/base/'
 allow collectors 'nothing'
-allow collectors/cupti 'collectors/(cupti_package|disk_room|nccl_payload|paused_job|seccomp|spool_format).h|src/trace/call_table.h|sampler/(proc_file|sampler|sample_log).h'
-allow collectors/cupti/sampler 'collectors/(perf_sampling|seccomp|spool_format).h|collectors/cupti/(common|doorbell|journal|python_layout|sandbox|settings|thread|utf8).h'
+allow collectors/guest 'collectors/(disk_room|paused_job|seccomp|spool_format).h|sampler/(board|proc_file).h'
+allow collectors/guest/sampler 'collectors/(perf_sampling|seccomp|spool_format).h|collectors/guest/(common|doorbell|journal|python_layout|sandbox|settings|thread|utf8).h'
+allow collectors/cupti 'collectors/(cupti_package|nccl_payload|paused_job|spool_format).h|collectors/guest/|src/trace/call_table.h'
+allow collectors/workers 'collectors/(paused_job|spool_format).h|collectors/guest/'
 
 model='src/base/|src/trace/'
 reader="$model|collectors/import/symbols/|collectors/import/(cupti_codes|event_pairs|host_spans|trace_events).h"
@@ -32,7 +34,8 @@ allow collectors/import "$model|collectors/import/"
 data="$model|src/result/"
 allow analyzers/timeline "$data"
 allow analyzers/steps "$data|analyzers/timeline/"
-allow analyzers/attribution "$data|analyzers/(timeline|steps)/"
+allow analyzers/workers "$data|analyzers/timeline/"
+allow analyzers/attribution "$data|analyzers/(timeline|steps|workers)/"
 allow analyzers/replay "$model|analyzers/(timeline|steps)/"
 allow analyzers/fixes "$data|analyzers/(timeline|steps|attribution|replay)/"
 allow analyzers/advice "$data|analyzers/(timeline|steps|attribution|replay|fixes)/"

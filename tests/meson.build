@@ -4,7 +4,8 @@ scripts = ['property/gate_runs.c', 'property/script.c', 'property/script_run.c']
 foreach name, sources : {
   'test_base': ['unit/test_base.c'],
   'test_call_sites': ['unit/test_call_sites.c'],
-  'test_cpu_limits': ['unit/test_cpu_limits.c', '../collectors/cupti/sampler/cpu_limits.c'],
+  'test_cpu_limits': ['unit/test_cpu_limits.c', '../collectors/guest/sampler/cpu_limits.c',
+                      '../collectors/guest/sampler/cpu_quota.c'],
   'test_gate': ['property/test_gate.c', scripts],
   'test_jobs': ['property/test_jobs.c', 'property/job_program.c', 'property/job_recorder.c',
                 'property/job_simulator.c'],

@@ -1,5 +1,7 @@
 #include "finding_sites.h"
 
+#include <math.h>
+
 #include "analyzers/fixes/fix.h"
 
 enum {
@@ -143,7 +145,33 @@ static void list_blockers(const struct trial *trial, struct finding *finding, st
             *ARRAY_PUSH(&finding->blockers) = *site;
 }
 
-void finding_locate(const struct trial *trial, struct finding *finding, struct names *names)
+static void find_behind(const struct trial *trial, const struct place *place, struct behind *behind,
+                        struct names *names)
+{
+    const struct host_profile *profile = &trial->fix_costs->profile;
+    struct waits waits;
+    behind_gather_waits(profile, fix_costs_filter(trial->change, trial->scope->parts), place,
+                        &waits);
+    if (intervals_length(&waits.times) >= trial->cost.total / LEAST_NAMED_PART / 2)
+        behind_init(behind, profile->host->crews, &waits, names);
+    intervals_deinit(&waits.times);
+}
+
+static void list_behind(const struct trial *trial, const struct finding *finding,
+                        struct site_result *site, struct names *names)
+{
+    CLEANUP(behind_deinit) struct behind behind = {0};
+    find_behind(trial, &site->place, &behind, names);
+    ARRAY_EACH (line, &behind.lines)
+        if (site->behind.count < MOST_SITES && line->site.idle_ns > behind.work / SLIGHT_FACTOR)
+            *ARRAY_PUSH(&site->behind) = (struct behind_result){
+                line->site.place, line->site.state,
+                round(1000 * share_of(line->site.idle_ns, behind.work)) / 1000,
+                min64(line->pace, finding->saving_ns)};
+}
+
+void finding_locate(const struct trial *trial, struct finding *finding, struct behind *behind,
+                    struct names *names)
 {
     finding->waited_on = find_waited_on(trial, names);
     /* Where only a few launches have stacks, those are no fair sample. */
@@ -152,4 +180,10 @@ void finding_locate(const struct trial *trial, struct finding *finding, struct n
     list_blockers(trial, finding, names);
     if ((trial->fix->concerns & ABOUT_BOTTLENECK) || (trial->fix->is_launch_bound && !is_placed))
         list_sampled_sites(trial, finding, names);
+    if (!(trial->fix->concerns & ABOUT_HOST_WORK) || !trial->fix_costs->profile.waits.count)
+        return;
+    find_behind(trial, NULL, behind, names);
+    ARRAY_EACH (site, &finding->sites)
+        if (is_among(site->state, "lock|io") && site->state[0])
+            list_behind(trial, finding, site, names);
 }

@@ -2,9 +2,10 @@
 #ifndef GPUGAP_ANALYZERS_FINDING_SITES_H
 #define GPUGAP_ANALYZERS_FINDING_SITES_H
 
-#include "analyzers/fixes/trial.h"
+#include "analyzers/fixes/draft.h"
 
 /* Sets `sites`, `apis` and `waited_on`. */
-void finding_locate(const struct trial *trial, struct finding *finding, struct names *names);
+void finding_locate(const struct trial *trial, struct finding *finding, struct behind *behind,
+                    struct names *names);
 
 #endif

@@ -53,14 +53,20 @@ static void add_conditions(struct text *out, const struct draft *draft, const st
     }
 }
 
-/* Sets `evidence` and `advice`, from the rest of the finding. */
+/* Sets `evidence` and `advice` from the rest of the finding, and the saving to what they gain. */
 static void add_words(const struct decision *decision, const struct device_result *device,
-                      struct finding *finding, struct names *names)
+                      const struct behind *behind, struct finding *finding, struct names *names)
 {
     const struct fix *fix = decision->trial->fix;
     struct draft draft = {decision->trial, device, finding,
-                          finding->sites.count ? &finding->sites.items[0].place : &nowhere};
+                          finding->sites.count ? &finding->sites.items[0].place : &nowhere, behind};
     count_events(&draft);
+    if (fix->part_gained) {
+        int64_t gained = fix->part_gained(&draft, finding->saving_ns);
+        if (gained < finding->saving_ns)
+            finding->untraced_saving_ns = min64(finding->untraced_saving_ns, gained);
+        finding->saving_ns = gained;
+    }
     TEXT(text);
     fix->write_evidence(&text, &draft);
     add_conditions(&text, &draft, &decision->untraced);
@@ -94,8 +100,9 @@ static void fill_finding(const struct decision *decision, int64_t device, struct
                                 .phase = trial->loop == NONE ? -1 : (int64_t)trial->loop,
                                 .worst_gap_ns = trial->cost.worst ? max64(0, worst_gap) : -1,
                                 .job_saving_ns = -1};
-    finding_locate(trial, finding, &result->names);
-    add_words(decision, &result->devices.items[device], finding, &result->names);
+    CLEANUP(behind_deinit) struct behind behind = {0};
+    finding_locate(trial, finding, &behind, &result->names);
+    add_words(decision, &result->devices.items[device], &behind, finding, &result->names);
 }
 
 /*

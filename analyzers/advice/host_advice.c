@@ -1,5 +1,6 @@
 /* Advice for start-up, and for what holds the host up between its calls. */
 #include "advice_rows.h"
+#include "analyzers/fixes/workers.h"
 
 /* clang-format off */
 const struct advice host_advice[] = {
@@ -88,6 +89,23 @@ const struct advice host_advice[] = {
      ONCE "Start it earlier, or leave it out with --steady or --range."},
     {"feed-faster", MEASURED, {IF(is_once)},
      ONCE "Start it earlier, or leave it out with --from and --to."},
+    {"feed-faster", TRAINER, {IF(workers_restart), USES("transformers", TRAINER_LOOP)},
+     "Set dataloader_persistent_workers=True in TrainingArguments."},
+    {"feed-faster", TORCH_DATA, {IF(workers_restart), IF(is_pytorch)},
+     "Make the DataLoader once, with persistent_workers=True. Its workers then keep their copy of "
+     "the dataset, and do not see changes made to it between epochs."},
+    {"feed-faster", MEASURED, {IF(workers_restart)}, "Start the workers once, and keep them."},
+    {"feed-faster", MEASURED, {IF(workers_wait_for_files)},
+     "Read the data once and keep it in memory, or put it on a faster disk, in fewer and larger "
+     "files."},
+    {"feed-faster", "Python: threading", {IF(workers_share_gil)},
+     "Make that code cheaper, or run it in processes in place of threads."},
+    {"feed-faster", MEASURED, {IF(workers_have_slow_line), IF(workers_lack_cpus)},
+     "Make that line cheaper, or do its work once, ahead of time."},
+    {"feed-faster", MEASURED, {IF(workers_have_slow_line)},
+     "Make that line cheaper, or do its work once, ahead of time. Failing that, add workers."},
+    {"feed-faster", MEASURED, {IF(workers_lack_cpus)},
+     "Make those lines cheaper, move their work to the GPU, or give the job more CPUs."},
     {"feed-faster", TRAINER, {IF(waits_for_loader), UNDER("transformers", TRAINER_LOOP)},
      "The loader's workers do not keep up. Raise dataloader_num_workers in TrainingArguments as "
      "far as there are CPUs, or make each sample cheaper."},

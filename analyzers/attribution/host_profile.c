@@ -9,6 +9,7 @@ void host_profile_deinit(struct host_profile *profile)
 {
     table_deinit(&profile->shares);
     array_deinit(&profile->votes);
+    array_deinit(&profile->waits);
 }
 
 static struct enclosing range_at(struct host_profile *profile, uint32_t thread, int64_t time)
@@ -86,6 +87,14 @@ void host_profile_charge(struct host_profile *profile, const struct sample *samp
 static int64_t gather(struct host_profile *profile, uint32_t thread, int64_t start, int64_t end,
                       unsigned traits);
 
+static bool may_wait_for_worker(const struct host_profile *profile, const struct sample *sample,
+                                const struct host_share *share)
+{
+    return sample_is_parked(sample) &&
+           profile->host->samples.stacks[sample->stack].purpose != PURPOSE_RESTART &&
+           (share->key.bottleneck == BOTTLENECK_INPUT || share->key.bottleneck == BOTTLENECK_WORK);
+}
+
 /* Returns the time that it covers. A parked helper is waiting for the main thread, so ask that. */
 static int64_t gather_sample(struct host_profile *profile, const struct sample *sample,
                              int64_t start, int64_t end, unsigned traits)
@@ -104,6 +113,10 @@ static int64_t gather_sample(struct host_profile *profile, const struct sample *
     share->idle += cover;
     share->samples += sample->weight ? max64(1, (cover + vote) / sample->weight) : 1;
     profile->last[share->key.bottleneck] += cover;
+    if (profile->host->crews && !master && may_wait_for_worker(profile, sample, share))
+        *ARRAY_PUSH(&profile->waits) = (struct host_wait){
+            max64(start, sample->start - sample->weight / 2),
+            min64(end, sample->end + sample->weight / 2), profile->last_share, sample->thread};
     if (vote)
         *ARRAY_PUSH(&profile->votes) = (struct host_vote){profile->last_share, vote};
     return cover;

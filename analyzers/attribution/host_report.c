@@ -1,13 +1,15 @@
 #include "host_report.h"
 
+#include "behind.h"
 #include "places.h"
 
 /* These keep a saved report small enough to commit. */
 enum {
     COVERED_PERCENT = 95,
     SLIGHT_PARTS =
-        200,         /* a stack with less than one of these ends where it leaves the user's code */
-    MOST_SITES = 50, /* in the iterations, and as many outside them */
+        200,          /* a stack with less than one of these ends where it leaves the user's code */
+    MOST_BEHIND = 30, /* stacks of workers, under one wait */
+    MOST_SITES = 50,  /* in the iterations, and as many outside them */
 };
 
 struct row {
@@ -91,6 +93,40 @@ static int compare_rows(const void *left, const void *right, const void *trace)
     return compare_stacks(trace, a->key.stack, b->key.stack);
 }
 
+static void report_behind(const struct host_profile *profile, const struct row *row,
+                          struct result *result)
+{
+    const struct host_index *host = profile->host;
+    struct waits waits = {0};
+    ARRAY_EACH (wait, &profile->waits)
+        if (profile->shares.items[wait->share].key.stack == row->key.stack &&
+            share_state(&profile->shares.items[wait->share]) == row->key.state) {
+            intervals_add(&waits.times, wait->start, wait->end);
+            waits.thread = wait->thread;
+        }
+    intervals_normalise(&waits.times);
+    CLEANUP(supply_deinit) struct supply supply;
+    CLEANUP(host_profile_deinit) struct host_profile workers = {profile->host};
+    supply_find(&supply, host->crews, &waits);
+    behind_profile(&supply, &waits, &workers);
+    intervals_deinit(&waits.times);
+    CLEANUP(table_deinit) struct rows rows = {0};
+    int64_t all = 0;
+    ARRAY_EACH (share, &workers.shares)
+        if (share_passes(share, (struct share_filter){TRAIT_STEADY})) {
+            add_row(&rows,
+                    (struct row){{share->key.stack, .state = share_state(share)}, share->idle});
+            all += share->idle;
+        }
+    ARRAY_SORT(&rows.all, compare_rows, host->trace);
+    for (size_t i = 0; i < rows.all.count && i < MOST_BEHIND; i++) {
+        struct worker_stack *added = ARRAY_PUSH(&ARRAY_LAST(&result->host)->behind);
+        *added = (struct worker_stack){rows.all.items[i].key.state,
+                                       share_of(rows.all.items[i].idle, all)};
+        add_frames(host->trace, rows.all.items[i].key.stack, &added->stack.raw, &result->names);
+    }
+}
+
 static void report_stacks(const struct host_profile *profile, bool whole, int64_t device,
                           struct result *result)
 {
@@ -112,6 +148,8 @@ static void report_stacks(const struct host_profile *profile, bool whole, int64_
         if (!whole && covered > (seen / 100 + 1) * COVERED_PERCENT)
             break;
         report_row(host, row, device, result);
+        if (profile->waits.count && row->idle >= seen / SLIGHT_PARTS * 2)
+            report_behind(profile, row, result);
         covered += row->idle;
     }
 }

@@ -2,6 +2,7 @@
 #ifndef GPUGAP_ANALYZERS_DRAFT_H
 #define GPUGAP_ANALYZERS_DRAFT_H
 
+#include "analyzers/attribution/behind.h"
 #include "trial.h"
 
 /* How many of a finding's calls its evidence names. Two cover a pair, such as malloc and free. */
@@ -12,6 +13,7 @@ struct draft {
     const struct device_result *device;
     const struct finding *finding; /* all but its words */
     const struct place *place;     /* its first site's, or nowhere */
+    const struct behind *behind;   /* what its waits are for */
     int64_t count, measured_count; /* of the calls that the evidence counts, or of stretches */
 };
 

@@ -1,8 +1,13 @@
 /* The launching thread waits for input, or for another thread or process. */
 #include "bottleneck.h"
+#include "workers.h"
 
 static void write_evidence(struct text *out, const struct draft *draft)
 {
+    if (has_workers(draft) || workers_restart(draft)) {
+        workers_add_evidence(out, draft);
+        return;
+    }
     bottleneck_add_evidence(
         out, draft,
         waits_for_loader(draft) ? "The GPU idles while the host waits for the next batch, for"
@@ -20,6 +25,24 @@ static void write_evidence(struct text *out, const struct draft *draft)
                         "until it is fixed");
 }
 
+/* Only a loader, a worker or a connection that the program made rules a server out. */
+static const char *caveat(const struct draft *draft)
+{
+    const struct crews *crews = draft->trial->model->timeline->host->crews;
+    bool fetches = false;
+    for (size_t i = 0; crews && i < crews->all.count; i++)
+        fetches |= crews->all.items[i].signs & SIGN_FETCHES;
+    bool waits = bottleneck_has_activity(draft, ACTIVITY_LOCK) ||
+                 bottleneck_has_activity(draft, ACTIVITY_PEER_READ);
+    if (bottleneck_line_caveat(draft) || !waits || fetches || !draft->finding->recurring ||
+        has_workers(draft) || waits_for_loader(draft) || waits_for_answer(draft) ||
+        workers_restart(draft) || bottleneck_is_under(draft, "system", "pthread_mutex_lock"))
+        return bottleneck_line_caveat(draft);
+    return "The trace cannot tell this from a server that awaits requests. If it is one, leave "
+           "those "
+           "gaps out with --ignore-gaps-over.";
+}
+
 const struct fix feed_faster_fix = {
     .id = "feed-faster",
     .title = "Feed the GPU faster",
@@ -28,5 +51,6 @@ const struct fix feed_faster_fix = {
     .depth = DEPTH_WASTE,
     .recurs = recurs_if_spread,
     .write_evidence = write_evidence,
-    .caveat = bottleneck_line_caveat,
+    .part_gained = workers_saving,
+    .caveat = caveat,
 };

@@ -59,6 +59,9 @@ struct fix {
     /* Optional: whether its edits promise more than a program may get. */
     bool (*is_bound)(const struct trial *trial);
 
+    /* Optional: how much of its saving the advice gains, where that mends only a part. */
+    int64_t (*part_gained)(const struct draft *draft, int64_t saving);
+
     /* Optional: the calls that its evidence counts, if not the two that it names first. */
     bool (*counts)(const struct trace *trace, const struct api *api);
     /* One sentence without its full stop. */

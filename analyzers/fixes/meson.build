@@ -4,4 +4,4 @@ analyzers_sources += files(
   'overlap_communication.c', 'overlap_copies.c', 'overlap_host_work.c', 'pin_memory.c',
   'proposal.c', 'remove_block.c', 'remove_sync.c', 'replays.c', 'reuse_allocation.c',
   'reuse_graph.c', 'stop_sharing_gpu.c', 'table.c', 'tame_gc.c', 'total.c', 'trial.c', 'untraced.c', 'use_graph.c',
-  'use_own_streams.c', 'variants.c', 'verdicts.c', 'warm_up.c', 'write_behind.c')
+  'use_own_streams.c', 'variants.c', 'verdicts.c', 'warm_up.c', 'workers.c', 'write_behind.c')

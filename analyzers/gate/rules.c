@@ -35,6 +35,10 @@ static double measure_time(const struct rule *rule, const struct device_result *
     }
     for (enum host_state state = 0; state < STATE_COUNT; state++)
         waiting += rule->states >> state & 1 ? states[state] : 0;
+    if (rule->states >> STATE_REQUEST & 1 && !rule->per_iteration) {
+        waiting += device->requests.idle_ns;
+        window += device->requests.idle_ns;
+    }
     int64_t time = rule->kind == RULE_IDLE     ? idle
                    : rule->kind == RULE_BUSY   ? window - idle
                    : rule->kind == RULE_WINDOW ? window

@@ -1,9 +1,10 @@
 /* The job's finding for one fix on some of its ranks. */
+#include "src/result/fields.h"
 #include "uses.h"
 
 enum { MOST_SITES = 10 };
 
-static void add_sites(struct finding *finding, const struct finding *from)
+static void add_sites(const struct job *job, struct finding *finding, const struct finding *from)
 {
     ARRAY_EACH (site, &from->sites) {
         struct site_result *same = NULL;
@@ -15,6 +16,7 @@ static void add_sites(struct finding *finding, const struct finding *from)
             same->total_ns += site->total_ns;
         } else if (finding->sites.count < MOST_SITES) {
             *ARRAY_PUSH(&finding->sites) = *site;
+            fields_detach(finding_site_fields, ARRAY_LAST(&finding->sites), &job->result->names);
         }
     }
 }
@@ -86,9 +88,9 @@ struct finding *uses_add_finding(const struct job *job, struct uses *uses, int64
     ARRAY_EACH (use, &uses->all) {
         finding_add_rank(finding, use->member);
         if (use != chief)
-            add_sites(finding, &use->gain->finding);
+            add_sites(job, finding, &use->gain->finding);
         if (use->with)
-            add_sites(finding, &use->with->finding);
+            add_sites(job, finding, &use->with->finding);
     }
     if (saving) {
         blame_ranks(job, finding, uses);

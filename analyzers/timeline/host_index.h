@@ -25,6 +25,7 @@ struct inset {
     enum cause cause;
 };
 
+struct crews;
 struct host_index;
 
 struct trace_answer {
@@ -50,6 +51,7 @@ struct host_index {
     struct process_facts facts;
     struct missing_work missing;
     struct sample_index samples;
+    const struct crews *crews; /* set once they are known; NULL in a trace with no workers */
     bool *message_guards;
     struct device_index users;
     struct slow_calls slow;

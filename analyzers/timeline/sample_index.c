@@ -108,6 +108,7 @@ void sample_index_deinit(struct sample_index *index)
 {
     free(index->stacks);
     free(index->threads);
+    free(index->is_own_work);
     array_deinit(&index->gpu_waits);
 }
 
@@ -115,6 +116,19 @@ bool sample_is_parked(const struct sample *sample)
 {
     return sample->activity == ACTIVITY_LOCK || sample->activity == ACTIVITY_PEER_READ ||
            sample->activity == ACTIVITY_BLOCKED;
+}
+
+void sample_take_as_own_work(struct sample_index *index, const struct sample *sample)
+{
+    if (!index->is_own_work)
+        index->is_own_work = allocate(index->trace->samples.count, sizeof *index->is_own_work);
+    index->is_own_work[sample - index->trace->samples.items] = true;
+    index->bottlenecks |= BOTTLENECK(WORK);
+}
+
+static bool is_own_work(const struct sample_index *index, const struct sample *sample)
+{
+    return index->is_own_work && index->is_own_work[sample - index->trace->samples.items];
 }
 
 bool sample_waits_for_rank(const struct sample_index *index, const struct sample *sample)
@@ -127,6 +141,8 @@ enum bottleneck sample_bottleneck(const struct sample_index *index, const struct
 {
     if (sample_waits_for_rank(index, sample))
         return BOTTLENECK_RANK;
+    if (is_own_work(index, sample))
+        return BOTTLENECK_WORK;
     static const enum bottleneck by_activity[ACTIVITY_COUNT] = {
         [ACTIVITY_GC] = BOTTLENECK_GC,           [ACTIVITY_GIL] = BOTTLENECK_GIL,
         [ACTIVITY_CPU] = BOTTLENECK_CPU,         [ACTIVITY_LOCK] = BOTTLENECK_INPUT,
@@ -145,6 +161,7 @@ enum bottleneck sample_bottleneck(const struct sample_index *index, const struct
     case PURPOSE_READ:
     case PURPOSE_REQUEST:
     case PURPOSE_NEXT_BATCH:
+    case PURPOSE_RESTART:
         return BOTTLENECK_INPUT;
     case PURPOSE_WRITE:
         return BOTTLENECK_OUTPUT;
@@ -161,8 +178,8 @@ bool sample_is_paced(const struct sample_index *index, const struct sample *samp
 {
     enum purpose purpose = index->stacks[sample->stack].purpose;
     if (purpose == PURPOSE_OWN_WORK || purpose == PURPOSE_IMPORT || purpose == PURPOSE_REQUEST ||
-        purpose == PURPOSE_GPU_RESULT || purpose == PURPOSE_COMPILE ||
-        sample_waits_for_rank(index, sample))
+        purpose == PURPOSE_GPU_RESULT || purpose == PURPOSE_COMPILE || purpose == PURPOSE_RESTART ||
+        is_own_work(index, sample) || sample_waits_for_rank(index, sample))
         return false;
     if (sample->activity == ACTIVITY_UNSEEN)
         return purpose == PURPOSE_NEXT_BATCH && sample->end - sample->start >= LEAST_BATCH_WAIT;

@@ -30,7 +30,8 @@ struct sample_index {
     struct stack_facts *stacks; /* by innermost frame; NULL without samples */
     struct sampled_thread *threads;
     ARRAY(int64_t)
-    gpu_waits; /* by block of samples: the time of all before it with BOTTLENECK_GPU */
+    gpu_waits;         /* by block of samples: the time of all before it with BOTTLENECK_GPU */
+    bool *is_own_work; /* by sample, or NULL: a wait that the thread itself sets the pace of */
     unsigned bottlenecks, purposes; /* a bit for each that any sample shows */
 };
 
@@ -39,6 +40,9 @@ void sample_index_init(struct sample_index *index, const struct trace *trace,
 void sample_index_deinit(struct sample_index *index);
 
 enum bottleneck sample_bottleneck(const struct sample_index *index, const struct sample *sample);
+
+/* For a wait that stacks alone take for one for input. */
+void sample_take_as_own_work(struct sample_index *index, const struct sample *sample);
 
 bool sample_waits_for_rank(const struct sample_index *index, const struct sample *sample);
 

@@ -1,6 +1,7 @@
 #include "stack_index.h"
 
 #include "src/trace/packages.h"
+#include "src/trace/stacks.h"
 
 /*
  * From each library's source: torch/autograd/graph.py, torch/utils/data/dataloader.py,
@@ -51,6 +52,7 @@ static const struct known_function {
     {"torch",
      {"_try_get_data", "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"},
      PURPOSE_NEXT_BATCH},
+    {"torch", {"_get_iterator", "_shutdown_workers"}, PURPOSE_RESTART, .file = "dataloader.py"},
     {"jax", {"_value", "block_until_ready", "device_get"}, PURPOSE_GPU_RESULT},
     {"tensorflow",
      {"IteratorGetNextOp::DoCompute", "IteratorGetNextAsOptionalOp::DoCompute"},
@@ -79,9 +81,23 @@ static const struct known_function *find_function(const char *package, const cha
 static enum purpose purpose_of_runtime(const struct frame *frame, const char *package)
 {
     static const char *const runtimes[] = {
-        "jaxlib", "jax_plugins", "jax_cuda", "tensorflow", "cuda",     "cublas", "cudnn",
-        "cufft",  "cusolver",    "cusparse", "nvrtc",      "tensorrt", NULL};
+        "jaxlib", "jax_plugins", "jax_cuda", "tensorflow", "cuda",     "cublas",     "cudnn",
+        "cufft",  "cusolver",    "cusparse", "nvrtc",      "tensorrt", "tokenizers", NULL};
     return frame->module && starts_with_any(package, runtimes) ? PURPOSE_OWN_WORK : PURPOSE_UNKNOWN;
+}
+
+/* Rayon, TBB and LLVM's OpenMP run a call on a pool of threads, and return when it is done. */
+static bool is_in_thread_pool(const struct trace *trace, const struct frame *frame)
+{
+    const char *function = trace_name(trace, frame->function);
+    return frame->module && (strstr(function, "rayon_core") || starts_with(function, "tbb::") ||
+                             starts_with(function, "__kmpc_fork_call"));
+}
+
+static bool is_idle_event_loop(const struct trace *trace, const struct frame *frame)
+{
+    return frame_is_among(trace, frame, "python", "select") &&
+           frame_is_among(trace, &trace->frames.items[frame->caller], "python", "_run_once");
 }
 
 /* A framework that waits for a page is loading its own code; other code may be reading a map. */
@@ -141,9 +157,12 @@ struct stack_facts *stack_index_create(const struct trace *trace)
             package, trace_name(trace, frame->function), trace_name(trace, frame->file));
         if (known && (!facts->purpose || known->is_exception))
             facts->purpose = (uint8_t)known->purpose;
+        else if (!facts->purpose && is_idle_event_loop(trace, frame))
+            facts->purpose = PURPOSE_EVENT_LOOP;
         else if (!facts->purpose)
-            facts->purpose =
-                pages_code_in(trace, frame) ? PURPOSE_OWN_WORK : purpose_of_runtime(frame, package);
+            facts->purpose = pages_code_in(trace, frame) || is_in_thread_pool(trace, frame)
+                                 ? PURPOSE_OWN_WORK
+                                 : purpose_of_runtime(frame, package);
     }
     return all;
 }

@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
-#include "common.h"
+#include "collectors/guest/common.h"
+#include "collectors/guest/journal.h"
+#include "collectors/guest/kept.h"
+#include "collectors/guest/sampler/sampler.h"
+#include "collectors/guest/settings.h"
+#include "collectors/guest/spool_file.h"
 #include "graphs.h"
-#include "journal.h"
-#include "kept.h"
 #include "library.h"
-#include "sampler/sampler.h"
-#include "settings.h"
-#include "spool_file.h"
 #include "src/trace/call_table.h"
 
 static uint64_t last_call_time, last_delivery, node_count;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "common.h"
-#include "doorbell.h"
+#include "collectors/guest/common.h"
+#include "collectors/guest/doorbell.h"
 #include "library.h"
 
 /*

@@ -4,15 +4,15 @@
 #include <pthread.h>
 
 #include "calls.h"
-#include "common.h"
+#include "collectors/guest/common.h"
+#include "collectors/guest/journal.h"
+#include "collectors/guest/native_stack.h"
+#include "collectors/guest/python_stack.h"
+#include "collectors/guest/sampler/sampler.h"
+#include "collectors/guest/settings.h"
 #include "graphs.h"
-#include "journal.h"
 #include "launch_stacks.h"
 #include "library.h"
-#include "native_stack.h"
-#include "python_stack.h"
-#include "sampler/sampler.h"
-#include "settings.h"
 #include "src/trace/call_table.h"
 #include "writer.h"
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "buffers.h"
-#include "common.h"
+#include "collectors/guest/common.h"
 
 /* The call that this thread is in, if it has a start. */
 static _Thread_local struct abi_api current;

@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include "callbacks.h"
-#include "journal.h"
-#include "kept.h"
+#include "collectors/guest/journal.h"
+#include "collectors/guest/kept.h"
+#include "collectors/guest/settings.h"
+#include "collectors/guest/sudden_end.h"
 #include "library.h"
 #include "schedule.h"
-#include "settings.h"
-#include "sudden_end.h"
 #include "writer.h"
 
 static pid_t recording_process; /* 0 until CUDA starts */

@@ -5,7 +5,7 @@
 #ifndef GPUGAP_CUPTI_COLLECTOR_H
 #define GPUGAP_CUPTI_COLLECTOR_H
 
-#include "common.h"
+#include "collectors/guest/common.h"
 #include "nvtx.h"
 
 EXPORTED int InitializeInjection(void);

@@ -3,9 +3,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "journal.h"
+#include "collectors/guest/journal.h"
+#include "collectors/guest/settings.h"
 #include "library.h"
-#include "settings.h"
 
 static atomic_bool swapped;
 static atomic_uint devices;

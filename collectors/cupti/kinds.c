@@ -1,9 +1,9 @@
 #include "kinds.h"
 
 #include "buffers.h"
-#include "journal.h"
+#include "collectors/guest/journal.h"
+#include "collectors/guest/settings.h"
 #include "library.h"
-#include "settings.h"
 #include "src/trace/call_table.h"
 
 static void set_flag(uint32_t attribute)

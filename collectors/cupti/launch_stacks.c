@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "common.h"
+#include "collectors/guest/common.h"
 
 enum {
     FIRST_STACKS = 12, /* a loop is counted from nine passes, and the first may differ */

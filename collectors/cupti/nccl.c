@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "common.h"
+#include "collectors/guest/common.h"
 
 /* Room for sends and receives to some thousands of peers. Later calls go unnumbered. */
 enum { SLOTS = 1 << 14, MOST_PROBES = 32 };

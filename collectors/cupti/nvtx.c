@@ -6,14 +6,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common.h"
-#include "journal.h"
-#include "kept.h"
+#include "collectors/guest/common.h"
+#include "collectors/guest/journal.h"
+#include "collectors/guest/kept.h"
+#include "collectors/guest/settings.h"
+#include "collectors/guest/utf8.h"
 #include "launch_stacks.h"
 #include "nccl.h"
 #include "nvtx_payload.h"
-#include "settings.h"
-#include "utf8.h"
 
 static _Thread_local uint32_t thread_id;
 static bool silenced;

@@ -6,11 +6,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common.h"
-#include "journal.h"
-#include "kept.h"
+#include "collectors/guest/common.h"
+#include "collectors/guest/journal.h"
+#include "collectors/guest/kept.h"
+#include "collectors/guest/utf8.h"
 #include "nccl.h"
-#include "utf8.h"
 
 enum { MOST_SCHEMAS = 1024, MOST_TEXT = 1024, SLOTS = 2 * MOST_SCHEMAS };
 

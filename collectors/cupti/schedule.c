@@ -3,15 +3,15 @@
 #include <pthread.h>
 
 #include "callbacks.h"
+#include "collectors/guest/common.h"
+#include "collectors/guest/job.h"
+#include "collectors/guest/journal.h"
+#include "collectors/guest/sampler/sampler.h"
+#include "collectors/guest/sandbox.h"
+#include "collectors/guest/settings.h"
+#include "collectors/guest/speech.h"
+#include "collectors/guest/thread.h"
 #include "collectors/paused_job.h"
-#include "common.h"
-#include "job.h"
-#include "journal.h"
-#include "sampler/sampler.h"
-#include "sandbox.h"
-#include "settings.h"
-#include "speech.h"
-#include "thread.h"
 #include "tracing.h"
 #include "writer.h"
 

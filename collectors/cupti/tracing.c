@@ -9,13 +9,13 @@
 
 #include "buffers.h"
 #include "callbacks.h"
-#include "common.h"
-#include "journal.h"
+#include "collectors/guest/common.h"
+#include "collectors/guest/journal.h"
+#include "collectors/guest/python_stack.h"
+#include "collectors/guest/sampler/sampler.h"
+#include "collectors/guest/settings.h"
 #include "kinds.h"
 #include "library.h"
-#include "python_stack.h"
-#include "sampler/sampler.h"
-#include "settings.h"
 #include "writer.h"
 
 static struct {

@@ -1,14 +1,14 @@
 #include "writer.h"
 
 #include "activity.h"
-#include "common.h"
-#include "doorbell.h"
-#include "journal.h"
-#include "kept.h"
+#include "collectors/guest/common.h"
+#include "collectors/guest/doorbell.h"
+#include "collectors/guest/journal.h"
+#include "collectors/guest/kept.h"
+#include "collectors/guest/sampler/sample_log.h"
+#include "collectors/guest/settings.h"
+#include "collectors/guest/spool_file.h"
 #include "library.h"
-#include "sampler/sample_log.h"
-#include "settings.h"
-#include "spool_file.h"
 
 #define FLUSH_PERIOD (200 * MILLISECOND)
 /* This many graph nodes in a period, which no flush asked for, are a flood. */

@@ -3,7 +3,7 @@
 
 const STATE_COLOURS = {
   running: "#f0b27a", gc: "#c9a0dc", gil: "#f1948a", lock: "#85c1e9", io: "#7dcea0", sleep: "#d7dbdd",
-  cpu: "#f7dc6f", rank: "#f5b7d1", unseen: "#b3b6b7",
+  cpu: "#f7dc6f", rank: "#f5b7d1", request: "#d4efdf", unseen: "#b3b6b7",
 };
 const FLAME_ROW = 20; // pixels
 const FLAME_LEAST = 0.002; // of the width: a narrower frame is not drawn
@@ -21,14 +21,23 @@ function withoutInnards(stack) {
     !frame.package || stack[i - 1]?.package !== frame.package || stack[i + 1]?.package !== frame.package);
 }
 
+// A wait's time goes on into the stacks that were at work on it.
+function withWorkers(row) {
+  const parts = (row.behind ?? []).map((worker) => ({
+    ...row, worker: worker.stack, state: worker.state, idle_ns: row.idle_ns * worker.share, samples: 0,
+  }));
+  return [...parts, { ...row, idle_ns: parts.reduce((left, part) => left - part.idle_ns, row.idle_ns) }];
+}
+
 function flameTree(rows, states, whole) {
   const node = (label, parent) => ({ label, parent, time: 0, samples: 0, states: {}, children: new Map() });
+  const labelsOf = (stack) => (whole ? stack : withoutInnards(stack)).map(frameLabel).reverse();
   const root = node("All host time", null);
   const rest = Object.entries(states).map(([state, time]) =>
     ({ state, samples: 0, idle_ns: rows.reduce((left, row) => left - (row.state === state) * row.idle_ns, time) }));
-  for (const row of [...rows, ...rest].filter((row) => row.idle_ns > 0)) {
-    const labels = !row.stack ? [row.state === "unseen" ? "unseen" : "others"]
-      : (whole ? row.stack : withoutInnards(row.stack)).map(frameLabel).reverse();
+  for (const row of [...rows.flatMap(withWorkers), ...rest].filter((row) => row.idle_ns > 0)) {
+    const labels = row.stack ? labelsOf(row.stack) : [{ unseen: "unseen", request: "awaits requests" }[row.state] ?? "others"];
+    if (row.worker) labels.push("in a worker", ...labelsOf(row.worker));
     if (labels.length === 0) labels.push("code with no stack");
     const holder = row.holder?.find((frame) => !frame.package) ?? row.holder?.[0];
     if (holder) labels.push(`GIL held by ${frameLabel(holder)}`);

@@ -130,8 +130,9 @@ function trackRow(track) {
     const name = track.items[3 * i + 2];
     return name < 0 ? `${-name} merged` : data.names[name];
   };
-  const label = track.kind === "stream" ? `GPU stream ${track.id}` : track.depth ? "" : `Thread ${track.id} ${track.kind}`;
-  return { label, starts, lengths, text, colour: { stream: "work", calls: "call", ranges: "range" }[track.kind] };
+  const label = track.kind === "stream" ? `GPU stream ${track.id}` : track.kind === "worker" ? `Worker ${track.id}`
+    : track.depth ? "" : `Thread ${track.id} ${track.kind}`;
+  return { label, starts, lengths, text, colour: { stream: "work", calls: "call", ranges: "range", worker: "range" }[track.kind] };
 }
 
 function summarise(device, gaps) {

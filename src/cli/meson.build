@@ -17,4 +17,4 @@ foreach part : get_option('bindir').split('/')
 endforeach
 gpugap = executable('gpugap', cli_sources, install: true,
                     c_args: '-DGPUGAP_PRIVATE_FROM_BIN="@0@"'.format(up_from_bin + private_name),
-                    dependencies: [import_dep, analyzers_dep, reports_dep, dl, threads])
+                    dependencies: [import_dep, workers_dep, analyzers_dep, reports_dep, dl, threads])

@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/netlink.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -56,6 +58,8 @@ static bool try_source(unsigned source)
                syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, NULL, &timer) == 0 &&
                syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){0}, NULL) == 0 &&
                syscall(SYS_timer_delete, timer) == 0 && cpu_timers_interrupt_nothing();
+    case SPOOL_SOURCE_SOCKETS:
+        return socket(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG) >= 0;
     case SPOOL_SOURCE_EXTRAS:
         return try_extras();
     default:
@@ -89,7 +93,7 @@ struct sampling_probe probe_sampling(void)
 {
     static const enum spool_source sources[] = {
         SPOOL_SOURCE_MEMORY,    SPOOL_SOURCE_SYSCALL, SPOOL_SOURCE_SCHEDSTAT, SPOOL_SOURCE_PERF,
-        SPOOL_SOURCE_OWN_FILES, SPOOL_SOURCE_TIMER,   SPOOL_SOURCE_EXTRAS};
+        SPOOL_SOURCE_OWN_FILES, SPOOL_SOURCE_TIMER,   SPOOL_SOURCE_EXTRAS,    SPOOL_SOURCE_SOCKETS};
     struct sampling_probe probe = {0};
     for (size_t i = 0; i < sizeof sources / sizeof sources[0]; i++) {
         int status = try_apart(try_source, sources[i]);

@@ -120,6 +120,12 @@ static const struct field loop_call_fields[] = {
     INTEGER(at_edges), INTEGER(first), PLAIN(OPTIONAL_INTEGER, usual), PLAIN(REAL, swing), STRING(after), END};
 #undef OF
 
+#define OF struct request_summary
+static const struct field request_fields[] = {
+    INTEGER(idle_ns), PLAIN(BOOL, is_guess), INTEGER(hold_ns), OPTIONAL_OBJECT(hold, place_fields),
+    END};
+#undef OF
+
 #define OF struct device_result
 static const struct field device_fields[] = {
     INTEGER(id), STRING(name), PLAIN(OPTIONAL_STRING, host), PLAIN(OPTIONAL_INTEGER, rank),
@@ -128,7 +134,7 @@ static const struct field device_fields[] = {
     INTEGER(comm_only_ns), CAUSES, STATES,
     INTEGER(cpu_wait_ns), INTEGER(doubtful_ns), PLAIN(OPTIONAL_INTEGER, stall_ns),
     PLAIN(OPTIONAL_INTEGER, rank_wait_ns), INTEGER(clock_ns), PLAIN(DEVICE, like),
-    PLAIN(BOOL, healthy),
+    OPTIONAL_OBJECT(requests, request_fields), PLAIN(BOOL, healthy),
     TRACING, PLAIN(OPTIONAL_STRING, tracing_basis), SAVINGS,
     OBJECT(iterations, iteration_fields), LIST(phases, phase_fields),
     PLAIN(OPTIONAL_INTEGER, main_phase), LIST(kernels, kernel_fields), END};
@@ -152,14 +158,19 @@ static const struct field stack_fields[] = {
     INTEGER(count), PLAIN(REAL, per_iteration), END};
 #undef OF
 
+#define OF struct behind_result
+static const struct field behind_fields[] = {PLACE, STATE, PLAIN(REAL, share), INTEGER(saving_ns), END};
+#undef OF
+
 #define OF struct site_result
 const struct field site_fields[] = {
     DEVICE, STRING(api), PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns),
     PLAIN(REAL, per_iteration), INTEGER(repeats), LIST(stacks, stack_fields),
     LIST(loops, loop_call_fields), END};
 static const struct field hint_fields[] = {DEVICE, STRING(api), PLACE, INTEGER(count), END};
-static const struct field finding_site_fields[] = {
-    PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns), PLAIN(OPTIONAL_STRING, state), END};
+const struct field finding_site_fields[] = {
+    PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns), PLAIN(OPTIONAL_STRING, state),
+    LIST(behind, behind_fields), END};
 static const struct field blocker_fields[] = {PLACE, INTEGER(count), PLAIN(REAL, per_iteration), END};
 #undef OF
 
@@ -182,10 +193,16 @@ static const struct field host_fields[] = {
     INTEGER(count), INTEGER(idle_ns), END};
 #undef OF
 
+#define OF struct worker_stack
+static const struct field worker_stack_fields[] = {
+    STATE, PLAIN(REAL, share), LIST(stack, frame_fields), END};
+#undef OF
+
 #define OF struct host_stack
 static const struct field host_stack_fields[] = {
     DEVICE, STATE, INTEGER(idle_ns), INTEGER(samples), LIST(stack, frame_fields),
-    LIST(holder, frame_fields), PLAIN(OPTIONAL_STRING, reason), END};
+    LIST(holder, frame_fields), PLAIN(OPTIONAL_STRING, reason), LIST(behind, worker_stack_fields),
+    END};
 #undef OF
 
 #define OF struct host_site

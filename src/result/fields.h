@@ -35,8 +35,8 @@ struct field {
     size_t size; /* of an array's item; or the number of labels */
 };
 
-extern const struct field result_fields[], gap_fields[], warning_fields[], place_fields[],
-    window_fields[], site_fields[], finding_fields[], job_fields[], log_fields[];
+extern const struct field result_fields[], finding_site_fields[], gap_fields[], warning_fields[],
+    place_fields[], window_fields[], site_fields[], finding_fields[], job_fields[], log_fields[];
 
 #define FIELD_AT(type, object, field) ((type *)((char *)(object) + (field)->offset))
 

@@ -110,6 +110,15 @@ bool window_options_agree(const struct window_choice *a, const struct window_cho
            a->ignore_gaps_over_ns == b->ignore_gaps_over_ns;
 }
 
+void device_count_requests(struct device_result *device, int sign)
+{
+    int64_t time = sign * device->requests.idle_ns;
+    device->window_ns += time;
+    device->idle_ns += time;
+    device->causes[CAUSE_HOST] += time;
+    device->host_states[STATE_REQUEST] += time;
+}
+
 bool start_up_is_long(int64_t span, int64_t window)
 {
     return span < window / 100 * 85;

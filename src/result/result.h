@@ -117,6 +117,18 @@ struct loop_calls {
     const char *after;    /* the kernel that most of them follow, or "" */
 };
 
+/* The time that a server's GPU idled for want of requests. All zeros for any other program. */
+struct request_summary {
+    int64_t idle_ns;
+    bool is_guess;
+    int64_t hold_ns; /* a timed wait in it that holds each batch back; 0: none */
+    struct place hold;
+};
+
+/*
+ * Its times are those of service, and leave `requests` out. In a saved report the window, its idle
+ * time and the cause "host" take them in, as the state "request".
+ */
 struct device_result {
     int64_t id, rank;  /* rank -1: none */
     uint32_t in_trace; /* its row in the trace's devices; not saved */
@@ -132,6 +144,7 @@ struct device_result {
     int64_t rank_wait_ns;             /* in a job's steps, for other ranks; -1 outside a job */
     int64_t clock_ns; /* in a job, what to add to its moments to align them with the others' */
     int64_t like; /* a device that makes the same calls, if this one's rows are left out; or -1 */
+    struct request_summary requests;
     bool healthy;
     const char *health_doubt;                   /* why it only seems so, or NULL; not saved */
     int64_t tracing_ns, tracing_uncertainty_ns; /* -1, like every untraced figure: not known */
@@ -168,6 +181,14 @@ struct stack_result {
     double per_iteration;
 };
 
+/* A line, in another thread or process, that was at work on what a place waited for. */
+struct behind_result {
+    struct place place;
+    enum host_state state;
+    double share;      /* of the time that those threads were at work, from 0 to 1 */
+    int64_t saving_ns; /* the most that mending it alone gains, as traced */
+};
+
 /* One call at one place; in a finding, all its calls there, and `api` is "". */
 struct site_result {
     int64_t device;
@@ -176,8 +197,9 @@ struct site_result {
     int64_t count, idle_ns, total_ns;
     double per_iteration;
     int64_t repeats;
-    ARRAY(struct stack_result) stacks; /* none in a finding */
-    ARRAY(struct loop_calls) loops;    /* only in a result that is for comparing */
+    ARRAY(struct stack_result) stacks;  /* none in a finding */
+    ARRAY(struct loop_calls) loops;     /* only in a result that is for comparing */
+    ARRAY(struct behind_result) behind; /* only in a finding */
     const char *state; /* in a finding: where samples name it, their main state; else "" */
 };
 
@@ -213,6 +235,13 @@ struct host_result {
     int64_t count, idle_ns;
 };
 
+/* A stack, in another thread or process, that was at work on what another waited for. */
+struct worker_stack {
+    enum host_state state;
+    double share;
+    ARRAY(struct frame_result) stack;
+};
+
 /* Host time with one stack and state. */
 struct host_stack {
     int64_t device;
@@ -220,6 +249,7 @@ struct host_stack {
     int64_t idle_ns, samples;
     ARRAY(struct frame_result) stack, holder; /* innermost first; `holder` has the GIL */
     const char *reason;                       /* why it had no CPU */
+    ARRAY(struct worker_stack) behind;
 };
 
 /* Host time at one line of the user's, or where there is none in one function or range. */
@@ -396,6 +426,9 @@ void result_order(struct result *result);
 /* Those orders, for lists that are cut to their costliest rows. */
 compare_fn compare_site_results, compare_range_results, compare_host_results, compare_work_results,
     compare_host_stacks, compare_host_sites;
+
+/* Puts the time without requests into its totals, for saving; or with -1 takes it out again. */
+void device_count_requests(struct device_result *device, int sign);
 
 bool window_options_agree(const struct window_choice *a, const struct window_choice *b);
 

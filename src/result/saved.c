@@ -263,6 +263,8 @@ struct error *saved_report_read(struct input *input, struct result *result)
         return error_create(
             "the saved report has a bad \"%s\"; save it again with 'gpugap report --format json'",
             bad);
+    ARRAY_EACH (device, &result->devices)
+        device_count_requests(device, -1);
     older_report_upgrade(result);
     return NULL;
 }

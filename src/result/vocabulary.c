@@ -3,8 +3,8 @@
 const char *const cause_names[] = {"allocation", "sync",     "copy",   "launch",  "loading", "api",
                                    "host",       "callback", "queued", "unknown", "tracer"};
 
-const char *const state_names[] = {"running", "gc",  "gil",  "lock",  "io",
-                                   "sleep",   "cpu", "rank", "unseen"};
+const char *const state_names[] = {"running", "gc",  "gil",  "lock",    "io",
+                                   "sleep",   "cpu", "rank", "request", "unseen"};
 
 const char *const basis_names[] = {"replay", "bound"};
 const char *const phase_kind_names[PHASE_KIND_COUNT] = {"startup", "loop", "other"};

@@ -29,6 +29,7 @@ enum host_state {
     STATE_SLEEP,
     STATE_CPU,
     STATE_RANK,
+    STATE_REQUEST,
     STATE_UNSEEN,
     STATE_COUNT,
 };

@@ -255,36 +255,53 @@ static bool continues(const struct sample *last, const struct sample *next)
 {
     return last->end == next->start && last->activity == next->activity &&
            last->stack == next->stack && last->holder == next->holder &&
-           last->reason == next->reason && last->weight == next->weight;
+           last->reason == next->reason && last->weight == next->weight &&
+           last->signs == next->signs;
 }
 
 /* Where two overlap, the one that began first has the time. */
-void trace_order_samples(struct trace *trace)
+static void order_samples(struct trace *trace, struct array *rows)
 {
-    ARRAY_EACH (sample, &trace->samples)
-        clamp_times(&sample->start, &sample->end);
-    sort_in_groups(&trace->samples.raw, sizeof(struct sample), trace->threads.count,
-                   thread_of_sample, compare_samples, trace);
-    ARRAY_EACH (thread, &trace->threads)
-        thread->first_sample = thread->end_sample = 0;
-    uint32_t kept = 0;
-    ARRAY_EACH (sample, &trace->samples) {
-        struct thread *thread = &trace->threads.items[sample->thread];
-        struct sample *last =
-            thread->first_sample < thread->end_sample ? &trace->samples.items[kept - 1] : NULL;
+    struct sample *all = rows->items;
+    for (size_t at = 0; at < rows->count; at++)
+        clamp_times(&all[at].start, &all[at].end);
+    sort_in_groups(rows, sizeof *all, trace->threads.count, thread_of_sample, compare_samples,
+                   trace);
+    all = rows->items;
+    size_t kept = 0;
+    for (size_t at = 0; at < rows->count; at++) {
+        struct sample *sample = &all[at], *last = kept && all[kept - 1].thread == sample->thread
+                                                      ? &all[kept - 1]
+                                                      : NULL;
         if ((last && sample->end <= last->end) || (sample->start == sample->end && !sample->weight))
             continue;
-        if (!last)
-            thread->first_sample = kept;
-        else
+        if (last)
             sample->start = max64(sample->start, last->end);
         if (last && continues(last, sample))
             last->end = sample->end;
         else
-            trace->samples.items[kept++] = *sample;
-        thread->end_sample = kept;
+            all[kept++] = *sample;
     }
-    trace->samples.count = kept;
+    rows->count = kept;
+}
+
+void trace_order_samples(struct trace *trace)
+{
+    order_samples(trace, &trace->samples.raw);
+    order_samples(trace, &trace->worker_samples.raw);
+    uint32_t own = 0, other = 0;
+    for (uint32_t row = 0; row < trace->threads.count; row++) {
+        struct thread *thread = &trace->threads.items[row];
+        thread->first_sample = own;
+        thread->first_worker_sample = other;
+        while (own < trace->samples.count && trace->samples.items[own].thread == row)
+            own++;
+        while (other < trace->worker_samples.count &&
+               trace->worker_samples.items[other].thread == row)
+            other++;
+        thread->end_sample = own;
+        thread->end_worker_sample = other;
+    }
 }
 
 /*

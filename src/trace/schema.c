@@ -176,6 +176,15 @@ const struct schema_table schema_tables[] = {
      .columns = {SPAN, REFERENCE("thread", thread, THREAD), NUMBER("weight_ns", weight),
                  LABEL("activity", activity, activity_names), REFERENCE("frame", stack, FRAME),
                  REFERENCE("holder", holder, FRAME), REFERENCE("reason", reason, NAME)}},
+    {ROWS("worker_sample", worker_samples), .is_added = true,
+     .columns = {SPAN, REFERENCE("thread", thread, THREAD), NUMBER("weight_ns", weight),
+                 LABEL("activity", activity, activity_names), REFERENCE("frame", stack, FRAME),
+                 REFERENCE("holder", holder, FRAME), NUMBER("signs", signs)}},
+#undef ROW
+#define ROW struct worker
+    {ROWS("worker", workers), .is_added = true,
+     .columns = {REFERENCE("process", process, PROCESS), NUMBER("parent_pid", parent),
+                 NUMBER("cpu_hundredths", cpu_hundredths)}},
 #undef ROW
 #define ROW struct overhead
     {ROWS("overhead", overheads),
@@ -220,27 +229,36 @@ const struct schema_table schema_facts = {
 #undef ROW
 
 #define TEXT_OF(column) "(SELECT text FROM name WHERE id = " column ")"
-const char schema_views[] =
+#define SAMPLE_COLUMNS \
+    "s.start_ns, s.end_ns, s.end_ns - s.start_ns + s.weight_ns AS duration_ns," \
+    " CASE WHEN s.activity = 'blocked' THEN 'unseen' WHEN instr(s.activity, '-') THEN 'io'" \
+    " ELSE s.activity END AS state, s.activity, p.pid, t.tid, " \
+    TEXT_OF("f.function") " AS function, " TEXT_OF("f.file") " AS file, f.line, " \
+    TEXT_OF("f.package") " AS package, s.frame AS stack, s.holder AS holder_stack"
+#define SAMPLE_JOINS \
+    " JOIN thread t ON t.id = s.thread JOIN process p ON p.id = t.process" \
+    " JOIN frame f ON f.id = s.frame"
+const char *const schema_views[] = {
     "CREATE VIEW operations AS SELECT o.start_ns, o.end_ns, o.end_ns - o.start_ns AS duration_ns,"
     " t.kind, " TEXT_OF("t.name") " AS name, o.amount, t.direction, t.source, t.destination,"
     " nullif(t.peer, -1) AS peer, d.number AS device, s.number AS stream, p.pid, o.correlation"
     " FROM operation o JOIN operation_type t ON t.id = o.type JOIN stream s ON s.id = o.stream"
     " JOIN device d ON d.id = s.device JOIN process p ON p.id = s.process"
-    " WHERE o.end_ns >= o.start_ns AND (o.start_ns != 0 OR o.end_ns != 0);"
+    " WHERE o.end_ns >= o.start_ns AND (o.start_ns != 0 OR o.end_ns != 0);",
 
     "CREATE VIEW kernels AS SELECT start_ns, end_ns, duration_ns, name, amount AS blocks, device,"
-    " stream, pid, correlation FROM operations WHERE kind = 'kernel';"
+    " stream, pid, correlation FROM operations WHERE kind = 'kernel';",
 
     "CREATE VIEW copies AS SELECT start_ns, end_ns, duration_ns, amount AS bytes, direction,"
     " source, destination, peer, device, stream, pid, correlation FROM operations"
-    " WHERE kind = 'copy';"
+    " WHERE kind = 'copy';",
 
     "CREATE VIEW calls AS SELECT c.start_ns, c.end_ns, c.end_ns - c.start_ns AS duration_ns, "
     TEXT_OF("a.name") " AS api, c.status, p.pid, t.tid, c.correlation, "
     TEXT_OF("s.file") " AS file, s.line, " TEXT_OF("s.function") " AS function, "
     TEXT_OF("s.via") " AS via FROM call c JOIN api a ON a.id = c.api"
     " JOIN thread t ON t.id = c.thread JOIN process p ON p.id = t.process"
-    " JOIN site s ON s.id = c.site;"
+    " JOIN site s ON s.id = c.site;",
 
     "CREATE VIEW call_stacks AS WITH RECURSIVE walk(site, frame, depth) AS ("
     "SELECT id, frame, 0 FROM site_stack WHERE frame UNION ALL SELECT site, f.caller, depth + 1"
@@ -250,33 +268,35 @@ const char schema_views[] =
     TEXT_OF("f.module") " AS module, " TEXT_OF("f.package") " AS package FROM call c"
     " JOIN api a ON a.id = c.api JOIN thread t ON t.id = c.thread"
     " JOIN process p ON p.id = t.process JOIN walk w ON w.site = c.site"
-    " JOIN frame f ON f.id = w.frame;"
+    " JOIN frame f ON f.id = w.frame;",
 
-    "CREATE VIEW samples AS SELECT s.start_ns, s.end_ns,"
-    " s.end_ns - s.start_ns + s.weight_ns AS duration_ns, CASE WHEN s.activity = 'blocked' THEN"
-    " 'unseen' WHEN instr(s.activity, '-') THEN 'io' ELSE s.activity END AS state, s.activity,"
-    " p.pid, t.tid, " TEXT_OF("f.function") " AS function, " TEXT_OF("f.file") " AS file, f.line, "
-    TEXT_OF("f.package") " AS package, s.frame AS stack, s.holder AS holder_stack, "
-    TEXT_OF("s.reason") " AS reason FROM sample s JOIN thread t ON t.id = s.thread"
-    " JOIN process p ON p.id = t.process JOIN frame f ON f.id = s.frame;"
+    "CREATE VIEW samples AS SELECT " SAMPLE_COLUMNS ", " TEXT_OF("s.reason") " AS reason"
+    " FROM sample s" SAMPLE_JOINS ";",
+
+    "CREATE VIEW worker_samples AS SELECT " SAMPLE_COLUMNS ", " TEXT_OF("p.program") " AS program,"
+    " s.signs & 1 AS wrote, s.signs >> 1 & 1 AS serves, s.signs >> 3 & 1 AS timed_out"
+    " FROM worker_sample s" SAMPLE_JOINS ";",
 
     "CREATE VIEW sample_stacks AS WITH RECURSIVE walk(stack, frame, depth) AS ("
-    "SELECT frame, frame, 0 FROM (SELECT frame FROM sample UNION SELECT holder FROM sample)"
+    "SELECT frame, frame, 0 FROM (SELECT frame FROM sample UNION SELECT holder FROM sample"
+    " UNION SELECT frame FROM worker_sample UNION SELECT holder FROM worker_sample)"
     " WHERE frame UNION ALL SELECT stack, f.caller, depth + 1"
     " FROM walk JOIN frame f ON f.id = walk.frame WHERE f.caller)"
     " SELECT w.stack, w.depth, " TEXT_OF("f.function") " AS function, "
     TEXT_OF("f.file") " AS file, f.line, " TEXT_OF("f.module") " AS module, "
-    TEXT_OF("f.package") " AS package FROM walk w JOIN frame f ON f.id = w.frame;"
+    TEXT_OF("f.package") " AS package FROM walk w JOIN frame f ON f.id = w.frame;",
 
     "CREATE VIEW ranges AS SELECT m.start_ns, m.end_ns, m.end_ns - m.start_ns AS duration_ns, "
     TEXT_OF("m.name") " AS name, " TEXT_OF("m.domain") " AS domain, p.pid, t.tid FROM marker m"
-    " JOIN thread t ON t.id = m.thread JOIN process p ON p.id = t.process;"
+    " JOIN thread t ON t.id = m.thread JOIN process p ON p.id = t.process;",
 
     "CREATE VIEW kernels_by_time AS SELECT sum(duration_ns) AS total_ns, count(*) AS count,"
-    " max(duration_ns) AS longest_ns, name FROM kernels GROUP BY name ORDER BY 1 DESC;"
+    " max(duration_ns) AS longest_ns, name FROM kernels GROUP BY name ORDER BY 1 DESC;",
 
     "CREATE VIEW calls_by_time AS SELECT sum(duration_ns) AS total_ns, count(*) AS count,"
-    " max(duration_ns) AS longest_ns, api FROM calls GROUP BY api ORDER BY 1 DESC;";
+    " max(duration_ns) AS longest_ns, api FROM calls GROUP BY api ORDER BY 1 DESC;",
+
+    NULL};
 /* clang-format on */
 
 const size_t schema_table_count = COUNT_OF(schema_tables);

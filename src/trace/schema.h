@@ -57,7 +57,7 @@ extern const size_t schema_table_count;
 /* One row, over `struct trace_facts`. */
 extern const struct schema_table schema_facts;
 
-extern const char schema_views[];
+extern const char *const schema_views[]; /* ends with NULL */
 
 size_t schema_column_count(const struct schema_table *table);
 

@@ -82,7 +82,8 @@ struct error *store_writer_open(const char *path, struct store_writer *writer)
         if (schema_tables[i].extension)
             add_definition(&sql, schema_tables[i].extension);
     }
-    text_add(&sql, schema_views);
+    for (const char *const *view = schema_views; *view; view++)
+        text_add(&sql, *view);
     return execute(writer, sql.data);
 }
 

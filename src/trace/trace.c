@@ -35,11 +35,11 @@ void trace_deinit(struct trace *trace)
                       &trace->notes,     &trace->frames,  &trace->code_blocks};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_deinit(tables[i]);
-    void *arrays[] = {&trace->devices,      &trace->operations,  &trace->calls,
-                      &trace->ranges,       &trace->overheads,   &trace->links,
-                      &trace->losses,       &trace->allocations, &trace->untimed_operations,
-                      &trace->nested_calls, &trace->samples,     &trace->extents,
-                      &trace->exchanges};
+    void *arrays[] = {&trace->devices,      &trace->operations,     &trace->calls,
+                      &trace->ranges,       &trace->overheads,      &trace->links,
+                      &trace->losses,       &trace->allocations,    &trace->untimed_operations,
+                      &trace->nested_calls, &trace->samples,        &trace->extents,
+                      &trace->exchanges,    &trace->worker_samples, &trace->workers};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         array_deinit(arrays[i]);
 }

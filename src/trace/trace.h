@@ -30,7 +30,7 @@ struct thread {
     uint32_t process, unused;
     /* After trace_finish: this thread's rows are [first, end). */
     uint32_t first_call, end_call, first_range, end_range, first_sample, end_sample;
-    uint32_t first_link, end_link;
+    uint32_t first_link, end_link, first_worker_sample, end_worker_sample;
 };
 
 /* After trace_finish, a GPU that several ranks share has a row for each of them. */
@@ -160,7 +160,22 @@ struct sample {
     uint32_t thread, weight;
     uint32_t stack, holder; /* innermost frames: its own, and that of the GIL's holder */
     uint32_t reason;        /* why it had no CPU */
-    uint8_t activity;
+    uint8_t activity, signs;
+};
+
+/* What was seen of a thread from outside its process, besides its activity. */
+enum sign {
+    SIGN_WROTE = 1,     /* just before the sample */
+    SIGN_SERVES = 2,    /* it waits on a socket that listens, or on one accepted and answered */
+    SIGN_FETCHES = 4,   /* it waits on another TCP connection */
+    SIGN_TIMED_OUT = 8, /* the wait lasted as long as its timeout */
+};
+
+/* A process of the run whose threads were sampled from outside. */
+struct worker {
+    int64_t parent; /* its pid */
+    uint32_t process;
+    uint32_t cpu_hundredths; /* that its affinity and its quota allow; 0: unknown */
 };
 
 enum overhead_kind {
@@ -283,8 +298,11 @@ struct trace {
     ARRAY(struct call) calls;           /* by thread, then start; none lies inside another */
     ARRAY(struct range) ranges;         /* by thread, then start, outer ones first */
     ARRAY(struct sample) samples;       /* by thread, then start; they do not overlap */
-    ARRAY(struct overhead) overheads;   /* by thread, then start */
-    ARRAY(struct link) links;           /* by call */
+    /* Likewise from outside. A thread that also has the others has only its waits here. */
+    ARRAY(struct sample) worker_samples;
+    ARRAY(struct worker) workers;
+    ARRAY(struct overhead) overheads; /* by thread, then start */
+    ARRAY(struct link) links;         /* by call */
     ARRAY(struct allocation) allocations;
     ARRAY(struct exchange) exchanges; /* by thread, then start */
     ARRAY(struct loss) losses;

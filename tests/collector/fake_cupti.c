@@ -9,8 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collectors/cupti/common.h"
 #include "collectors/cupti/cupti_abi.h"
+#include "collectors/guest/common.h"
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 

@@ -11,7 +11,7 @@
 #endif
 #include <stddef.h>
 
-#include "collectors/cupti/python_layout.h"
+#include "collectors/guest/python_layout.h"
 
 #define SAME(ours, theirs)              \
     if ((long)(ours) != (long)(theirs)) \

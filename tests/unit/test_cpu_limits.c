@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "collectors/cupti/sampler/cpu_limits.h"
-#include "collectors/cupti/sampler/proc_file.h"
-#include "collectors/cupti/sampler/sample_log.h"
-#include "collectors/cupti/settings.h"
+#include "collectors/guest/sampler/cpu_limits.h"
+#include "collectors/guest/sampler/proc_file.h"
+#include "collectors/guest/sampler/sample_log.h"
+#include "collectors/guest/settings.h"
 #include "unit.h"
 
 struct settings settings;

@@ -119,24 +119,31 @@ struct error *spool_folder_survey(struct spool_folder *folder, int64_t *total, i
     return NULL;
 }
 
-struct error *spool_folder_read(struct spool_folder *folder, int64_t limit)
+static struct error *read_spools(struct spool_folder *folder, bool of_workers, int64_t *limit)
 {
     enum { CHUNK = 256 << 10 };
     OWNED char *buffer = reallocate(NULL, CHUNK, 1);
     ARRAY_EACH (spool, &folder->spools)
-        while (limit > 0 && spool->offset < spool->size) {
-            ssize_t count = read_at(spool->path, buffer,
-                                    (size_t)min64(min64(CHUNK, limit), spool->size - spool->offset),
-                                    spool->offset);
+        while (of_workers == !spool->reader.pid && *limit > 0 && spool->offset < spool->size) {
+            ssize_t count = read_at(
+                spool->path, buffer,
+                (size_t)min64(min64(CHUNK, *limit), spool->size - spool->offset), spool->offset);
             if (count <= 0)
                 return error_create("cannot read %s: %s", spool->path,
                                     count ? strerror(errno) : "it shrank");
             TRY(error_prefix(spool_reader_feed(&spool->reader, buffer, (size_t)count), "%s",
                              spool->path));
             spool->offset += count;
-            limit -= count;
+            *limit -= count;
         }
     return NULL;
+}
+
+/* The spool of workers refers to the others' processes. */
+struct error *spool_folder_read(struct spool_folder *folder, int64_t limit)
+{
+    TRY(read_spools(folder, false, &limit));
+    return read_spools(folder, true, &limit);
 }
 
 int followed_spool_ending(const struct followed_spool *spool)

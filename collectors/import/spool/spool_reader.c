@@ -37,6 +37,7 @@ union record {
     struct spool_mapping mapping;
     struct spool_stack_copy copy;
     struct spool_sample sample;
+    struct spool_worker worker;
 };
 
 bool spool_recognises(const char *head, size_t size)
@@ -266,7 +267,11 @@ static void read_sampler_record(struct spool_reader *reader, const union record 
 {
     struct spool_samples *samples = &reader->samples;
     samples->sites = &reader->sites; /* a reader may have been moved */
-    if (record->head.type == SPOOL_SAMPLE)
+    if (record->head.type == SPOOL_WORKER)
+        spool_workers_turn(&reader->workers, &record->worker, samples);
+    else if (record->head.type == SPOOL_SAMPLE && samples->are_of_workers)
+        spool_workers_add(&reader->workers, &record->sample, samples);
+    else if (record->head.type == SPOOL_SAMPLE)
         spool_samples_add(samples, &record->sample, reader->process);
     else if (record->head.type == SPOOL_SAMPLING)
         samples->missing |= record->sampling.missing;
@@ -278,6 +283,13 @@ static void read_sampler_record(struct spool_reader *reader, const union record 
     else if (size >= sizeof record->copy)
         spool_samples_copy(samples, &record->copy, data + sizeof record->copy,
                            size - sizeof record->copy);
+}
+
+/* The others belong to a traced process. */
+static bool may_be_of_workers(uint32_t type)
+{
+    return type == SPOOL_STRING || type == SPOOL_PYTHON_STACK || type == SPOOL_MODULE ||
+           (type >= SPOOL_SAMPLING && type <= SPOOL_SAMPLE) || type == SPOOL_WORKER;
 }
 
 /* `size` is at least a record's head. Fields that a short record lacks read as zero. */
@@ -342,6 +354,7 @@ static void read_record(struct spool_reader *reader, const char *data, size_t si
     case SPOOL_MAPPING:
     case SPOOL_STACK_COPY:
     case SPOOL_SAMPLE:
+    case SPOOL_WORKER:
         read_sampler_record(reader, &record, data, size);
         break;
     case SPOOL_SPAN:
@@ -366,7 +379,9 @@ static struct error *read_header(struct spool_reader *reader, const char *data)
                             ", and this gpugap reads version %d; upgrade gpugap",
                             header.version, SPOOL_VERSION);
     reader->pid = header.pid;
-    reader->process = trace_new_process(reader->trace, reader->pid);
+    reader->samples.are_of_workers = !header.pid;
+    if (header.pid)
+        reader->process = trace_new_process(reader->trace, reader->pid);
     return NULL;
 }
 
@@ -377,7 +392,7 @@ struct error *spool_reader_feed(struct spool_reader *reader, const char *data, s
     struct text *partial = &reader->partial;
     text_append(partial, data, size);
     size_t at = 0;
-    if (reader->process == NONE) {
+    if (reader->process == NONE && !reader->samples.are_of_workers) {
         if (partial->length < sizeof(struct spool_header))
             return NULL;
         TRY(read_header(reader, partial->data));
@@ -389,7 +404,8 @@ struct error *spool_reader_feed(struct spool_reader *reader, const char *data, s
         reader->corrupt = head.size < sizeof head || head.size % 8 || head.size > SPOOL_MAX_RECORD;
         if (reader->corrupt || head.size > partial->length - at)
             break;
-        read_record(reader, partial->data + at, head.size);
+        if (!reader->samples.are_of_workers || may_be_of_workers(head.type))
+            read_record(reader, partial->data + at, head.size);
     }
     partial->length -= at;
     memmove(partial->data, partial->data + at, partial->length);
@@ -447,7 +463,8 @@ void spool_reader_finish(struct spool_reader *reader)
     spool_ranges_finish(&reader->ranges, trace);
     reader->samples.sites = &reader->sites;
     spool_samples_finish(&reader->samples);
-    if (!reader->ended) {
+    spool_workers_deinit(&reader->workers);
+    if (!reader->ended && !reader->samples.are_of_workers) {
         trace->facts.complete = false;
         trace_note(trace, "incomplete", "the recording of process %" PRId64 " %s", reader->pid,
                    reader->corrupt

@@ -3,7 +3,7 @@
 #define GPUGAP_IMPORT_SPOOL_READER_H
 
 #include "spool_ranges.h"
-#include "spool_samples.h"
+#include "spool_workers.h"
 #include "src/base/text.h"
 
 struct spool_api_row {
@@ -20,12 +20,13 @@ struct spool_reader {
     struct trace *trace;
     struct symbolizer *symbolizer;
     struct text partial; /* the start of a record whose end has not arrived */
-    uint32_t process;    /* NONE until the header is read */
+    uint32_t process;    /* NONE until the header is read, and in the spool of workers */
     int64_t pid;
     bool ended, corrupt;
     struct spool_sites sites;
     struct spool_ranges ranges;
     struct spool_samples samples;
+    struct spool_workers workers;
     TABLE(struct spool_api_row) apis;
     TABLE(struct spool_name_row) kernel_names, range_names;
     ARRAY(struct spool_device) devices;

@@ -3,8 +3,17 @@
 #include "collectors/import/symbols/sampled_stack.h"
 #include "collectors/sampling_sources.h"
 
-static struct neighbour stack_of(struct spool_samples *samples, uint64_t native, uint64_t python,
-                                 uint64_t call)
+/* A forked worker of multiprocessing still has its parent's frames, which are none of its work. */
+static void drop_inherited(struct thread_stack *stack)
+{
+    for (size_t at = 0; at < stack->python.all.count; at++)
+        if (strcmp(stack->python.all.items[at].function, "_bootstrap") == 0 &&
+            ends_with(stack->python.all.items[at].file, "/process.py"))
+            stack->python.all.count = at + 1;
+}
+
+struct neighbour spool_samples_stack(struct spool_samples *samples, uint64_t native,
+                                     uint64_t python, uint64_t call)
 {
     const uint64_t key[] = {native, python, call};
     size_t known = samples->stacks.count;
@@ -12,6 +21,8 @@ static struct neighbour stack_of(struct spool_samples *samples, uint64_t native,
     if (samples->stacks.count > known) {
         CLEANUP(thread_stack_deinit) struct thread_stack stack = {0};
         spool_sites_name(samples->sites, native, python, samples->symbolizer, &stack);
+        if (samples->are_of_workers)
+            drop_inherited(&stack);
         row->found = (struct neighbour){
             sampled_stack_add(&stack, spool_sites_text(samples->sites, call), samples->trace),
             stack.has_hidden};
@@ -46,8 +57,7 @@ static enum whereabouts whereabouts_of(const struct spool_sample *record, struct
     return may_wait ? PLACE_UNSURE : PLACE_OUTSIDE;
 }
 
-void spool_samples_add(struct spool_samples *samples, const struct spool_sample *record,
-                       uint32_t process)
+enum activity spool_activity(unsigned state)
 {
     static const enum activity activities[] = {
         [SPOOL_RUNNING] = ACTIVITY_RUNNING,      [SPOOL_COLLECTING] = ACTIVITY_GC,
@@ -56,24 +66,29 @@ void spool_samples_add(struct spool_samples *samples, const struct spool_sample 
         [SPOOL_READS_FILE] = ACTIVITY_FILE_READ, [SPOOL_WRITES_FILE] = ACTIVITY_FILE_WRITE,
         [SPOOL_READS_PEER] = ACTIVITY_PEER_READ, [SPOOL_WRITES_PEER] = ACTIVITY_PEER_WRITE,
         [SPOOL_BLOCKED] = ACTIVITY_BLOCKED};
+    return state < COUNT_OF(activities) ? activities[state] : ACTIVITY_UNSEEN;
+}
+
+void spool_samples_add(struct spool_samples *samples, const struct spool_sample *record,
+                       uint32_t process)
+{
     struct trace *trace = samples->trace;
     struct imaged_thread *thread = &samples->threads[record->image % SPOOL_IMAGES];
     bool wants_cpu = record->state == SPOOL_WANTS_CPU;
     struct neighbour found =
-        stack_of(samples, record->native == SPOOL_LAST_COPY ? thread->last_copy : 0,
-                 record->python_stack, wants_cpu ? 0 : record->detail);
+        spool_samples_stack(samples, record->native == SPOOL_LAST_COPY ? thread->last_copy : 0,
+                            record->python_stack, wants_cpu ? 0 : record->detail);
     struct sample sample = {
         .start = (int64_t)record->start,
         .end = (int64_t)record->end,
         .thread = trace_thread(trace, process, record->thread),
         .weight = record->weight,
         .stack = wants_cpu && record->native ? thread->kernel.last.stack : found.stack,
-        .holder = stack_of(samples, 0, record->holder_stack, 0).stack,
+        .holder = spool_samples_stack(samples, 0, record->holder_stack, 0).stack,
         .reason = wants_cpu
                       ? names_add(&trace->names, spool_sites_text(samples->sites, record->detail))
                       : 0,
-        .activity =
-            record->state < COUNT_OF(activities) ? activities[record->state] : ACTIVITY_UNSEEN};
+        .activity = spool_activity(record->state)};
     spool_extents_see(&samples->extents, &sample, record->python_stack,
                       whereabouts_of(record, found));
     if (record->native == SPOOL_IN_KERNEL && !wants_cpu) {

@@ -30,7 +30,14 @@ struct spool_samples {
     struct imaged_thread threads[SPOOL_IMAGES];
     struct spool_extents extents;
     unsigned missing; /* spool_sources */
+    bool are_of_workers;
 };
+
+enum activity spool_activity(unsigned state);
+
+/* The trace's stack for those of the spool, and the name of a system call. Any may be 0. */
+struct neighbour spool_samples_stack(struct spool_samples *samples, uint64_t native,
+                                     uint64_t python, uint64_t call);
 
 void spool_samples_copy(struct spool_samples *samples, const struct spool_stack_copy *copy,
                         const char *changes, size_t size);

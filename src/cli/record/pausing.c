@@ -32,8 +32,10 @@ static struct error *run(const struct recorder *recorder, char *const *command,
 {
     CLEANUP(path_list_deinit) struct path_list settings = {0};
     OWNED char *reason = reason_to_step_aside();
+    struct workers_plan workers = {0};
     if (!reason)
-        TRY(recorder_add_settings(recorder, (struct collector_plan){"", folder->path}, &settings));
+        TRY(recorder_add_settings(recorder, (struct collector_plan){"", folder->path}, &settings,
+                                  &workers));
     struct child child;
     struct error *error = child_start(command, &settings, recorder->program_output, &child);
     if (!error) {
@@ -41,7 +43,9 @@ static struct error *run(const struct recorder *recorder, char *const *command,
             terminal_say("%s", reason);
         else
             terminal_say("paused; to record it, run 'gpugap capture %" PRId64 "'", folder->pid);
+        workers_start(workers, (uint32_t)child.pid);
         wait_for_job(&child, folder);
+        workers_stop();
     }
     child_release(&child);
     *status = child.status;

@@ -59,7 +59,7 @@ static void add_number(struct path_list *settings, const char *name, int64_t val
 }
 
 struct error *recorder_add_settings(const struct recorder *recorder, struct collector_plan plan,
-                                    struct path_list *settings)
+                                    struct path_list *settings, struct workers_plan *workers)
 {
     OWNED char *collector = NULL;
     TRY(installation_find_collector(&collector));
@@ -77,7 +77,9 @@ struct error *recorder_add_settings(const struct recorder *recorder, struct coll
     /* Only a seccomp filter can make a system call fatal, and the program inherits ours. */
     long filters = count_seccomp_filters();
     add_number(settings, SPOOL_ENV_FILTERS, filters);
-    add_number(settings, SPOOL_ENV_AVOID, filters > 0 ? probe_sampling().fatal : 0);
+    *workers = (struct workers_plan){plan.spools, plan.job, .rate = (uint32_t)recorder->sample_rate,
+                                     .avoided = filters > 0 ? probe_sampling().fatal : 0};
+    add_number(settings, SPOOL_ENV_AVOID, workers->avoided);
     add_number(settings, SPOOL_ENV_CPU_TIMER, recorder->cpu_timer || !io_uring_is_allowed());
     return NULL;
 }

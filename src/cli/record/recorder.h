@@ -2,6 +2,7 @@
 #ifndef GPUGAP_CLI_RECORDER_H
 #define GPUGAP_CLI_RECORDER_H
 
+#include "collectors/workers/workers.h"
 #include "gathering.h"
 #include "src/base/files.h"
 #include "src/cli/options.h"
@@ -31,10 +32,11 @@ struct collector_plan {
     int64_t from, until; /* in real time; 0 for no limit */
 };
 
-/* Adds "NAME=value" for each of the collector's settings. */
+/* Adds "NAME=value" for each of the collector's settings, and plans the workers' sampling. */
 MUST_CHECK struct error *recorder_add_settings(const struct recorder *recorder,
                                                struct collector_plan plan,
-                                               struct path_list *settings);
+                                               struct path_list *settings,
+                                               struct workers_plan *workers);
 
 /* As a shell would take it. The caller owns the string. */
 char *command_text(char *const *command);

@@ -14,6 +14,7 @@ struct recording {
     const struct recorder *recorder;
     struct gathering gathering;
     struct child child;
+    struct workers_plan workers;
     int64_t from; /* when it is to begin */
     bool stepped_aside;
 };
@@ -33,7 +34,7 @@ static struct error *choose_settings(struct recording *recording, struct path_li
     gathering->until = recorder->duration > 0 ? from + recorder->duration : INT64_MAX;
     struct collector_plan plan = {gathering->path.spools, "", recorder->delay > 0 ? from : 0,
                                   gathering->until};
-    return recorder_add_settings(recorder, plan, settings);
+    return recorder_add_settings(recorder, plan, settings, &recording->workers);
 }
 
 static struct command_end end_of(const struct child *child)
@@ -156,7 +157,9 @@ static struct error *record(struct recording *recording, char *const *command, i
         return error;
     }
     gathering_begin(&recording->gathering);
+    workers_start(recording->workers, (uint32_t)child->pid);
     follow(recording);
+    workers_stop();
     error = save(recording, command);
     int written = error ? -1 : open(recording->gathering.path.file, O_PATH | O_CLOEXEC);
     error = error ? error : hand_over(recording);

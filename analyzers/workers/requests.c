@@ -1,0 +1,197 @@
+#include "requests.h"
+
+/* A shorter wait is a hand-over between threads. */
+#define LEAST_LULL MILLISECOND
+enum {
+    LEAST_PART = 50,      /* of the window; a server with fewer lulls is at full load */
+    FEWEST_TO_GUESS = 10, /* lulls */
+};
+
+static bool is_quiet(const struct sample_index *index, const struct sample *sample)
+{
+    enum purpose purpose = index->stacks[sample->stack].purpose;
+    return (sample_is_parked(sample) || sample->activity == ACTIVITY_SLEEP) &&
+           !sample_waits_for_rank(index, sample) &&
+           (!purpose || purpose == PURPOSE_READ || purpose == PURPOSE_EVENT_LOOP);
+}
+
+/* When all the process's sampled threads wait, and none is in a call. Returns one of them. */
+static uint32_t find_quiet(const struct timeline *timeline, struct intervals *quiet)
+{
+    const struct trace *trace = timeline->trace;
+    const struct sample_index *index = &timeline->host->samples;
+    CLEANUP(intervals_deinit) struct intervals busy = {0};
+    const struct thread *chief = NULL;
+    EACH_THREAD (thread, trace, &timeline->threads) {
+        if (thread->first_sample < thread->end_sample &&
+            (!chief || thread->end_call - thread->first_call > chief->end_call - chief->first_call))
+            chief = thread;
+        SAMPLES_IN (sample, trace, *row_, INT64_MIN, INT64_MAX) {
+            struct interval reach = sample_reach(sample);
+            /* An idle helper, such as autograd's, says nothing either way. */
+            if (is_quiet(index, sample) || !sample_is_parked(sample) ||
+                !index->threads[*row_].is_helper)
+                intervals_add(is_quiet(index, sample) ? quiet : &busy, reach.start, reach.end);
+        }
+    }
+    intervals_normalise(quiet);
+    EACH_THREAD (thread, trace, &timeline->threads)
+        for (const struct call *call = trace->calls.items + thread->first_call;
+             call < trace->calls.items + thread->end_call; call++)
+            if (intervals_touch(quiet, call->start, call->end))
+                intervals_add(&busy, call->start, call->end);
+    intervals_normalise(&busy);
+    intervals_subtract(quiet, &busy);
+    return chief ? (uint32_t)(chief - trace->threads.items) : NONE;
+}
+
+/* A lull reaches from its gap's first quiet moment to its last. `quiet` keeps what lies in them. */
+static void find_lulls(const struct timeline *timeline, struct intervals *quiet,
+                       struct intervals *lulls)
+{
+    struct intervals kept = {0};
+    struct idle_stretch gap;
+    for (struct idle_cursor cursor = {0}; timeline_next_idle(timeline, &cursor, &gap);) {
+        if (gap.end - gap.start < LEAST_LULL ||
+            intervals_overlap(quiet, gap.start, gap.end) < LEAST_LULL)
+            continue;
+        size_t first = kept.list.count;
+        for (size_t at = intervals_find(quiet, gap.start + 1);
+             at < quiet->list.count && quiet->list.items[at].start < gap.end; at++)
+            *ARRAY_PUSH(&kept.list) =
+                (struct interval){max64(gap.start, quiet->list.items[at].start),
+                                  min64(gap.end, quiet->list.items[at].end)};
+        intervals_add(lulls, kept.list.items[first].start, ARRAY_LAST(&kept.list)->end);
+    }
+    intervals_normalise(lulls);
+    intervals_normalise(&kept);
+    intervals_deinit(quiet);
+    *quiet = kept;
+}
+
+/* A waking as a lull begins is more likely the last batch's answer, or a line of its log. */
+static bool wakes_from_sockets(const struct trace *trace, const struct supply *others,
+                               const struct waits *lulls)
+{
+    CLEANUP(intervals_deinit) struct intervals wakings = {0}, own = {0};
+    uint32_t process = trace->threads.items[lulls->thread].process;
+    ARRAY_EACH (other, &others->all)
+        ARRAY_EACH (member, &other->crew->threads) {
+            const struct thread *thread = &trace->threads.items[member->thread];
+            WORKER_SAMPLES_OF(sample, trace, member->thread)
+            {
+                if (!(sample->signs & SIGN_SERVES))
+                    continue;
+                if (!(sample->signs & SIGN_TIMED_OUT) &&
+                    sample_ends_in_waking(sample,
+                                          trace->worker_samples.items + thread->end_worker_sample))
+                    intervals_add(&wakings, sample->end, sample->end + sample->weight);
+                if (member->process == process && thread->first_sample < thread->end_sample)
+                    intervals_add(&own, sample_reach(sample).start, sample_reach(sample).end);
+            }
+        }
+    intervals_normalise(&wakings);
+    intervals_normalise(&own);
+    int64_t ended = 0, served = 0;
+    ARRAY_EACH (lull, &lulls->times.list) {
+        int64_t length = lull->end - lull->start;
+        ended += intervals_touch(&wakings, lull->start + length / 4, lull->end) ? length : 0;
+        served += intervals_overlap(&own, lull->start, lull->end);
+    }
+    return max64(ended, served) > intervals_length(&lulls->times) / 2;
+}
+
+static bool is_client(const struct crew *crew)
+{
+    return (crew->signs & (SIGN_FETCHES | SIGN_SERVES)) == SIGN_FETCHES;
+}
+
+static bool idles_in_event_loop(const struct timeline *timeline, const struct waits *lulls)
+{
+    const struct trace *trace = timeline->trace;
+    int64_t time = 0;
+    EACH_THREAD (thread, trace, &timeline->threads)
+        SAMPLES_IN (sample, trace, *row_, INT64_MIN, INT64_MAX)
+            if (timeline->host->samples.stacks[sample->stack].purpose == PURPOSE_EVENT_LOOP &&
+                sample_is_parked(sample))
+                time += intervals_overlap(&lulls->times, sample_reach(sample).start,
+                                          sample_reach(sample).end);
+    return time > intervals_length(&lulls->times) / 2;
+}
+
+/* Arrivals at random have an upper quartile of five times the lower; a window brings that down. */
+static bool are_uneven(const struct intervals *lulls)
+{
+    OWNED int64_t *lengths = allocate(lulls->list.count, sizeof *lengths);
+    for (size_t i = 0; i < lulls->list.count; i++)
+        lengths[i] = lulls->list.items[i].end - lulls->list.items[i].start;
+    return lulls->list.count >= FEWEST_TO_GUESS &&
+           select_percentile(lengths, lulls->list.count, 75) / 3 * 2 >
+               select_percentile(lengths, lulls->list.count, 25) + LEAST_LULL;
+}
+
+static bool seems_server(const struct timeline *timeline, const struct supply *others,
+                         const struct waits *lulls)
+{
+    uint32_t process = timeline->trace->threads.items[lulls->thread].process;
+    ARRAY_EACH (other, &others->all)
+        if (other->in_waits > intervals_length(&lulls->times) / 2 ||
+            (other->crew->key.process == process && is_client(other->crew)))
+            return false;
+    return idles_in_event_loop(timeline, lulls) && are_uneven(&lulls->times);
+}
+
+static void take_out_service(struct intervals *quiet, const struct supply *others,
+                             const struct waits *lulls)
+{
+    CLEANUP(intervals_deinit) struct intervals service = {0};
+    ARRAY_EACH (other, &others->all)
+        if ((other->hands_over || (other->crew->signs & SIGN_SERVES)) && !is_client(other->crew))
+            SUPPLIER_SAMPLES(sample, member, other, lulls)
+    if (sample_works(sample))
+        intervals_add(&service, sample_reach(sample).start, sample_reach(sample).end);
+    intervals_normalise(&service);
+    intervals_subtract(quiet, &service);
+}
+
+/* Feeding a server faster gains nothing while it has time to spare. */
+static void take_waits_as_own(const struct timeline *timeline)
+{
+    struct sample_index *index = &timeline->host->samples;
+    EACH_THREAD (thread, timeline->trace, &timeline->threads)
+        SAMPLES_IN (sample, timeline->trace, *row_, INT64_MIN, INT64_MAX)
+            if (is_quiet(index, sample))
+                sample_take_as_own_work(index, sample);
+}
+
+struct requests requests_take_out(struct timeline *timeline, const struct crews *crews)
+{
+    const struct trace *trace = timeline->trace;
+    const struct sample_index *index = &timeline->host->samples;
+    bool has_sockets = false;
+    ARRAY_EACH (crew, &crews->all)
+        has_sockets |= crew->signs & SIGN_SERVES;
+    if (!has_sockets && !(index->purposes >> PURPOSE_EVENT_LOOP & 1))
+        return (struct requests){0};
+    CLEANUP(intervals_deinit) struct intervals quiet = {0}, times = {0};
+    uint32_t thread = find_quiet(timeline, &quiet);
+    find_lulls(timeline, &quiet, &times);
+    struct waits lulls = {times, thread};
+    CLEANUP(supply_deinit) struct supply others;
+    supply_list(&others, crews, &lulls);
+    bool is_shown = times.list.count && wakes_from_sockets(trace, &others, &lulls);
+    if (!is_shown && !(times.list.count && seems_server(timeline, &others, &lulls)))
+        return (struct requests){0};
+    take_out_service(&quiet, &others, &lulls);
+    int64_t idle = intervals_length(&quiet), window = intervals_length(&timeline->window);
+    if (idle < window / LEAST_PART)
+        return (struct requests){0};
+    /* A window must keep some time, even that of a server which got no request at all. */
+    if (idle == window)
+        intervals_clip(&quiet, quiet.list.items[0].start + 1, INT64_MAX);
+    intervals_subtract(&timeline->window, &quiet);
+    timeline_index_window(timeline);
+    take_waits_as_own(timeline);
+    return (struct requests){intervals_length(&quiet), !is_shown,
+                             hold_find(timeline, &lulls, crews->all.count)};
+}

@@ -1,0 +1,34 @@
+/*
+ * A server's GPU idles because no request has come. That time leaves the window, so that steps,
+ * findings and the gate are about service.
+ *
+ * A lull is a gap in which the process's launching threads all wait. They await requests if, in
+ * most lulls, a thread of the run wakes from a socket that it serves. Whatever the run does
+ * meanwhile, as a front end does, is service. Without word of sockets, an event loop whose lulls
+ * are as uneven as arrivals are is guessed to be a server's.
+ */
+#ifndef GPUGAP_ANALYZERS_REQUESTS_H
+#define GPUGAP_ANALYZERS_REQUESTS_H
+
+#include "analyzers/timeline/timeline.h"
+#include "supply.h"
+
+/* A timed wait that holds requests back, such as a batching window. */
+struct hold {
+    int64_t length; /* 0: none */
+    uint32_t stack;
+};
+
+struct requests {
+    int64_t idle; /* 0 for any other program */
+    bool is_guess;
+    struct hold hold;
+};
+
+/* Narrows the timeline's window, and takes a server's other waits for its own work. */
+struct requests requests_take_out(struct timeline *timeline, const struct crews *crews);
+
+/* holds.c. Without `has_signs`, the trace does not tell which waits timed out. */
+struct hold hold_find(const struct timeline *timeline, const struct waits *lulls, bool has_signs);
+
+#endif
