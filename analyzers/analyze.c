@@ -262,30 +262,15 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     warn_about_device(&attribution, &fix_costs.profile, device, result);
 }
 
-static struct request_summary summarise_requests(const struct host_index *host,
-                                                 struct requests requests, struct names *names)
-{
-    const struct trace *trace = host->trace;
-    uint32_t own = requests.hold.length ? host->samples.stacks[requests.hold.stack].own : 0;
-    /* An event loop's stack does not show the await. */
-    if (own && host->samples.stacks[requests.hold.stack].purpose == PURPOSE_EVENT_LOOP)
-        own = 0;
-    return (struct request_summary){
-        requests.idle, requests.is_guess, requests.hold.length,
-        place_in_frame(trace, own, trace->frames.items[own].line, names)};
-}
-
 static void analyze_device(struct timeline *timeline, const struct crews *crews,
                            const struct analysis_options *options, const struct step_option *step,
                            struct result *result)
 {
     const struct window_options *window = &options->window;
     *ARRAY_PUSH(&result->devices) = describe_device(timeline, &result->names);
-    ARRAY_LAST(&result->devices)->requests =
-        summarise_requests(timeline->host,
-                           options->window.ignore_gaps_over < 0 ? requests_take_out(timeline, crews)
-                                                                : (struct requests){0},
-                           &result->names);
+    struct requests requests = {0};
+    if (window->ignore_gaps_over < 0)
+        requests = requests_take_out(timeline, crews);
     CLEANUP(iterations_deinit) struct iterations iterations;
     iterations_find(&iterations, timeline,
                     (struct step_request){window, step, options->step_finder}, result);
@@ -297,6 +282,11 @@ static void analyze_device(struct timeline *timeline, const struct crews *crews,
                     "--steady found no repeating range or GPU work, so the whole window is "
                     "reported; name what marks a step with --step, or use --from and --to");
     analyze_window(timeline, &iterations, options, result);
+    if (window->steady && iterations.count)
+        intervals_clip(&requests.awaited, timeline->window.list.items[0].start,
+                       ARRAY_LAST(&timeline->window.list)->end);
+    summarise_requests(timeline->host, &requests, ARRAY_LAST(&result->devices), &result->names);
+    intervals_deinit(&requests.awaited);
 }
 
 /* A process that was recorded for a set time is judged even if it gave its GPU nothing. */

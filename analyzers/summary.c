@@ -1,5 +1,7 @@
 #include "summary.h"
 
+#include "analyzers/attribution/places.h"
+
 /* More operations without times were not just unfinished at exit. */
 enum { MOST_IN_FLIGHT = 2048 };
 
@@ -52,4 +54,24 @@ void summarise_trace(const struct trace *trace, const struct window_options *win
     ARRAY_EACH (loss, &trace->losses)
         result->trace.lost_records += loss->count;
     warn_of_unjudged_time(trace, judged, result);
+}
+
+void summarise_requests(const struct host_index *host, const struct requests *requests,
+                        struct device_result *device, struct names *names)
+{
+    const struct trace *trace = host->trace;
+    struct stack_facts held = requests->hold.length ? host->samples.stacks[requests->hold.stack]
+                                                    : (struct stack_facts){0};
+    /* An event loop's stack does not show the await. */
+    uint32_t own = held.purpose == PURPOSE_EVENT_LOOP ? 0 : held.own;
+    device->requests = (struct request_summary){
+        intervals_length(&requests->awaited), requests->is_guess, requests->hold.length,
+        place_in_frame(trace, own, trace->frames.items[own].line, names)};
+    int64_t start = INT64_MIN;
+    ARRAY_EACH (phase, &device->phases) {
+        int64_t end =
+            phase == ARRAY_LAST(&device->phases) ? INT64_MAX : trace->facts.origin + phase->end_ns;
+        phase->request_ns = intervals_overlap(&requests->awaited, start, end);
+        start = end;
+    }
 }

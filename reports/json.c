@@ -87,13 +87,19 @@ static struct json_writer begin(FILE *out)
 void json_put_report(struct json_writer *writer, const struct result *result)
 {
     struct result saved = *result;
-    OWNED struct device_result *devices = saved.devices.items =
-        allocate(result->devices.count, sizeof *devices);
-    for (size_t i = 0; i < result->devices.count; i++) {
-        devices[i] = result->devices.items[i];
-        device_count_requests(&devices[i], 1);
+    saved.devices.raw = (struct array){0};
+    ARRAY_EACH (device, &result->devices) {
+        struct device_result *copy = ARRAY_PUSH(&saved.devices);
+        *copy = *device;
+        copy->phases.raw = (struct array){0};
+        ARRAY_EACH (phase, &device->phases)
+            *ARRAY_PUSH(&copy->phases) = *phase;
+        device_count_requests(copy, 1);
     }
     json_put_fields(writer, result_fields, &saved);
+    ARRAY_EACH (copy, &saved.devices)
+        array_deinit(&copy->phases);
+    array_deinit(&saved.devices);
 }
 
 void json_write_report(const struct result *result, FILE *out)

@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from harness import GPU_BUILDS, GPUGAP, ROOT, compile_for_gpu, fixes, line_of, prose, report
 
@@ -106,13 +107,12 @@ def measure(folder, names=tuple(CASES)):
 
 
 def wait_for_queue(path, count, runs):
-    with open("/proc/locks") as locks:
-        while True:
-            locks.seek(0)
-            waiting = re.findall(rf"->.*:{path.stat().st_ino} ", locks.read())
-            if len(waiting) + sum(run.done() for run in runs) >= count:
-                return
-            time.sleep(0.2)
+    """Gives up after 40 s, which only makes the first timings noisier."""
+    for _ in range(200):
+        waiting = re.findall(rf"->.*:{path.stat().st_ino} ", Path("/proc/locks").read_text())
+        if len(waiting) + sum(run.done() for run in runs) >= count:
+            return
+        time.sleep(0.2)
 
 
 def lines_shown(finding):

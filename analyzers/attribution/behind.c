@@ -65,7 +65,7 @@ static void list_lines(struct behind *behind, const struct host_profile *profile
                        struct names *names)
 {
     CLEANUP(array_deinit) struct host_sites sites = {0};
-    host_sites_gather(profile, (struct share_filter){0}, 0, names, &sites);
+    host_sites_gather(profile, (struct share_filter){.by_package = true}, 0, names, &sites);
     int64_t all = 0;
     ARRAY_EACH (site, &sites.all)
         all += site->idle_ns;

@@ -85,6 +85,17 @@ static uint32_t outermost_function(const struct trace *trace, uint32_t stack)
     return function;
 }
 
+static uint32_t innermost_package(const struct trace *trace, uint32_t stack)
+{
+    for (size_t depth = 0; stack && depth < DEEPEST_STACK; depth++) {
+        const struct frame *frame = &trace->frames.items[stack];
+        if (!is_among(trace_name(trace, frame->package), "python|system"))
+            return frame->package;
+        stack = frame->caller;
+    }
+    return 0;
+}
+
 static void add_share(struct gathering *gathering, const struct host_share *share,
                       struct share_filter filter)
 {
@@ -100,7 +111,9 @@ static void add_share(struct gathering *gathering, const struct host_share *shar
                             own.file || filter.by_holder ? 0 : share->key.range,
                             filter.by_state ? share_state(share) : 0,
                             filter.by_phase && (share->key.traits & TRAIT_STEADY)};
-    if (!own.function && !library)
+    if (!own.function && !library && filter.by_package)
+        key.package = innermost_package(gathering->trace, outer);
+    if (!own.function && !key.package)
         key.function = outermost_function(gathering->trace, outer);
     uint32_t number = TABLE_INTERN(&gathering->groups, &key);
     struct group *group = &gathering->groups.items[number];
@@ -205,8 +218,9 @@ static struct place place_group(const struct gathering *gathering, const struct 
         return place;
     }
     if (group->key.package)
-        site = group->in_library ? frame_of(gathering, group->in_library)
-                                 : &trace->frames.items[group->facts.library];
+        site = group->in_library      ? frame_of(gathering, group->in_library)
+               : group->facts.library ? &trace->frames.items[group->facts.library]
+                                      : called;
     else if (!site->function)
         site = called;
     else if (group->facts.purpose == PURPOSE_IMPORT)

@@ -11,6 +11,7 @@ struct share_filter {
     unsigned without;     /* none of these traits */
     bool by_state;        /* else a site has the state that most of its time has */
     bool by_phase;        /* the iterations' time is kept apart from the rest */
+    bool by_package;      /* a stack with no code of the user's goes to its innermost package */
     bool by_holder;       /* placed where the GIL's holder was */
 };
 

@@ -4,6 +4,8 @@
 
 /* With a larger part of their time spent waiting for a CPU, they already compete for them. */
 enum { CROWDED_PART = 5 };
+/* A read that blocks also runs in the kernel, on a fast disk for about as long again. */
+enum { FILE_PART = 3 };
 
 bool has_workers(const struct draft *draft)
 {
@@ -33,7 +35,8 @@ bool workers_have_slow_line(const struct draft *draft)
 
 bool workers_wait_for_files(const struct draft *draft)
 {
-    return has_workers(draft) && is_most_of(draft->behind->in_files, draft->behind->work);
+    return has_workers(draft) &&
+           draft->behind->in_files > (draft->behind->work - draft->behind->without_cpu) / FILE_PART;
 }
 
 static bool workers_compute(const struct draft *draft)
@@ -42,12 +45,17 @@ static bool workers_compute(const struct draft *draft)
     return state != STATE_IO && state != STATE_SLEEP;
 }
 
+/* Less than half a CPU is left. */
+static bool has_all_cpus(const struct behind *behind)
+{
+    return behind->cpus > 0 && behind->cpus - behind->cpus_used < 0.5;
+}
+
 bool workers_lack_cpus(const struct draft *draft)
 {
     const struct behind *behind = draft->behind;
     return has_workers(draft) && workers_compute(draft) &&
-           (behind->without_cpu > behind->work / CROWDED_PART ||
-            (behind->cpus > 0 && behind->cpus - behind->cpus_used < 0.5));
+           (behind->without_cpu > behind->work / CROWDED_PART || has_all_cpus(behind));
 }
 
 bool workers_share_gil(const struct draft *draft)
@@ -82,7 +90,7 @@ static void add_room(struct text *out, const struct draft *draft)
                     ". That waits for files %s of the time, so more workers help only if the disk "
                     "has more to give",
                     format_share(behind->in_files, behind->work).text);
-    else if (workers_lack_cpus(draft) && behind->cpus - behind->cpus_used >= 1)
+    else if (workers_lack_cpus(draft) && !has_all_cpus(behind))
         text_format(out, ". More workers would not help: %s of that time is waiting for a CPU",
                     format_share(behind->without_cpu, behind->work).text);
     else if (workers_compute(draft) && behind->cpus > 0)

@@ -78,7 +78,7 @@ static void drop_own_findings(const struct job *job)
     result->findings.count = kept;
 }
 
-/* A rank can count on no more than the job gains, and savings do not add. */
+/* In the steps, a rank can count on no more than the job gains, and savings do not add. */
 static void set_totals(const struct job *job)
 {
     struct finding largest = {.untraced_saving_ns = -1};
@@ -92,6 +92,14 @@ static void set_totals(const struct job *job)
         device->basis = steps->basis = largest.basis;
         steps->saving_ns = steps->count ? device->saving_ns : 0;
         steps->untraced_saving_ns = steps->untraced_saving_ns < 0 ? -1 : steps->saving_ns;
+    }
+    ARRAY_EACH (finding, &job->result->findings) {
+        struct device_result *device = &job->result->devices.items[finding->device];
+        if (finding->saving_ns > device->saving_ns) {
+            device->saving_ns = finding->saving_ns;
+            device->untraced_saving_ns = finding->untraced_saving_ns;
+            device->basis = finding->basis;
+        }
     }
 }
 

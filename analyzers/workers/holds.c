@@ -26,7 +26,7 @@ struct last_wait {
 
 struct endings {
     TABLE(struct last_wait) stacks;
-    size_t timed; /* lulls whose last wait was a sleep, or timed out */
+    size_t timed, untimed; /* lulls whose last wait was seen to end by the clock, or otherwise */
 };
 
 COMPARE(shortest_first, struct lead)
@@ -35,16 +35,19 @@ COMPARE(shortest_first, struct lead)
     return 0;
 }
 
-/* The looks from outside come at other moments than those from inside. */
-static bool timed_out(const struct trace *trace, uint32_t row, const struct sample *wait)
+/* The looks from outside come at other moments than those from inside, and may miss a wait. */
+static void count_ending(const struct trace *trace, const struct sample *wait,
+                         struct endings *endings)
 {
-    const struct thread *thread = &trace->threads.items[row];
+    const struct thread *thread = &trace->threads.items[wait->thread];
     const struct sample *all = trace->worker_samples.items;
     uint32_t next = thread->first_worker_sample;
     SKIP_WHILE(next, thread->end_worker_sample, all[at].start <= wait->end);
-    return wait->activity == ACTIVITY_SLEEP ||
-           (next > thread->first_worker_sample && (all[next - 1].signs & SIGN_TIMED_OUT) &&
-            all[next - 1].end >= wait->start);
+    bool is_seen = next > thread->first_worker_sample && all[next - 1].end >= wait->start;
+    if (wait->activity == ACTIVITY_SLEEP || (is_seen && (all[next - 1].signs & SIGN_TIMED_OUT)))
+        endings->timed++;
+    else
+        endings->untimed += is_seen;
 }
 
 /* The lull's last wait is the one that began last. */
@@ -72,7 +75,7 @@ static void add_lull(const struct host_index *host, const struct row_list *threa
     if (!last)
         return;
     TABLE_ROW(&endings->stacks, &last->stack)->count++;
-    endings->timed += timed_out(trace, last->thread, last);
+    count_ending(trace, last, endings);
 }
 
 /* The middle of the leads that most lulls have within a band of that width; 0 if too few have. */
@@ -96,7 +99,7 @@ static int64_t commonest_lead(struct leads *leads, size_t lull_count, int64_t pe
     return commonest;
 }
 
-struct hold hold_find(const struct timeline *timeline, const struct waits *lulls, bool has_signs)
+struct hold hold_find(const struct timeline *timeline, const struct waits *lulls)
 {
     const struct host_index *host = timeline->host;
     size_t count = lulls->times.list.count;
@@ -104,7 +107,7 @@ struct hold hold_find(const struct timeline *timeline, const struct waits *lulls
     CLEANUP(table_deinit) struct endings endings = {0};
     for (uint32_t number = 0; number < count; number++)
         add_lull(host, &timeline->threads, lulls, number, &leads, &endings);
-    if (count < FEWEST_LULLS || (has_signs && endings.timed * 2 < count))
+    if (count < FEWEST_LULLS || endings.timed < endings.untimed)
         return (struct hold){0};
     struct last_wait usual = {0};
     ARRAY_EACH (wait, &endings.stacks)

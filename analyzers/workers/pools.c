@@ -26,34 +26,33 @@ static uint32_t line_of(const struct sample_index *index, const struct sample *s
     return index->stacks[sample->stack].own ? index->stacks[sample->stack].own : sample->stack;
 }
 
-/* Each look after a wait counts by itself: the time that one stands for may reach into the wait. */
+/* A look stands for time on both sides of it, so the time after a wait is taken without its ends.
+ */
 static bool is_pool(const struct crews *crews, const struct waits *waits)
 {
     CLEANUP(supply_deinit) struct supply supply;
     supply_find(&supply, crews, waits);
     if (!supply.all.count)
         return false;
-    int64_t period = crews->host->samples.threads[waits->thread].period;
-    CLEANUP(intervals_deinit) struct intervals after = {0};
-    ARRAY_EACH (wait, &waits->times.list) {
-        int64_t until = wait->end + (wait->end - wait->start);
-        intervals_add(&after, wait->end + period / 2,
-                      wait == ARRAY_LAST(&waits->times.list)
-                          ? until
-                          : min64(until, wait[1].start - period / 2));
-    }
-    intervals_normalise(&after);
-    int64_t work[2] = {0};
     const struct supplier *chief = supply.all.items;
+    int64_t weights = 0, looks = 0;
     SUPPLIER_SAMPLES(sample, member, chief, waits)
-    for (size_t i = 0; i < 2 && supplier_works_in(chief, sample); i++) {
-        const struct intervals *set = i ? &after : &waits->times;
-        work[i] += intervals_overlap(set, sample->start, sample->end) +
-                   (intervals_touch(set, sample->end, sample->end) ? sample->weight : 0);
+    {
+        weights += sample->weight;
+        looks++;
     }
-    return intervals_length(&after) >= LEAST_PERIODS * period &&
-           share_of(work[1], intervals_length(&after)) * IDLE_FACTOR <
-               share_of(work[0], intervals_length(&waits->times));
+    int64_t period = crews->host->samples.threads[waits->thread].period,
+            margin = (period + weights / max64(1, looks)) / 2;
+    int64_t after = 0, work = 0;
+    ARRAY_EACH (wait, &waits->times.list) {
+        int64_t start = wait->end + margin, end = start + (wait->end - wait->start);
+        end = wait == ARRAY_LAST(&waits->times.list) ? start : min64(end, wait[1].start - margin);
+        after += max64(0, end - start);
+        work += start < end ? intervals_overlap(&chief->work, start, end) : 0;
+    }
+    return after >= LEAST_PERIODS * period &&
+           share_of(work, after) * IDLE_FACTOR <
+               share_of(chief->in_waits, intervals_length(&waits->times));
 }
 
 static void mark_thread(const struct crews *crews, uint32_t thread)

@@ -45,34 +45,42 @@ static uint32_t find_quiet(const struct timeline *timeline, struct intervals *qu
     return chief ? (uint32_t)(chief - trace->threads.items) : NONE;
 }
 
-/* A lull reaches from its gap's first quiet moment to its last. `quiet` keeps what lies in them. */
-static void find_lulls(const struct timeline *timeline, struct intervals *quiet,
+/* A lull reaches from its gap's first quiet moment to its last. */
+static void find_lulls(const struct timeline *timeline, const struct intervals *quiet,
                        struct intervals *lulls)
 {
-    struct intervals kept = {0};
     struct idle_stretch gap;
     for (struct idle_cursor cursor = {0}; timeline_next_idle(timeline, &cursor, &gap);) {
         if (gap.end - gap.start < LEAST_LULL ||
             intervals_overlap(quiet, gap.start, gap.end) < LEAST_LULL)
             continue;
-        size_t first = kept.list.count;
-        for (size_t at = intervals_find(quiet, gap.start + 1);
-             at < quiet->list.count && quiet->list.items[at].start < gap.end; at++)
-            *ARRAY_PUSH(&kept.list) =
-                (struct interval){max64(gap.start, quiet->list.items[at].start),
-                                  min64(gap.end, quiet->list.items[at].end)};
-        intervals_add(lulls, kept.list.items[first].start, ARRAY_LAST(&kept.list)->end);
+        size_t first = intervals_find(quiet, gap.start + 1);
+        intervals_add(
+            lulls, max64(gap.start, quiet->list.items[first].start),
+            min64(gap.end, quiet->list.items[intervals_last_before(quiet, first, gap.end)].end));
     }
     intervals_normalise(lulls);
-    intervals_normalise(&kept);
-    intervals_deinit(quiet);
-    *quiet = kept;
+}
+
+struct lull_line {
+    uint32_t frame; /* the user's, where the launching thread waits as a lull ends */
+    int64_t all, ended, served;
+};
+
+static uint32_t line_of(const struct sample_index *index, uint32_t thread,
+                        const struct interval *lull)
+{
+    const struct sample *last = NULL;
+    SAMPLES_IN (sample, index->trace, thread, lull->start - LEAST_LULL, lull->end)
+        last = is_quiet(index, sample) ? sample : last;
+    return last ? index->stacks[last->stack].own : 0;
 }
 
 /* A waking as a lull begins is more likely the last batch's answer, or a line of its log. */
-static bool wakes_from_sockets(const struct trace *trace, const struct supply *others,
-                               const struct waits *lulls)
+static void keep_served(const struct sample_index *index, const struct supply *others,
+                        const struct waits *lulls, struct intervals *kept)
 {
+    const struct trace *trace = index->trace;
     CLEANUP(intervals_deinit) struct intervals wakings = {0}, own = {0};
     uint32_t process = trace->threads.items[lulls->thread].process;
     ARRAY_EACH (other, &others->all)
@@ -92,13 +100,22 @@ static bool wakes_from_sockets(const struct trace *trace, const struct supply *o
         }
     intervals_normalise(&wakings);
     intervals_normalise(&own);
-    int64_t ended = 0, served = 0;
+    CLEANUP(table_deinit) TABLE(struct lull_line) lines = {0};
     ARRAY_EACH (lull, &lulls->times.list) {
+        struct lull_line *line =
+            TABLE_ROW(&lines, &(uint32_t){line_of(index, lulls->thread, lull)});
         int64_t length = lull->end - lull->start;
-        ended += intervals_touch(&wakings, lull->start + length / 4, lull->end) ? length : 0;
-        served += intervals_overlap(&own, lull->start, lull->end);
+        line->all += length;
+        line->ended += intervals_touch(&wakings, lull->start + length / 4, lull->end) ? length : 0;
+        line->served += intervals_overlap(&own, lull->start, lull->end);
     }
-    return max64(ended, served) > intervals_length(&lulls->times) / 2;
+    ARRAY_EACH (lull, &lulls->times.list) {
+        const struct lull_line *line =
+            TABLE_ROW(&lines, &(uint32_t){line_of(index, lulls->thread, lull)});
+        if (max64(line->ended, line->served) > line->all / 2)
+            intervals_add(kept, lull->start, lull->end);
+    }
+    intervals_normalise(kept);
 }
 
 static bool is_client(const struct crew *crew)
@@ -141,17 +158,28 @@ static bool seems_server(const struct timeline *timeline, const struct supply *o
     return idles_in_event_loop(timeline, lulls) && are_uneven(&lulls->times);
 }
 
-static void take_out_service(struct intervals *quiet, const struct supply *others,
-                             const struct waits *lulls)
+/* The lulls, less the work done in them. A lone look at work is a request being taken in. */
+static void find_waiting(const struct intervals *quiet, const struct supply *others,
+                         const struct waits *lulls, int64_t period, struct intervals *waiting)
 {
-    CLEANUP(intervals_deinit) struct intervals service = {0};
+    CLEANUP(intervals_deinit) struct intervals work = {0}, service = {0};
+    ARRAY_EACH (lull, &lulls->times.list) {
+        intervals_add(&work, lull->start, lull->end);
+        intervals_add(waiting, lull->start, lull->end);
+    }
+    intervals_normalise(&work);
+    intervals_normalise(waiting);
+    intervals_subtract(&work, quiet);
+    ARRAY_EACH (stretch, &work.list)
+        if (stretch->end - stretch->start > period * 3 / 2)
+            intervals_add(&service, stretch->start, stretch->end);
     ARRAY_EACH (other, &others->all)
         if ((other->hands_over || (other->crew->signs & SIGN_SERVES)) && !is_client(other->crew))
             SUPPLIER_SAMPLES(sample, member, other, lulls)
-    if (sample_works(sample))
-        intervals_add(&service, sample_reach(sample).start, sample_reach(sample).end);
+    if (sample_works(sample) && sample + 1 < member->end && sample_works(sample + 1))
+        intervals_add(&service, sample_reach(sample).start, sample_reach(sample + 1).end);
     intervals_normalise(&service);
-    intervals_subtract(quiet, &service);
+    intervals_subtract(waiting, &service);
 }
 
 /* Feeding a server faster gains nothing while it has time to spare. */
@@ -166,32 +194,36 @@ static void take_waits_as_own(const struct timeline *timeline)
 
 struct requests requests_take_out(struct timeline *timeline, const struct crews *crews)
 {
-    const struct trace *trace = timeline->trace;
     const struct sample_index *index = &timeline->host->samples;
     bool has_sockets = false;
     ARRAY_EACH (crew, &crews->all)
         has_sockets |= crew->signs & SIGN_SERVES;
     if (!has_sockets && !(index->purposes >> PURPOSE_EVENT_LOOP & 1))
         return (struct requests){0};
-    CLEANUP(intervals_deinit) struct intervals quiet = {0}, times = {0};
+    CLEANUP(intervals_deinit) struct intervals quiet = {0}, all = {0}, served = {0}, waiting = {0};
     uint32_t thread = find_quiet(timeline, &quiet);
-    find_lulls(timeline, &quiet, &times);
-    struct waits lulls = {times, thread};
+    find_lulls(timeline, &quiet, &all);
+    if (!all.list.count)
+        return (struct requests){0};
+    struct waits lulls = {all, thread};
     CLEANUP(supply_deinit) struct supply others;
     supply_list(&others, crews, &lulls);
-    bool is_shown = times.list.count && wakes_from_sockets(trace, &others, &lulls);
-    if (!is_shown && !(times.list.count && seems_server(timeline, &others, &lulls)))
+    keep_served(index, &others, &lulls, &served);
+    bool is_guess = !served.list.count;
+    if (is_guess && !seems_server(timeline, &others, &lulls))
         return (struct requests){0};
-    take_out_service(&quiet, &others, &lulls);
-    int64_t idle = intervals_length(&quiet), window = intervals_length(&timeline->window);
-    if (idle < window / LEAST_PART)
+    lulls.times = is_guess ? all : served;
+    find_waiting(&quiet, &others, &lulls, index->threads[thread].period, &waiting);
+    int64_t window = intervals_length(&timeline->window);
+    if (intervals_length(&waiting) <= window / LEAST_PART)
         return (struct requests){0};
     /* A window must keep some time, even that of a server which got no request at all. */
-    if (idle == window)
-        intervals_clip(&quiet, quiet.list.items[0].start + 1, INT64_MAX);
-    intervals_subtract(&timeline->window, &quiet);
+    if (intervals_length(&waiting) == window)
+        intervals_clip(&waiting, waiting.list.items[0].start + 1, INT64_MAX);
+    intervals_subtract(&timeline->window, &waiting);
     timeline_index_window(timeline);
     take_waits_as_own(timeline);
-    return (struct requests){intervals_length(&quiet), !is_shown,
-                             hold_find(timeline, &lulls, crews->all.count)};
+    struct requests found = {waiting, is_guess, hold_find(timeline, &lulls)};
+    waiting = (struct intervals){0};
+    return found;
 }

@@ -3,9 +3,9 @@
  * findings and the gate are about service.
  *
  * A lull is a gap in which the process's launching threads all wait. They await requests if, in
- * most lulls, a thread of the run wakes from a socket that it serves. Whatever the run does
- * meanwhile, as a front end does, is service. Without word of sockets, an event loop whose lulls
- * are as uneven as arrivals are is guessed to be a server's.
+ * most lulls at that line, a thread of the run wakes from a socket that it serves. Whatever the run
+ * does meanwhile, as a front end does, is service. Without word of sockets, an event loop whose
+ * lulls are as uneven as arrivals are is guessed to be a server's.
  */
 #ifndef GPUGAP_ANALYZERS_REQUESTS_H
 #define GPUGAP_ANALYZERS_REQUESTS_H
@@ -20,7 +20,7 @@ struct hold {
 };
 
 struct requests {
-    int64_t idle; /* 0 for any other program */
+    struct intervals awaited; /* empty for any other program; the caller frees it */
     bool is_guess;
     struct hold hold;
 };
@@ -28,7 +28,7 @@ struct requests {
 /* Narrows the timeline's window, and takes a server's other waits for its own work. */
 struct requests requests_take_out(struct timeline *timeline, const struct crews *crews);
 
-/* holds.c. Without `has_signs`, the trace does not tell which waits timed out. */
-struct hold hold_find(const struct timeline *timeline, const struct waits *lulls, bool has_signs);
+/* holds.c */
+struct hold hold_find(const struct timeline *timeline, const struct waits *lulls);
 
 #endif

@@ -106,7 +106,7 @@ static const struct field phase_fields[] = {
     LABEL(kind, phase_kind_names, PHASE_OTHER), PLAIN(OPTIONAL_STRING, name), INTEGER(start_ns),
     INTEGER(end_ns), INTEGER(idle_ns), INTEGER(steps), OPTIONAL_OBJECT(loop, place_fields),
     INTEGER(median_ns), INTEGER(launches), INTEGER(graph_launches),
-    PLAIN(OPTIONAL_INTEGER, slow_steps), INTEGER(slow_ns), END};
+    PLAIN(OPTIONAL_INTEGER, slow_steps), INTEGER(slow_ns), INTEGER(request_ns), END};
 #undef OF
 
 #define OF struct kernel_count

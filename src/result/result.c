@@ -117,6 +117,8 @@ void device_count_requests(struct device_result *device, int sign)
     device->idle_ns += time;
     device->causes[CAUSE_HOST] += time;
     device->host_states[STATE_REQUEST] += time;
+    ARRAY_EACH (phase, &device->phases)
+        phase->idle_ns += sign * phase->request_ns;
 }
 
 bool start_up_is_long(int64_t span, int64_t window)

@@ -80,6 +80,7 @@ struct phase_result {
     int64_t median_ns;                /* of a step; 0 if that is not known */
     int64_t launches, graph_launches; /* the second are among the first */
     int64_t slow_steps, slow_ns; /* the passes before it that count as start-up; -1 if not known */
+    int64_t request_ns;          /* its part of the device's `requests` */
 };
 
 /* A phase's launches of kernels that share a short name. Any graph's is one of GRAPH_KERNEL. */

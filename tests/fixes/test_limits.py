@@ -48,7 +48,9 @@ def assert_sound(result):
             most = loop["idle_ns"] + device["copy_only_ns"] if of_loop else free
             assert 0 < finding["saving_ns"] <= min(whole, device["saving_ns"])
             if finding["fix"] == "overlap-communication":
-                most = device["comm_only_ns"]
+                most = device["comm_only_ns"] + device["host_states"]["rank"]
+            if finding["job_saving_ns"]:
+                most = result["job"]["step_ns"] * max(1, result["job"]["steps"])
             assert finding["saving_ns"] <= most or "has room" in finding["evidence"]
             assert not (device["healthy"] and finding["saving_ns"] > whole / 10)
             assert finding["after"] in (None, *(other["fix"] for other in findings))

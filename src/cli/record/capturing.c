@@ -75,7 +75,9 @@ static bool any_job_runs(const struct capture *capture)
 static bool is_hopeless(const struct capture *capture)
 {
     const struct conversion *conversion = &capture->gathering.conversion;
-    size_t spools = conversion->folder.spools.count;
+    size_t spools = 0;
+    ARRAY_EACH (spool, &conversion->folder.spools)
+        spools += spool->reader.pid != 0;
     if (spools ? conversion_count_ended(conversion, SPOOL_FAILED) == spools : capture->silent != 0)
         return true;
     return !any_job_runs(capture);

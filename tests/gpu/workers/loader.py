@@ -1,20 +1,21 @@
 """A DataLoader that does not keep up: loader.py CASE slow|mended|both."""
 
 import itertools
+import mmap
 import os
 import sys
 import tempfile
 from pathlib import Path
 
 import torch
-from stage import grind, make_model, time_steps, variants
+from stage import Stopwatch, grind, make_model, variants
 from torch.utils.data import DataLoader, Dataset
 
-BLOCK = 4096
+RECORD, RECORDS = 1 << 18, 256
 
 
 class Augmented(Dataset):
-    def __init__(self, mended, length=64 * 70):
+    def __init__(self, mended, length=64 * 100):
         self.mended, self.length = mended, length
 
     def __len__(self):
@@ -29,24 +30,22 @@ class Augmented(Dataset):
 
 
 class OnDisk(Dataset):
-    """Reads as from a set that is too large for the page cache."""
+    """Reads past the page cache, as from a set that is too large for it."""
 
     def __init__(self, mended, path):
-        self.file = os.open(path, os.O_RDONLY)
-        self.kept = Path(path).read_bytes() if mended else None
-        os.posix_fadvise(self.file, 0, 0, os.POSIX_FADV_DONTNEED)
-        os.posix_fadvise(self.file, 0, 0, os.POSIX_FADV_RANDOM)
+        self.file = os.open(path, os.O_RDONLY | os.O_DIRECT)
+        self.kept = memoryview(Path(path).read_bytes()) if mended else None
+        self.buffer = mmap.mmap(-1, RECORD, flags=mmap.MAP_PRIVATE)
 
     def __len__(self):
-        return 64 * 70
+        return 64 * 100
 
     def __getitem__(self, index):
-        offsets = [(index * 4 + part) * BLOCK for part in range(4)]
-        if self.kept:
-            parts = [self.kept[at : at + 1024] for at in offsets]
-        else:
-            parts = [os.pread(self.file, 1024, at) for at in offsets]  # planted: read
-        return torch.frombuffer(bytearray(b"".join(parts)), dtype=torch.int32).float()
+        at = index % RECORDS * RECORD
+        if not self.kept:
+            os.preadv(self.file, [self.buffer], at)  # planted: read
+        record = self.kept[at:] if self.kept else self.buffer
+        return torch.frombuffer(bytearray(record[:1024]), dtype=torch.uint8).float()
 
 
 def batches(case, mended, path):
@@ -62,16 +61,18 @@ def batches(case, mended, path):
 
 
 def main():
-    model = make_model()
     with tempfile.NamedTemporaryFile(dir=".") as data:
         if sys.argv[1] == "files":
-            data.write(os.urandom(BLOCK) * 4 * 64 * 70)
+            data.write(os.urandom(RECORD) * RECORDS)
             data.flush()
             os.fsync(data.fileno())
+        model = make_model()
         for mended in variants():
-            steps = time_steps(batches(sys.argv[1], mended, data.name), mended)
-            for batch in itertools.islice(steps, None):  # planted: next batch
+            stopwatch = Stopwatch(mended)
+            for batch in batches(sys.argv[1], mended, data.name):  # planted: next batch
                 model(batch)
+                stopwatch.step()
+            stopwatch.stop()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-from stage import grind, make_model, time_steps, variants
+from stage import Stopwatch, grind, make_model, variants
 
 STEPS = 60
 
@@ -79,8 +79,11 @@ def main():
     early = source("fork", False) if case == "early" else None
     model = make_model()
     for mended in variants():
-        for _ in time_steps(early or source(case, mended), mended):
+        stopwatch = Stopwatch(mended)
+        for _ in early or source(case, mended):
             model(None)
+            stopwatch.step()
+        stopwatch.stop()
 
 
 if __name__ == "__main__":

@@ -62,10 +62,14 @@ def grind(rounds):
     return total
 
 
-def time_steps(steps, mended, warm_up=10):
-    """Yields what `steps` does, and then tells how long one took."""
-    for count, step in enumerate(steps, 1):
-        yield step
-        if count == warm_up:
-            start = time.perf_counter()
-    tell(mended, time.perf_counter() - start, count - warm_up)
+class Stopwatch:
+    """Times all steps but the first ten."""
+
+    def __init__(self, mended):
+        self.mended, self.times = mended, []
+
+    def step(self):
+        self.times.append(time.perf_counter())
+
+    def stop(self):
+        tell(self.mended, self.times[-1] - self.times[9], len(self.times) - 10)
