@@ -39,7 +39,8 @@ def stretch(start, end, activity, stack, thread=1):
     return (start, end, 0, thread, activity, stack)
 
 
-def save(timeline, samples, path):
+def save(timeline, samples, path, workers=(), cpus=8):
+    """`workers` are samples from outside, each followed by its signs, pid and parent's pid."""
     gpugap("export", timeline.save(path.with_suffix(".json")), "-o", path)
     with contextlib.closing(sqlite3.connect(path)) as store, store:
         known = {}
@@ -52,12 +53,26 @@ def save(timeline, samples, path):
             return known[table, values]
 
         threads = dict(store.execute("SELECT tid, id FROM thread"))
-        for start, end, weight, tid, activity, stack in samples:
+        processes = dict(store.execute("SELECT pid, id FROM process"))
+
+        def row_of(start, end, weight, tid, activity, stack):
             frame = 0
             for function, file, line, module, package in stack:
                 names = [add("name", text) for text in (function, file, module, package)]
                 frame = add("frame", frame, *names[:2], line, *names[2:])
             span = [1_000_001 + 1000 * time for time in (start, end)]
-            row = [*span, threads[tid], 1000 * weight, activity, frame]
-            store.execute("INSERT INTO sample VALUES (?, ?, ?, ?, ?, ?, 0, 0)", row)
+            return [*span, threads[tid], 1000 * weight, activity, frame]
+
+        for sample in samples:
+            store.execute("INSERT INTO sample VALUES (?, ?, ?, ?, ?, ?, 0, 0)", row_of(*sample))
+        for *sample, signs, pid, parent in workers:
+            if pid not in processes:
+                processes[pid] = add("process", pid, 0, add("name", "python"), -1)
+                store.execute("INSERT INTO process_job VALUES (?, 0, 0)", [processes[pid]])
+            if sample[3] not in threads:
+                threads[sample[3]] = add("thread", processes[pid], sample[3])
+                row = [processes[pid], parent, 100 * cpus]
+                store.execute("INSERT INTO worker VALUES (?, ?, ?)", row)
+            row = [*row_of(*sample), signs]
+            store.execute("INSERT INTO worker_sample VALUES (?, ?, ?, ?, ?, ?, 0, ?)", row)
     return path

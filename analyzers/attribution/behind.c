@@ -19,35 +19,72 @@ void behind_gather_waits(const struct host_profile *profile, struct share_filter
     intervals_normalise(&waits->times);
 }
 
+/* The part of the stretch in which the sample is at work. A wait for the GIL is another's work. */
+static struct interval work_in(const struct supplier *supplier, const struct crew_thread *member,
+                               const struct sample *sample, struct interval stretch)
+{
+    struct interval reach = member_reach(member, sample);
+    bool works = supplier_works_in(supplier, sample) && sample->activity != ACTIVITY_GIL;
+    int64_t start = max64(reach.start, stretch.start);
+    return (struct interval){start, works ? max64(start, min64(reach.end, stretch.end)) : start};
+}
+
+static void add_work(struct host_profile *profile, const struct sample *sample,
+                     struct interval work, const struct intervals *around)
+{
+    int64_t near = intervals_overlap(around, work.start, work.end);
+    for (int is_near = 0; is_near < 2; is_near++) {
+        struct share_key key = {sample->stack, .activity = sample->activity,
+                                .traits = is_near ? TRAIT_STEADY : 0};
+        struct host_share *share = TABLE_ROW(&profile->shares, &key);
+        share->idle += is_near ? near : work.end - work.start - near;
+        share->samples += is_near && near;
+    }
+}
+
+struct busiest_thread {
+    uint32_t process;
+    int64_t time;
+};
+
+/* A worker's lesser threads, such as a queue's feeder, run beside it and do not set its pace. */
+static void add_supplier(struct host_profile *profile, const struct supplier *supplier,
+                         const struct waits *waits, const struct intervals *around)
+{
+    enum { LESSER_FACTOR = 4 };
+    const struct crew_thread *members = supplier->crew->threads.items;
+    OWNED int64_t *times = allocate(supplier->crew->threads.count, sizeof *times);
+    CLEANUP(table_deinit) TABLE(struct busiest_thread) busiest = {0};
+    SUPPLIER_SAMPLES(sample, member, supplier, waits)
+    {
+        struct interval work = work_in(supplier, member, sample, waits_hull(waits));
+        times[member - members] += work.end - work.start;
+    }
+    ARRAY_EACH (member, &supplier->crew->threads) {
+        struct busiest_thread *most = TABLE_ROW(&busiest, &member->process);
+        most->time = max64(most->time, times[member - members]);
+    }
+    SUPPLIER_SAMPLES(sample, member, supplier, waits)
+    {
+        struct interval work = work_in(supplier, member, sample, waits_hull(waits));
+        if (work.start < work.end &&
+            (supplier->crew->key.process != NONE ||
+             times[member - members] >=
+                 TABLE_ROW(&busiest, &member->process)->time / LESSER_FACTOR))
+            add_work(profile, sample, work, around);
+    }
+}
+
 /* What a wait is for was begun before it, so each reaches back by its own length. */
 void behind_profile(const struct supply *supply, const struct waits *waits,
                     struct host_profile *profile)
 {
-    if (!supply->all.count)
-        return;
     CLEANUP(intervals_deinit) struct intervals around = {0};
     ARRAY_EACH (wait, &waits->times.list)
         intervals_add(&around, wait->start - (wait->end - wait->start), wait->end);
     intervals_normalise(&around);
-    struct interval hull = waits_hull(waits);
     ARRAY_EACH (supplier, &supply->all)
-        SUPPLIER_SAMPLES(sample, member, supplier, waits)
-        {
-            struct interval reach = sample_reach(sample);
-            reach = (struct interval){max64(reach.start, hull.start), min64(reach.end, hull.end)};
-            /* A wait for the GIL is another thread's work over again. */
-            if (reach.start >= reach.end || !supplier_works_in(supplier, sample) ||
-                sample->activity == ACTIVITY_GIL)
-                continue;
-            int64_t near = intervals_overlap(&around, reach.start, reach.end);
-            for (int is_near = 0; is_near < 2; is_near++) {
-                struct share_key key = {sample->stack, .activity = sample->activity,
-                                        .traits = is_near ? TRAIT_STEADY : 0};
-                struct host_share *share = TABLE_ROW(&profile->shares, &key);
-                share->idle += is_near ? near : reach.end - reach.start - near;
-                share->samples += is_near && near;
-            }
-        }
+        add_supplier(profile, supplier, waits, &around);
 }
 
 static bool are_one_line(const struct place *a, const struct place *b)
@@ -123,7 +160,8 @@ static void count_members(struct behind *behind, const struct supplier *chief,
         life->start = life->end ? min64(life->start, sample->start) : sample->start;
         life->end = max64(life->end, sample->end + 1);
         if (sample >= member->settled)
-            intervals_add(&settled, sample_reach(sample).start, sample_reach(sample).end);
+            intervals_add(&settled, member_reach(member, sample).start,
+                          member_reach(member, sample).end);
     }
     CLEANUP(array_deinit) ARRAY(struct edge) edges = {0};
     ARRAY_EACH (life, &lives) {
@@ -148,8 +186,8 @@ static double count_cpus_used(const struct crews *crews, const struct waits *wai
         ARRAY_EACH (member, &crew->threads)
             for (const struct sample *sample = member->samples; sample < member->end; sample++)
                 if (sample->activity == ACTIVITY_RUNNING || sample->activity == ACTIVITY_GC)
-                    running += intervals_overlap(&waits->times, sample_reach(sample).start,
-                                                 sample_reach(sample).end);
+                    running += intervals_overlap(&waits->times, member_reach(member, sample).start,
+                                                 member_reach(member, sample).end);
     return share_of(running, intervals_length(&waits->times));
 }
 

@@ -50,6 +50,17 @@ static inline struct interval sample_reach(const struct sample *sample)
     return (struct interval){sample->start - sample->weight / 2, sample->end + sample->weight / 2};
 }
 
+/* Likewise for one of a crew's thread. Looks come unevenly, so each reaches to where the next does.
+ */
+static inline struct interval member_reach(const struct crew_thread *member,
+                                           const struct sample *sample)
+{
+    struct interval reach = sample_reach(sample);
+    if (sample + 1 < member->end && sample[1].start - sample->end <= 2 * (int64_t)sample[1].weight)
+        reach.end = max64(sample->end, sample_reach(sample + 1).start);
+    return reach;
+}
+
 /* Whether it is a blocked stretch after which the thread ran. `end` is past the thread's last. */
 static inline bool sample_ends_in_waking(const struct sample *sample, const struct sample *end)
 {

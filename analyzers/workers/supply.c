@@ -70,7 +70,8 @@ static struct supplier weigh(const struct crew *crew, const struct waits *waits,
     judge_hand_overs(&supplier, waits, slack);
     SUPPLIER_SAMPLES(sample, member, &supplier, waits)
     if (supplier_works_in(&supplier, sample))
-        intervals_add(&supplier.work, sample_reach(sample).start, sample_reach(sample).end);
+        intervals_add(&supplier.work, member_reach(member, sample).start,
+                      member_reach(member, sample).end);
     intervals_normalise(&supplier.work);
     ARRAY_EACH (wait, &waits->times.list)
         supplier.in_waits += intervals_overlap(&supplier.work, wait->start, wait->end);

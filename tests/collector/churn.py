@@ -8,10 +8,12 @@ import ctypes
 import errno
 import gc
 import os
+import signal
 import subprocess
 import sys
 import threading
 import time
+import traceback
 
 fake = ctypes.CDLL(sys.argv[1])
 libc = ctypes.CDLL(None, use_errno=True)
@@ -83,6 +85,51 @@ def waits():
     assert results == [0, 0, 0], errno.errorcode[ctypes.get_errno()]
     os.close(reading)
     os.close(writing)
+
+
+def wait_in_worker():
+    for _ in range(5):
+        waits()
+    threading.Thread(target=sum, args=[range(100_000)]).start()
+
+
+def become_shell():
+    os.execvp("sh", ["sh", "-c", "i=0; while [ $i -lt 9000 ]; do i=$((i+1)); done; exit 7"])
+
+
+def become_python():
+    os.execv(sys.executable, [sys.executable, "-Ic", "import json, decimal; raise SystemExit(9)"])
+
+
+def make_code_until_killed():
+    threading.Timer(0.02, os.kill, [os.getpid(), signal.SIGKILL]).start()
+    while True:
+        code()
+        libraries()
+
+
+def leave_orphan():
+    if os.fork() == 0:
+        time.sleep(0.02)
+
+
+def workers():
+    """The launching thread waits meanwhile, so they are all sampled."""
+    endings = {wait_in_worker: 0, become_shell: 7, become_python: 9, leave_orphan: 0}
+    endings[make_code_until_killed] = -signal.SIGKILL
+    children = {}
+    for job, ending in endings.items():
+        child = os.fork()
+        if child == 0:
+            try:
+                job()
+                os._exit(0)
+            finally:
+                traceback.print_exc()
+                os._exit(1)
+        children[child] = ending
+    for child, ending in children.items():
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == ending
 
 
 fake.fake_init()

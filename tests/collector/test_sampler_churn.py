@@ -26,6 +26,17 @@ def test_the_program_is_unharmed(trace, python, kind):
     assert (kind,) in query(trace, named)
 
 
+@needs_plain_build
+@pytest.mark.parametrize("python", PYTHONS)
+def test_workers_that_fork_exec_and_are_killed_are_unharmed(trace, python):
+    command = [python, ROOT / "tests/collector/churn.py", FAKE, "workers", 2 * SECONDS]
+    done = gpugap("record", "--sample-rate=10000", "-o", trace, *command, timeout=6 * SECONDS + 60)
+    print(done.stdout, query(trace, "SELECT count(DISTINCT pid), count(*) FROM worker_samples"))
+    assert figure(done, "rounds") >= 1
+    assert query(trace, "SELECT complete FROM recording") == [(1,)]
+    assert query(trace, "SELECT 1 FROM worker_samples")
+
+
 def churn_without_perf(trace, kind, seconds):
     start = [*like_docker(trace.parent), GPUGAP]
     if "ok: a CPU timer" not in run(*start, "doctor").stdout:

@@ -12,6 +12,7 @@ for target in ${FUZZ_TARGETS:-lexer pytorch spool xla}; do
     if [ "$target" = spool ]; then
         head -c 16000 tests/fixtures/formats/spool-1/*.spool >"$corpus/real"
         python3 tests/fuzz/sampled_spool.py tests/fixtures/formats/spool-1/*.spool >"$corpus/sampled"
+        python3 tests/fuzz/sampled_spool.py tests/fixtures/formats/spool-1/*.spool workers >"$corpus/workers"
     elif [ "$target" = xla ]; then
         PYTHONPATH=tests python3 tests/fuzz/small_profiles.py \
             tests/fixtures/xla/marked/plugins/profile/*/*.json.gz "$corpus"

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 CALL, SAMPLING, MAPPING, STACK_COPY, SAMPLE, STRING, PYTHON_STACK = 5, 21, 22, 23, 24, 1, 14
+WORKER = 28
 
 
 def record(kind, layout, *values):
@@ -24,4 +25,8 @@ for state, (_, end, thread) in enumerate(calls[-22:]):
     times = [end + 1, end + 1 + state % 2 * 50_000]
     stacks = [state % 3 and 2, 2, 1]
     seed += record(SAMPLE, "5QII3B5x", *times, *stacks, thread, 9999, state % 11, state % 4, 0)
+if sys.argv[2:] == ["workers"]:
+    worker = record(WORKER, "QQ4I", 1, 1, 70, 7, 200, 0)
+    seed = real[:12] + bytes(4) + worker + seed[at:] + record(WORKER, "QQ4I", 2, 1, 7, 1, 0, 1)
+    seed += record(SAMPLE, "5QII4B4x", end, end + 9, 2, 0, 1, 7, 9999, 8, 3, 0, 15)
 sys.stdout.buffer.write(seed)

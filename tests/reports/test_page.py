@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from harness import RECORDINGS, gpugap, report
+from harness import FIXTURES, RECORDINGS, gpugap, report, unpack
 from made_jobs import job, late
+from made_workers import producer, starved
 from sampled import own, recording, save, stretch
 from timelines import HOSTILE, Timeline, hostile_loop
 
@@ -149,4 +150,21 @@ def test_a_jobs_page_leads_from_a_wait_to_the_late_rank(browser, show, tmp_path)
 def test_names_in_a_jobs_page_stay_text(browser, show, tmp_path):
     find = show(job(tmp_path / "ranks", late(2), exchange=HOSTILE), "--comm", "*")
     assert "=1+1" in find("#job-tables").text
+    assert len(browser.find_elements("tag name", "script")) == 2
+
+
+def test_a_wait_goes_on_into_its_workers(browser, show, trace):
+    find = show(unpack(FIXTURES / "workers/loader-fork.gpugap.xz", trace))
+    line = "__getitem__ (loader.py:28)"
+    assert "behind it: loader.py:28" in find("#findings li").text
+    (box,) = browser.find_elements("xpath", f"//*[@id='flame']/button[text()='{line}']")
+    assert box.size["width"] > find("#flame").size["width"] / 2
+    tracks = browser.execute_script("return JSON.parse(byId('data').textContent)")
+    assert line in tracks["names"]
+    assert sum(track["kind"] == "worker" for track in tracks["tracks"]) >= 2
+
+
+def test_names_in_workers_stay_text(browser, show, trace):
+    find = show(starved(trace, producer(2, own(HOSTILE))))
+    assert HOSTILE in find("#flame").get_attribute("textContent")
     assert len(browser.find_elements("tag name", "script")) == 2

@@ -122,7 +122,11 @@ def lines_shown(finding):
 
 
 def judge(trace, name, measured):
-    """Returns the error of the first finding's saving, as a share of the step."""
+    """Returns how far the first finding's saving is off, in parts of the untraced step.
+
+    The first figure sets the saving's share of its step against the gain's share of its own, since
+    a host's speed drifts between runs. The second sets one time against the other.
+    """
     program, _, load, mark = CASES[name]
     result = report(trace)
     (device,) = result["devices"]
@@ -144,6 +148,8 @@ def judge(trace, name, measured):
         assert "waits for files" in first["evidence"]
     times = measured[name]
     if "mended_ms" not in times:
-        return 0
-    predicted = first["untraced_saving_ns"] / device["iterations"]["count"] / 1e6
-    return (predicted - (times["slow_ms"] - times["mended_ms"])) / times["slow_ms"]
+        return 0, 0
+    steps, gained = device["iterations"], times["slow_ms"] - times["mended_ms"]
+    share = first["untraced_saving_ns"] / (steps["span_ns"] - steps["tracing_ns"])
+    predicted = first["untraced_saving_ns"] / steps["count"] / 1e6
+    return share - gained / times["slow_ms"], (predicted - gained) / times["slow_ms"]

@@ -1,0 +1,92 @@
+"""Sampling from the command's own process, on the CUPTI test double. These assert what is seen."""
+
+import sys
+
+import pytest
+
+from double import FAKE, PYTHONS, needs_plain_build, record
+from harness import GPUGAP, ROOT, codes, line_of, query, report, run
+from paused import PausedJob
+from planted import like_docker, refusing
+from worker_corpus import FOLDER, run_with_clients
+
+pytestmark = needs_plain_build
+PRODUCERS, DOUBLE = FOLDER / "producers.py", {"PLANTED_DOUBLE": FAKE}
+LINES = "SELECT DISTINCT s.function, s.line FROM worker_samples JOIN sample_stacks s USING (stack)"
+MAKE = ("make_item", line_of(PRODUCERS, "planted: make"))
+
+
+def record_case(trace, *command, load=None, start=()):
+    run_with_clients([*start, GPUGAP, "record", "-o", trace, *command, "slow"], load, DOUBLE)
+    if not start and codes(report(trace)) & {"no-worker-samples", "no-schedstat-file"}:
+        pytest.skip("this machine hides other processes")
+
+
+@pytest.mark.parametrize("case", ["early", "fork", "spawn", "forkserver", "thread"])
+def test_a_python_workers_line_is_seen_in_a_container(trace, tmp_path, case):
+    record_case(trace, sys.executable, PRODUCERS, case, start=like_docker(tmp_path))
+    lines = query(trace, LINES)
+    assert MAKE in lines
+    assert "from_producer" not in dict(lines), "a forked worker kept its parent's frames"
+    assert case == "thread" or query(trace, "SELECT 1 FROM worker_samples WHERE wrote")
+
+
+@pytest.mark.parametrize("python", PYTHONS[1:])
+def test_each_interpreter_is_read_from_outside(trace, python):
+    record_case(trace, python, PRODUCERS, "spawn")
+    assert MAKE in query(trace, LINES)
+
+
+@pytest.mark.parametrize("case", ["thread", "process"])
+def test_a_native_producers_line_is_seen(trace, tmp_path, case):
+    source, program = FOLDER / "producer.cu", tmp_path / "producer"
+    links = ["-x", "none", FAKE, f"-Wl,-rpath,{FAKE.parent}", "-pthread"]
+    run("c++", "-O2", "-g", f"-I{ROOT}", "-x", "c++", source, *links, "-o", program)
+    record_case(trace, program, case)
+    assert query(trace, "SELECT 1 FROM worker_samples WHERE state = 'running'")
+    if "no-perf-events" not in codes(report(trace)):
+        assert ("make_item", line_of(source, "planted: make")) in query(trace, LINES)
+
+
+@pytest.mark.parametrize("kind", ["asyncio", "threads", "front"])
+def test_a_servers_sockets_and_timeouts_are_seen(trace, kind):
+    record_case(trace, sys.executable, FOLDER / "server.py", kind, load="light")
+    assert query(trace, "SELECT max(serves), max(timed_out) FROM worker_samples") == [(1, 1)]
+
+
+def test_a_connection_that_is_never_answered_is_not_served(trace):
+    record_case(trace, sys.executable, PRODUCERS, "listen", load="push")
+    late = "SELECT DISTINCT serves FROM worker_samples ORDER BY start_ns DESC LIMIT 1"
+    assert query(trace, late) == [(0,)]
+
+
+def test_each_capture_has_the_workers(tmp_path):
+    script = (
+        f"import sys, threading; sys.path[:0] = ['{FOLDER}']; import producers as p; "
+        "model = p.make_model(); p.STEPS = 1 << 30; items = p.from_producer('fork', False); "
+        "threading.Thread(target=lambda: [model(None) for _ in items], daemon=True).start(); "
+        "print('ready', flush=True); sys.stdin.read(); "
+        "[child.kill() for child in p.multiprocessing.active_children()]"
+    )
+    with PausedJob(sys.executable, "-c", script, env=DOUBLE) as job:
+        assert job.line() == "ready"
+        for trace in (tmp_path / "first.gpugap", tmp_path / "second.gpugap"):
+            assert job.capture(trace, duration="2s")["trace"]["complete"]
+            assert MAKE in query(trace, LINES)
+        job.finish()
+
+
+@pytest.mark.parametrize("action", ["errno", "kill"])
+@pytest.mark.parametrize("call", ["process_vm_readv", "socket"])
+def test_what_is_refused_is_done_without(trace, tmp_path, action, call):
+    record_case(trace, sys.executable, PRODUCERS, "fork", start=refusing(call, action, tmp_path))
+    result = report(trace)
+    assert result["trace"]["complete"]
+    assert ("no-worker-samples" in codes(result)) == (call == "process_vm_readv")
+    assert (MAKE in query(trace, LINES)) == (call == "socket")
+
+
+@pytest.mark.parametrize(("script", "rate"), [("init launch:5000", 1000), ("init sleep:300", 0)])
+def test_nothing_is_sampled_without_a_wait_or_a_rate(trace, script, rate):
+    record(trace, script, "--sample-rate", rate)
+    assert query(trace, "SELECT count(*) FROM worker_samples") == [(0,)]

@@ -1,0 +1,107 @@
+"""Telling a server from a starved loop, on made-up traces."""
+
+import itertools
+import json
+import random
+
+import pytest
+
+from harness import fixes, gpugap, prose, report
+from made_workers import (
+    EVENT_LOOP,
+    FETCHES,
+    SERVES,
+    SERVICE,
+    STEP,
+    TIMED_OUT,
+    listener,
+    producer,
+    starved,
+)
+from sampled import own
+
+
+def arrivals(mean, count=40):
+    chance = random.Random(mean)
+    pauses = [SERVICE + 8000 + int(chance.expovariate(1 / mean)) for _ in range(count)]
+    return list(itertools.accumulate(pauses, initial=0))
+
+
+def requests(trace, *options):
+    return report(trace, *options)["devices"][0]["requests"]
+
+
+@pytest.mark.parametrize("pid", [1, 2], ids=["a thread", "a front end"])
+def test_the_wait_for_requests_is_reported_and_no_part_of_a_step(trace, pid):
+    starts = arrivals(30_000)
+    result = report(starved(trace, listener(starts, pid), starts=starts))
+    (device,) = result["devices"]
+    assert "feed-faster" not in fixes(result) and not device["requests"]["is_guess"]
+    assert device["host_states"]["request"] == pytest.approx(
+        (starts[-1] - 40 * SERVICE) * 1000, rel=0.02
+    )
+    assert device["iterations"]["median_ns"] == pytest.approx(SERVICE * 1000, rel=0.05)
+    assert device["busy_ns"] + sum(device["causes"].values()) == device["window_ns"]
+    assert sum(device["host_states"].values()) == device["causes"]["host"]
+    assert sum(phase["idle_ns"] for phase in device["phases"]) == device["idle_ns"]
+
+
+def test_the_gate_and_a_saved_report_are_about_service(trace, tmp_path):
+    busy, calm = arrivals(5000), arrivals(200_000)
+    saved = tmp_path / "baseline.json"
+    starved(tmp_path / "busy.gpugap", listener(busy), starts=busy)
+    gpugap("report", tmp_path / "busy.gpugap", "-o", saved)
+    assert report(saved)["devices"] == json.loads(saved.read_text())["devices"]
+    starved(trace, listener(calm), starts=calm)
+    gpugap("check", trace, "--baseline", saved, "--rule", "idle <= 10%")
+    gpugap("check", trace, "--rule", "request <= 50%", status=1)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        listener(range(0, STEP * 30, STEP), signs=FETCHES),
+        listener([0, STEP * 30]),
+        listener(range(0, STEP * 30, STEP), early=STEP - SERVICE - 1500),
+    ],
+    ids=["a download", "a port that nobody calls", "a notebook that sends each step's output"],
+)
+def test_a_starved_loop_is_no_server(trace, other):
+    result = report(starved(trace, other))
+    assert fixes(result)[0] == "feed-faster" and not result["devices"][0]["requests"]
+
+
+def test_a_front_end_that_works_all_through_the_waits_starves_the_gpu(trace):
+    starts = range(0, STEP * 30, STEP)
+    result = report(starved(trace, listener(starts, 2), producer(2, own("tokenize", 15))))
+    assert fixes(result)[0] == "feed-faster"
+    assert result["findings"][0]["sites"][0]["behind"][0]["line"] == 15
+
+
+@pytest.mark.parametrize(("sign", "length"), [(TIMED_OUT, 6_000_000), (0, 0)])
+def test_a_wait_of_one_length_holds_work_back_only_if_it_times_out(trace, sign, length):
+    starts = arrivals(30_000)
+    seen = [(t - 5000, t - 1000, 1000, 1, "peer-read", [], sign, 1, 0) for t in starts[1:]]
+    starved(trace, listener(starts, early=6000), seen, starts=starts, wakes=6000)
+    assert requests(trace)["hold_ns"] == pytest.approx(length, rel=0.1)
+    assert ("holds each batch back at app.py:9" in prose(trace)) == bool(sign)
+
+
+def test_an_event_loop_is_guessed_at_only_where_its_waits_are_uneven(trace, tmp_path):
+    starved(trace, starts=arrivals(30_000), wait=EVENT_LOOP)
+    assert requests(trace)["is_guess"] and "--ignore-gaps-over" in prose(trace)
+    assert not requests(trace, "--ignore-gaps-over", "1s")
+    even = starved(tmp_path / "even.gpugap", wait=EVENT_LOOP)
+    assert not requests(even) and "--ignore-gaps-over" in prose(even)
+
+
+def test_an_event_loop_that_fetches_is_not_guessed_at(trace):
+    starts = arrivals(30_000)
+    starved(trace, listener(starts, tid=1, signs=FETCHES), starts=starts, wait=EVENT_LOOP)
+    assert not requests(trace)
+
+
+def test_a_server_that_also_fetches_is_one(trace):
+    starts = arrivals(30_000)
+    starved(trace, listener(starts, tid=1, signs=FETCHES | SERVES), starts=starts, wait=EVENT_LOOP)
+    assert not requests(trace)["is_guess"]
