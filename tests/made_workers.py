@@ -17,7 +17,7 @@ EVENT_LOOP = [
 def starved(path, *workers, starts=range(0, STEP * STEPS, STEP), wait=WAIT, wakes=None, cpus=8):
     """The GPU works for 4 ms from each start, and the thread waits until the next.
 
-    It wakes in between, `wakes` before each start.
+    It wakes in between, `wakes` before each start. `wait` is a stack, or gives one for a length.
     """
     timeline, samples, starts = Timeline(), [], list(starts)
     for now, after in zip(starts, [*starts[1:], None], strict=True):
@@ -27,7 +27,8 @@ def starved(path, *workers, starts=range(0, STEP * STEPS, STEP), wait=WAIT, wake
         samples += [(now + t, now + t, 1000, 1, "running", [own("main", 10)]) for t in BUSY]
         edges = [now + SERVICE, *([after - wakes] if wakes and after else []), after]
         for start, end in zip(edges, edges[1:] if after else [], strict=False):
-            samples.append((start + 500, end - 500, 1000, 1, "peer-read", wait))
+            stack = wait(end - start) if callable(wait) else wait
+            samples.append((start + 500, end - 500, 1000, 1, "peer-read", stack))
     return save(timeline, samples, path, [sample for worker in workers for sample in worker], cpus)
 
 

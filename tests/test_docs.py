@@ -34,6 +34,12 @@ def test_the_guide_to_jobs_shows_kept_ones(trace, block, job):
     assert_shows("docs/jobs.md", gpugap("report", trace).stdout, block)
 
 
+@pytest.mark.parametrize(("block", "name"), [(0, "loader-fork"), (1, "threads-light")])
+def test_the_guide_to_workers_shows_kept_ones(trace, block, name):
+    unpack(FIXTURES / f"workers/{name}.gpugap.xz", trace)
+    assert_shows("docs/workers.md", gpugap("report", trace).stdout, block)
+
+
 def test_the_gates_page_shows_a_real_failure():
     new, good = (FIXTURES / f"gate/{name}.gpugap" for name in ("solver-sync", "solver"))
     assert_shows("docs/ci.md", gpugap("check", new, "--baseline", good, status=1).stdout)

@@ -3,7 +3,8 @@
 /* A shorter wait is a hand-over between threads. */
 #define LEAST_LULL MILLISECOND
 enum {
-    LEAST_PART = 50,      /* of the window; a server with fewer lulls is at full load */
+    LEAST_PART = 50, /* of the window; a server with fewer lulls is at full load */
+    FEWEST_USUAL = 3,
     FEWEST_TO_GUESS = 10, /* lulls */
 };
 
@@ -64,7 +65,7 @@ static void find_lulls(const struct timeline *timeline, const struct intervals *
 
 struct lull_line {
     uint32_t frame; /* the user's, where the launching thread waits as a lull ends */
-    int64_t all, ended, served;
+    int64_t count, all, ended, served, passed_over;
 };
 
 static uint32_t line_of(const struct sample_index *index, uint32_t thread,
@@ -105,14 +106,19 @@ static void keep_served(const struct sample_index *index, const struct supply *o
         struct lull_line *line =
             TABLE_ROW(&lines, &(uint32_t){line_of(index, lulls->thread, lull)});
         int64_t length = lull->end - lull->start;
+        line->count++;
         line->all += length;
+        line->passed_over +=
+            intervals_touch(&wakings, lull->start + length / 4, lull->end - length / 4);
         line->ended += intervals_touch(&wakings, lull->start + length / 4, lull->end) ? length : 0;
         line->served += intervals_overlap(&own, lull->start, lull->end);
     }
     ARRAY_EACH (lull, &lulls->times.list) {
         const struct lull_line *line =
             TABLE_ROW(&lines, &(uint32_t){line_of(index, lulls->thread, lull)});
-        if (max64(line->ended, line->served) > line->all / 2)
+        /* A rare wait that requests do not end is a stall. */
+        if (max64(line->ended, line->served) > line->all / 2 &&
+            (line->count >= FEWEST_USUAL || !line->passed_over))
             intervals_add(kept, lull->start, lull->end);
     }
     intervals_normalise(kept);

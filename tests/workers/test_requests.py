@@ -14,6 +14,7 @@ from made_workers import (
     SERVICE,
     STEP,
     TIMED_OUT,
+    WAIT,
     listener,
     producer,
     starved,
@@ -105,3 +106,15 @@ def test_a_server_that_also_fetches_is_one(trace):
     starts = arrivals(30_000)
     starved(trace, listener(starts, tid=1, signs=FETCHES | SERVES), starts=starts, wait=EVENT_LOOP)
     assert not requests(trace)["is_guess"]
+
+
+def test_a_server_that_stalls_while_requests_come_is_not_awaiting_them(trace):
+    coming, stall = arrivals(30_000, 80), 1_000_000
+    starts = [time for time in coming if not 500_000 < time < 500_000 + stall]
+
+    def wait(length):
+        return [own("reload", 33)] if length > stall * 0.9 else WAIT
+
+    result = report(starved(trace, listener(coming), starts=starts, wait=wait))
+    assert result["devices"][0]["requests"]
+    assert result["findings"][0]["sites"][0]["line"] == 33
