@@ -25,7 +25,7 @@ static inline void refuse(const char *how, const char *name)
         unsigned number;
     } calls[] = {NAMED(perf_event_open),   NAMED(process_vm_readv), NAMED(timer_create),
                  NAMED(close_range),       NAMED(io_uring_setup),   NAMED(statx),
-                 NAMED(sched_getaffinity), NAMED(unshare), NAMED(socket)};
+                 NAMED(sched_getaffinity), NAMED(unshare),          NAMED(socket)};
     size_t row = 0;
     while (strcmp(calls[row].name, name) != 0)
         if (++row == sizeof calls / sizeof calls[0])
