@@ -273,7 +273,8 @@ static void analyze_device(struct timeline *timeline, const struct crews *crews,
         requests = requests_take_out(timeline, crews);
     CLEANUP(iterations_deinit) struct iterations iterations;
     iterations_find(&iterations, timeline,
-                    (struct step_request){window, step, options->step_finder}, result);
+                    (struct step_request){window, step, options->step_finder, &requests.awaited},
+                    result);
     if (window->step && !iterations.count)
         result_warn(result, "no-iterations",
                     "what --step names does not come twice in the window, so no steps are given");

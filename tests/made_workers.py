@@ -14,22 +14,40 @@ EVENT_LOOP = [
 ]
 
 
-def starved(path, *workers, starts=range(0, STEP * STEPS, STEP), wait=WAIT, wakes=None, cpus=8):
+def starved(path, *workers, starts=range(0, STEP * STEPS, STEP), wait=WAIT, **options):
     """The GPU works for 4 ms from each start, and the thread waits until the next.
 
-    It wakes in between, `wakes` before each start. `wait` is a stack, or gives one for a length.
+    `wait` is a stack, or gives one for a length. With `wakes`, the thread wakes that long before
+    each start, for the time `pause`. With `threads`, each start has a thread of its own.
     """
     timeline, samples, starts = Timeline(), [], list(starts)
-    for now, after in zip(starts, [*starts[1:], None], strict=True):
+    wakes, state = options.get("wakes"), options.get("state", "peer-read")
+    for number, (now, after) in enumerate(zip(starts, [*starts[1:], None], strict=True)):
+        if options.get("threads"):
+            for part in range(4):
+                timeline.launch(
+                    now + 1 + 10 * part, now + 10 + 975 * part, 975, thread=100 + number
+                )
+            samples.append((now + 500, now + 3500, 1000, 100 + number, "running", [own("serve")]))
+            continue
         timeline.span("user_annotation", "step", now, (after or now + SERVICE) - now - 1)
         timeline.launch(now + 1, now + 10, SERVICE - 100)
         timeline.call("cudaStreamSynchronize", now + 10, SERVICE - 90)
         samples += [(now + t, now + t, 1000, 1, "running", [own("main", 10)]) for t in BUSY]
-        edges = [now + SERVICE, *([after - wakes] if wakes and after else []), after]
-        for start, end in zip(edges, edges[1:] if after else [], strict=False):
+        waits = [(now + SERVICE, after)] if after else []
+        if wakes and after:
+            waits = [
+                (now + SERVICE, after - wakes - options.get("pause", 0)),
+                (after - wakes, after),
+            ]
+        for start, end in waits:
             stack = wait(end - start) if callable(wait) else wait
-            samples.append((start + 500, end - 500, 1000, 1, "peer-read", stack))
-    return save(timeline, samples, path, [sample for worker in workers for sample in worker], cpus)
+            samples.append((start + 500, end - 500, 1000, 1, state, stack))
+    if options.get("threads"):
+        timeline.call("cudaGetDevice", 0, 1)
+        samples.append((0, starts[-1] + SERVICE, 1000, 1, state, wait))
+    seen = [sample for worker in workers for sample in worker]
+    return save(timeline, samples, path, seen, options.get("cpus", 8))
 
 
 BUSY = range(500, SERVICE, 1000)

@@ -29,7 +29,7 @@ bool workers_restart(const struct draft *draft)
 bool workers_have_slow_line(const struct draft *draft)
 {
     const struct behind_line *first = draft->behind->lines.items;
-    return has_workers(draft) && first->site.place.own.function[0] &&
+    return has_workers(draft) && first->site.place.own.file[0] &&
            is_most_of(first->site.idle_ns, draft->behind->work);
 }
 
@@ -93,7 +93,9 @@ static void add_room(struct text *out, const struct draft *draft)
     else if (workers_lack_cpus(draft) && !has_all_cpus(behind))
         text_format(out, ". More workers would not help: %s of that time is waiting for a CPU",
                     format_share(behind->without_cpu, behind->work).text);
-    else if (workers_compute(draft) && behind->cpus > 0)
+    else if (!workers_compute(draft))
+        text_add(out, ". That work mostly waits, so more workers would help without more CPUs");
+    else if (behind->cpus > 0)
         text_format(out, ". More workers would %shelp: the run uses %.1f of its %s CPU%s",
                     workers_lack_cpus(draft) ? "not " : "", behind->cpus_used,
                     format_rate(behind->cpus).text, behind->cpus == 1 ? "" : "s");
@@ -113,8 +115,6 @@ void workers_add_evidence(struct text *out, const struct draft *draft)
     text_add(out, behind->is_guess ? " while the host waits, most likely for "
                                    : " while the host waits for ");
     add_crew(out, behind);
-    if (behind->is_guess)
-        text_add(out, "; several things run meanwhile, and none was seen to hand anything over");
     if (workers_have_slow_line(draft))
         text_add(out, ". Most of that work is in one line, and the saving is for mending it");
     add_room(out, draft);

@@ -144,6 +144,8 @@ void iterations_find(struct iterations *iterations, struct timeline *timeline,
         request.finder(timeline, is_chosen, ARRAY_PUSH(&loops.all));
     else
         loops_find(&loops, timeline, is_chosen, result);
+    if (!window->step && request.awaited)
+        loops_prefer_batches(&loops, timeline, request.awaited);
     if ((window->step || request.finder) && loop_steps(loops.all.items))
         loops.main = loops.all.items;
     if (loops.main)

@@ -40,7 +40,8 @@ typedef void step_finder(const struct timeline *timeline, bool is_window_chosen,
 struct step_request {
     const struct window_options *window; /* with `steady`, the window is narrowed to the steps */
     const struct step_option *option;
-    step_finder *finder; /* or NULL */
+    step_finder *finder;             /* or NULL */
+    const struct intervals *awaited; /* a server's time without requests, or NULL */
 };
 
 /* The result gets only the explanations, which are about its last device. */

@@ -20,6 +20,10 @@ void loops_deinit(struct loops *loops);
 void loops_find(struct loops *loops, const struct timeline *timeline, bool is_chosen,
                 struct result *result);
 
+/* batches.c. `awaited` is a server's time without requests. */
+void loops_prefer_batches(struct loops *loops, const struct timeline *timeline,
+                          const struct intervals *awaited);
+
 /* Whether it is a loop of the program's, and no chance repeat in a set-up. */
 bool loop_is_plausible(const struct timeline *timeline, const struct loop *loop);
 

@@ -1,4 +1,5 @@
 analyzers_sources += files(
-  'code_choice.c', 'code_loops.c', 'cut.c', 'explain.c', 'iterations.c', 'launches.c',
+  'batches.c', 'code_choice.c',
+  'code_loops.c', 'cut.c', 'explain.c', 'iterations.c', 'launches.c',
   'loop_ranges.c', 'loop_search.c', 'loop_tuning.c', 'passes.c', 'period.c', 'stack_tree.c',
   'stall.c', 'step_option.c')

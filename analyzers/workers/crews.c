@@ -8,12 +8,6 @@ bool sample_works(const struct sample *sample)
            sample->activity == ACTIVITY_FILE_READ || sample->activity == ACTIVITY_FILE_WRITE;
 }
 
-bool sample_may_work(const struct sample *sample)
-{
-    return sample->activity == ACTIVITY_SLEEP ||
-           (sample->signs & (SIGN_FETCHES | SIGN_SERVES)) == SIGN_FETCHES;
-}
-
 /* By frame: the outermost function under it that is not the system's or Python's own. */
 struct roots {
     uint32_t function, outermost;
@@ -130,8 +124,8 @@ static void sort_threads(struct crews *crews, const bool *is_traced, const uint3
         *ARRAY_PUSH(&crew->threads) = *thread;
         crew->cpu_hundredths =
             cpus[process] > crew->cpu_hundredths ? cpus[process] : crew->cpu_hundredths;
-        WORKER_SAMPLES_OF(sample, trace, thread->thread)
-        crew->signs |= sample->signs;
+        WORKER_SAMPLES_OF (sample, trace, thread->thread)
+            crew->signs |= sample->signs;
     }
 }
 

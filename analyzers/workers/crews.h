@@ -41,8 +41,11 @@ bool crew_is_under(const struct crews *crews, const struct crew *crew, uint32_t 
 /* It takes a CPU or a disk, or would if it could. */
 bool sample_works(const struct sample *sample);
 
-/* It sleeps, or waits for a server. Workers do that for their job, and idle threads too. */
-bool sample_may_work(const struct sample *sample);
+/* Whether they are a client's: it waits on connections of its own, and serves none. */
+static inline bool signs_fetch(unsigned signs)
+{
+    return (signs & (SIGN_FETCHES | SIGN_SERVES)) == SIGN_FETCHES;
+}
 
 /* With the time that its looks stand for. */
 static inline struct interval sample_reach(const struct sample *sample)

@@ -2,6 +2,9 @@
 
 #include "supply.h"
 
+/* Workers are not sampled for much longer after a wait. */
+#define LONGEST_PAUSE (200 * MILLISECOND)
+
 enum {
     LEAST_PART = 100, /* of a thread's sampled time, for a line's waits to be worth the question */
     LEAST_PERIODS = 10, /* of time after the waits, to see a crew at rest in */
@@ -26,33 +29,69 @@ static uint32_t line_of(const struct sample_index *index, const struct sample *s
     return index->stacks[sample->stack].own ? index->stacks[sample->stack].own : sample->stack;
 }
 
-/* A look stands for time on both sides of it, so the time after a wait is taken without its ends.
- */
+/* The times between waits in which the thread calls CUDA, less a margin at each end. */
+static void find_pauses(const struct trace *trace, const struct waits *waits, int64_t margin,
+                        struct intervals *pauses)
+{
+    for (const struct interval *wait = waits->times.list.items;
+         wait < ARRAY_LAST(&waits->times.list); wait++) {
+        uint32_t call = trace_call_begun_by(trace, waits->thread, wait[1].start);
+        if (call != NONE && trace->calls.items[call].end > wait->end)
+            intervals_add(pauses, wait->end + margin,
+                          min64(wait[1].start - margin, wait->end + LONGEST_PAUSE));
+    }
+    intervals_normalise(pauses);
+}
+
+/* A look stands for time on both sides of it, so this needs pauses that are longer than that. */
+static bool rests_in_pauses(const struct trace *trace, const struct supplier *chief,
+                            const struct waits *waits, int64_t period)
+{
+    int64_t weights = 0, looks = 0, work = 0;
+    SUPPLIER_SAMPLES (sample, member, chief, waits) {
+        weights += sample->weight;
+        looks++;
+    }
+    CLEANUP(intervals_deinit) struct intervals pauses = {0};
+    find_pauses(trace, waits, (period + weights / max64(1, looks)) / 2, &pauses);
+    ARRAY_EACH (pause, &pauses.list)
+        work += intervals_overlap(&chief->work, pause->start, pause->end);
+    return intervals_length(&pauses) >= LEAST_PERIODS * period &&
+           share_of(work, intervals_length(&pauses)) * IDLE_FACTOR <
+               share_of(chief->in_waits, intervals_length(&waits->times));
+}
+
+/* In shorter ones, the looks themselves tell: they find its threads parked, and none at work. */
+static bool is_found_parked(const struct trace *trace, const struct supplier *chief,
+                            const struct waits *waits, int64_t period)
+{
+    enum { PARKED = 1, AT_WORK = 2 };
+    CLEANUP(intervals_deinit) struct intervals pauses = {0};
+    find_pauses(trace, waits, period / 2, &pauses);
+    OWNED uint8_t *seen = allocate(pauses.list.count + 1, sizeof *seen);
+    SUPPLIER_SAMPLES (sample, member, chief, waits) {
+        size_t at = intervals_find(&pauses, sample->start);
+        if (supplier_works_in(chief, sample)
+                ? intervals_touch(&pauses, sample->start, sample->end)
+                : intervals_touch(&pauses, sample->start, sample->start))
+            seen[at] |= supplier_works_in(chief, sample) ? AT_WORK : PARKED;
+    }
+    size_t idle = 0, busy = 0;
+    for (size_t at = 0; at < pauses.list.count; at++) {
+        idle += seen[at] == PARKED;
+        busy += seen[at] >= AT_WORK;
+    }
+    return idle >= LEAST_PERIODS && idle > IDLE_FACTOR * busy;
+}
+
 static bool is_pool(const struct crews *crews, const struct waits *waits)
 {
     CLEANUP(supply_deinit) struct supply supply;
     supply_find(&supply, crews, waits);
-    if (!supply.all.count)
-        return false;
-    const struct supplier *chief = supply.all.items;
-    int64_t weights = 0, looks = 0;
-    SUPPLIER_SAMPLES(sample, member, chief, waits)
-    {
-        weights += sample->weight;
-        looks++;
-    }
-    int64_t period = crews->host->samples.threads[waits->thread].period,
-            margin = (period + weights / max64(1, looks)) / 2;
-    int64_t after = 0, work = 0;
-    ARRAY_EACH (wait, &waits->times.list) {
-        int64_t start = wait->end + margin, end = start + (wait->end - wait->start);
-        end = wait == ARRAY_LAST(&waits->times.list) ? start : min64(end, wait[1].start - margin);
-        after += max64(0, end - start);
-        work += start < end ? intervals_overlap(&chief->work, start, end) : 0;
-    }
-    return after >= LEAST_PERIODS * period &&
-           share_of(work, after) * IDLE_FACTOR <
-               share_of(chief->in_waits, intervals_length(&waits->times));
+    int64_t period = crews->host->samples.threads[waits->thread].period;
+    return supply.all.count &&
+           (rests_in_pauses(crews->host->trace, supply.all.items, waits, period) ||
+            is_found_parked(crews->host->trace, supply.all.items, waits, period));
 }
 
 static void mark_thread(const struct crews *crews, uint32_t thread)

@@ -87,8 +87,7 @@ static void keep_served(const struct sample_index *index, const struct supply *o
     ARRAY_EACH (other, &others->all)
         ARRAY_EACH (member, &other->crew->threads) {
             const struct thread *thread = &trace->threads.items[member->thread];
-            WORKER_SAMPLES_OF(sample, trace, member->thread)
-            {
+            WORKER_SAMPLES_OF (sample, trace, member->thread) {
                 if (!(sample->signs & SIGN_SERVES))
                     continue;
                 if (!(sample->signs & SIGN_TIMED_OUT) &&
@@ -124,11 +123,6 @@ static void keep_served(const struct sample_index *index, const struct supply *o
     intervals_normalise(kept);
 }
 
-static bool is_client(const struct crew *crew)
-{
-    return (crew->signs & (SIGN_FETCHES | SIGN_SERVES)) == SIGN_FETCHES;
-}
-
 static bool idles_in_event_loop(const struct timeline *timeline, const struct waits *lulls)
 {
     const struct trace *trace = timeline->trace;
@@ -157,11 +151,23 @@ static bool seems_server(const struct timeline *timeline, const struct supply *o
                          const struct waits *lulls)
 {
     uint32_t process = timeline->trace->threads.items[lulls->thread].process;
+    const struct crews *crews = timeline->host->crews;
     ARRAY_EACH (other, &others->all)
-        if (other->in_waits > intervals_length(&lulls->times) / 2 ||
-            (other->crew->key.process == process && is_client(other->crew)))
+        if (other->in_waits > intervals_length(&lulls->times) / 2)
+            return false;
+    for (size_t i = 0; crews && i < crews->all.count; i++)
+        if (crews->all.items[i].key.process == process && signs_fetch(crews->all.items[i].signs))
             return false;
     return idles_in_event_loop(timeline, lulls) && are_uneven(&lulls->times);
+}
+
+/* It has a thread for each request, or it wakes for them and is no client. */
+static bool takes_part(const struct supplier *other, const struct waits *lulls)
+{
+    const struct crew *crew = other->crew;
+    return (crew->key.process != NONE && 2 * crew->threads.count >= lulls->times.list.count) ||
+           (!signs_fetch(crew->signs) &&
+            (other->evidence & HANDS_OVER || crew->signs & SIGN_SERVES));
 }
 
 /* The lulls, less the work done in them. A lone look at work is a request being taken in. */
@@ -180,10 +186,11 @@ static void find_waiting(const struct intervals *quiet, const struct supply *oth
         if (stretch->end - stretch->start > period * 3 / 2)
             intervals_add(&service, stretch->start, stretch->end);
     ARRAY_EACH (other, &others->all)
-        if ((other->hands_over || (other->crew->signs & SIGN_SERVES)) && !is_client(other->crew))
-            SUPPLIER_SAMPLES(sample, member, other, lulls)
-    if (sample_works(sample) && sample + 1 < member->end && sample_works(sample + 1))
-        intervals_add(&service, sample_reach(sample).start, sample_reach(sample + 1).end);
+        if (takes_part(other, lulls))
+            SUPPLIER_SAMPLES (sample, member, other, lulls)
+                if (sample_works(sample) && sample + 1 < member->end && sample_works(sample + 1))
+                    intervals_add(&service, sample_reach(sample).start,
+                                  sample_reach(sample + 1).end);
     intervals_normalise(&service);
     intervals_subtract(waiting, &service);
 }

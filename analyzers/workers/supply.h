@@ -1,10 +1,8 @@
 /*
  * Who ended some waits, and what they were doing.
  *
- * No trace shows who woke a thread, so a crew is known by two things: it is at work during the
- * waits, and it hands something over in most of them, by a write or by waking. A crew that only
- * works is taken where no other does both. The waiting process's own threads and descendants come
- * before the rest of the run.
+ * No trace shows who woke a thread. So of the crews that are at work during the waits, those with
+ * the best evidence are taken. `enum evidence` lists it, the weakest first.
  */
 #ifndef GPUGAP_ANALYZERS_SUPPLY_H
 #define GPUGAP_ANALYZERS_SUPPLY_H
@@ -16,18 +14,28 @@ struct waits {
     uint32_t thread; /* one of those that wait; it is no supplier */
 };
 
+enum evidence {
+    IS_KIN = 1,      /* the waiting process's own threads, or its descendants */
+    HANDS_OVER = 2,  /* it writes or wakes in most waits, as a logger may too */
+    IS_BUSY = 4,     /* it does more than sleep */
+    KEEPS_TIME = 8,  /* it writes or wakes as most waits end, and far more often than by chance */
+    CAN_REACH = 16,  /* only a process's own thread ends its wait on a lock, perhaps as a relay */
+    IS_LOADERS = 32, /* the wait is for a DataLoader's batch, and these are its workers */
+};
+
 struct supplier {
     const struct crew *crew;
-    bool hands_over;
-    bool counts_sleep;     /* it hands over as it wakes, so that its sleeps are its work */
-    struct intervals work; /* when any of its threads is at work */
-    int64_t in_waits;      /* of that */
+    unsigned evidence;
+    bool counts_sleep, counts_fetching; /* as its work; an idle thread does both too */
+    bool may_relay;                     /* it wakes from a pipe in most waits */
+    struct intervals work;              /* when any of its threads is at work */
+    int64_t in_waits;                   /* of that */
 };
 
 /* All zeros is nobody. */
 struct supply {
     ARRAY(struct supplier) all; /* the one that works for most of the waits first */
-    bool is_guess;              /* several are at work, and none was seen to hand over */
+    bool is_guess; /* nothing ties it to the waits' ends, and it is not alone at work */
 };
 
 /* Every crew of the run that could work for the waiting thread, in no order. */
@@ -40,7 +48,8 @@ void supply_deinit(struct supply *supply);
 
 static inline bool supplier_works_in(const struct supplier *supplier, const struct sample *sample)
 {
-    return sample_works(sample) || (supplier->counts_sleep && sample_may_work(sample));
+    return sample_works(sample) || (supplier->counts_sleep && sample->activity == ACTIVITY_SLEEP) ||
+           (supplier->counts_fetching && signs_fetch(sample->signs));
 }
 
 /* Where the waits' first starts and their last ends. */

@@ -23,10 +23,8 @@ enum {
 static struct {
     uint64_t expires;
     size_t count;
-    struct known_socket {
-        uint32_t inode;
-        uint8_t sign;
-    } all[MOST_SOCKETS];
+    uint32_t served[MOST_SOCKETS]; /* inodes, in order */
+    bool are_known;
     uint8_t is_listened_on[UINT16_MAX + 1]; /* by port */
 } sockets;
 
@@ -50,9 +48,8 @@ static void add(const struct nlmsghdr *message)
     *is_listened_on |= socket->idiag_state == LISTENING;
     bool serves = socket->idiag_state == LISTENING ||
                   (*is_listened_on && segments_sent(message) >= LEAST_ANSWERS);
-    if (sockets.count < MOST_SOCKETS)
-        sockets.all[sockets.count++] =
-            (struct known_socket){socket->idiag_inode, serves ? SPOOL_SERVES : SPOOL_FETCHES};
+    if (serves && sockets.count < MOST_SOCKETS)
+        sockets.served[sockets.count++] = socket->idiag_inode;
 }
 
 /* See sock_diag(7). */
@@ -69,6 +66,7 @@ static void list(int link, uint8_t family, int state)
     for (ssize_t left; (left = read(link, answer, sizeof answer)) > 0;)
         for (struct nlmsghdr *message = (void *)answer; NLMSG_OK(message, left);
              message = NLMSG_NEXT(message, left)) {
+            sockets.are_known |= message->nlmsg_type == SOCK_DIAG_BY_FAMILY;
             if (message->nlmsg_type != SOCK_DIAG_BY_FAMILY)
                 return;
             add(message);
@@ -77,8 +75,8 @@ static void list(int link, uint8_t family, int state)
 
 static int by_inode(const void *left, const void *right)
 {
-    const struct known_socket *a = left, *b = right;
-    return (a->inode > b->inode) - (a->inode < b->inode);
+    const uint32_t *a = left, *b = right;
+    return (*a > *b) - (*a < *b);
 }
 
 static void refresh(void)
@@ -93,23 +91,27 @@ static void refresh(void)
     list(link, AF_INET, ESTABLISHED);
     list(link, AF_INET6, ESTABLISHED);
     close(link);
-    qsort(sockets.all, sockets.count, sizeof sockets.all[0], by_inode);
+    qsort(sockets.served, sockets.count, sizeof sockets.served[0], by_inode);
 }
 
-static unsigned known_sign(uint64_t inode)
+static bool is_listed(uint64_t inode)
 {
-    const struct known_socket *found = bsearch(&(struct known_socket){(uint32_t)inode}, sockets.all,
-                                               sockets.count, sizeof *found, by_inode);
-    return found ? found->sign : 0;
+    return bsearch(&(uint32_t){(uint32_t)inode}, sockets.served, sockets.count,
+                   sizeof sockets.served[0], by_inode);
 }
 
 /* A server's socket stays one, but a connection may not have been answered yet. */
-unsigned sockets_sign_of(uint64_t inode)
+bool socket_is_served(uint64_t inode)
 {
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
-    if (known_sign(inode) != SPOOL_SERVES && now >= sockets.expires) {
+    if (!is_listed(inode) && now >= sockets.expires) {
         refresh();
         sockets.expires = now + LIST_LIFE;
     }
-    return known_sign(inode);
+    return is_listed(inode);
+}
+
+bool sockets_are_known(void)
+{
+    return sockets.are_known;
 }

@@ -2,9 +2,13 @@
 #ifndef GPUGAP_WORKERS_SOCKETS_H
 #define GPUGAP_WORKERS_SOCKETS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-/* SPOOL_SERVES or SPOOL_FETCHES; 0 if the inode is of no TCP socket that is known. */
-unsigned sockets_sign_of(uint64_t inode);
+/* Whether it listens, or was accepted and has been answered. */
+bool socket_is_served(uint64_t inode);
+
+/* After that: false where the kernel gives no list. */
+bool sockets_are_known(void);
 
 #endif

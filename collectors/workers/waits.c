@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
+#include <sys/xattr.h>
 
 #include "collectors/guest/common.h"
 #include "collectors/guest/sampler/peek.h"
@@ -51,15 +51,20 @@ static const struct waiting_call *call_of(const struct blocking *blocking)
     return call;
 }
 
+/* A connection that is newer than the list of sockets has not been seen to be served. */
 static unsigned sign_of(uint32_t tid, long descriptor)
 {
-    char path[64];
+    char path[64], protocol[32] = "";
     snprintf(path, sizeof path, "/proc/%u/fd/%ld", tid, descriptor);
     struct statx status;
-    return statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) == 0 &&
-                   S_ISSOCK(status.stx_mode)
-               ? sockets_sign_of(status.stx_ino)
-               : 0;
+    if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) != 0 ||
+        !S_ISSOCK(status.stx_mode) ||
+        getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1) < 0 ||
+        !strstr(protocol, "TCP"))
+        return 0;
+    return socket_is_served(status.stx_ino) ? SPOOL_SERVES
+           : sockets_are_known()            ? SPOOL_FETCHES
+                                            : 0;
 }
 
 /* Each returns how many descriptors it found that are waited on to be read. */

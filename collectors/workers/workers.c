@@ -88,7 +88,7 @@ static uint64_t rest_after(uint64_t elapsed, uint64_t used, uint64_t now)
     uint64_t period = SECOND / workers.plan.rate;
     uint64_t rest = workers.credit < (int64_t)MOST_CREDIT / 2 ? used * workers.cpu_part : 0;
     rest = rest < period ? period : rest < SECOND ? rest : SECOND;
-    return rest * 3 / 4 + hash_mix(now, 1) % (rest / 2);
+    return rest * 3 / 4 + hash_mix(now, 1) % (rest / 2 + 1);
 }
 
 static void *run(void *unused)

@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 
 #include "collectors/disk_room.h"
 #include "collectors/perf_sampling.h"
@@ -59,6 +60,7 @@ static bool try_source(unsigned source)
                syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){0}, NULL) == 0 &&
                syscall(SYS_timer_delete, timer) == 0 && cpu_timers_interrupt_nothing();
     case SPOOL_SOURCE_SOCKETS:
+        getxattr("/", "system.sockprotoname", NULL, 0);
         return socket(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG) >= 0;
     case SPOOL_SOURCE_EXTRAS:
         return try_extras();

@@ -285,8 +285,28 @@ static void order_samples(struct trace *trace, struct array *rows)
     rows->count = kept;
 }
 
+/* A thread is sampled from inside only from its first call on, and may have worked before that. */
+static void adopt_worker_samples(struct trace *trace)
+{
+    OWNED int64_t *first = allocate(trace->threads.count, sizeof *first);
+    for (size_t thread = 0; thread < trace->threads.count; thread++)
+        first[thread] =
+            trace->threads.items[thread].first_call < trace->threads.items[thread].end_call
+                ? TIME_LIMIT
+                : INT64_MIN;
+    ARRAY_EACH (sample, &trace->samples)
+        first[sample->thread] = min64(first[sample->thread], sample->start);
+    ARRAY_EACH (sample, &trace->worker_samples)
+        if (sample->end < first[sample->thread] &&
+            (sample->stack || sample->activity == ACTIVITY_RUNNING)) {
+            *ARRAY_PUSH(&trace->samples) = *sample;
+            ARRAY_LAST(&trace->samples)->signs = 0;
+        }
+}
+
 void trace_order_samples(struct trace *trace)
 {
+    adopt_worker_samples(trace);
     order_samples(trace, &trace->samples.raw);
     order_samples(trace, &trace->worker_samples.raw);
     uint32_t own = 0, other = 0;

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness import finding, fixes, gpugap, prose, report
-from made_workers import SERVICE, STEP, STEPS, WROTE, producer, starved, worker
+from made_workers import FETCHES, SERVICE, STEP, STEPS, WROTE, listener, producer, starved, worker
 from sampled import libc, own
 from timelines import HOSTILE
 
@@ -53,13 +53,41 @@ def test_what_runs_and_hands_nothing_over_is_not_named(trace, where):
     assert behind(result)[0]["line"] == 15 and 70 not in [b["line"] for b in behind(result)]
 
 
+def logger(pid, activity, **options):
+    return worker(pid, lambda _: (activity, [own("log", 70)], WROTE), **options)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [logger(9, "running"), logger(1, "sleep", tid=9)],
+    ids=["a busy child that logs", "a heartbeat"],
+)
+def test_a_silent_thread_ends_a_wait_on_a_lock(trace, other):
+    result = report(starved(trace, producer(1, SLOW, tid=2, writes=False), other, state="lock"))
+    assert behind(result)[0]["line"] == 15 and 70 not in [b["line"] for b in behind(result)]
+
+
+def test_a_child_does_not_end_a_wait_on_a_download(trace):
+    download = listener(range(0, STEP * STEPS, STEP), tid=1, signs=FETCHES)
+    assert behind(report(starved(trace, download, logger(9, "running")))) == []
+
+
+def test_a_pool_that_answers_in_parts_is_one(trace):
+    def doing(time):
+        return ("running", [SLOW], 0) if time > SERVICE else ("lock", [libc("futex")], WROTE)
+
+    assert "feed-faster" not in fixes(
+        report(starved(trace, worker(2, doing), wakes=8000, pause=3000))
+    )
+
+
 def test_a_sibling_that_hands_over_is_named(trace):
     assert behind(report(starved(trace, producer(2, SLOW, parent=77))))[0]["line"] == 15
 
 
 def test_with_no_hand_over_the_report_says_that_it_guesses(trace):
     starved(trace, producer(2, SLOW, writes=False), bystander(9))
-    assert "none was seen to hand anything over" in prose(trace)
+    assert "most likely for" in prose(trace)
 
 
 def test_a_thread_that_only_sleeps_is_no_producer(trace):

@@ -118,3 +118,18 @@ def test_a_server_that_stalls_while_requests_come_is_not_awaiting_them(trace):
     result = report(starved(trace, listener(coming), starts=starts, wait=wait))
     assert result["devices"][0]["requests"]
     assert result["findings"][0]["sites"][0]["line"] == 33
+
+
+def test_with_a_thread_for_each_request_a_step_is_all_its_work(trace):
+    starts = arrivals(30_000)
+    before = [
+        (start - 6500, start - 500, 1000, 100 + number, "running", [own("serve", 7)], 0, 1, 0)
+        for number, start in enumerate(starts)
+        if number
+    ]
+    accepting = listener(starts, tid=1, early=7000)
+    result = report(starved(trace, accepting, before, starts=starts, threads=True))
+    steps = result["devices"][0]["iterations"]
+    assert steps["count"] == pytest.approx(len(starts), abs=2)
+    assert steps["median_ns"] == pytest.approx((SERVICE + 7000) * 1000, rel=0.1)
+    assert result["findings"][0]["sites"][0]["line"] == 7
