@@ -48,8 +48,9 @@ def test_it_records_whole_and_changes_nothing(runs, name):
     assert (traced.result().returncode, traced.result().stdout) == (0, plain.result().stdout)
     result = report(trace)
     assert result["trace"]["complete"] and result["trace"]["lost_records"] == 0
-    (device,) = result["devices"]
-    assert device["operations"] >= 20 and device["causes"]["unknown"] == 0
+    assert len(result["devices"]) == (2 if name == "torchrun" else 1)
+    for device in result["devices"]:
+        assert device["operations"] >= 20 and device["causes"]["unknown"] == 0
     assert "untimed-work" not in codes(result)
 
 
@@ -85,18 +86,18 @@ def test_nccls_ranges_close(runs):
     assert end < last_copy
 
 
-def test_torchruns_ranks_share_one_timeline(runs):
+def test_torchruns_ranks_share_one_trace(runs):
     trace = runs["torchrun"][2]
     assert query(trace, "SELECT rank FROM process WHERE rank >= 0 ORDER BY 1") == [(0,), (1,)]
     assert query(trace, "SELECT count(DISTINCT pid) FROM kernels") == [(2,)]
 
 
-def test_mpiruns_ranks_share_one_timeline(tmp_path):
+def test_mpiruns_ranks_are_a_device_each(tmp_path):
     name = tmp_path / "rank%q{OMPI_COMM_WORLD_RANK}.gpugap"
     launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2"]
     run(*launcher, GPUGAP, "record", "-o", name, "--", gpu_program("mortal"), "exit", "0.5")
     assert [report(tmp_path / f"rank{n}.gpugap")["devices"][0]["rank"] for n in (0, 1)] == [0, 1]
-    assert [device["operations"] for device in report(tmp_path)["devices"]] == [2 * 550]
+    assert [device["operations"] for device in report(tmp_path)["devices"]] == [550, 550]
 
 
 def test_crosscheck_passes_for_pytorch(runs):
