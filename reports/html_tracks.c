@@ -9,6 +9,7 @@ enum {
     MOST_TRACKS = 96,
     MOST_DEPTHS = 4,
     MOST_WORKERS = 12,
+    SLIGHT_WORKER_PART = 20, /* of the busiest one's time */
     MOST_NAME_BYTES = 1 << 20,
     LONGEST_NAME = 200,
 };
@@ -103,7 +104,9 @@ static void choose_workers(struct builder *builder)
         if (is_at_work(sample))
             TABLE_ROW(&all, &sample->thread)->time += sample->end - sample->start + sample->weight;
     ARRAY_SORT(&all, longest_first, NULL);
-    for (size_t i = 0; i < all.count && i < MOST_WORKERS; i++)
+    for (size_t i = 0; i < all.count && i < MOST_WORKERS &&
+                       all.items[i].time >= all.items[0].time / SLIGHT_WORKER_PART;
+         i++)
         *ARRAY_PUSH(&builder->workers) = all.items[i];
 }
 

@@ -132,22 +132,45 @@ static void add_minor(const struct decision *decision, int64_t device, struct re
     ARRAY_LAST(&minor->all)->recurring = recurs;
 }
 
+/* Where advice mends only a part, the replay of all fixes together gains more than it will. */
+static void limit_totals(struct result *result, size_t first, struct device_result *device)
+{
+    int64_t sums[2][2] = {{0}}; /* of all, and of those in the steps; as traced, and untraced */
+    for (const struct finding *finding = result->findings.items + first;
+         finding < result->findings.items + result->findings.count; finding++)
+        for (size_t i = 0; i <= finding_is_of_iterations(result, finding); i++) {
+            sums[i][0] += finding->saving_ns;
+            sums[i][1] += TOLD_SAVING(finding);
+        }
+    device->saving_ns = min64(device->saving_ns, sums[0][0]);
+    device->untraced_saving_ns = min64(device->untraced_saving_ns, sums[0][1]);
+    device->iterations.saving_ns = min64(device->iterations.saving_ns, sums[1][0]);
+    device->iterations.untraced_saving_ns =
+        min64(device->iterations.untraced_saving_ns, sums[1][1]);
+}
+
 void choose_fixes(const struct model *model, const struct proposals *proposals,
                   const struct fix_costs *fix_costs, int64_t device, struct result *result,
                   struct finding_list *minor)
 {
     CLEANUP(decisions_deinit) struct decisions decisions;
     decisions_init(&decisions, model, proposals, fix_costs, &result->devices.items[device]);
+    size_t first = result->findings.count;
+    bool is_partial = false;
     for (size_t fix = 0; fix < fix_count; fix++) {
         for (size_t scope = 0; scope < decisions.scope_count; scope++)
-            if (decisions.outcomes[scope].of[fix].verdict == VERDICT_KEPT)
-                fill_finding(&decisions.outcomes[scope].of[fix], device, result,
-                             ARRAY_PUSH(&result->findings));
+            if (decisions.outcomes[scope].of[fix].verdict == VERDICT_KEPT) {
+                const struct decision *decision = &decisions.outcomes[scope].of[fix];
+                fill_finding(decision, device, result, ARRAY_PUSH(&result->findings));
+                is_partial |= ARRAY_LAST(&result->findings)->saving_ns < decision->traced.gain.told;
+            }
         if (minor)
             add_minor(&decisions.outcomes[decisions.scope_count - 1].of[fix], device, result,
                       minor);
     }
     report_totals(&decisions, &result->devices.items[device]);
+    if (is_partial)
+        limit_totals(result, first, &result->devices.items[device]);
     report_tracing(&decisions, &result->devices.items[device]);
     if (result->explains)
         explain_decisions(&decisions, result);

@@ -55,8 +55,7 @@ static void add_supplier(struct host_profile *profile, const struct supplier *su
     const struct crew_thread *members = supplier->crew->threads.items;
     OWNED int64_t *times = allocate(supplier->crew->threads.count, sizeof *times);
     CLEANUP(table_deinit) TABLE(struct busiest_thread) busiest = {0};
-    SUPPLIER_SAMPLES(sample, member, supplier, waits)
-    {
+    SUPPLIER_SAMPLES (sample, member, supplier, waits) {
         struct interval work = work_in(supplier, member, sample, waits_hull(waits));
         times[member - members] += work.end - work.start;
     }
@@ -64,8 +63,7 @@ static void add_supplier(struct host_profile *profile, const struct supplier *su
         struct busiest_thread *most = TABLE_ROW(&busiest, &member->process);
         most->time = max64(most->time, times[member - members]);
     }
-    SUPPLIER_SAMPLES(sample, member, supplier, waits)
-    {
+    SUPPLIER_SAMPLES (sample, member, supplier, waits) {
         struct interval work = work_in(supplier, member, sample, waits_hull(waits));
         if (work.start < work.end &&
             (supplier->crew->key.process != NONE ||
@@ -150,8 +148,7 @@ static void count_members(struct behind *behind, const struct supplier *chief,
     CLEANUP(table_deinit) TABLE(struct life) lives = {0};
     CLEANUP(intervals_deinit) struct intervals settled = {0};
     struct interval hull = waits_hull(waits);
-    SUPPLIER_SAMPLES(sample, member, chief, waits)
-    {
+    SUPPLIER_SAMPLES (sample, member, chief, waits) {
         if (!supplier_works_in(chief, sample) || sample->end < hull.start ||
             sample->start > hull.end)
             continue;

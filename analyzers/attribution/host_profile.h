@@ -49,7 +49,7 @@ struct host_profile {
     int64_t syncs[2]; /* once closed: host time that proved a wait for the GPU; by TRAIT_STEADY */
     int64_t last[BOTTLENECK_COUNT]; /* the last piece's time, as far as its own samples tell */
     ARRAY(struct host_vote) votes;
-    ARRAY(struct host_wait) waits; /* only where the trace has workers */
+    ARRAY(struct host_wait) waits;
     struct enclosing range; /* the last one looked up, for `range_thread` from `range_from` on */
     uint32_t range_thread, last_share;
     int64_t range_from;

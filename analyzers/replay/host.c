@@ -29,8 +29,11 @@ static int64_t hidden_between(struct pass *pass, const struct lane *lane, int64_
         queue_of(pass)->median_launch + pass->model->dispatch->latency[OP_KERNEL].typical;
     int64_t all = idle + min64(length - idle, min64(idle, launch));
     int64_t middle = from + (until - from) / 2;
+    /* The middle may lie in a hole of the window, between two steps. */
+    const struct intervals *steps = &pass->model->iterations->steady;
     bool steady = lane->hidden.start > INT64_MIN ||
-                  intervals_touch(&pass->model->iterations->steady, middle, middle);
+                  (steps->list.count && steps->list.items[0].start <= middle &&
+                   middle < ARRAY_LAST(&steps->list)->end);
     return lane->hidden_share[steady] >= 1 ? all
                                            : (int64_t)((double)all * lane->hidden_share[steady]);
 }

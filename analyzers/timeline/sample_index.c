@@ -156,6 +156,7 @@ enum bottleneck sample_bottleneck(const struct sample_index *index, const struct
         return bottleneck;
     switch (purpose) {
     case PURPOSE_OWN_WORK:
+    case PURPOSE_POOL:
     case PURPOSE_IMPORT:
         return BOTTLENECK_WORK;
     case PURPOSE_READ:
@@ -177,9 +178,10 @@ enum bottleneck sample_bottleneck(const struct sample_index *index, const struct
 bool sample_is_paced(const struct sample_index *index, const struct sample *sample)
 {
     enum purpose purpose = index->stacks[sample->stack].purpose;
-    if (purpose == PURPOSE_OWN_WORK || purpose == PURPOSE_IMPORT || purpose == PURPOSE_REQUEST ||
-        purpose == PURPOSE_GPU_RESULT || purpose == PURPOSE_COMPILE || purpose == PURPOSE_RESTART ||
-        is_own_work(index, sample) || sample_waits_for_rank(index, sample))
+    if (purpose == PURPOSE_OWN_WORK || purpose == PURPOSE_POOL || purpose == PURPOSE_IMPORT ||
+        purpose == PURPOSE_REQUEST || purpose == PURPOSE_GPU_RESULT || purpose == PURPOSE_COMPILE ||
+        purpose == PURPOSE_RESTART || is_own_work(index, sample) ||
+        sample_waits_for_rank(index, sample))
         return false;
     if (sample->activity == ACTIVITY_UNSEEN)
         return purpose == PURPOSE_NEXT_BATCH && sample->end - sample->start >= LEAST_BATCH_WAIT;

@@ -35,7 +35,7 @@ static const struct known_function {
     {"pytorch_lightning", {"log", "log_dict", "update_train_step_metrics"}, PURPOSE_METRICS},
     {"python", {"_find_and_load"}, PURPOSE_IMPORT, true},
     {"system", {"GOMP_parallel", "GOMP_barrier", "dlopen"}, PURPOSE_OWN_WORK},
-    {"python", {"map", "starmap", "apply"}, PURPOSE_OWN_WORK, .file = "multiprocessing/pool.py"},
+    {"python", {"map", "starmap", "apply"}, PURPOSE_POOL, .file = "multiprocessing/pool.py"},
     {"system", {"read", "fread", "pread", "readv", "preadv"}, PURPOSE_READ},
     {"system", {"write", "fwrite", "pwrite", "writev", "fflush", "fsync"}, PURPOSE_WRITE},
     {"system", {"std::endl", "std::ostream::flush"}, PURPOSE_WRITE},

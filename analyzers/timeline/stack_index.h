@@ -8,6 +8,7 @@
 enum purpose {
     PURPOSE_UNKNOWN,
     PURPOSE_OWN_WORK, /* whatever it reads or waits for is work that this thread set going */
+    PURPOSE_POOL,     /* likewise, and workers that run the user's code do it */
     PURPOSE_IMPORT,   /* likewise, and the packages that it runs are only being loaded */
     PURPOSE_COMPILE,  /* likewise, whatever it calls */
     PURPOSE_METRICS,  /* keeps scores or logs: no graph can hold that, but it can be done less */

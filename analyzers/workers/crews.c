@@ -133,7 +133,7 @@ void crews_init(struct crews *crews, struct host_index *host)
 {
     const struct trace *trace = host->trace;
     *crews = (struct crews){host};
-    if (!trace->worker_samples.count || !host->samples.stacks)
+    if (!host->samples.stacks)
         return;
     crews->parents = allocate(trace->processes.count, sizeof *crews->parents);
     OWNED bool *is_traced = allocate(trace->processes.count, sizeof *is_traced);

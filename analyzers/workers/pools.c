@@ -8,7 +8,8 @@
 enum {
     LEAST_PART = 100, /* of a thread's sampled time, for a line's waits to be worth the question */
     LEAST_PERIODS = 10, /* of time after the waits, to see a crew at rest in */
-    IDLE_FACTOR = 4,    /* a pool is this many times less busy then */
+    FEWEST_WAITS = 5,
+    IDLE_FACTOR = 4, /* a pool is this many times less busy then */
 };
 
 struct waiting_line {
@@ -111,6 +112,7 @@ static void mark_thread(const struct crews *crews, uint32_t thread)
         line->waits.thread = thread;
         intervals_normalise(&line->waits.times);
         has_pool[line - lines.items] =
+            line->waits.times.list.count >= FEWEST_WAITS &&
             intervals_length(&line->waits.times) > sampled / LEAST_PART &&
             is_pool(crews, &line->waits);
         intervals_deinit(&line->waits.times);
@@ -124,7 +126,11 @@ static void mark_thread(const struct crews *crews, uint32_t thread)
 void pools_mark(const struct crews *crews)
 {
     const struct host_index *host = crews->host;
-    for (uint32_t thread = 0; crews->all.count && thread < host->trace->threads.count; thread++)
-        if (host->samples.threads[thread].period && !host->samples.threads[thread].is_helper)
+    const struct thread *threads = host->trace->threads.items;
+    for (uint32_t thread = 0; crews->all.count && host->trace->worker_samples.count &&
+                              thread < host->trace->threads.count;
+         thread++)
+        if (threads[thread].first_call < threads[thread].end_call &&
+            host->samples.threads[thread].period && !host->samples.threads[thread].is_helper)
             mark_thread(crews, thread);
 }

@@ -24,7 +24,7 @@ function withoutInnards(stack) {
 // A wait's time goes on into the stacks that were at work on it.
 function withWorkers(row) {
   const parts = (row.behind ?? []).map((worker) => ({
-    ...row, worker: worker.stack, state: worker.state, idle_ns: row.idle_ns * worker.share, samples: 0,
+    ...row, worker, idle_ns: row.idle_ns * worker.share, samples: 0,
   }));
   return [...parts, { ...row, idle_ns: parts.reduce((left, part) => left - part.idle_ns, row.idle_ns) }];
 }
@@ -37,16 +37,18 @@ function flameTree(rows, states, whole) {
     ({ state, samples: 0, idle_ns: rows.reduce((left, row) => left - (row.state === state) * row.idle_ns, time) }));
   for (const row of [...rows.flatMap(withWorkers), ...rest].filter((row) => row.idle_ns > 0)) {
     const labels = row.stack ? labelsOf(row.stack) : [{ unseen: "unseen", request: "awaits requests" }[row.state] ?? "others"];
-    if (row.worker) labels.push("in a worker", ...labelsOf(row.worker));
+    const waiting = labels.length;
+    if (row.worker) labels.push("in a worker", ...labelsOf(row.worker.stack));
     if (labels.length === 0) labels.push("code with no stack");
     const holder = row.holder?.find((frame) => !frame.package) ?? row.holder?.[0];
     if (holder) labels.push(`GIL held by ${frameLabel(holder)}`);
     let at = root;
-    for (const label of [null, ...labels]) {
+    for (const [depth, label] of [null, ...labels].entries()) {
+      const state = row.worker && depth > waiting ? row.worker.state : row.state;
       if (label !== null) at = at.children.get(label) ?? at.children.set(label, node(label, at)).get(label);
       at.time += row.idle_ns;
       at.samples += row.samples;
-      at.states[row.state] = (at.states[row.state] ?? 0) + row.idle_ns;
+      at.states[state] = (at.states[state] ?? 0) + row.idle_ns;
     }
   }
   return root;

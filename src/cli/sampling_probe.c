@@ -39,6 +39,20 @@ static bool try_extras(void)
     return true;
 }
 
+/* A fork has its variables at the same addresses. */
+static bool try_reading_child(void)
+{
+    int ends[2];
+    pid_t child = pipe(ends) == 0 ? fork() : -1;
+    if (child == 0)
+        _exit(close(ends[1]) != 0 || read(ends[0], ends, 1) != 0);
+    struct iovec piece = {ends, sizeof ends[0]};
+    bool is_read = child > 0 && process_vm_readv(child, &piece, 1, &piece, 1, 0) > 0;
+    if (child > 0 && close(ends[1]) == 0)
+        waitpid(child, NULL, 0);
+    return is_read;
+}
+
 static bool try_source(unsigned source)
 {
     enum { CLOSE_RANGE = 436 };
@@ -59,6 +73,8 @@ static bool try_source(unsigned source)
                syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, NULL, &timer) == 0 &&
                syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){0}, NULL) == 0 &&
                syscall(SYS_timer_delete, timer) == 0 && cpu_timers_interrupt_nothing();
+    case SPOOL_SOURCE_WORKERS:
+        return try_reading_child();
     case SPOOL_SOURCE_SOCKETS:
         getxattr("/", "system.sockprotoname", NULL, 0);
         return socket(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG) >= 0;
@@ -94,8 +110,9 @@ static int try_apart(bool (*attempt)(unsigned), unsigned argument)
 struct sampling_probe probe_sampling(void)
 {
     static const enum spool_source sources[] = {
-        SPOOL_SOURCE_MEMORY,    SPOOL_SOURCE_SYSCALL, SPOOL_SOURCE_SCHEDSTAT, SPOOL_SOURCE_PERF,
-        SPOOL_SOURCE_OWN_FILES, SPOOL_SOURCE_TIMER,   SPOOL_SOURCE_EXTRAS,    SPOOL_SOURCE_SOCKETS};
+        SPOOL_SOURCE_MEMORY, SPOOL_SOURCE_SYSCALL,   SPOOL_SOURCE_SCHEDSTAT,
+        SPOOL_SOURCE_PERF,   SPOOL_SOURCE_OWN_FILES, SPOOL_SOURCE_TIMER,
+        SPOOL_SOURCE_EXTRAS, SPOOL_SOURCE_SOCKETS,   SPOOL_SOURCE_WORKERS};
     struct sampling_probe probe = {0};
     for (size_t i = 0; i < sizeof sources / sizeof sources[0]; i++) {
         int status = try_apart(try_source, sources[i]);

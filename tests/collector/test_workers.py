@@ -84,6 +84,8 @@ def test_what_is_refused_is_done_without(trace, tmp_path, action, call):
     assert result["trace"]["complete"]
     assert ("no-worker-samples" in codes(result)) == (call == "process_vm_readv")
     assert (MAKE in query(trace, LINES)) == (call == "socket")
+    doctor = run(*refusing(call, action, tmp_path), GPUGAP, "doctor", status=None).stdout
+    assert ("missing: leave to read" in doctor) == (call == "process_vm_readv")
 
 
 @pytest.mark.parametrize(("script", "rate"), [("init launch:5000", 1000), ("init sleep:300", 0)])

@@ -27,6 +27,7 @@ def test_a_line_saves_its_share_of_the_step_until_the_gpu_is_fed(trace, count, p
     first = behind(result)[0]
     assert (first["line"], first["share"]) == (15, pytest.approx(percent / 100, abs=0.03))
     assert saving(result) == pytest.approx(gained, abs=0.03)
+    assert result["devices"][0]["saving_ns"] <= sum(f["saving_ns"] for f in result["findings"])
     assert first["saving_ns"] == finding(result, "feed-faster")["saving_ns"]
 
 

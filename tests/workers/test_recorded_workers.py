@@ -5,7 +5,7 @@ import json
 import pytest
 
 import worker_corpus
-from harness import FIXTURES, fixes, prose, report, unpack
+from harness import FIXTURES, finding, fixes, prose, report, unpack
 
 KEPT = FIXTURES / "workers"
 
@@ -24,6 +24,8 @@ def test_a_server_recorded_with_no_word_of_sockets_is_guessed(trace):
     assert device["requests"]["is_guess"] and device["host_states"]["request"] > 1.2e9
     assert device["requests"]["hold_ns"] == pytest.approx(5e6, rel=0.1)
     assert device["iterations"]["median_ns"] == pytest.approx(5.1e6, rel=0.1)
+    gil = finding(result, "free-gil")
+    assert gil["saving_ns"] < 2 * device["host_states"]["gil"]
     assert "as a batching window does" in prose(trace)
 
 
