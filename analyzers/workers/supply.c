@@ -105,8 +105,10 @@ static struct supplier weigh(const struct crews *crews, const struct crew *crew,
         strcmp(trace_name(crews->host->trace, crew->key.function), "_worker_loop") == 0)
         supplier.evidence |= IS_LOADERS;
     supplier.counts_fetching = supplier.evidence & (HANDS_OVER | IS_LOADERS);
-    supplier.counts_sleep = (supplier.evidence & (KEEPS_TIME | IS_LOADERS)) ||
-                            (supplier.evidence & HANDS_OVER && has_several_members(crew));
+    supplier.counts_sleep =
+        (supplier.evidence & (KEEPS_TIME | IS_LOADERS)) ||
+        (supplier.evidence & HANDS_OVER &&
+         (has_several_members(crew) || (waiter.locks && crew->key.process == waiter.process)));
     int64_t busy = 0;
     SUPPLIER_SAMPLES (sample, member, &supplier, waits) {
         struct interval reach = member_reach(member, sample);

@@ -11,9 +11,10 @@
 
 #include "collectors/guest/common.h"
 
-/* Listing walks the kernel's whole table of connections, so it is done no more often than this. */
+/* Listing walks the kernel's whole table of connections, so a list lasts at least this long. */
 #define LIST_LIFE (250 * MILLISECOND)
 enum {
+    LIFE_FACTOR = 400, /* and so many times what it took */
     MOST_SOCKETS = 1 << 14,
     LISTENING = 10,
     ESTABLISHED = 1,   /* the kernel's TCP states */
@@ -105,8 +106,10 @@ bool socket_is_served(uint64_t inode)
 {
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
     if (!is_listed(inode) && now >= sockets.expires) {
+        uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         refresh();
-        sockets.expires = now + LIST_LIFE;
+        uint64_t life = LIFE_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before);
+        sockets.expires = now + (life > LIST_LIFE ? life : LIST_LIFE);
     }
     return is_listed(inode);
 }

@@ -11,7 +11,7 @@
 
 /* A perf sample costs its thread up to 60 us in a virtual machine, so this keeps that near 1%. */
 #define NATIVE_PERIOD (5300 * MILLISECOND / 1000)
-#define MODULES_PERIOD SECOND
+#define MODULES_PERIOD (5 * SECOND)
 #define LONGEST_PART (100 * MILLISECOND)   /* of a stretch, that a sudden end may lose */
 #define LONGEST_WEIGHT (200 * MILLISECOND) /* the rest of the time to a late look stays unseen */
 /* Their pages are locked, and come out of an allowance that the user's programs share. */
@@ -74,15 +74,21 @@ static size_t resident_part(uint32_t tid, uintptr_t address, size_t size)
     return resident < size ? resident : size;
 }
 
-static enum spool_native log_blocked_stack(const struct worker_thread *thread,
+/* A thread that waits at the same depth in the same code is taken to have come the same way. */
+static enum spool_native log_blocked_stack(struct worker_thread *thread,
                                            const struct blocking *blocking)
 {
     static uint64_t words[PERF_STACK_BYTES / 8];
+    uint64_t place = hash_mix(blocking->sp, blocking->pc);
+    if (place == thread->copied_place)
+        return SPOOL_AS_BEFORE;
     size_t size =
         peek_some(blocking->sp, words, resident_part(thread->tid, blocking->sp, sizeof words));
-    return size ? log_copy(thread,
-                           &(struct stack_top){blocking->pc, blocking->sp, 0, words, size / 8})
-                : SPOOL_NO_COPY;
+    enum spool_native native =
+        size ? log_copy(thread, &(struct stack_top){blocking->pc, blocking->sp, 0, words, size / 8})
+             : SPOOL_NO_COPY;
+    thread->copied_place = native ? place : 0;
+    return native;
 }
 
 /* The kernel's latest sample stands for each look until its next. */
@@ -224,5 +230,5 @@ void worker_rest(struct worker_thread *thread)
     ring_count -= thread->perf.page != NULL;
     perf_ring_close(&thread->perf);
     thread->tried_perf = false;
-    thread->time = 0;
+    thread->time = thread->copied_place = 0;
 }

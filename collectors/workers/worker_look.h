@@ -27,6 +27,7 @@ struct worker_thread {
     uint64_t time, last_run, counts[3], writes;
     uint64_t cpu_wait;           /* that no sample has stood for yet */
     struct spool_sample stretch; /* in which it has been blocked so far; `thread` is 0 if none */
+    uint64_t copied_place;       /* where it was blocked when its stack was last copied */
     uint64_t deadline;           /* of that wait */
 };
 

@@ -18,9 +18,9 @@
 #define IDLE_PERIOD (10 * MILLISECOND)
 #define SLOW_PERIOD (100 * MILLISECOND) /* for new spools and requests, and for writing */
 #define STOP_PATIENCE SECOND
-/* It takes 1% of the run's CPUs, and of at most five, and may draw so much ahead to meet workers.
+/* It takes 1% of the run's CPUs, and of at most ten, and may draw so much ahead to meet workers.
  */
-enum { MOST_HUNDREDTHS = 500 };
+enum { MOST_HUNDREDTHS = 1000 };
 #define MOST_CREDIT (20 * MILLISECOND)
 
 static struct {
@@ -116,7 +116,9 @@ static void *run(void *unused)
             family_look();
         else
             family_rest();
-        rest = rest_after(now - last, clock_ns(CLOCK_THREAD_CPUTIME_ID) - before, now);
+        /* Time for which the command was stopped earns nothing. */
+        uint64_t elapsed = now - last < 2 * rest ? now - last : 2 * rest;
+        rest = rest_after(elapsed, clock_ns(CLOCK_THREAD_CPUTIME_ID) - before, now);
         uint64_t least = samples ? 0 : workers.spools[0] ? IDLE_PERIOD : SLOW_PERIOD;
         rest = rest > least ? rest : least;
         last = now;
