@@ -4,8 +4,6 @@
 
 #include "fields.h"
 
-const struct place nowhere = {"", 0, "", "", "", "", "", {"", 0, ""}};
-
 void result_init(struct result *result)
 {
     *result = (struct result){.schema = RESULT_SCHEMA, .trace.complete = true};
@@ -173,102 +171,6 @@ enum cause largest_cause(const int64_t causes[CAUSE_COUNT])
     return largest;
 }
 
-struct place place_at(struct source_line line)
-{
-    return (struct place){line.file, line.line, line.function, "", "", "", "", line};
-}
-
-struct source_line place_line(const struct place *place)
-{
-    return place->own.file[0] ? place->own
-                              : (struct source_line){place->file, place->line, place->function};
-}
-
-struct source_line place_own_line(const struct place *place)
-{
-    return place->package[0] ? place->own : place_line(place);
-}
-
-static void add_way_into_package(struct text *out, const struct place *place)
-{
-    const struct source_line *own = &place->own;
-    if (own->file[0])
-        text_format(out, "%s:%" PRId64 " > ", base_name(own->file), own->line);
-    else if (own->function[0] && own->function[0] != '+')
-        text_format(out, "%s > ", own->function);
-    if (place->file[0])
-        text_format(out, "%s ", place->package);
-}
-
-/* Some tools put all of a call's arguments into a range's name. */
-static void add_range(struct text *out, const struct place *place, size_t start)
-{
-    enum { LONGEST = 70 };
-    if (place->range[0] && strcmp(place->range, place->function) != 0)
-        text_format(out, "%sin \"%.*s%s\"", out->length > start ? ", " : "",
-                    (int)utf8_prefix(place->range, LONGEST), place->range,
-                    strlen(place->range) > LONGEST ? "..." : "");
-}
-
-void place_describe(struct text *out, const struct place *place)
-{
-    size_t start = out->length;
-    if (place->package[0])
-        add_way_into_package(out, place);
-    if (place->file[0]) {
-        text_format(out, "%s:%" PRId64, base_name(place->file), place->line);
-    } else if (place->function[0] == '+') {
-        text_format(out, "%s%s", place->module, place->function);
-    } else {
-        text_add(out, place->function);
-        if (place->module[0])
-            text_format(out, " in %s", place->module);
-    }
-    /* A Python line that calls the user's own extension. */
-    if (!place->package[0] && place->own.file[0] && strcmp(place->own.file, place->file) != 0)
-        text_format(out, " > %s:%" PRId64, base_name(place->own.file), place->own.line);
-    if (place->via[0])
-        text_format(out, "%s%s", out->length > start ? " via " : "", place->via);
-    add_range(out, place, start);
-}
-
-void place_append(struct text *out, const struct place *place)
-{
-    TEXT(words);
-    place_describe(&words, place);
-    if (words.length)
-        text_format(out, "%s%s", starts_with(words.data, "in \"") ? " " : " at ", words.data);
-}
-
-static void add_line(struct text *out, struct source_line line)
-{
-    text_add(out, base_name(line.file));
-    if (line.file[0] && line.line)
-        text_format(out, ":%" PRId64, line.line);
-    text_add(out, line.file[0] && line.function[0] ? " " : "");
-    text_add(out, line.function);
-}
-
-void place_describe_code(struct text *out, const struct place *place)
-{
-    size_t start = out->length;
-    if (place->package[0] && place->own.function[0] != '+') {
-        add_line(out, place->own);
-        text_add(out, out->length > start ? " > " : "");
-    }
-    if (place->package[0] && (place->file[0] || !place->function[0]))
-        text_format(out, "%s%s", place->package, place->file[0] ? " " : "");
-    text_add(out, place->function[0] == '+' ? place->module : "");
-    add_line(out, (struct source_line){place->file, place->line, place->function});
-    if (place->package[0] && !place->file[0] && place->function[0] && place->module[0] &&
-        !starts_with(place->module, "libc."))
-        text_format(out, " in %s", place->module);
-    if (place->via[0])
-        text_format(out, "%s%s", out->length > start ? " via " : "", place->via);
-    if (!place_line(place).file[0])
-        add_range(out, place, start);
-}
-
 void host_site_describe(struct text *out, const struct host_site *site)
 {
     size_t start = out->length;
@@ -276,7 +178,7 @@ void host_site_describe(struct text *out, const struct host_site *site)
     text_add(out, out->length > start ? "" : "code with no stack");
     if (site->holder.function[0]) {
         text_add(out, "; held by ");
-        add_line(out, site->holder);
+        source_line_describe(out, site->holder);
     }
     if (site->reason[0])
         text_format(out, "; under %s", site->reason);

@@ -8,6 +8,7 @@
 #ifndef GPUGAP_RESULT_RESULT_H
 #define GPUGAP_RESULT_RESULT_H
 
+#include "place.h"
 #include "src/base/names.h"
 #include "src/base/sort.h"
 #include "src/base/text.h"
@@ -39,20 +40,6 @@ struct trace_summary {
     int64_t exit_status; /* -1: unknown */
 };
 
-struct source_line {
-    const char *file;
-    int64_t line;
-    const char *function;
-};
-
-struct place {
-    const char *file;
-    int64_t line;
-    const char *function, *module, *via, *range;
-    const char *package;    /* "" for the user's own code */
-    struct source_line own; /* the innermost frame of that; all empty if none is known */
-};
-
 struct iteration_summary {
     int64_t count;        /* 0: none were found */
     const char *range;    /* the range that marks them, or "" */
@@ -68,10 +55,10 @@ struct iteration_summary {
     enum basis basis;
 };
 
-/* A loop, or the time before, between or after loops. */
 /* Later slow steps are a loop's own, unless most so far were slow. */
 enum { MOST_WARM_UPS = 8 };
 
+/* A loop, or the time before, between or after loops. */
 struct phase_result {
     enum phase_kind kind;
     const char *name; /* the range that marks its steps, the function that holds it, or "" */
@@ -450,8 +437,7 @@ struct told_time {
     int64_t length, idle, tracing;
 };
 
-/* The device's window, or its iterations, as reports tell them: without tracing, if that is known.
- */
+/* The device's window, or its iterations, as reports tell them: less tracing, if that is known. */
 struct told_time told_time_of(const struct device_result *device, bool of_steps);
 
 /* Likewise the saving of a finding, a device or its iterations. */
@@ -468,31 +454,7 @@ bool device_is_doubtful(const struct device_result *device);
 
 enum cause largest_cause(const int64_t causes[CAUSE_COUNT]);
 
-extern const struct place nowhere;
-int place_compare(const struct place *a, const struct place *b);
-
-/* A line of the user's own. */
-struct place place_at(struct source_line line);
-
-/* The line to edit: the user's own, or else the place's. */
-struct source_line place_line(const struct place *place);
-
-/* That line, unless it is a library's. */
-struct source_line place_own_line(const struct place *place);
-
-/*
- * Adds 'solver.cu:41 via thrust::sort, in "sort"', or as much of that as is known. In a library:
- * 'train.py:20 > torchmetrics metric.py:315 via aten::item'.
- */
-void place_describe(struct text *out, const struct place *place);
-
-/* Likewise after a call's name, with " at " if that reads well. */
-void place_append(struct text *out, const struct place *place);
-
-/* Likewise with functions: 'train.py:20 step > torchmetrics metric.py:315 forward'. */
-void place_describe_code(struct text *out, const struct place *place);
-
-/* Adds that, with who holds the GIL or why there is no CPU; or that the code is not known. */
+/* Adds its code, with who holds the GIL or why there is no CPU; or that the code is not known. */
 void host_site_describe(struct text *out, const struct host_site *site);
 
 /* Adds "rank 3", "ranks 0, 2 and 5-7" or "all 8 ranks". They are in order. */

@@ -1,0 +1,48 @@
+/* A place in a program's code, and how reports write it. */
+#ifndef GPUGAP_RESULT_PLACE_H
+#define GPUGAP_RESULT_PLACE_H
+
+#include "src/base/text.h"
+
+struct source_line {
+    const char *file;
+    int64_t line;
+    const char *function;
+};
+
+struct place {
+    const char *file;
+    int64_t line;
+    const char *function, *module, *via, *range;
+    const char *package;    /* "" for the user's own code */
+    struct source_line own; /* the innermost frame of that; all empty if none is known */
+};
+
+extern const struct place nowhere;
+int place_compare(const struct place *a, const struct place *b);
+
+/* A line of the user's own. */
+struct place place_at(struct source_line line);
+
+/* The line to edit: the user's own, or else the place's. */
+struct source_line place_line(const struct place *place);
+
+/* That line, unless it is a library's. */
+struct source_line place_own_line(const struct place *place);
+
+/*
+ * Adds 'solver.cu:41 via thrust::sort, in "sort"', or as much of that as is known. In a library:
+ * 'train.py:20 > torchmetrics metric.py:315 via aten::item'.
+ */
+void place_describe(struct text *out, const struct place *place);
+
+/* Likewise after a call's name, with " at " if that reads well. */
+void place_append(struct text *out, const struct place *place);
+
+/* Likewise with functions: 'train.py:20 step > torchmetrics metric.py:315 forward'. */
+void place_describe_code(struct text *out, const struct place *place);
+
+/* Adds 'train.py:20 step', or as much of that as is known. */
+void source_line_describe(struct text *out, struct source_line line);
+
+#endif
