@@ -262,15 +262,14 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     warn_about_device(&attribution, &fix_costs.profile, device, result);
 }
 
-static void analyze_device(struct timeline *timeline, const struct crews *crews,
-                           const struct analysis_options *options, const struct step_option *step,
-                           struct result *result)
+static void analyze_device(struct timeline *timeline, const struct analysis_options *options,
+                           const struct step_option *step, struct result *result)
 {
     const struct window_options *window = &options->window;
     *ARRAY_PUSH(&result->devices) = describe_device(timeline, &result->names);
     struct requests requests = {0};
     if (window->ignore_gaps_over < 0)
-        requests = requests_take_out(timeline, crews);
+        requests = requests_take_out(timeline);
     CLEANUP(iterations_deinit) struct iterations iterations;
     iterations_find(&iterations, timeline,
                     (struct step_request){window, step, options->step_finder, &requests.awaited},
@@ -346,7 +345,7 @@ struct error *analyze(const struct trace *trace, const struct analysis_options *
         window_choose(&timeline, window);
         if (timeline.window.list.count == 0)
             continue;
-        analyze_device(&timeline, &crews, options, &step, result);
+        analyze_device(&timeline, options, &step, result);
         has_steps |= ARRAY_LAST(&result->devices)->iterations.count > 0;
         judged = (struct interval){min64(judged.start, timeline.window.list.items[0].start),
                                    max64(judged.end, ARRAY_LAST(&timeline.window.list)->end)};

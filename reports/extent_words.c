@@ -1,5 +1,4 @@
-/* What the headline leaves out: a stall, a wait for requests, other time, and the tracer's share.
- */
+/* What the headline leaves out: a stall, waits for requests, other time and the tracer's share. */
 #include "report_words.h"
 #include "src/base/units.h"
 

@@ -87,8 +87,7 @@ static void add_event(struct builder *builder, enum track_kind kind, uint32_t ow
 
 static bool is_at_work(const struct sample *sample)
 {
-    return sample->stack && sample->activity != ACTIVITY_LOCK &&
-           sample->activity != ACTIVITY_PEER_READ && sample->activity != ACTIVITY_BLOCKED;
+    return sample->stack && !sample_is_parked(sample);
 }
 
 COMPARE(longest_first, struct worker_time)

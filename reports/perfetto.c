@@ -215,23 +215,20 @@ static bool ever_runs(const struct sample *samples, size_t count)
 /* Each stack is drawn as nested slices, and innermost is what the thread was doing. */
 static void put_samples(struct exporter *exporter, uint32_t thread)
 {
-    const struct thread *owner = &exporter->trace->threads.items[thread];
-    bool is_worker = owner->first_sample == owner->end_sample;
-    uint32_t first = is_worker ? owner->first_worker_sample : owner->first_sample,
-             last = is_worker ? owner->end_worker_sample : owner->end_sample;
-    const struct sample *all =
-        is_worker ? exporter->trace->worker_samples.items : exporter->trace->samples.items;
-    if (first == last || (is_worker && !ever_runs(all + first, last - first)))
+    struct thread_samples samples = trace_samples_of(exporter->trace, thread);
+    const struct sample *all = samples.first;
+    size_t count = (size_t)(samples.end - all);
+    if (!count || (samples.is_outside && !ever_runs(all, count)))
         return;
     CLEANUP(array_deinit) struct open_frames open = {0};
     uint32_t lane = find_lane(exporter, TRACK_SAMPLES, thread, 0, 0);
     int64_t time = INT64_MIN;
-    for (uint32_t at = first; at < last; at++) {
+    for (size_t at = 0; at < count; at++) {
         if (time < all[at].start - all[at].weight) {
             close_frames(exporter, &open, 0, lane, time);
             time = max64(exporter->trace->facts.origin, all[at].start - all[at].weight / 2);
         }
-        int64_t end = shown_end(&all[at], at + 1 < last ? &all[at + 1] : NULL);
+        int64_t end = shown_end(&all[at], at + 1 < count ? &all[at + 1] : NULL);
         if (end <= time)
             continue;
         open_frames(exporter, &open, all[at].stack, lane, time);

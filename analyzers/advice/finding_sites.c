@@ -184,6 +184,6 @@ void finding_locate(const struct trial *trial, struct finding *finding, struct b
         return;
     find_behind(trial, NULL, behind, names);
     ARRAY_EACH (site, &finding->sites)
-        if (is_among(site->state, "lock|io") && site->state[0])
+        if (is_among(site->state, "lock|io"))
             list_behind(trial, finding, site, names);
 }

@@ -114,7 +114,7 @@ static int64_t gather_sample(struct host_profile *profile, const struct sample *
     share->idle += cover;
     share->samples += sample->weight ? max64(1, (cover + vote) / sample->weight) : 1;
     profile->last[share->key.bottleneck] += cover;
-    if (profile->host->crews && !master && may_wait_for_worker(profile, sample, share))
+    if (!master && may_wait_for_worker(profile, sample, share))
         *ARRAY_PUSH(&profile->waits) = (struct host_wait){
             max64(start, sample->start - sample->weight / 2),
             min64(end, sample->end + sample->weight / 2), profile->last_share, sample->thread};

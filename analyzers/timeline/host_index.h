@@ -51,7 +51,7 @@ struct host_index {
     struct process_facts facts;
     struct missing_work missing;
     struct sample_index samples;
-    const struct crews *crews; /* set once they are known; NULL in a trace with no samples */
+    const struct crews *crews; /* set by crews_init */
     bool *message_guards;
     struct device_index users;
     struct slow_calls slow;

@@ -112,12 +112,6 @@ void sample_index_deinit(struct sample_index *index)
     array_deinit(&index->gpu_waits);
 }
 
-bool sample_is_parked(const struct sample *sample)
-{
-    return sample->activity == ACTIVITY_LOCK || sample->activity == ACTIVITY_PEER_READ ||
-           sample->activity == ACTIVITY_BLOCKED;
-}
-
 void sample_take_as_own_work(struct sample_index *index, const struct sample *sample)
 {
     if (!index->is_own_work)

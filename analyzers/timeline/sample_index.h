@@ -49,9 +49,6 @@ bool sample_waits_for_rank(const struct sample_index *index, const struct sample
 /* Whether it waits for something whose pace this thread does not set, or may be doing so. */
 bool sample_is_paced(const struct sample_index *index, const struct sample *sample);
 
-/* Whether it is blocked in the way that a thread with nothing to do is. */
-bool sample_is_parked(const struct sample *sample);
-
 /* How much of the stretch it covers, and how much more its looks in the stretch stand for. */
 int64_t sample_cover(const struct sample *sample, int64_t start, int64_t end);
 int64_t sample_vote(const struct sample *sample, int64_t start, int64_t end);

@@ -41,13 +41,8 @@ static const struct sample *first_settled(const struct trace *trace, const struc
 static struct crew_thread describe(const struct trace *trace, const struct roots *roots,
                                    uint32_t row)
 {
-    const struct thread *thread = &trace->threads.items[row];
-    bool is_inside = thread->first_sample < thread->end_sample;
-    const struct sample *all = is_inside ? trace->samples.items : trace->worker_samples.items;
-    struct crew_thread found = {
-        row, thread->process,
-        all + (is_inside ? thread->first_sample : thread->first_worker_sample),
-        all + (is_inside ? thread->end_sample : thread->end_worker_sample)};
+    struct thread_samples samples = trace_samples_of(trace, row);
+    struct crew_thread found = {row, trace->threads.items[row].process, samples.first, samples.end};
     found.settled = first_settled(trace, roots, &found);
     return found;
 }
@@ -61,8 +56,7 @@ static const struct frame *role_of(const struct trace *trace, const struct roots
     return trace->frames.items;
 }
 
-/* The threads of NCCL, MPI, gloo and PyTorch's store listen on sockets and spin, and feed nobody.
- */
+/* Threads of NCCL, MPI, gloo and PyTorch's store listen on sockets and spin, and feed nobody. */
 static bool is_of_runtime(const struct host_index *host, const struct roots *roots,
                           const struct crew_thread *thread)
 {
@@ -126,6 +120,7 @@ static void sort_threads(struct crews *crews, const bool *is_traced, const uint3
             cpus[process] > crew->cpu_hundredths ? cpus[process] : crew->cpu_hundredths;
         WORKER_SAMPLES_OF (sample, trace, thread->thread)
             crew->signs |= sample->signs;
+        crews->signs |= crew->signs;
     }
 }
 
@@ -133,6 +128,7 @@ void crews_init(struct crews *crews, struct host_index *host)
 {
     const struct trace *trace = host->trace;
     *crews = (struct crews){host};
+    host->crews = crews;
     if (!host->samples.stacks)
         return;
     crews->parents = allocate(trace->processes.count, sizeof *crews->parents);
@@ -144,7 +140,6 @@ void crews_init(struct crews *crews, struct host_index *host)
         cpus[worker->process] = worker->cpu_hundredths;
     find_parents(crews, is_traced);
     sort_threads(crews, is_traced, cpus);
-    host->crews = crews;
 }
 
 void crews_deinit(struct crews *crews)

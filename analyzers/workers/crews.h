@@ -28,6 +28,7 @@ struct crew {
 struct crews {
     struct host_index *host;
     TABLE(struct crew) all;
+    unsigned signs;    /* of any of them */
     uint32_t *parents; /* by process: a process, or NONE */
 };
 
@@ -53,8 +54,7 @@ static inline struct interval sample_reach(const struct sample *sample)
     return (struct interval){sample->start - sample->weight / 2, sample->end + sample->weight / 2};
 }
 
-/* Likewise for one of a crew's thread. Looks come unevenly, so each reaches to where the next does.
- */
+/* Likewise in a crew's thread. Looks come unevenly, so each reaches to where the next does. */
 static inline struct interval member_reach(const struct crew_thread *member,
                                            const struct sample *sample)
 {

@@ -103,11 +103,13 @@ struct hold hold_find(const struct timeline *timeline, const struct waits *lulls
 {
     const struct host_index *host = timeline->host;
     size_t count = lulls->times.list.count;
+    if (count < FEWEST_LULLS)
+        return (struct hold){0};
     CLEANUP(array_deinit) struct leads leads = {0};
     CLEANUP(table_deinit) struct endings endings = {0};
     for (uint32_t number = 0; number < count; number++)
         add_lull(host, &timeline->threads, lulls, number, &leads, &endings);
-    if (count < FEWEST_LULLS || endings.timed < endings.untimed)
+    if (endings.timed < endings.untimed)
         return (struct hold){0};
     struct last_wait usual = {0};
     ARRAY_EACH (wait, &endings.stacks)

@@ -127,9 +127,9 @@ void pools_mark(const struct crews *crews)
 {
     const struct host_index *host = crews->host;
     const struct thread *threads = host->trace->threads.items;
-    for (uint32_t thread = 0; crews->all.count && host->trace->worker_samples.count &&
-                              thread < host->trace->threads.count;
-         thread++)
+    if (!crews->all.count || !host->trace->worker_samples.count)
+        return;
+    for (uint32_t thread = 0; thread < host->trace->threads.count; thread++)
         if (threads[thread].first_call < threads[thread].end_call &&
             host->samples.threads[thread].period && !host->samples.threads[thread].is_helper)
             mark_thread(crews, thread);

@@ -29,10 +29,11 @@ static uint32_t find_quiet(const struct timeline *timeline, struct intervals *qu
             chief = thread;
         SAMPLES_IN (sample, trace, *row_, INT64_MIN, INT64_MAX) {
             struct interval reach = sample_reach(sample);
+            if (is_quiet(index, sample))
+                intervals_add(quiet, reach.start, reach.end);
             /* An idle helper, such as autograd's, says nothing either way. */
-            if (is_quiet(index, sample) || !sample_is_parked(sample) ||
-                !index->threads[*row_].is_helper)
-                intervals_add(is_quiet(index, sample) ? quiet : &busy, reach.start, reach.end);
+            else if (!sample_is_parked(sample) || !index->threads[*row_].is_helper)
+                intervals_add(&busy, reach.start, reach.end);
         }
     }
     intervals_normalise(quiet);
@@ -151,12 +152,11 @@ static bool seems_server(const struct timeline *timeline, const struct supply *o
                          const struct waits *lulls)
 {
     uint32_t process = timeline->trace->threads.items[lulls->thread].process;
-    const struct crews *crews = timeline->host->crews;
     ARRAY_EACH (other, &others->all)
         if (other->in_waits > intervals_length(&lulls->times) / 2)
             return false;
-    for (size_t i = 0; crews && i < crews->all.count; i++)
-        if (crews->all.items[i].key.process == process && signs_fetch(crews->all.items[i].signs))
+    ARRAY_EACH (crew, &timeline->host->crews->all)
+        if (crew->key.process == process && signs_fetch(crew->signs))
             return false;
     return idles_in_event_loop(timeline, lulls) && are_uneven(&lulls->times);
 }
@@ -205,13 +205,11 @@ static void take_waits_as_own(const struct timeline *timeline)
                 sample_take_as_own_work(index, sample);
 }
 
-struct requests requests_take_out(struct timeline *timeline, const struct crews *crews)
+struct requests requests_take_out(struct timeline *timeline)
 {
     const struct sample_index *index = &timeline->host->samples;
-    bool has_sockets = false;
-    ARRAY_EACH (crew, &crews->all)
-        has_sockets |= crew->signs & SIGN_SERVES;
-    if (!has_sockets && !(index->purposes >> PURPOSE_EVENT_LOOP & 1))
+    const struct crews *crews = timeline->host->crews;
+    if (!(crews->signs & SIGN_SERVES) && !(index->purposes >> PURPOSE_EVENT_LOOP & 1))
         return (struct requests){0};
     CLEANUP(intervals_deinit) struct intervals quiet = {0}, all = {0}, served = {0}, waiting = {0};
     uint32_t thread = find_quiet(timeline, &quiet);

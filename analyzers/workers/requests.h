@@ -26,7 +26,7 @@ struct requests {
 };
 
 /* Narrows the timeline's window, and takes a server's other waits for its own work. */
-struct requests requests_take_out(struct timeline *timeline, const struct crews *crews);
+struct requests requests_take_out(struct timeline *timeline);
 
 /* holds.c */
 struct hold hold_find(const struct timeline *timeline, const struct waits *lulls);

@@ -18,8 +18,7 @@
 #define IDLE_PERIOD (10 * MILLISECOND)
 #define SLOW_PERIOD (100 * MILLISECOND) /* for new spools and requests, and for writing */
 #define STOP_PATIENCE SECOND
-/* It takes 1% of the run's CPUs, and of at most ten, and may draw so much ahead to meet workers.
- */
+/* It takes 1% of the run's CPUs, ten at most, and may draw so much ahead to meet workers. */
 enum { MOST_HUNDREDTHS = 1000 };
 #define MOST_CREDIT (20 * MILLISECOND)
 

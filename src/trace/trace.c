@@ -188,6 +188,16 @@ uint32_t trace_sample_from(const struct trace *trace, uint32_t thread, int64_t t
     return low;
 }
 
+struct thread_samples trace_samples_of(const struct trace *trace, uint32_t thread)
+{
+    const struct thread *row = &trace->threads.items[thread];
+    const struct sample *inside = trace->samples.items, *outside = trace->worker_samples.items;
+    if (row->first_sample < row->end_sample)
+        return (struct thread_samples){inside + row->first_sample, inside + row->end_sample, false};
+    return (struct thread_samples){outside + row->first_worker_sample,
+                                   outside + row->end_worker_sample, true};
+}
+
 const struct link *trace_link_of(const struct trace *trace, uint32_t call)
 {
     const struct thread *thread = &trace->threads.items[trace->calls.items[call].thread];

@@ -163,6 +163,13 @@ struct sample {
     uint8_t activity, signs;
 };
 
+/* Whether it is blocked in the way that a thread with nothing to do is. */
+static inline bool sample_is_parked(const struct sample *sample)
+{
+    return sample->activity == ACTIVITY_LOCK || sample->activity == ACTIVITY_PEER_READ ||
+           sample->activity == ACTIVITY_BLOCKED;
+}
+
 /* What was seen of a thread from outside its process, besides its activity. */
 enum sign {
     SIGN_WROTE = 1,     /* just before the sample */
@@ -356,6 +363,14 @@ void trace_order_samples(struct trace *trace);
 
 /* In a finished trace: the thread's first sample that ends at or after `time`; else its end. */
 uint32_t trace_sample_from(const struct trace *trace, uint32_t thread, int64_t time);
+
+struct thread_samples {
+    const struct sample *first, *end;
+    bool is_outside;
+};
+
+/* In a finished trace: the thread's samples from inside its process, or else from outside. */
+struct thread_samples trace_samples_of(const struct trace *trace, uint32_t thread);
 
 /* In a finished trace: the thread's last call that starts at or before `time`, or NONE. */
 uint32_t trace_call_begun_by(const struct trace *trace, uint32_t thread, int64_t time);
