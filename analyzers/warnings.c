@@ -247,10 +247,15 @@ static void name_faulted_kernels(const struct trace *trace, struct result *resul
 {
     enum { LISTED = 3 };
     const struct operation *last = NULL;
-    CLEANUP(table_deinit) TABLE(uint32_t) unfinished = {0};
+    CLEANUP(table_deinit)
+    TABLE(struct unfinished {
+        uint32_t name;
+        const struct operation *kernel;
+    })
+    unfinished = {0};
     ARRAY_EACH (operation, &trace->untimed_operations)
         if (operation_type(trace, operation)->kind == OP_KERNEL) {
-            TABLE_INTERN(&unfinished, &operation->type);
+            TABLE_ROW(&unfinished, &operation_type(trace, operation)->name)->kernel = operation;
             last = !last || operation->correlation > last->correlation ? operation : last;
         }
     ARRAY_EACH (operation, &trace->operations)
@@ -261,10 +266,10 @@ static void name_faulted_kernels(const struct trace *trace, struct result *resul
     TEXT(names);
     operation_type_describe(&names, trace, last->type);
     size_t listed = 0;
-    ARRAY_EACH (type, &unfinished)
-        if (*type != last->type && listed++ < LISTED) {
+    ARRAY_EACH (other, &unfinished)
+        if (other->name != operation_type(trace, last)->name && listed++ < LISTED) {
             text_add(&names, listed == 1 ? "; also unfinished: " : ", ");
-            operation_type_describe(&names, trace, *type);
+            operation_type_describe(&names, trace, other->kernel->type);
         }
     result_warn(
         result, "device-fault",

@@ -80,6 +80,7 @@ enum spool_type {
     SPOOL_EXCHANGE,
     SPOOL_BOARD,
     SPOOL_WORKER,
+    SPOOL_COPY_ENDS,
 };
 
 struct spool_record {
@@ -130,10 +131,20 @@ struct spool_operation {
     uint64_t start, end, name;
     uint64_t amount; /* bytes, or a kernel's blocks */
     uint32_t device, stream, correlation;
-    uint32_t peer; /* the other device of a peer copy, else SPOOL_NONE */
+    union {
+        uint32_t peer;         /* the other device of a peer copy, else SPOOL_NONE */
+        uint32_t shared_bytes; /* of a block, where `threads` is not 0 */
+    };
     uint8_t kind;
     uint8_t direction, source, destination; /* CUPTI's copy and memory kinds */
-    uint32_t unused;
+    uint16_t threads, registers;            /* of a block, and of a thread; 0: unknown */
+};
+
+/* The two ends of the copy that a call makes, each a hash of its address. */
+struct spool_copy_ends {
+    struct spool_record head;
+    uint64_t time;
+    uint32_t correlation, source, destination, unused;
 };
 
 /* The stream and event that a call names. */
@@ -354,6 +365,7 @@ SPOOL_SIZE_IS(device, 48);
 SPOOL_SIZE_IS(api, 24);
 SPOOL_SIZE_IS(call, 40);
 SPOOL_SIZE_IS(operation, 64);
+SPOOL_SIZE_IS(copy_ends, 32);
 SPOOL_SIZE_IS(link, 32);
 SPOOL_SIZE_IS(allocation, 48);
 SPOOL_SIZE_IS(overhead, 32);

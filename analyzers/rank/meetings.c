@@ -123,7 +123,7 @@ static const char *tie_kernel(struct finder *finder, const struct operation *ker
     const struct call *launch = timeline_launch(finder->timeline, kernel);
     const struct exchange *exchange = launch ? tie_to_calls(finder, launch) : NULL;
     const struct found_meeting *found = ARRAY_LAST(&meetings->all);
-    const uint32_t key[] = {kernel->type, kernel->stream};
+    const uint32_t key[] = {operation_identity(finder->trace, kernel), kernel->stream};
     struct precedent *precedent = TABLE_ROW(&finder->precedents, &key);
     if (exchange) {
         const char *call = names_keep(meetings->names, trace_name(finder->trace, exchange->name));

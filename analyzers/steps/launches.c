@@ -39,9 +39,9 @@ void launches_init(struct launches *launches, const struct timeline *timeline)
         bool is_in_window = false;
         do {
             const struct operation *operation = timeline_launched(timeline, position++);
-            kind = (struct kind){kind.types + operation->type, kind.nodes + 1,
-                                 kind.role == TOKEN_COMPUTES ? TOKEN_COMPUTES
-                                                             : role_of(timeline->trace, operation)};
+            kind = (struct kind){
+                kind.types + operation_identity(timeline->trace, operation), kind.nodes + 1,
+                kind.role == TOKEN_COMPUTES ? TOKEN_COMPUTES : role_of(timeline->trace, operation)};
             is_in_window = is_in_window || timeline_in_window(timeline, operation);
         } while (position < timeline->count && first->launch != NONE &&
                  timeline_launched(timeline, position)->launch == first->launch);

@@ -127,7 +127,7 @@ static void add_call(struct builder *builder, const struct timeline *timeline, u
         size_t position = timeline_launched_from(timeline, 0, call->start);
         if (position == timeline->count || timeline_launched(timeline, position)->launch != index)
             return;
-        key.what[1] = ~timeline_launched(timeline, position)->type;
+        key.what[1] = ~operation_identity(trace, timeline_launched(timeline, position));
     }
     uint32_t node = add_node(builder->tree, key, stack_tree_node(builder->tree, work)->frame, 0);
     builder->tree->nodes.items[node].witness = is_launch ? 0 : node;

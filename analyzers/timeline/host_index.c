@@ -143,11 +143,12 @@ static bool follows_look_up(const struct trace *trace, uint32_t launch)
 static void guess_loading(struct host_index *index)
 {
     const struct trace *trace = index->trace;
-    OWNED uint32_t *seen_on = allocate(trace->types.count, sizeof *seen_on); /* a device, + 1 */
+    OWNED uint32_t *seen_on =
+        allocate(operation_identity_limit(trace), sizeof *seen_on); /* a device, + 1 */
     ARRAY_EACH (operation, &trace->operations) {
         uint32_t device = operation_stream(trace, operation)->device;
-        bool first = seen_on[operation->type] != device + 1;
-        seen_on[operation->type] = device + 1;
+        bool first = seen_on[operation_identity(trace, operation)] != device + 1;
+        seen_on[operation_identity(trace, operation)] = device + 1;
         if (!first || operation->launch == NONE ||
             operation_type(trace, operation)->kind != OP_KERNEL)
             continue;

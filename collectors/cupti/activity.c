@@ -137,6 +137,9 @@ static void write_kernel(const struct abi_kernel *kernel)
     record.name = journal_string(kernel->name);
     record.amount =
         (uint64_t)kernel->grid[0] * (uint64_t)kernel->grid[1] * (uint64_t)kernel->grid[2];
+    record.threads = (uint16_t)(kernel->block[0] * kernel->block[1] * kernel->block[2]);
+    record.registers = kernel->registers;
+    record.shared_bytes = (uint32_t)kernel->static_shared + (uint32_t)kernel->dynamic_shared;
     write_operation(&record);
 }
 

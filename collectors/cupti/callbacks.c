@@ -25,7 +25,7 @@ enum { NO_LAUNCH, KERNEL_LAUNCH, GRAPH_LAUNCH, MEMSET_LAUNCH };
 
 /* What to do at a call, by 2 * id + is_driver as in the spool. */
 static struct action {
-    bool site, flush, graph, per_thread_stream, is_timed;
+    bool site, flush, graph, per_thread_stream, is_timed, copy_ends;
     uint8_t launch; /* of which a few get a site */
     /* Which parameter is the stream, and which the event, counting from 1. */
     uint8_t stream, event;
@@ -42,6 +42,21 @@ static void note_site(uint32_t api, uint32_t correlation)
     journal_append(&site.head);
 }
 
+static uint32_t number_of(const void *handle)
+{
+    return (uint32_t)(hash_mix(0, (uintptr_t)handle) >> 33);
+}
+
+/* CUPTI's record of a copy has no addresses. */
+static void note_copy_ends(const struct abi_api_callback *call, uint64_t now)
+{
+    void *const *handles = call->parameters;
+    struct spool_copy_ends ends = {SPOOL_HEAD(copy_ends, SPOOL_COPY_ENDS), now, call->correlation,
+                                   .source = number_of(handles[1]),
+                                   .destination = number_of(handles[0])};
+    journal_append(&ends.head);
+}
+
 /*
  * CUPTI's own sync and event records cost several times more than this, tie streams together in
  * 12.8 and 12.9, and do not exist for host functions.
@@ -53,7 +68,7 @@ static void note_link(struct action action, const struct abi_api_callback *call,
                               .correlation = call->correlation, .stream = SPOOL_NONE,
                               .event = SPOOL_NONE};
     if (action.event)
-        link.event = (uint32_t)(hash_mix(0, (uintptr_t)handles[action.event - 1]) >> 33);
+        link.event = number_of(handles[action.event - 1]);
     if (action.stream &&
         (!call->context || cupti.stream_id(call->context, handles[action.stream - 1],
                                            action.per_thread_stream, &link.stream) != ABI_OK))
@@ -77,6 +92,8 @@ static void act(uint32_t api, const struct abi_api_callback *call)
         cupti.flush(0);
     if ((action.stream || action.event) && call->parameters)
         note_link(action, call, now);
+    if (action.copy_ends && call->parameters)
+        note_copy_ends(call, now);
     if (action.site)
         note_site(api, call->correlation);
 }
@@ -187,6 +204,14 @@ static bool needs_site(const char *name, struct call_kind kind)
            kind.class == CALL_HOST_FUNCTION;
 }
 
+/* These take the destination first, and then the source. */
+static bool is_plain_copy(const char *name)
+{
+    return call_stem_is_among(name, call_name_length(name),
+                              "cudaMemcpy cudaMemcpyAsync cuMemcpy cuMemcpyAsync cuMemcpyHtoD "
+                              "cuMemcpyHtoDAsync cuMemcpyDtoH cuMemcpyDtoHAsync ");
+}
+
 static struct action action_for(const char *name)
 {
     struct call_kind kind = call_classify(name);
@@ -197,6 +222,7 @@ static struct action action_for(const char *name)
                             .flush = kind.class == CALL_TEARDOWN,
                             .graph = starts_graph && graphs_are_traced_whole(),
                             .per_thread_stream = strstr(name, "_ptsz") != NULL};
+    action.copy_ends = action.site && is_plain_copy(name);
     if (settings.call_sites && kind.class == CALL_LAUNCH && !action.site)
         action.launch = kind.flags & CALL_GRAPH    ? GRAPH_LAUNCH
                         : kind.flags & CALL_MEMSET ? MEMSET_LAUNCH

@@ -11,6 +11,7 @@
 #include "collectors/guest/kept.h"
 #include "collectors/guest/settings.h"
 #include "collectors/guest/sudden_end.h"
+#include "counting.h"
 #include "library.h"
 #include "schedule.h"
 #include "writer.h"
@@ -89,8 +90,12 @@ static void start(void)
     if (!settings.job[0] &&
         (clock_ns(CLOCK_REALTIME) > settings.until || settings_stop_requested()))
         return;
-    recording_process = getpid();
     settings_read_process();
+    if (settings.counted_calls[0]) {
+        counting_start(settings.counted_calls);
+        return;
+    }
+    recording_process = getpid();
     if (!schedule_start(watch_exit))
         return;
     watch_exit();

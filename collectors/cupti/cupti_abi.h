@@ -54,11 +54,12 @@ enum {
 };
 
 struct abi_kernel {
-    uint32_t kind, skip0[3];
+    uint32_t kind;
+    uint16_t skip0, registers, skip5[4];
     uint64_t start, end, skip1;
     uint32_t device, context, stream;
-    int32_t grid[3];
-    uint32_t skip2[7], correlation;
+    int32_t grid[3], block[3], static_shared, dynamic_shared;
+    uint32_t skip2[2], correlation;
     uint64_t skip3;
     const char *name;
     uint32_t skip4[11], graph; /* 0 unless it is a node of one */

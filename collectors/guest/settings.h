@@ -18,7 +18,7 @@ struct settings {
     uint32_t sample_rate, avoided_sources, tried_filters;
     int32_t rank, job_size; /* -1: none */
     bool graph_nodes, call_sites, cpu_timer;
-    char host[72];
+    char host[72], counted_calls[320];
     bool wakes_late; /* in a paused job, or with a long delay left when CUDA started */
 };
 

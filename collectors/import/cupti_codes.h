@@ -2,6 +2,7 @@
 #ifndef GPUGAP_IMPORT_CUPTI_CODES_H
 #define GPUGAP_IMPORT_CUPTI_CODES_H
 
+#include "src/trace/database.h"
 #include "src/trace/trace.h"
 
 struct operation_type cupti_copy_type(int64_t direction, int64_t source, int64_t destination,
@@ -18,5 +19,10 @@ enum overhead_kind overhead_by_name(const char *name);
 
 /* "80344a1f-05e9-..." from 16 bytes; 0 if they are all zero. */
 uint32_t cupti_uuid(struct names *names, const uint8_t *bytes);
+
+/* The columns that nsys and nvprof both have, and the shape that their values give. */
+#define CUPTI_SHAPE_COLUMNS \
+    " blockX? blockY? blockZ? registersPerThread? staticSharedMemory? dynamicSharedMemory?"
+struct block_shape cupti_block_shape(sqlite3_value **values);
 
 #endif

@@ -1,6 +1,6 @@
 base_sources = files(
   'command.c', 'cpp_name.c', 'error.c', 'files.c', 'input.c', 'json_lexer.c', 'json_writer.c',
-  'max_tree.c', 'memory.c', 'names.c', 'progress.c', 'sort.c', 'table.c', 'temporary.c', 'text.c',
+  'max_tree.c', 'memory.c', 'names.c', 'progress.c', 'sort.c', 'source_text.c', 'table.c', 'temporary.c', 'text.c',
   'units.c')
 base_needs = [zlib, libm]
 base_dep = declare_dependency(

@@ -9,7 +9,7 @@ cli_sources = files(
   'record/trace_path.c', 'record/witness.c',
   'verbs/capture.c', 'verbs/check.c', 'verbs/comparing.c', 'verbs/crosscheck.c', 'verbs/demo.c',
   'verbs/demo_lessons.c', 'verbs/diff.c', 'verbs/doctor.c', 'verbs/export.c', 'verbs/gaps.c',
-  'verbs/output.c', 'verbs/pending_report.c', 'verbs/record.c', 'verbs/report.c',
+  'verbs/measuring.c', 'verbs/output.c', 'verbs/pending_report.c', 'verbs/record.c', 'verbs/report.c',
   'verbs/reporting.c', 'verbs/run.c')
 up_from_bin = ''
 foreach part : get_option('bindir').split('/')

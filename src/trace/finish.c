@@ -99,6 +99,21 @@ COMPARE(compare_links, struct link)
     return 0;
 }
 
+COMPARE(compare_copy_ends, struct copy_ends)
+{
+    ORDER_BY(a->call, b->call);
+    ORDER_BY(a->source, b->source);
+    ORDER_BY(a->destination, b->destination);
+    return 0;
+}
+
+COMPARE(compare_marks, struct untraced_mark)
+{
+    ORDER_BY(a->traced, b->traced);
+    ORDER_BY(a->pid, b->pid);
+    return 0;
+}
+
 typedef uint32_t group_fn(const void *row, const struct trace *trace);
 
 static uint32_t device_of_operation(const void *row, const struct trace *trace)
@@ -424,6 +439,10 @@ static void join_to_calls(struct trace *trace)
         clamp_times(&link->of.time, &link->of.time);
         link->call = find_call(&index, link->of);
     }
+    ARRAY_EACH (ends, &trace->copy_ends) {
+        clamp_times(&ends->of.time, &ends->of.time);
+        ends->call = find_call(&index, ends->of);
+    }
     free(index.order);
 }
 
@@ -475,6 +494,12 @@ void trace_finish(struct trace *trace)
     order_calls(trace);
     join_to_calls(trace);
     order_links(trace);
+    ARRAY_SORT(&trace->copy_ends, compare_copy_ends, NULL);
+    ARRAY_EACH (mark, &trace->untraced_marks) {
+        clamp_times(&mark->traced, &mark->traced);
+        clamp_times(&mark->untraced, &mark->untraced);
+    }
+    ARRAY_SORT(&trace->untraced_marks, compare_marks, NULL);
     if (clock_skew_remove(trace))
         order_operations(trace);
     ARRAY_EACH (exchange, &trace->exchanges)

@@ -60,6 +60,11 @@ static uint32_t intern_code_block(struct trace *trace, const void *row)
     return TABLE_INTERN(&trace->code_blocks, (const struct code_block *)row);
 }
 
+static uint32_t intern_source_file(struct trace *trace, const void *row)
+{
+    return TABLE_INTERN(&trace->source_files, (const struct source_file *)row);
+}
+
 /* Each table defines ROW as its struct. */
 #define FIELD(column, field) \
     .name = (column), .offset = offsetof(ROW, field), .size = sizeof(((ROW *)0)->field)
@@ -99,6 +104,13 @@ static const struct schema_table process_jobs = {
     .columns = {SIGNED("ranks", job_size), NUMBER("epoch_ns", epoch)}};
 #undef ROW
 
+#define ROW struct operation_type
+static const struct schema_table block_shapes = {
+    ROWS("block_shape", types), .referent = REFERS_TO_TYPE, .is_added = true,
+    .columns = {NUMBER("threads", block.threads), NUMBER("registers", block.registers),
+                NUMBER("shared_bytes", block.shared_bytes)}};
+#undef ROW
+
 const struct schema_table schema_tables[] = {
 #define ROW struct process
     {ROWS("process", processes), .referent = REFERS_TO_PROCESS, .intern = intern_process,
@@ -127,6 +139,7 @@ const struct schema_table schema_tables[] = {
 #undef ROW
 #define ROW struct operation_type
     {ROWS("operation_type", types), .referent = REFERS_TO_TYPE, .intern = intern_type,
+     .extension = &block_shapes,
      .columns = {LABEL("kind", kind, operation_kind_names), REFERENCE("name", name, NAME),
                  LABEL("direction", direction, direction_names),
                  LABEL("source", source, memory_names),
@@ -154,6 +167,10 @@ const struct schema_table schema_tables[] = {
      .columns = {REFERENCE("file", file, NAME), LABEL("kind", kind, code_kind_names),
                  NUMBER("first_line", first_line), NUMBER("last_line", last_line),
                  REFERENCE("name", name, NAME)}},
+#undef ROW
+#define ROW struct source_file
+    {ROWS("source_file", source_files), .intern = intern_source_file, .is_added = true,
+     .columns = {REFERENCE("file", file, NAME), NUMBER("hash", hash)}},
 #undef ROW
 #define ROW struct call
     {ROWS("call", calls), .spare_offset = offsetof(struct trace, nested_calls),
@@ -195,6 +212,10 @@ const struct schema_table schema_tables[] = {
     {ROWS("link", links),
      .columns = {OF_CALL, SIGNED("stream_number", stream_id), SIGNED("event_number", event_id)}},
 #undef ROW
+#define ROW struct copy_ends
+    {ROWS("copy_ends", copy_ends), .is_added = true,
+     .columns = {OF_CALL, NUMBER("source", source), NUMBER("destination", destination)}},
+#undef ROW
 #define ROW struct allocation
     {ROWS("allocation", allocations),
      .columns = {OF_CALL, NUMBER("is_free", is_free), LABEL("memory", memory, memory_names),
@@ -215,6 +236,10 @@ const struct schema_table schema_tables[] = {
 #define ROW struct extent
     {ROWS("extent", extents), .is_added = true,
      .columns = {SPAN, REFERENCE("thread", thread, THREAD), LABEL("kind", kind, extent_kind_names)}},
+#undef ROW
+#define ROW struct untraced_mark
+    {ROWS("untraced_mark", untraced_marks), .is_added = true,
+     .columns = {NUMBER("pid", pid), NUMBER("traced_ns", traced), NUMBER("untraced_ns", untraced)}},
 #undef ROW
 };
 
@@ -241,13 +266,16 @@ const struct schema_table schema_facts = {
 const char *const schema_views[] = {
     "CREATE VIEW operations AS SELECT o.start_ns, o.end_ns, o.end_ns - o.start_ns AS duration_ns,"
     " t.kind, " TEXT_OF("t.name") " AS name, o.amount, t.direction, t.source, t.destination,"
-    " nullif(t.peer, -1) AS peer, d.number AS device, s.number AS stream, p.pid, o.correlation"
+    " nullif(t.peer, -1) AS peer, d.number AS device, s.number AS stream, p.pid, o.correlation,"
+    " b.threads, b.registers, b.shared_bytes"
     " FROM operation o JOIN operation_type t ON t.id = o.type JOIN stream s ON s.id = o.stream"
+    " JOIN block_shape b ON b.id = o.type"
     " JOIN device d ON d.id = s.device JOIN process p ON p.id = s.process"
     " WHERE o.end_ns >= o.start_ns AND (o.start_ns != 0 OR o.end_ns != 0);",
 
     "CREATE VIEW kernels AS SELECT start_ns, end_ns, duration_ns, name, amount AS blocks, device,"
-    " stream, pid, correlation FROM operations WHERE kind = 'kernel';",
+    " stream, pid, correlation, threads, registers, shared_bytes FROM operations"
+    " WHERE kind = 'kernel';",
 
     "CREATE VIEW copies AS SELECT start_ns, end_ns, duration_ns, amount AS bytes, direction,"
     " source, destination, peer, device, stream, pid, correlation FROM operations"

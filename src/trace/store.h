@@ -31,4 +31,7 @@ bool store_extent(const struct database *database, int64_t *start, int64_t *end)
 /* For a trace that was written before its program ended. */
 MUST_CHECK struct error *store_set_exit(const char *path, int status, int signal);
 
+/* Adds the events of `more`, which refer to no other row, to a finished file. */
+MUST_CHECK struct error *store_add_events(const char *path, struct trace *more);
+
 #endif

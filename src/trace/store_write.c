@@ -178,6 +178,15 @@ struct error *store_writer_drain(struct store_writer *writer, struct trace *trac
     return NULL;
 }
 
+struct error *store_add_events(const char *path, struct trace *more)
+{
+    CLEANUP(store_writer_close) struct store_writer writer = {0};
+    TRY(connect_to(path, 0, &writer));
+    TRY(execute(&writer, "BEGIN"));
+    TRY(store_writer_drain(&writer, more));
+    return execute(&writer, "COMMIT");
+}
+
 struct error *store_writer_commit(struct store_writer *writer, const struct trace *trace)
 {
     for (const struct schema_table *table = schema_tables;

@@ -30,16 +30,17 @@ void trace_init(struct trace *trace)
 void trace_deinit(struct trace *trace)
 {
     names_deinit(&trace->names);
-    void *tables[] = {&trace->processes, &trace->threads, &trace->streams,
-                      &trace->apis,      &trace->types,   &trace->sites,
-                      &trace->notes,     &trace->frames,  &trace->code_blocks};
+    void *tables[] = {&trace->processes,   &trace->threads,     &trace->streams, &trace->apis,
+                      &trace->types,       &trace->sites,       &trace->notes,   &trace->frames,
+                      &trace->code_blocks, &trace->source_files};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_deinit(tables[i]);
     void *arrays[] = {&trace->devices,      &trace->operations,     &trace->calls,
                       &trace->ranges,       &trace->overheads,      &trace->links,
                       &trace->losses,       &trace->allocations,    &trace->untimed_operations,
                       &trace->nested_calls, &trace->samples,        &trace->extents,
-                      &trace->exchanges,    &trace->worker_samples, &trace->workers};
+                      &trace->exchanges,    &trace->worker_samples, &trace->workers,
+                      &trace->copy_ends,    &trace->untraced_marks};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         array_deinit(arrays[i]);
 }
@@ -205,6 +206,14 @@ const struct link *trace_link_of(const struct trace *trace, uint32_t call)
     SKIP_WHILE(low, thread->end_link, trace->links.items[at].call < call);
     return low < thread->end_link && trace->links.items[low].call == call ? &trace->links.items[low]
                                                                           : NULL;
+}
+
+const struct copy_ends *trace_copy_ends_of(const struct trace *trace, uint32_t call)
+{
+    const struct copy_ends *all = trace->copy_ends.items;
+    size_t low = 0;
+    SKIP_WHILE(low, trace->copy_ends.count, all[at].call < call);
+    return low < trace->copy_ends.count && all[low].call == call ? &all[low] : NULL;
 }
 
 void operation_type_describe(struct text *out, const struct trace *trace, uint32_t type)

@@ -70,11 +70,18 @@ enum memory {
     MEMORY_COUNT
 };
 
+/* What one block of a kernel takes. All zeros where that is not known. */
+struct block_shape {
+    uint16_t threads, registers; /* the second for each thread */
+    uint32_t shared_bytes;
+};
+
 /* What many operations have in common. All of it is the key. */
 struct operation_type {
     uint32_t name; /* demangled; empty unless a kernel */
     int32_t peer;  /* the other device of a peer copy, else -1 */
     uint8_t kind, direction, source, destination;
+    struct block_shape block;
 };
 
 struct operation {
@@ -105,6 +112,12 @@ struct code_block {
     uint32_t file, kind;
     uint32_t first_line, last_line;
     uint32_t name; /* of a class */
+};
+
+/* A source file as it was when it ran. */
+struct source_file {
+    int64_t hash; /* from source_text_hash */
+    uint32_t file, unused;
 };
 
 /*
@@ -212,6 +225,13 @@ struct link {
     uint32_t call;                /* after trace_finish: a call, or NONE */
 };
 
+/* The buffers that a copy reads and writes. Equal numbers mean equal addresses in that process. */
+struct copy_ends {
+    struct call_reference of;
+    uint32_t source, destination;
+    uint32_t call; /* after trace_finish: a call, or NONE */
+};
+
 struct allocation {
     struct call_reference of;
     int64_t address, bytes;
@@ -259,6 +279,11 @@ struct extent {
     uint32_t kind;
 };
 
+/* When one call returned: in this recording, and in a run with no tracing, on that run's clock. */
+struct untraced_mark {
+    int64_t pid, traced, untraced;
+};
+
 /* Something the report should say about the recording or its format. All of it is the key. */
 struct note {
     uint32_t code, message;
@@ -299,6 +324,7 @@ struct trace {
     TABLE(struct site) sites;
     TABLE(struct note) notes;
     TABLE(struct code_block) code_blocks;
+    TABLE(struct source_file) source_files;
 
     /* The orders are those after trace_finish. */
     ARRAY(struct operation) operations; /* by device, then start */
@@ -308,12 +334,14 @@ struct trace {
     /* Likewise from outside. A thread that also has the others has only its waits here. */
     ARRAY(struct sample) worker_samples;
     ARRAY(struct worker) workers;
-    ARRAY(struct overhead) overheads; /* by thread, then start */
-    ARRAY(struct link) links;         /* by call */
+    ARRAY(struct overhead) overheads;  /* by thread, then start */
+    ARRAY(struct link) links;          /* by call */
+    ARRAY(struct copy_ends) copy_ends; /* by call */
     ARRAY(struct allocation) allocations;
     ARRAY(struct exchange) exchanges; /* by thread, then start */
     ARRAY(struct loss) losses;
     ARRAY(struct extent) extents;
+    ARRAY(struct untraced_mark) untraced_marks; /* by `traced` */
 
     /* Set aside by trace_finish. */
     ARRAY(struct operation) untimed_operations; /* unfinished, or with impossible times */
@@ -378,6 +406,9 @@ uint32_t trace_call_begun_by(const struct trace *trace, uint32_t thread, int64_t
 /* In a finished trace: the call's link, or NULL. */
 const struct link *trace_link_of(const struct trace *trace, uint32_t call);
 
+/* Likewise. */
+const struct copy_ends *trace_copy_ends_of(const struct trace *trace, uint32_t call);
+
 /* Adds a kernel's short name, or "copy HtoD (pageable)", "memset" or "graph". */
 void operation_type_describe(struct text *out, const struct trace *trace, uint32_t type);
 
@@ -420,6 +451,30 @@ static inline const struct operation_type *operation_type(const struct trace *tr
                                                           const struct operation *operation)
 {
     return &trace->types.items[operation->type];
+}
+
+/* A number, below the next function's, that a kernel keeps whatever the shape of its blocks. */
+static inline uint32_t operation_identity(const struct trace *trace,
+                                          const struct operation *operation)
+{
+    const struct operation_type *type = operation_type(trace, operation);
+    return type->kind == OP_KERNEL ? (uint32_t)trace->types.count + type->name : operation->type;
+}
+
+static inline size_t operation_identity_limit(const struct trace *trace)
+{
+    return trace->types.count + names_count(&trace->names);
+}
+
+/* From a file's own figures, which may be anything. */
+static inline struct block_shape block_shape_of(int64_t threads, int64_t registers,
+                                                int64_t shared_bytes)
+{
+    bool is_known = threads > 0 && threads <= UINT16_MAX && (uint64_t)registers <= UINT16_MAX &&
+                    (uint64_t)shared_bytes <= UINT32_MAX;
+    return is_known ? (struct block_shape){(uint16_t)threads, (uint16_t)registers,
+                                           (uint32_t)shared_bytes}
+                    : (struct block_shape){0};
 }
 
 static inline const struct stream *operation_stream(const struct trace *trace,

@@ -1,4 +1,7 @@
-"""Times each corpus program untraced, fixed, under gpugap and under nsys, and keeps one trace."""
+"""Times each corpus program untraced, fixed, under gpugap and under nsys, and keeps one trace.
+
+That one is made with --measure, and its second run is the variant "counted".
+"""
 
 import contextlib
 import itertools
@@ -40,12 +43,12 @@ def enter(program: Program, variants: list[str], runs: int, scratch: Path) -> li
     for turn, place in itertools.product(range(runs), range(len(variants))):
         variant = variants[~place if turn % 2 else place]  # there and back, which cancels a drift
         folder = scratch / f"{program.name}-{variant}-{turn}"
-        command = [
-            *prefix(variant, folder / "trace", scratch),
-            *program.command("fixed" if variant == "fixed" else "plain"),
-        ]
         # The trace that is scored has no pause in it: that run waits before it starts CUDA.
         is_kept = variant == "gpugap" and turn == 0
+        command = [
+            *prefix("measured" if is_kept else variant, folder / "trace", scratch),
+            *program.command("fixed" if variant == "fixed" else "plain"),
+        ]
         contestant = Contestant(command, ENVIRONMENT, folder, 0 if is_kept else AFTER_START_UP)
         entries.append(Entry(program, variant, folder / "trace", is_kept, contestant))
     return entries
@@ -56,12 +59,15 @@ def collect(entry: Entry, measured: dict[str, Any], keep: Path) -> None:
     facts = measured.setdefault(
         program.name, {"digest": program.digest(), "step_ms": {}, "results": {}, "problems": []}
     )
-    timing = re.search(r"steps (\d+) step_ms ([\d.]+)", done.stderr + done.stdout)
-    if done.returncode or not timing or int(timing[1]) != program.steps:
+    timings = re.findall(r"steps (\d+) step_ms ([\d.]+)", done.stderr + done.stdout)
+    if done.returncode or not timings or int(timings[0][0]) != program.steps:
         facts["problems"].append(f"{entry.variant} ended with {done.returncode} or miscounted")
         print(program.name, entry.variant, done.stderr[-1500:], file=sys.stderr)
         return
-    facts["step_ms"].setdefault(entry.variant, []).append(float(timing[2]))
+    for variant, (_, step_ms) in zip((entry.variant, "counted"), timings, strict=False):
+        facts["step_ms"].setdefault(variant, []).append(float(step_ms))
+    if "were not timed" in done.stderr:
+        print(program.name, done.stderr[-400:], file=sys.stderr)
     if not did_trace(entry.variant, done.stderr):
         facts["problems"].append(f"{entry.variant} traced nothing")
     if not entry.variant.startswith("nsys"):  # which adds to the program's output
@@ -93,11 +99,11 @@ def measure(programs: list[Program], variants: list[str], runs: int, keep: Path)
                 collect(entry, measured, keep)
             whole = {"gpu": card, "seconds": round(time.monotonic() - began), "programs": measured}
             (keep / "measured.json").write_text(json.dumps(whole, indent=1) + "\n")
-            for phase in (Contestant.wait_until_ready, Contestant.take_turn, Contestant.dismiss):
-                for entry in entries:
-                    phase(entry.contestant)
+            for round_of in (entries, [entry for entry in entries if entry.is_kept]):
+                for phase in (Contestant.wait_until_ready, Contestant.take_turn, Contestant.dismiss):
+                    for entry in round_of:
+                        phase(entry.contestant)
                 if group:
                     names = ", ".join(program.name for program in group)
-                    elapsed = time.monotonic() - began
-                    print(f"{elapsed:4.0f} s: {names}: {phase.__name__}", file=sys.stderr)
+                    print(f"{time.monotonic() - began:4.0f} s: {names}", file=sys.stderr)
             leaving = entries

@@ -29,6 +29,7 @@ def prefix(tracer: str, trace: Path, scratch: Path) -> list[object]:
     paused: list[object] = [GPUGAP, "record", "--paused", "--"]
     prefixes: dict[str, list[object]] = {
         "gpugap": [*record, "--"],
+        "measured": [GPUGAP, "run", "--measure", "-o", trace, "--report", f"{trace}.txt", "--"],
         "no-sites": [*record, "--no-call-sites", "--"],
         "dormant": paused,
         "captured": paused,

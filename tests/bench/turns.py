@@ -39,10 +39,9 @@ class Contestant:
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + PATIENCE
         self.door.settimeout(0.1)
-        with self.door:
-            while not self.line and self.process.poll() is None and time.monotonic() < deadline:
-                with contextlib.suppress(TimeoutError):
-                    self.line, _ = self.door.accept()
+        while not self.line and self.process.poll() is None and time.monotonic() < deadline:
+            with contextlib.suppress(TimeoutError):
+                self.line, _ = self.door.accept()
 
     def take_turn(self) -> float:
         """Returns the seconds that it took."""
@@ -56,10 +55,13 @@ class Contestant:
         return time.perf_counter() - began
 
     def dismiss(self) -> None:
+        """A command that runs its program twice can then get ready again."""
         if self.line:
             self.line.close()
+        self.line = None
 
     def kill(self) -> None:
+        self.door.close()
         if self.process.poll() is None:
             os.killpg(self.process.pid, signal.SIGKILL)
 

@@ -37,7 +37,8 @@ typedef CUpti_ActivityGraphTrace graph_t;
 /* clang-format off */
 #define OURS abi_kernel
 #define THEIRS kernel_t
-WORK AT(grid, gridX) AT(name, name) AT(graph, graphId)
+WORK AT(grid, gridX) AT(name, name) AT(graph, graphId) AT(registers, registersPerThread)
+AT(block, blockX) AT(static_shared, staticSharedMemory) AT(dynamic_shared, dynamicSharedMemory)
 #undef OURS
 #undef THEIRS
 #define OURS abi_transfer

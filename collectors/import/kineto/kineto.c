@@ -108,7 +108,10 @@ static void add_kernel(struct kineto *kineto)
     if (other.blocks)
         *ARRAY_PUSH(&kineto->other_sizes) = other;
     uint32_t name = demangle_name(&kineto->trace->names, text_string(&kineto->event.name));
-    add_operation(kineto, (struct operation_type){.kind = OP_KERNEL, .name = name},
+    struct block_shape shape =
+        block_shape_of(block[0] * block[1] * block[2], or_else(kineto->event.numbers.registers, 0),
+                       or_else(kineto->event.numbers.shared_bytes, 0));
+    add_operation(kineto, (struct operation_type){.kind = OP_KERNEL, .name = name, .block = shape},
                   grid[0] * grid[1] * grid[2]);
     kineto_add_collective(kineto->trace, &kineto->event, kineto->process);
 }

@@ -143,6 +143,10 @@ static void read_arguments(struct json_lexer *lexer, struct kineto_event *event)
             read_sizes(lexer, numbers->grid);
         else if (json_is(lexer, "block"))
             read_sizes(lexer, numbers->block);
+        else if (json_is(lexer, "registers per thread"))
+            json_read_integer(lexer, 0, &numbers->registers);
+        else if (json_is(lexer, "shared memory"))
+            json_read_integer(lexer, 0, &numbers->shared_bytes);
         else if (json_is(lexer, "wait_on_stream"))
             json_read_integer(lexer, 0, &numbers->waited_stream);
         else if (json_is(lexer, "wait_on_cuda_event_record_corr_id"))

@@ -30,6 +30,7 @@ struct kineto_event {
         int64_t waited_stream, waited_record;
         int64_t source, destination; /* a copy's enum memory, where its arguments give it */
         int64_t grid[3], block[3];   /* all 0 where absent */
+        int64_t registers, shared_bytes;
     } numbers;
     struct kineto_collective {
         struct text name, group, ranks, type; /* `ranks` is like "[0, 2]" */

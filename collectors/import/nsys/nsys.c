@@ -25,7 +25,18 @@ struct nsys {
 };
 
 /* What a key in the file became in the trace. */
-enum lookup { PROCESS, THREAD, STREAM, API, NAME, KERNEL, COPY, OTHER_OPERATION, LOOKUP_COUNT };
+enum lookup {
+    PROCESS,
+    THREAD,
+    STREAM,
+    API,
+    NAME,
+    KERNEL_NAME,
+    KERNEL,
+    COPY,
+    OTHER_OPERATION,
+    LOOKUP_COUNT
+};
 
 struct cached {
     int64_t key[2];
@@ -72,14 +83,19 @@ static uint32_t add_row(const struct nsys *nsys, enum lookup what, int64_t a, in
         return trace_api(trace, string_of(nsys, a));
     case NAME:
         return names_add(&trace->names, string_of(nsys, a));
-    case KERNEL: {
+    case KERNEL_NAME: {
         /* nsys's own demangler spells names differently, so ours is used where it can be. */
         uint32_t name = demangle_name(&trace->names, string_of(nsys, b));
         if (name == 0 || starts_with(trace_name(trace, name), "_Z")) {
             name = names_add(&trace->names, string_of(nsys, a));
             trace->facts.features |= TRACE_FOREIGN_NAMES;
         }
-        return trace_type(trace, (struct operation_type){.kind = OP_KERNEL, .name = name});
+        return name;
+    }
+    case KERNEL: {
+        struct operation_type type = {.kind = OP_KERNEL, .name = (uint32_t)a};
+        memcpy(&type.block, &b, sizeof b);
+        return trace_type(trace, type);
     }
     case COPY:
         return trace_type(trace, cupti_copy_type(a & 0xff, a >> 8 & 0xff, a >> 16 & 0xff, b));
@@ -153,7 +169,12 @@ static void add_operation(struct scanner *scanner, sqlite3_value **values, uint3
 static struct error *read_kernel(void *context, sqlite3_value **values)
 {
     int64_t mangled = value_is_null(values[7]) ? -1 : value_int(values[7]);
-    add_operation(context, values, look_up(context, KERNEL, value_int(values[6]), mangled),
+    uint32_t name = look_up(context, KERNEL_NAME, value_int(values[6]), mangled);
+    union {
+        struct block_shape block;
+        int64_t key;
+    } shape = {cupti_block_shape(values + 11)};
+    add_operation(context, values, look_up(context, KERNEL, name, shape.key),
                   value_int(values[8]) * value_int(values[9]) * value_int(values[10]));
     return NULL;
 }
@@ -281,10 +302,11 @@ static struct error *read_other_events(struct database *database, void *context)
 {
     CLEANUP(scanner_deinit)
     struct scanner scanner = {.nsys = context, .trace = ((struct nsys *)context)->trace};
-    TRY(database_scan(database, ACTIVITY "KERNEL",
-                      OPERATION_COLUMNS
-                      " demangledName|shortName mangledName? gridX? gridY? gridZ?",
-                      read_kernel, &scanner));
+    TRY(database_scan(
+        database, ACTIVITY "KERNEL",
+        OPERATION_COLUMNS
+        " demangledName|shortName mangledName? gridX? gridY? gridZ?" CUPTI_SHAPE_COLUMNS,
+        read_kernel, &scanner));
     TRY(database_scan(database, ACTIVITY "MEMCPY",
                       OPERATION_COLUMNS
                       " bytes copyKind srcKind? dstKind? srcDeviceId? dstDeviceId?",

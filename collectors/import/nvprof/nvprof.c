@@ -108,7 +108,10 @@ static struct error *read_kernel(void *context, sqlite3_value **values)
     if (!name->index)
         name->index =
             demangle_name(&nvprof->trace->names, trace_name(nvprof->trace, (uint32_t)mangled));
-    add_operation(nvprof, values, (struct operation_type){.kind = OP_KERNEL, .name = name->index},
+    add_operation(nvprof, values,
+                  (struct operation_type){.kind = OP_KERNEL,
+                                          .name = name->index,
+                                          .block = cupti_block_shape(values + 9)},
                   value_int(values[6]) * value_int(values[7]) * value_int(values[8]));
     return NULL;
 }
@@ -218,7 +221,7 @@ bool nvprof_recognises(const struct database *database)
 
 static struct error *read_operations(struct database *database, struct nvprof *nvprof)
 {
-    const char *kernel = OPERATION_COLUMNS " name gridX? gridY? gridZ?";
+    const char *kernel = OPERATION_COLUMNS " name gridX? gridY? gridZ?" CUPTI_SHAPE_COLUMNS;
     const char *copy = OPERATION_COLUMNS
         " bytes runtimeCorrelationId? copyKind srcKind? dstKind? srcDeviceId? dstDeviceId?";
     TRY(database_scan(database, ACTIVITY "CONCURRENT_KERNEL", kernel, read_kernel, nvprof));

@@ -19,6 +19,7 @@ union record {
     struct spool_call call;
     struct spool_operation operation;
     struct spool_link link;
+    struct spool_copy_ends ends;
     struct spool_allocation allocation;
     struct spool_overhead overhead;
     struct spool_range_edge edge;
@@ -133,7 +134,10 @@ static void read_operation(struct spool_reader *reader, const struct spool_opera
         struct spool_name_row *row = TABLE_ROW(&reader->kernel_names, &record->name);
         if (!row->name)
             row->name = demangle_name(&trace->names, text_of(reader, record->name));
-        type = (struct operation_type){.kind = OP_KERNEL, .name = row->name};
+        type = (struct operation_type){
+            .kind = OP_KERNEL,
+            .name = row->name,
+            .block = block_shape_of(record->threads, record->registers, record->shared_bytes)};
     }
     size_t known = trace->streams.count;
     *ARRAY_PUSH(&trace->operations) = (struct operation){
@@ -232,6 +236,13 @@ static void read_side_record(struct spool_reader *reader, const union record *re
     case SPOOL_LINK:
         *ARRAY_PUSH(&trace->links) = (struct link){
             {(int64_t)link->time, process, link->correlation}, link->stream, link->event, NONE};
+        break;
+    case SPOOL_COPY_ENDS:
+        *ARRAY_PUSH(&trace->copy_ends) =
+            (struct copy_ends){{(int64_t)record->ends.time, process, record->ends.correlation},
+                               record->ends.source,
+                               record->ends.destination,
+                               NONE};
         break;
     case SPOOL_ALLOCATION:
         *ARRAY_PUSH(&trace->allocations) =

@@ -1,15 +1,14 @@
 #include "source_blocks.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
 
 #include "src/base/sort.h"
+#include "src/base/source_text.h"
 #include "src/base/units.h"
 
-/* A larger file is generated, and its loops are nobody's steps. */
-enum { LARGEST_SOURCE = 4 << 20, TAB_WIDTH = 8 };
+enum { TAB_WIDTH = 8 };
 
 struct open_block {
     struct code_block block;
@@ -136,12 +135,10 @@ static void cut_prose(struct scanner *scanner, char *line)
         *first = '\0';
 }
 
-static void scan_file(struct scanner *scanner, FILE *file)
+static void scan_file(struct scanner *scanner, char *content)
 {
-    OWNED char *line = NULL;
-    size_t capacity = 0;
     uint32_t last_code = 0;
-    while (getline(&line, &capacity, file) >= 0) {
+    for (char *line; (line = strsep(&content, "\n"));) {
         scanner->line++;
         line[strcspn(line, "\r\n")] = '\0';
         cut_prose(scanner, line);
@@ -169,8 +166,7 @@ static bool is_as_it_ran(const struct symbolizer *symbolizer, const struct trace
     int64_t limit = frame->module ? symbolizer_built(symbolizer, trace_name(trace, frame->module))
                                   : symbolizer->earliest / SECOND;
     struct stat status;
-    return path[0] == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           status.st_size <= LARGEST_SOURCE && status.st_mtime <= limit;
+    return path[0] == '/' && stat(path, &status) == 0 && status.st_mtime <= limit;
 }
 
 COMPARE(by_file_and_line, struct frame)
@@ -191,14 +187,14 @@ void source_blocks_add(const struct symbolizer *symbolizer, struct trace *trace)
         const struct frame *frame = &frames.items[first];
         while (end < frames.count && frames.items[end].file == frame->file)
             end++;
-        FILE *file = is_as_it_ran(symbolizer, trace, frame)
-                         ? fopen(trace_name(trace, frame->file), "re")
-                         : NULL;
-        if (!file)
+        TEXT(content);
+        if (!is_as_it_ran(symbolizer, trace, frame) ||
+            !source_text_read(trace_name(trace, frame->file), &content))
             continue;
+        struct source_file file = {source_text_hash(&content), frame->file};
+        TABLE_INTERN(&trace->source_files, &file);
         struct scanner scanner = {trace, frame, end - first};
-        scan_file(&scanner, file);
+        scan_file(&scanner, content.data);
         array_deinit(&scanner.open);
-        fclose(file);
     }
 }

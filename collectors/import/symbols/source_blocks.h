@@ -1,7 +1,7 @@
 /*
  * The loops, "if"s and classes around a trace's frames, from the source files while they are at
  * hand. They go by indentation, which is Python's grammar and nearly all other code's habit. Only
- * line numbers and the names of classes are kept.
+ * line numbers, the names of classes and each file's hash are kept.
  */
 #ifndef GPUGAP_IMPORT_SOURCE_BLOCKS_H
 #define GPUGAP_IMPORT_SOURCE_BLOCKS_H

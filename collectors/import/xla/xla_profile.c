@@ -71,7 +71,8 @@ static bool find_type(struct conversion *conversion, const struct xla_event *eve
     const char *name = name_of(conversion->profile, event->name);
     if (event->kind == XLA_KERNEL) {
         conversion->is_kernel[event->name] = true;
-        *type = (struct operation_type){.kind = OP_KERNEL, .name = keep(conversion, event->name)};
+        *type = (struct operation_type){
+            .kind = OP_KERNEL, .name = keep(conversion, event->name), .block = event->block};
     } else if (event->kind == XLA_COPY) {
         *type = (struct operation_type){
             0, -1, OP_COPY, (uint8_t)direction_of(name, event), event->source, event->destination};

@@ -28,6 +28,7 @@ struct xla_event {
     uint32_t line, name, correlation;
     uint8_t kind, source, destination;
     bool is_synchronous;
+    struct block_shape block;
 };
 
 /* All zeros is empty. Its names are its own, so that the trace keeps only those that it uses. */

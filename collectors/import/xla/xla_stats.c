@@ -23,7 +23,7 @@ static const char *detail(const char *details, const char *key)
 }
 
 /* "512,2,1". */
-static int64_t blocks_in(const char *grid)
+static int64_t product_of(const char *grid)
 {
     char *rest;
     int64_t blocks = strtoll(grid, &rest, 10);
@@ -47,7 +47,11 @@ void xla_event_note(struct xla_event *event, enum xla_stat stat, const char *tex
         break;
     case XLA_STAT_KERNEL:
         event->kind = XLA_KERNEL;
-        event->amount = blocks_in(detail(text, "grid:"));
+        event->amount = product_of(detail(text, "grid:"));
+        event->block =
+            block_shape_of(product_of(detail(text, "block:")), product_of(detail(text, "regs:")),
+                           product_of(detail(text, "static_shared:")) +
+                               product_of(detail(text, "dynamic_shared:")));
         break;
     case XLA_STAT_COPY:
     case XLA_STAT_MEMSET:

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "collectors/call_counts.h"
 #include "collectors/paused_job.h"
 #include "src/base/command.h"
 #include "src/cli/installation.h"
@@ -67,6 +68,7 @@ struct error *recorder_add_settings(const struct recorder *recorder, struct coll
     *ARRAY_PUSH(&settings->paths) = format_string("NVTX_INJECTION64_PATH=%s", collector);
     *ARRAY_PUSH(&settings->paths) = format_string(SPOOL_ENV_FOLDER "=%s", plan.spools);
     *ARRAY_PUSH(&settings->paths) = format_string(JOB_ENV_FOLDER "=%s", plan.job);
+    add_number(settings, COUNTS_ENV_CALLS, 0);
     add_number(settings, SPOOL_ENV_FROM, plan.from);
     add_number(settings, SPOOL_ENV_UNTIL, plan.until);
     add_number(settings, SPOOL_ENV_MAX_BYTES, recorder->max_size);
