@@ -5,10 +5,12 @@
 #include "analyzers/advice/findings.h"
 #include "analyzers/attribution/gap_list.h"
 #include "analyzers/attribution/host_report.h"
+#include "analyzers/attribution/transfers.h"
 #include "analyzers/fixes/fix.h"
 #include "analyzers/job/job.h"
 #include "analyzers/rank/reduction.h"
 #include "analyzers/steps/stall.h"
+#include "analyzers/timeline/fill.h"
 #include "analyzers/workers/pools.h"
 #include "analyzers/workers/requests.h"
 #include "doubt_warnings.h"
@@ -68,6 +70,7 @@ static void describe_window(const struct timeline *timeline, struct busy_totals 
     device->doubtful_ns = doubtful_time(timeline, &timeline->doubts.all);
     device->copy_only_ns = totals.copy_only;
     device->comm_only_ns = totals.communication_only;
+    device->fill = fill_of_window(timeline);
 }
 
 static void describe_iterations(const struct tally *tally, struct iteration_summary *summary,
@@ -193,7 +196,7 @@ static void keep_worst_gaps(const struct fix_costs *fix_costs, const struct find
 {
     int64_t origin = fix_costs->tally->timeline->trace->facts.origin;
     for (size_t fix = 0; fix < fix_count; fix++)
-        for (size_t steady = 0; steady < 2 && fixes[fix]->id == finding->fix; steady++) {
+        for (size_t steady = 0; steady < 2; steady++) {
             const struct fix_cost *cost = &fix_costs->costs[fix][steady];
             if (cost->worst && cost->worst_gap.start - origin == finding->worst_gap_ns)
                 gap_list_keep(list, &cost->worst_gap);
@@ -218,6 +221,7 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     struct busy_totals totals = timeline_totals(timeline, &timeline->window);
     describe_window(timeline, totals, device);
     work_report(timeline, options->kernel_names, index, result);
+    transfers_report(timeline, index, result);
 
     CLEANUP(attribution_deinit) struct attribution attribution;
     CLEANUP(model_deinit) struct model model;
@@ -362,6 +366,7 @@ struct error *analyze(const struct trace *trace, const struct analysis_options *
     if (step.name && !has_steps)
         TRY(step_option_refuse_line(&step));
     warn_about_trace(&host, device_of, result);
+    summarise_sources(trace, result);
     job_analyze(result);
     return NULL;
 }

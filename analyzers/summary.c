@@ -75,3 +75,20 @@ void summarise_requests(const struct host_index *host, const struct requests *re
         start = end;
     }
 }
+
+static void add_source(struct result *result, struct source_line line, const void *context)
+{
+    const struct trace *trace = context;
+    ARRAY_EACH (known, &result->sources)
+        if (strcmp(known->file, line.file) == 0)
+            return;
+    ARRAY_EACH (source, &trace->source_files)
+        if (line.file[0] && strcmp(trace_name(trace, source->file), line.file) == 0)
+            *ARRAY_PUSH(&result->sources) = (struct source_result){line.file, source->hash};
+}
+
+void summarise_sources(const struct trace *trace, struct result *result)
+{
+    if (trace->source_files.count)
+        result_each_line(result, add_source, trace);
+}

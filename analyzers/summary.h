@@ -14,4 +14,7 @@ void summarise_trace(const struct trace *trace, const struct window_options *win
 void summarise_requests(const struct host_index *host, const struct requests *requests,
                         struct device_result *device, struct names *names);
 
+/* Notes the hash of each file that holds a line of a finding. */
+void summarise_sources(const struct trace *trace, struct result *result);
+
 #endif

@@ -247,12 +247,11 @@ static void name_faulted_kernels(const struct trace *trace, struct result *resul
 {
     enum { LISTED = 3 };
     const struct operation *last = NULL;
-    CLEANUP(table_deinit)
-    TABLE(struct unfinished {
+    struct unfinished {
         uint32_t name;
         const struct operation *kernel;
-    })
-    unfinished = {0};
+    };
+    CLEANUP(table_deinit) TABLE(struct unfinished) unfinished = {0};
     ARRAY_EACH (operation, &trace->untimed_operations)
         if (operation_type(trace, operation)->kind == OP_KERNEL) {
             TABLE_ROW(&unfinished, &operation_type(trace, operation)->name)->kernel = operation;

@@ -5,12 +5,6 @@
 #include "src/base/command.h"
 #include "src/base/units.h"
 
-enum { SITES = 3, BLOCKERS = 6 };
-#define LEAST_SHARE 0.1 /* of the workers' time, for a line after their first to be shown */
-
-/* A saving says how uncertain the tracer makes it, if that is over one part in this many. */
-enum { UNSURE_PART = 50 };
-
 const char *idle_limit(const struct device_result *device)
 {
     return device_is_doubtful(device) ? "at most " : "";
@@ -40,7 +34,7 @@ void add_headline(struct text *out, const struct result *result, const struct de
     const char *limit = idle_limit(device);
     const struct gap_result *stall = stall_of(result, device);
     if (stall) {
-        text_format(out, ": %s for %s of %s, idle %s%s",
+        text_format(out, ": %s for %s of %s, and idle for %s%s",
                     stall->cause == CAUSE_UNKNOWN ? "stalled or in unrecorded work" : "stalled",
                     format_time(stall->duration_ns).text, format_time(device->window_ns).text,
                     limit, format_share(device->idle_ns, device->window_ns).text);
@@ -48,111 +42,13 @@ void add_headline(struct text *out, const struct result *result, const struct de
     }
     bool of_steps = steps_stand_for_run(device);
     struct told_time told = told_time_of(device, of_steps);
-    int64_t count = of_steps ? steps->count : 1;
     if (of_steps)
-        text_format(out, ": %s step%s of %s, idle %s%s", format_count(count).text, plural(count),
-                    format_time(told.length / count).text, limit,
+        text_format(out, ": a step takes %s, and the GPU is idle for %s%s of it",
+                    format_time(told.length / steps->count).text, limit,
                     format_share(told.idle, told.length).text);
     else
-        text_format(out, ": idle %s%s of %s", limit, format_share(told.idle, told.length).text,
-                    format_time(told.length).text);
-    if (tracing_shows(told.tracing, told.length))
-        text_format(out, " (%s as traced)", format_time((told.length + told.tracing) / count).text);
-}
-
-static const char *about(enum basis basis)
-{
-    return basis == BASIS_BOUND ? "up to" : "about";
-}
-
-/* Adds 'the loop "eval" of 80 steps at 3.20 s'. */
-static void add_loop(struct text *out, const struct phase_result *loop)
-{
-    text_format(out, loop->name[0] ? "the loop \"%s\"" : "the loop%s", loop->name);
-    text_format(out, " of %s steps at %s", format_count(loop->steps).text,
-                format_time(loop->start_ns).text);
-}
-
-/* Adds "about 6.8 ms a step (39%", or "up to 1.2 s (14%". */
-static void add_saving(struct text *out, const struct device_result *device, enum basis basis,
-                       int64_t saving, bool of_steps)
-{
-    int64_t length = told_time_of(device, of_steps).length;
-    text_format(out, "%s %s%s (%s", about(basis),
-                format_time(of_steps ? saving / device->iterations.count : saving).text,
-                of_steps ? " a step" : "",
-                format_share(of_steps ? min64(saving, length) : saving, length).text);
-}
-
-static void add_finding_title(struct text *out, const struct result *result,
-                              const struct finding *finding)
-{
-    const struct device_result *device = &result->devices.items[finding->device];
-    bool of_steps = finding_is_of_iterations(result, finding);
-    text_format(out, "%s: saves ", finding->title);
-    add_saving(out, device, finding->basis, TOLD_SAVING(finding), of_steps);
-    text_add(out, !of_steps && device->iterations.count ? " of the window" : "");
-    text_add(out, finding->recurring ? ")" : ", once)");
-    if (!of_steps && (uint64_t)finding->phase < device->phases.count) {
-        text_add(out, ", in ");
-        add_loop(out, &device->phases.items[finding->phase]);
-    }
-}
-
-static void describe_behind(struct document *document, const struct site_result *site)
-{
-    for (size_t i = 0; i < site->behind.count && i < SITES; i++) {
-        const struct behind_result *line = &site->behind.items[i];
-        if (i > 0 && line->share < LEAST_SHARE)
-            break;
-        TEXT(text);
-        place_describe_code(&text, &line->place);
-        document_add(document, BLOCK_DETAIL, "behind it: %s (%.0f%%)",
-                     text.length ? text.data : "code with no stack", 100 * line->share);
-    }
-}
-
-void describe_remedy(struct document *document, const struct finding *finding, int64_t steps)
-{
-    TEXT(text);
-    for (size_t i = 0; i < finding->blockers.count && i < BLOCKERS; i++) {
-        const struct site_result *site = &finding->blockers.items[i];
-        text_clear(&text);
-        place_describe(&text, &site->place);
-        document_add(document, BLOCK_DETAIL, "sync: %s (%s a step)", text_string(&text),
-                     format_rate(site->per_iteration).text);
-    }
-    for (size_t i = 0; i < finding->sites.count && i < SITES; i++) {
-        const struct site_result *site = &finding->sites.items[i];
-        if (i > 0 && site->idle_ns * 20 < finding->sites.items[0].idle_ns)
-            break;
-        text_clear(&text);
-        (site->state[0] ? place_describe_code : place_describe)(&text, &site->place);
-        if (finding->sites.count > 1 && site->idle_ns)
-            text_format(&text, " (%s idle%s)", format_time(site->idle_ns / max64(1, steps)).text,
-                        steps ? " a step" : "");
-        document_add(document, BLOCK_DETAIL, "%s", text_string(&text));
-        describe_behind(document, site);
-    }
-    document_add(document, BLOCK_DETAIL, "%s", finding->advice);
-}
-
-static void describe_finding(const struct subject *subject, const struct finding *finding)
-{
-    int64_t steps =
-        finding_is_of_iterations(subject->result, finding) ? subject->device->iterations.count : 0;
-    TEXT(text);
-    add_finding_title(&text, subject->result, finding);
-    document_add(subject->document, BLOCK_ITEM, "%s", text.data);
-    text_clear(&text);
-    text_add(&text, finding->evidence);
-    if (finding->untraced_uncertainty_ns >
-        told_time_of(subject->device, steps).length / UNSURE_PART)
-        text_format(&text, " As traced it saves %s, and untraced that is uncertain by %s.",
-                    format_time(finding->saving_ns / max64(1, steps)).text,
-                    format_time(finding->untraced_uncertainty_ns / max64(1, steps)).text);
-    document_add(subject->document, BLOCK_DETAIL, "%s", text_string(&text));
-    describe_remedy(subject->document, finding, steps);
+        text_format(out, ": the GPU is idle for %s%s of %s", limit,
+                    format_share(told.idle, told.length).text, format_time(told.length).text);
 }
 
 static void describe_health(const struct subject *subject)
@@ -291,8 +187,7 @@ static void describe_doubt(const struct subject *subject)
 
 /* Where several findings are of the steps, their total matters more than one with start-up in it.
  */
-static void describe_total(const struct subject *subject, size_t count, size_t in_steps,
-                           size_t most)
+static void describe_total(const struct subject *subject, size_t count, size_t in_steps)
 {
     const struct device_result *device = subject->device;
     const struct iteration_summary *steps = &device->iterations;
@@ -301,42 +196,37 @@ static void describe_total(const struct subject *subject, size_t count, size_t i
         return;
     TEXT(text);
     text_format(&text,
-                of_steps && in_steps < count ? "The %zu in the steps together save "
-                : count == 2                 ? "Both together save "
-                                             : "All %zu together save ",
+                of_steps && in_steps < count ? "The %zu in the steps"
+                : count == 2                 ? "Both"
+                                             : "All %zu",
                 of_steps ? in_steps : count);
-    int64_t saving = of_steps ? TOLD_SAVING(steps) : TOLD_SAVING(device);
-    add_saving(&text, device, of_steps ? steps->basis : device->basis, saving, of_steps);
-    document_add(subject->document, BLOCK_PARAGRAPH, "%s%s); savings do not add.%s%s", text.data,
-                 !of_steps && steps->count ? " of the window" : "",
-                 saving > told_time_of(device, of_steps).idle + device->copy_only_ns +
-                              device->comm_only_ns
-                     ? " Part of that is overlap of streams, which the GPU has room for."
-                     : "",
-                 count > most ? " The JSON report has the rest." : "");
+    int64_t length = told_time_of(device, of_steps).length,
+            saving = min64(length, of_steps ? TOLD_SAVING(steps) : TOLD_SAVING(device));
+    document_add(
+        subject->document, BLOCK_PARAGRAPH, "%s together save %s %s%s (%s%s); savings do not add.",
+        text.data, (of_steps ? steps->basis : device->basis) == BASIS_BOUND ? "up to" : "about",
+        format_time(of_steps ? saving / steps->count : saving).text, of_steps ? " a step" : "",
+        format_share(saving, length).text, !of_steps && steps->count ? " of the window" : "");
 }
 
-static void describe_findings(const struct subject *subject, size_t most)
+static void describe_verdict(const struct subject *subject, enum extent_of_report extent)
 {
     const struct device_result *device = subject->device;
     size_t count = 0, in_steps = 0;
-    ARRAY_EACH (finding, &subject->result->findings) {
-        if (finding->device != subject->index)
-            continue;
-        in_steps += finding_is_of_iterations(subject->result, finding);
-        if (count++ == 0)
-            document_add(subject->document, BLOCK_HEADING, "What to fix");
-        if (count <= most)
-            describe_finding(subject, finding);
-    }
-    describe_total(subject, count, in_steps, most);
+    ARRAY_EACH (finding, &subject->result->findings)
+        if (finding->device == subject->index) {
+            in_steps += finding_is_of_iterations(subject->result, finding);
+            count++;
+        }
     /* A GPU that only copies, or only waits in a collective, is busy and yet not well used. */
     bool computes = (device->copy_only_ns + device->comm_only_ns) * 4 < device->window_ns;
     if (device->healthy && computes) {
         describe_health(subject);
     } else if (device->health_doubt && computes) {
         document_add(subject->document, BLOCK_HEADING,
-                     "The GPU seems busy %s of the time, but the trace does not show all",
+                     device->fill >= 0 && device->fill < MOSTLY_EMPTY
+                         ? "The GPU is busy %s of the time, but mostly empty"
+                         : "The GPU seems busy %s of the time, but the trace does not show all",
                      format_share(device->busy_ns, device->window_ns).text);
         document_add(subject->document, BLOCK_PARAGRAPH, "%s", device->health_doubt);
     } else if (count == 0 && (device->healthy || device->health_doubt)) {
@@ -344,10 +234,16 @@ static void describe_findings(const struct subject *subject, size_t most)
     } else if (count == 0 && !device_is_doubtful(device)) {
         describe_cause(subject);
     }
+    describe_findings(subject->document, subject->result, subject->index, extent);
+    if (extent == ALL_FINDINGS)
+        describe_total(subject, count, in_steps);
 }
 
-void describe_diagnosis(const struct subject *subject, size_t most)
+void describe_diagnosis(const struct subject *subject, enum extent_of_report extent)
 {
+    TEXT(headline);
+    add_headline(&headline, subject->result, subject->device);
+    document_add(subject->document, BLOCK_TITLE, "%s", headline.data);
     if (!subject->result->trace.complete && subject->result->devices.count == 1)
         document_add(subject->document, BLOCK_PARAGRAPH,
                      "The trace is incomplete; see the warnings.");
@@ -362,7 +258,7 @@ void describe_diagnosis(const struct subject *subject, size_t most)
     describe_stall(subject);
     describe_requests(subject);
     describe_doubt(subject);
-    describe_extent(subject);
+    describe_context(subject);
     if (subject->device->like >= 0)
         document_add(subject->document, BLOCK_PARAGRAPH,
                      "This report keeps the details of only a few ranks. For this one's, report on "
@@ -370,5 +266,5 @@ void describe_diagnosis(const struct subject *subject, size_t most)
     if (is_job(subject->result) || subject->device->like >= 0)
         return;
     describe_lone_rank(subject);
-    describe_findings(subject, most);
+    describe_verdict(subject, extent);
 }

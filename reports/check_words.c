@@ -66,6 +66,40 @@ static bool is_shown(const struct comparison *comparison, const struct compared 
            row[-MOST_ROWS].section != row->section;
 }
 
+static void add_step_change(struct text *out, const struct compared_step *step)
+{
+    int64_t gain = step->time[0] - step->time[1];
+    text_format(out, "a step went from %s to %s", format_time(step->time[0]).text,
+                format_time(step->time[1]).text);
+    if (gain)
+        text_format(out, ", %s (%s) %s", format_time(llabs(gain)).text,
+                    format_share(llabs(gain), step->time[0]).text, gain > 0 ? "less" : "more");
+}
+
+static void describe_fates(struct document *document, const struct comparison *comparison)
+{
+    static const char *const leads[] = {"Gone", "Still there", "New"};
+    int64_t gain = comparison->step.time[0] - comparison->step.time[1];
+    bool is_first = true;
+    for (enum fate fate = 0; fate < FATE_COUNT; fate++)
+        ARRAY_EACH (finding, &comparison->findings) {
+            if (finding->fate != fate)
+                continue;
+            TEXT(text);
+            text_format(&text, "%s: %s%s%s, which %s %s a step", leads[fate], finding->title,
+                        finding->place[0] ? " at " : "", finding->place,
+                        fate == FATE_NEW ? "would save" : "was to save",
+                        format_time_range(finding->low, finding->high).text);
+            if (fate == FATE_GONE && is_first && gain > 0)
+                text_format(&text, ". The gain of %s is %s that", format_time(gain).text,
+                            gain < finding->low    ? "under"
+                            : gain > finding->high ? "over"
+                                                   : "within");
+            is_first = false;
+            document_add(document, BLOCK_BULLET, "%s.", text.data);
+        }
+}
+
 void describe_diff(struct document *document, const struct comparison *comparison)
 {
     static const char *const headings[] = {"Totals",
@@ -80,12 +114,24 @@ void describe_diff(struct document *document, const struct comparison *compariso
         changes += !row->within_noise;
         open += row->too_few_runs;
     }
-    document_add(
-        document, BLOCK_TITLE, "%s",
-        changes                    ? "gpugap diff: what changed"
-        : comparison->too_few_runs ? "gpugap diff: too few runs to tell whether anything changed"
-        : open ? "gpugap diff: all changes are within noise as assumed; too few runs to measure it"
-               : "gpugap diff: all changes are within noise");
+    const char *verdict =
+        changes                    ? "what changed"
+        : comparison->too_few_runs ? "too few runs to tell whether anything changed"
+        : open ? "all changes are within noise as assumed; too few runs to measure it"
+               : "all changes are within noise";
+    TEXT(step);
+    if (comparison->step.time[0])
+        add_step_change(&step, &comparison->step);
+    document_add(document, BLOCK_TITLE, "gpugap diff: %s",
+                 changes && step.length ? step.data : verdict);
+    if (step.length && !changes)
+        document_add(document, BLOCK_PARAGRAPH, "A%s.", step.data + 1);
+    else if (step.length && comparison->step.within_noise)
+        document_add(
+            document, BLOCK_PARAGRAPH,
+            "Two runs of one program can differ by that much; the tables show what else changed.");
+    if (changes)
+        describe_fates(document, comparison);
     for (size_t side = 0; side < 2; side++)
         document_add(document, BLOCK_BULLET,
                      comparison->runs[side] > 1 ? "%s: %s and others, medians of %zu runs"

@@ -2,21 +2,27 @@
 
 #include "src/base/text.h"
 
+void document_cut(struct document *document, size_t count)
+{
+    while (document->blocks.count > count)
+        array_deinit(&document->blocks.items[--document->blocks.count].cells);
+}
+
 void document_deinit(struct document *document)
 {
-    ARRAY_EACH (block, &document->blocks)
-        array_deinit(&block->cells);
+    document_cut(document, 0);
     array_deinit(&document->blocks);
     names_deinit(&document->names);
 }
 
-void document_add(struct document *document, enum block_kind kind, const char *format, ...)
+struct block *document_add(struct document *document, enum block_kind kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     const char *text = names_vformat(&document->names, format, arguments);
     va_end(arguments);
     *ARRAY_PUSH(&document->blocks) = (struct block){.kind = kind, .text = text};
+    return ARRAY_LAST(&document->blocks);
 }
 
 void document_table(struct document *document, const char *alignments, const char *header)

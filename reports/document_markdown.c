@@ -18,13 +18,14 @@ static void add_table(struct text *out, const struct block *table)
 void document_write_markdown(const struct document *document, FILE *out)
 {
     static const char *const leads[] = {
-        [BLOCK_TITLE] = "## ", [BLOCK_HEADING] = "### ", [BLOCK_PARAGRAPH] = "",
-        [BLOCK_ITEM] = "1. ",  [BLOCK_BULLET] = "- ",    [BLOCK_DETAIL] = "   - "};
+        [BLOCK_TITLE] = "## ",  [BLOCK_HEADING] = "### ", [BLOCK_PARAGRAPH] = "",
+        [BLOCK_ITEM] = "1. ",   [BLOCK_BULLET] = "- ",    [BLOCK_DETAIL] = "   - ",
+        [BLOCK_QUOTE] = "   - "};
     TEXT(text);
     ARRAY_EACH (block, &document->blocks) {
-        bool in_list = block->kind >= BLOCK_ITEM && block->kind <= BLOCK_DETAIL;
+        bool in_list = block->kind >= BLOCK_ITEM && block->kind <= BLOCK_QUOTE;
         bool first = block == document->blocks.items;
-        if (!first && !(in_list && block[-1].kind >= BLOCK_ITEM && block[-1].kind <= BLOCK_DETAIL))
+        if (!first && !(in_list && block[-1].kind >= BLOCK_ITEM && block[-1].kind <= BLOCK_QUOTE))
             text_add(&text, "\n");
         if (block->kind == BLOCK_TABLE) {
             add_table(&text, block);
@@ -39,6 +40,15 @@ void document_write_markdown(const struct document *document, FILE *out)
         }
         text_add(&text, leads[block->kind]);
         escape_markdown(&text, block->text);
+        if (block->code) {
+            text_add(&text, " <code>");
+            escape_markdown_code(&text, block->code);
+            text_add(&text, "</code>");
+        }
+        if (block->aside) {
+            text_add(&text, block->code ? " " : ": ");
+            escape_markdown(&text, block->aside);
+        }
         text_add(&text, "\n");
     }
     fputs(text_string(&text), out);

@@ -104,18 +104,85 @@ static void write_table(const struct block *table, bool colour, FILE *out)
     }
 }
 
+static size_t width_of(const char *raw)
+{
+    TEXT(visible);
+    size_t width;
+    escape_terminal(&visible, raw);
+    fit(text_string(&visible), SIZE_MAX, &width);
+    return width;
+}
+
+static void write_item(const struct block *item, int number, const char *style, FILE *out)
+{
+    OWNED char *lead = format_string("%d. ", number);
+    size_t width = strlen(lead) + width_of(item->text) + (item->aside ? width_of(item->aside) : 0);
+    bool is_apart = width + 2 <= WIDTH;
+    OWNED char *text = !item->aside
+                           ? copy_string(item->text)
+                           : format_string("%s%s%*s%s", item->text, is_apart ? "" : ":",
+                                           is_apart ? (int)(WIDTH - width) : 1, "", item->aside);
+    write_wrapped(lead, text, style, out);
+}
+
+static void write_quote(const struct block *quote, FILE *out)
+{
+    enum { LEAST_CODE = 40, SPACES = 5 };
+    TEXT(line);
+    TEXT(code);
+    size_t width = SPACES + width_of(quote->text),
+           after = quote->aside ? 2 + width_of(quote->aside) : 0;
+    if (width + LEAST_CODE > WIDTH) {
+        write_wrapped("   ", quote->text, "", out);
+        width = SPACES;
+    }
+    text_add(&line, "   ");
+    escape_terminal(&line, width > SPACES ? quote->text : "");
+    escape_terminal(&code, quote->code);
+    after = width + (size_t)min64(LEAST_CODE, (int64_t)width_of(quote->code)) + after > WIDTH
+                ? 0
+                : after;
+    add_cell(&line, code.data,
+             (size_t)min64((int64_t)(WIDTH - width - after), (int64_t)width_of(quote->code)),
+             false);
+    if (after) {
+        text_add(&line, "  ");
+        escape_terminal(&line, quote->aside);
+    }
+    write_line(&line, "", out);
+}
+
+static bool stands_apart(const struct block *block)
+{
+    bool follows_list = block[-1].kind >= BLOCK_ITEM;
+    return block->kind <= BLOCK_HEADING || (block->kind == BLOCK_PARAGRAPH && follows_list) ||
+           (block->kind == BLOCK_ITEM && block[-1].kind != BLOCK_HEADING);
+}
+
+size_t document_count_lines(const struct document *document, size_t first)
+{
+    struct document part = {
+        .blocks.raw = {document->blocks.items + first, document->blocks.count - first}};
+    OWNED char *text = NULL;
+    size_t size = 0, lines = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return 0;
+    document_write_text(&part, false, out);
+    fclose(out);
+    for (size_t i = 0; i < size; i++)
+        lines += text[i] == '\n';
+    return lines;
+}
+
 void document_write_text(const struct document *document, bool colour, FILE *out)
 {
     const char *bold = colour ? "\033[1m" : "";
     int number = 0;
     TEXT(line);
     ARRAY_EACH (block, &document->blocks) {
-        bool first = block == document->blocks.items;
-        bool follows_list = !first && block[-1].kind >= BLOCK_ITEM;
-        if (!first &&
-            (block->kind <= BLOCK_HEADING || (block->kind == BLOCK_PARAGRAPH && follows_list)))
+        if (block != document->blocks.items && stands_apart(block))
             putc('\n', out);
-        char lead[16];
         switch (block->kind) {
         case BLOCK_TITLE:
         case BLOCK_HEADING:
@@ -126,8 +193,10 @@ void document_write_text(const struct document *document, bool colour, FILE *out
             write_wrapped("", block->text, "", out);
             break;
         case BLOCK_ITEM:
-            snprintf(lead, sizeof lead, "%d. ", ++number);
-            write_wrapped(lead, block->text, bold, out);
+            write_item(block, ++number, bold, out);
+            break;
+        case BLOCK_QUOTE:
+            write_quote(block, out);
             break;
         case BLOCK_BULLET:
         case BLOCK_DETAIL:

@@ -66,26 +66,43 @@ void describe_requests(const struct subject *subject)
     document_add(subject->document, BLOCK_PARAGRAPH, "%s", text.data);
 }
 
+static bool is_measured(const struct device_result *device)
+{
+    return strcmp(device->tracing_basis, TRACING_MEASURED) == 0 && steps_stand_for_run(device);
+}
+
+static struct figure untraced_range(const struct device_result *device)
+{
+    bool of_steps = steps_stand_for_run(device);
+    int64_t count = of_steps ? device->iterations.count : 1,
+            length = told_time_of(device, of_steps).length,
+            uncertainty = max64(0, of_steps ? device->iterations.tracing_uncertainty_ns
+                                            : device->tracing_uncertainty_ns);
+    return format_time_range(max64(0, length - uncertainty) / count,
+                             (length + uncertainty) / count);
+}
+
 static void add_tracing(struct text *out, const struct device_result *device)
 {
-    const struct iteration_summary *steps = &device->iterations;
     bool of_steps = steps_stand_for_run(device);
     struct told_time told = told_time_of(device, of_steps);
-    int64_t count = of_steps ? steps->count : 1;
+    struct figure traced =
+        format_time((told.length + told.tracing) / (of_steps ? device->iterations.count : 1));
     if (device->tracing_ns < 0)
         text_add(out, "Times are as traced, and the tracer's share of them is unknown. ");
     else if (!device->tracing_basis[0] && tracing_shows(device->tracing_ns, device->window_ns))
         text_format(out, "Tracing added ~%s (%s). ", format_time(device->tracing_ns).text,
                     format_share(device->tracing_ns, device->window_ns).text);
+    else if (is_measured(device))
+        text_format(out, "With recording, a step took %s. The tables are of that run. ",
+                    traced.text);
     else if (tracing_shows(told.tracing, told.length))
         text_format(out,
-                    "Tracing added ~%s%s, give or take %s. The headline and the savings are "
-                    "without it; all else is as traced. ",
-                    format_time(told.tracing / count).text, of_steps ? " a step" : "",
-                    format_time(max64(0, of_steps ? steps->tracing_uncertainty_ns
-                                                  : device->tracing_uncertainty_ns) /
-                                count)
-                        .text);
+                    "Recording made %s about %s slower: it took %s, and without would take %s. The "
+                    "headline and the savings allow for that, and the tables do not. ",
+                    of_steps ? "a step" : "the window",
+                    format_share(told.tracing, told.length).text, traced.text,
+                    untraced_range(device).text);
 }
 
 static void add_process(struct text *out, const struct trace_summary *trace)
@@ -102,56 +119,73 @@ static void add_process(struct text *out, const struct trace_summary *trace)
                     format_time(process->after_window_ns).text, is_work ? "the last" : "it");
 }
 
-static void add_loop(struct text *out, const struct iteration_summary *steps)
+void add_steps(struct text *out, int64_t count, const struct iteration_summary *steps)
 {
+    text_format(out, "%s step%s", format_count(count).text, plural(count));
     if (steps->loop.file[0]) {
-        text_add(out, "A step is one pass of ");
+        text_add(out, ", each one pass of ");
         place_describe(out, &steps->loop);
-        bool has_name = steps->loop.function[0] && steps->loop.function[0] != '<';
-        text_format(out, "%s%s. ", has_name ? ", in " : "", has_name ? steps->loop.function : "");
     } else if (strcmp(steps->found_by, step_basis_names[STEPS_BY_PATTERN]) == 0) {
-        text_add(out, "The steps are a guess from the order of kernels; --step names others. ");
+        text_add(out, ", a guess from the order of kernels; --step names others");
     }
+    text_add(out, ". ");
+}
+
+/* The time before the steps, or with none before the first GPU work. */
+static void add_set_up(struct text *out, const struct subject *subject, bool heads)
+{
+    enum { LEAST_PART = 10 };
+    const struct device_result *device = subject->device;
+    const struct trace_summary *trace = &subject->result->trace;
+    bool is_whole = trace->process.wall_ns && strcmp(trace->window_choice.kind, "work") == 0;
+    int64_t run = is_whole ? trace->process.wall_ns : device->window_ns,
+            set_up = (is_whole ? trace->process.before_window_ns : 0) +
+                     (heads ? device->iterations.startup_ns : 0),
+            after = heads ? device->window_ns - device->iterations.span_ns -
+                                device->iterations.startup_ns
+                          : 0;
+    if (set_up >= run / LEAST_PART && set_up > 0)
+        text_format(out, "Set-up took %s of the %s %s. ", format_time(set_up).text,
+                    format_time(run).text, is_whole ? "run" : "window");
+    if (after >= device->window_ns / LEAST_PART && after > 0)
+        text_format(out, "The GPU's work goes on for %s after the steps. ",
+                    format_time(after).text);
+}
+
+void describe_context(const struct subject *subject)
+{
+    /* With more doubt than one part in this many, a saving may not be worth its work. */
+    enum { UNSURE_PART = 4 };
+    const struct device_result *device = subject->device;
+    const struct iteration_summary *steps = &device->iterations;
+    struct told_time told = told_time_of(device, true);
+    bool stands = steps_stand_for_run(device), heads = stands && !stall_of(subject->result, device);
+    TEXT(text);
+    if (stands)
+        add_steps(&text, steps->count, steps);
+    if (stands && !heads)
+        text_format(&text, "One takes %s. ", format_time(told.length / steps->count).text);
+    add_set_up(&text, subject, heads);
+    if (stands && steps->span_ns / steps->count > steps->median_ns + steps->median_ns / 3)
+        text_format(&text, "The steps are uneven: the median one takes %s, and the worst %s. ",
+                    format_time(steps->median_ns).text, format_time(steps->worst_ns).text);
+    if (is_measured(device))
+        text_add(&text, "The step was timed in a second run, with no tracing. ");
+    else if (stands && device->tracing_basis[0] &&
+             steps->tracing_uncertainty_ns > told.length / UNSURE_PART)
+        text_format(&text,
+                    "Recording distorts steps like these, which may really take %s; 'gpugap run "
+                    "--measure' times them. ",
+                    untraced_range(device).text);
+    if (text.length)
+        document_add(subject->document, BLOCK_PARAGRAPH, "%.*s", (int)text.length - 1, text.data);
 }
 
 void describe_extent(const struct subject *subject)
 {
-    const struct device_result *device = subject->device;
-    const struct iteration_summary *steps = &device->iterations;
-    int64_t after = device->window_ns - steps->span_ns - steps->startup_ns;
     TEXT(text);
-    bool heads = steps_stand_for_run(device) && !stall_of(subject->result, device);
-    if (heads)
-        add_loop(&text, steps);
     add_process(&text, &subject->result->trace);
-    if (steps->count && !heads) {
-        text_format(
-            &text, "It ran %s step%s of %s, idle %s%s. ", format_count(steps->count).text,
-            plural(steps->count),
-            format_time(told_time_of(device, true).length / steps->count).text, idle_limit(device),
-            format_share(told_time_of(device, true).idle, told_time_of(device, true).length).text);
-        add_loop(&text, steps);
-    } else if (steps->count &&
-               (device->window_ns - steps->span_ns) * NOTABLE_PART >= device->window_ns) {
-        text_format(&text, "The window (%s) is %s%s idle over %s", subject->result->trace.window,
-                    idle_limit(device), format_share(device->idle_ns, device->window_ns).text,
-                    format_time(device->window_ns).text);
-        /* A saving's share of the window is of this length. */
-        struct told_time told = told_time_of(device, false);
-        if (told.tracing * 10 >= device->window_ns)
-            text_format(&text, " (%s untraced)", format_time(told.length).text);
-        bool has_start = steps->startup_ns * 2 * NOTABLE_PART >= device->window_ns;
-        if (has_start)
-            text_format(&text, ": %s before these steps", format_time(steps->startup_ns).text);
-        if (after * 2 * NOTABLE_PART >= device->window_ns)
-            text_format(&text, has_start ? " and %s after" : ": %s after these steps",
-                        format_time(after).text);
-        text_add(&text, ". ");
-    }
-    if (steps->count && steps->span_ns / steps->count > steps->median_ns + steps->median_ns / 3)
-        text_format(&text, "The steps are uneven: the median one takes %s, and the worst %s. ",
-                    format_time(steps->median_ns).text, format_time(steps->worst_ns).text);
-    add_tracing(&text, device);
+    add_tracing(&text, subject->device);
     if (text.length)
         document_add(subject->document, BLOCK_PARAGRAPH, "%.*s", (int)text.length - 1, text.data);
 }

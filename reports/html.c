@@ -10,19 +10,21 @@
 extern const char page_css[], page_html[], format_js[], timeline_js[], flame_js[], job_js[],
     page_js[];
 
-/* The text report's own words, each block as the element that shows it and its text. */
+/* The text report's own words, each block with the element that shows it. */
 static void put_blocks(struct json_writer *json, const char *key, const struct document *document)
 {
-    static const char *const elements[] = {[BLOCK_HEADING] = "h2",
-                                           [BLOCK_PARAGRAPH] = "p",
-                                           [BLOCK_ITEM] = "li",
-                                           [BLOCK_DETAIL] = "div",
-                                           [BLOCK_COMMAND] = "code"};
+    static const char *const elements[] = {
+        [BLOCK_TITLE] = "h1",    [BLOCK_HEADING] = "h2", [BLOCK_PARAGRAPH] = "p",
+        [BLOCK_ITEM] = "li",     [BLOCK_DETAIL] = "div", [BLOCK_QUOTE] = "div",
+        [BLOCK_COMMAND] = "code"};
     json_open_array(json, key);
     ARRAY_EACH (block, &document->blocks) {
         json_open_array(json, NULL);
         json_put_string(json, NULL, elements[block->kind]);
         json_put_string(json, NULL, block->text);
+        json_put_string(json, NULL, block->aside);
+        json_put_string(json, NULL, block->code);
+        json_put_integer(json, NULL, block->finding - 1);
         json_close_array(json);
     }
     json_close_array(json);
@@ -47,20 +49,52 @@ static void put_tables(struct json_writer *json, const struct document *document
     json_close_array(json);
 }
 
+/* Of one device, or with -1 of the job: its first screen, and the same with all findings. */
+static void put_verdict(struct json_writer *json, const char *key, const struct result *result,
+                        int64_t device)
+{
+    json_open_object(json, key);
+    for (enum extent_of_report extent = FIRST_SCREEN; extent <= ALL_FINDINGS; extent++) {
+        CLEANUP(document_deinit) struct document document = {0};
+        struct subject subject = subject_of(&document, result, max64(0, device));
+        if (device < 0)
+            describe_job_diagnosis(&document, result, extent);
+        else
+            describe_diagnosis(&subject, extent);
+        put_blocks(json, extent == FIRST_SCREEN ? "first" : "all", &document);
+    }
+    json_close_object(json);
+}
+
 static void put_job(struct json_writer *json, const struct result *result)
 {
-    TEXT(headline);
-    CLEANUP(document_deinit) struct document verdict = {0}, tables = {0};
-    add_job_headline(&headline, result);
-    describe_job_diagnosis(&verdict, result, SIZE_MAX);
+    CLEANUP(document_deinit) struct document tables = {0};
     describe_job_tables(&tables, result);
     json_open_object(json, "job");
-    json_put_string(json, "headline", headline.data);
     json_put_integer(json, "device", job_chief_device(result));
-    put_blocks(json, "verdict", &verdict);
+    put_verdict(json, "verdict", result, -1);
     put_tables(json, &tables);
     json_close_object(json);
     html_put_ranks(json, result);
+}
+
+/* By device: its table of transfers, and what the text says after its causes. */
+static void put_details(struct json_writer *json, const struct result *result)
+{
+    json_open_array(json, "details");
+    for (int64_t device = 0; device < (int64_t)result->devices.count; device++) {
+        CLEANUP(document_deinit) struct document table = {0}, extent = {0};
+        struct subject subject = subject_of(&table, result, device);
+        describe_transfer_table(&subject);
+        subject.document = &extent;
+        if (subject.device->like < 0)
+            describe_extent(&subject);
+        json_open_object(json, NULL);
+        put_tables(json, &table);
+        json_put_string(json, "extent", extent.blocks.count ? extent.blocks.items->text : "");
+        json_close_object(json);
+    }
+    json_close_array(json);
 }
 
 static void put_names(struct json_writer *json, const char *key, const struct result *result,
@@ -80,17 +114,14 @@ static void put_words(struct json_writer *json, const struct result *result)
 {
     put_names(json, "headlines", result, add_headline);
     put_names(json, "deviceNames", result, device_describe);
+    put_details(json, result);
     if (is_job(result)) {
         put_job(json, result);
         return;
     }
     json_open_array(json, "verdicts");
-    for (int64_t device = 0; device < (int64_t)result->devices.count; device++) {
-        CLEANUP(document_deinit) struct document document = {0};
-        struct subject subject = subject_of(&document, result, device);
-        describe_diagnosis(&subject, SIZE_MAX);
-        put_blocks(json, NULL, &document);
-    }
+    for (int64_t device = 0; device < (int64_t)result->devices.count; device++)
+        put_verdict(json, NULL, result, device);
     json_close_array(json);
 }
 

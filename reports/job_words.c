@@ -5,7 +5,7 @@
 #include "report_words.h"
 #include "src/base/units.h"
 
-enum { RANK_ROWS = 16, LINE_ROWS = 8, ONE_OFFS = 2 };
+enum { RANK_ROWS = 16, LINE_ROWS = 8 };
 
 /* The devices whose time the job's figures are sums of. */
 static int64_t member_count(const struct result *result)
@@ -33,7 +33,7 @@ int64_t job_chief_device(const struct result *result)
                                          : 0;
 }
 
-void add_job_headline(struct text *out, const struct result *result)
+static void add_job_headline(struct text *out, const struct result *result)
 {
     const struct job_result *job = &result->job;
     const struct device_result *first = result->devices.items;
@@ -54,16 +54,8 @@ static void describe_time(struct document *document, const struct result *result
     const struct iteration_summary *steps =
         &result->devices.items[job_chief_device(result)].iterations;
     TEXT(text);
-    if (job->steps) {
-        text_format(&text, "%s step%s", format_count(job->steps).text, plural(job->steps));
-        if (steps->loop.file[0]) {
-            text_add(&text, ", each one pass of ");
-            place_describe(&text, &steps->loop);
-        } else if (strcmp(steps->found_by, step_basis_names[STEPS_BY_PATTERN]) == 0) {
-            text_add(&text, ", guessed from the order of kernels");
-        }
-        text_add(&text, ". ");
-    }
+    if (job->steps)
+        add_steps(&text, job->steps, steps);
     text_format(&text, "Waiting for each other takes %s of the ranks' time, and transfers %s%s.",
                 share_of_job(result, job->exposed_wait_ns).text,
                 share_of_job(result, job->exposed_transfer_ns).text,
@@ -101,67 +93,12 @@ static void describe_straggler(struct document *document, const struct result *r
                  result->straggler.reason);
 }
 
-static void add_title(struct text *out, const struct result *result, const struct finding *finding)
+void describe_job_diagnosis(struct document *document, const struct result *result,
+                            enum extent_of_report extent)
 {
-    text_add(out, finding->title);
-    if (!finding->ranks.count)
-        return;
-    text_add(out, " on ");
-    ranks_describe(out, finding->ranks.items, finding->ranks.count, result->job.ranks);
-}
-
-static void describe_finding(struct document *document, const struct result *result,
-                             const struct finding *finding)
-{
-    const struct job_result *job = &result->job;
-    TEXT(title);
-    add_title(&title, result, finding);
-    document_add(
-        document, BLOCK_ITEM, "%s: saves the job %s %s%s (%s)", title.data,
-        finding->basis == BASIS_BOUND ? "up to" : "about",
-        per_step(result, finding->job_saving_ns).text, job->steps ? " a step" : "",
-        format_share(min64(finding->job_saving_ns, job_length(job)), job_length(job)).text);
-    document_add(document, BLOCK_DETAIL, "%s", finding->evidence);
-    /* Sites are summed over the ranks that must change. */
-    describe_remedy(document, finding, job->steps * max64(1, (int64_t)finding->ranks.count));
-}
-
-static void add_one_off(struct text *out, const struct result *result,
-                        const struct finding *finding)
-{
-    text_add(out, out->length ? "; " : "");
-    add_title(out, result, finding);
-    place_append(out, finding->sites.count ? &finding->sites.items[0].place : &nowhere);
-    text_format(out, " (%s)", format_time(TOLD_SAVING(finding)).text);
-}
-
-static void describe_findings(struct document *document, const struct result *result, size_t most)
-{
-    size_t count = 0, others = 0;
-    TEXT(outside);
-    ARRAY_EACH (finding, &result->findings) {
-        if (finding->job_saving_ns <= 0 && others++ < ONE_OFFS)
-            add_one_off(&outside, result, finding);
-        if (finding->job_saving_ns <= 0)
-            continue;
-        if (count++ == 0)
-            document_add(document, BLOCK_HEADING, "What to fix");
-        if (count <= most)
-            describe_finding(document, result, finding);
-    }
-    if (!count)
-        document_add(document, BLOCK_HEADING, "No fix on the traced ranks saves the job 2%%");
-    if (count > most)
-        document_add(document, BLOCK_PARAGRAPH,
-                     "The JSON report has %zu smaller finding%s. Savings do not add.", count - most,
-                     plural((int64_t)(count - most)));
-    if (others)
-        document_add(document, BLOCK_PARAGRAPH, "Outside the steps, or once: %s%s.", outside.data,
-                     others > ONE_OFFS ? "; and more in the JSON report" : "");
-}
-
-void describe_job_diagnosis(struct document *document, const struct result *result, size_t most)
-{
+    TEXT(headline);
+    add_job_headline(&headline, result);
+    document_add(document, BLOCK_TITLE, "%s", headline.data);
     describe_time(document, result);
     describe_missing(document, result);
     describe_straggler(document, result);
@@ -174,7 +111,9 @@ void describe_job_diagnosis(struct document *document, const struct result *resu
             describe_stall(&subject);
             break;
         }
-    describe_findings(document, result, most);
+    if (!result->findings.count || result->findings.items[0].job_saving_ns <= 0)
+        document_add(document, BLOCK_HEADING, "No fix on the traced ranks saves the job 2%%");
+    describe_findings(document, result, -1, extent);
 }
 
 struct rank_row {

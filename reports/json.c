@@ -27,8 +27,12 @@ static void put_field(struct json_writer *writer, const struct field *field, con
     const int64_t *number = value;
     const char *const *string = value;
     switch (field->type) {
+    case FIELD_OPTIONAL_REAL:
     case FIELD_REAL:
-        json_put_real(writer, field->name, *(const double *)value);
+        if (field->type == FIELD_OPTIONAL_REAL && *(const double *)value < 0)
+            json_put_string(writer, field->name, NULL);
+        else
+            json_put_real(writer, field->name, *(const double *)value);
         break;
     case FIELD_BOOL:
         json_put_bool(writer, field->name, *(const bool *)value);
@@ -63,7 +67,8 @@ static void put_field(struct json_writer *writer, const struct field *field, con
         put_array(writer, field, value);
         break;
     default:
-        if (field->type != FIELD_INTEGER && *number < 0)
+        if (field->type == FIELD_OPTIONAL_SIGNED ? *number == -1
+                                                 : field->type != FIELD_INTEGER && *number < 0)
             json_put_string(writer, field->name, NULL);
         else
             json_put_integer(writer, field->name, *number);
@@ -220,6 +225,28 @@ void json_write_diff(const struct comparison *comparison, FILE *out)
 {
     struct json_writer writer = begin_with_schema(out);
     json_put_bool(&writer, "per_iteration", comparison->per_iteration);
+    if (comparison->step.time[0]) {
+        json_open_object(&writer, "step");
+        json_put_integer(&writer, "before_ns", comparison->step.time[0]);
+        json_put_integer(&writer, "after_ns", comparison->step.time[1]);
+        json_put_bool(&writer, "untraced", comparison->step.is_untraced);
+        json_put_bool(&writer, "within_noise", comparison->step.within_noise);
+        json_close_object(&writer);
+    } else {
+        json_put_string(&writer, "step", NULL);
+    }
+    json_open_array(&writer, "findings");
+    ARRAY_EACH (finding, &comparison->findings) {
+        json_open_object(&writer, NULL);
+        json_put_string(&writer, "fate", fate_names[finding->fate]);
+        json_put_string(&writer, "fix", finding->fix);
+        json_put_string(&writer, "title", finding->title);
+        json_put_string(&writer, "place", finding->place);
+        json_put_integer(&writer, "step_saving_low_ns", finding->low);
+        json_put_integer(&writer, "step_saving_high_ns", finding->high);
+        json_close_object(&writer);
+    }
+    json_close_array(&writer);
     put_sections(&writer, comparison, (const char *const[]){"before", "after"}, put_change);
 }
 

@@ -5,7 +5,7 @@ page = custom_target('page', output: 'page.c', capture: true,
                      command: [shell, files('../scripts/embed.sh'), '@INPUT@'])
 reports_sources = files(
   'answer_words.c', 'check_words.c', 'csv.c', 'document.c', 'document_markdown.c',
-  'document_text.c', 'escape.c', 'extent_words.c', 'folded.c', 'gaps_words.c', 'github.c',
+  'document_text.c', 'escape.c', 'extent_words.c', 'finding_words.c', 'folded.c', 'gaps_words.c', 'github.c',
   'host_words.c', 'html.c', 'html_ranks.c', 'html_tracks.c', 'job_words.c', 'json.c', 'junit.c',
   'lanes.c', 'perfetto.c', 'ranks_words.c', 'report_words.c')
 reports_needs = [trace_dep, result_dep]

@@ -1,15 +1,16 @@
 #include "report_words.h"
 
+#include <math.h>
+
 #include "src/base/command.h"
 #include "src/base/units.h"
 
 enum {
-    FINDINGS = 5,
-    JOB_FINDINGS = 3,
     CALLS = 8,
     RANGES = 5,
     GAPS = 5,
     WORK_ROWS = 6,
+    TRANSFER_ROWS = 6,
     FAILURES = 8,
     DEVICES_IN_FULL = 2,
 };
@@ -49,13 +50,16 @@ static void describe_window(const struct subject *subject)
     const struct device_result *device = subject->device;
     const struct iteration_summary *iterations = &device->iterations;
     TEXT(text);
-    text_format(&text, "Window: %s. Busy %s with %s operation%s", subject->result->trace.window,
-                format_time(device->busy_ns).text, format_count(device->operations).text,
-                plural(device->operations));
+    text_format(&text, "Window: %s, %s. Busy %s with %s operation%s", subject->result->trace.window,
+                format_time(device->window_ns).text, format_time(device->busy_ns).text,
+                format_count(device->operations).text, plural(device->operations));
     if (device->copy_only_ns)
         text_format(&text, "; only copying for %s", format_time(device->copy_only_ns).text);
     if (device->comm_only_ns)
         text_format(&text, "; only communicating for %s", format_time(device->comm_only_ns).text);
+    if (device->fill >= 0)
+        text_format(&text, ". Kernels can have used %s of the multiprocessors",
+                    format_share((int64_t)(device->fill * 1e4 + 0.5), 10000).text);
     document_add(subject->document, BLOCK_PARAGRAPH, "%s.", text.data);
     if (!iterations->count)
         return;
@@ -66,7 +70,8 @@ static void describe_window(const struct subject *subject)
         text_format(&text, "of %s operation%s", format_count(iterations->operations).text,
                     plural(iterations->operations));
     document_add(subject->document, BLOCK_PARAGRAPH,
-                 "Steps %s: median %s, 99th percentile %s, worst %s; idle %s%s.", text.data,
+                 "%s step%s %s: median %s, 99th percentile %s, worst %s; idle %s%s.",
+                 format_count(iterations->count).text, plural(iterations->count), text.data,
                  format_time(iterations->median_ns).text, format_time(iterations->p99_ns).text,
                  format_time(iterations->worst_ns).text, idle_limit(device),
                  format_share(iterations->idle_ns, iterations->span_ns).text);
@@ -137,8 +142,9 @@ static void describe_calls(const struct subject *subject)
     }
     if (harmless)
         document_add(subject->document, BLOCK_PARAGRAPH,
-                     "%s takes %s under a busy GPU. That is harmless.", harmless->api,
-                     format_time(harmless->busy_ns).text);
+                     "%s takes %s under a busy GPU%s. That is harmless.", harmless->api,
+                     format_time(harmless->busy_ns).text,
+                     harmless->busy_ns > subject->device->busy_ns ? ", summed over threads" : "");
 }
 
 static void describe_ranges(const struct subject *subject)
@@ -211,20 +217,35 @@ static void describe_work(const struct subject *subject)
                      "Some of these overlap, so they add up to more than the busy time.");
 }
 
-static void describe_top(const struct subject *subject)
+void describe_transfer_table(const struct subject *subject)
 {
-    const struct device_result *device = subject->device;
-    TEXT(headline);
-    add_headline(&headline, subject->result, device);
-    document_add(subject->document, BLOCK_TITLE, "%s", headline.data);
-    describe_diagnosis(subject, FINDINGS);
-    describe_causes(subject);
+    enum { LEAST_PART = 200 }; /* of the window */
+    size_t count = 0;
+    ARRAY_EACH (line, &subject->result->transfers) {
+        if (line->device != subject->index || count == TRANSFER_ROWS ||
+            line->total_ns < subject->device->window_ns / LEAST_PART || line->total_ns <= 0)
+            continue;
+        if (count++ == 0) {
+            document_add(subject->document, BLOCK_HEADING, "Transfers by line");
+            document_table(subject->document, "rrrrll", "time|count|bytes|rate|kind|where");
+        }
+        TEXT(where);
+        place_describe(&where, &line->place);
+        OWNED char *rate = format_string(
+            "%s/s",
+            format_bytes((int64_t)fmin(share_of(line->bytes, line->total_ns) * SECOND, 1e18)).text);
+        document_row(subject->document, format_time(line->total_ns).text,
+                     format_count(line->count).text, format_bytes(line->bytes).text, rate,
+                     line->name + (starts_with(line->name, "copy ") ? strlen("copy ") : 0),
+                     text_string(&where));
+    }
 }
 
 void describe_answer(struct document *document, const struct result *result)
 {
     struct subject subject = subject_of(document, result, 0);
-    describe_top(&subject);
+    describe_diagnosis(&subject, FIRST_SCREEN);
+    describe_causes(&subject);
 }
 
 void describe_explanations(struct document *document, const struct result *result, int64_t device)
@@ -240,17 +261,21 @@ void describe_explanations(struct document *document, const struct result *resul
     }
 }
 
-static void describe_device(struct document *document, const struct result *result, int64_t index)
+static void describe_device(struct document *document, const struct result *result, int64_t index,
+                            enum extent_of_report extent)
 {
     struct subject subject = subject_of(document, result, index);
-    describe_top(&subject);
+    describe_diagnosis(&subject, extent);
+    describe_causes(&subject);
     describe_window(&subject);
+    describe_extent(&subject);
     describe_phases(&subject);
     describe_calls(&subject);
     describe_ranges(&subject);
     describe_host_code(document, result, index);
     describe_largest_gaps(&subject);
     describe_work(&subject);
+    describe_transfer_table(&subject);
     describe_explanations(document, result, index);
 }
 
@@ -283,33 +308,34 @@ static int64_t most_idle_device(const struct result *result)
     return most - result->devices.items;
 }
 
-static void describe_job(struct document *document, const struct result *result)
+static void describe_job(struct document *document, const struct result *result,
+                         enum extent_of_report extent)
 {
-    TEXT(headline);
-    add_job_headline(&headline, result);
-    document_add(document, BLOCK_TITLE, "%s", headline.data);
-    describe_job_diagnosis(document, result, JOB_FINDINGS);
+    describe_job_diagnosis(document, result, extent);
     describe_job_tables(document, result);
-    describe_device(document, result, job_chief_device(result));
+    describe_device(document, result, job_chief_device(result), extent);
 }
 
-static void describe_devices(struct document *document, const struct result *result)
+static void describe_devices(struct document *document, const struct result *result,
+                             enum extent_of_report extent)
 {
     if (result->devices.count == 0)
         document_add(document, BLOCK_TITLE, "No GPU work in this %s trace", result->trace.source);
     if (result->devices.count > 1)
         describe_ranks(document, result);
     for (size_t i = 0; i < result->devices.count && result->devices.count <= DEVICES_IN_FULL; i++)
-        describe_device(document, result, (int64_t)i);
+        describe_device(document, result, (int64_t)i, extent);
     if (result->devices.count > DEVICES_IN_FULL)
         describe_device(document, result,
                         result->straggler.device >= 0 ? result->straggler.device
-                                                      : most_idle_device(result));
+                                                      : most_idle_device(result),
+                        extent);
 }
 
-void describe_report(struct document *document, const struct result *result, const char *path)
+void describe_report(struct document *document, const struct result *result, const char *path,
+                     enum extent_of_report extent)
 {
-    (is_job(result) ? describe_job : describe_devices)(document, result);
+    (is_job(result) ? describe_job : describe_devices)(document, result, extent);
     describe_problems(document, result);
     if (!path || result->devices.count == 0)
         return;

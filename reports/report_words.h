@@ -2,8 +2,7 @@
 #ifndef GPUGAP_REPORTS_REPORT_WORDS_H
 #define GPUGAP_REPORTS_REPORT_WORDS_H
 
-#include "document.h"
-#include "src/result/result.h"
+#include "finding_words.h"
 
 enum { NOTABLE_PART = 50 /* of the window */ };
 
@@ -27,20 +26,26 @@ static inline bool tracing_shows(int64_t tracing, int64_t whole)
     return tracing > 0 && tracing >= whole / 200;
 }
 
-/* All that follows the headline, with so many findings at `most`: one item for each. */
-void describe_diagnosis(const struct subject *subject, size_t most);
+/* The headline, and all that follows it up to the tables. */
+void describe_diagnosis(const struct subject *subject, enum extent_of_report extent);
 
 /* The gap that the device's `stall_ns` names, or NULL. */
 const struct gap_result *stall_of(const struct result *result, const struct device_result *device);
 
-/* Parts of the diagnosis: that gap; and the process's time, the steps' spread and the tracer's
- * share. */
+/* Parts of the diagnosis: that gap; a server's waits; and what a step is. */
 void describe_stall(const struct subject *subject);
 void describe_requests(const struct subject *subject);
+void describe_context(const struct subject *subject);
+
+/* For after the tables: the process's time, and the tracer's share. */
 void describe_extent(const struct subject *subject);
 
+/* Adds "30 steps, each one pass of train.py:41. ". */
+void add_steps(struct text *out, int64_t count, const struct iteration_summary *steps);
+
 /* `path` is what the suggested commands name; NULL suggests none. */
-void describe_report(struct document *document, const struct result *result, const char *path);
+void describe_report(struct document *document, const struct result *result, const char *path,
+                     enum extent_of_report extent);
 
 /* Only the headline, the findings and the causes of a result's first device. */
 void describe_answer(struct document *document, const struct result *result);
@@ -51,9 +56,9 @@ static inline bool is_job(const struct result *result)
     return result->job.collectives > 0;
 }
 
-/* These are for such a result. The diagnosis has one item for each of its first findings. */
-void add_job_headline(struct text *out, const struct result *result);
-void describe_job_diagnosis(struct document *document, const struct result *result, size_t most);
+/* These are for such a result. */
+void describe_job_diagnosis(struct document *document, const struct result *result,
+                            enum extent_of_report extent);
 void describe_job_tables(struct document *document, const struct result *result);
 
 /* The device to show first. */
@@ -65,15 +70,13 @@ void add_collective_line(struct text *out, const struct collective_result *line)
 /* Outside a job: says so if the device's process spends much time waiting for other ranks. */
 void describe_lone_rank(const struct subject *subject);
 
-/* What follows a finding's evidence: its lines, with their time divided by `steps`, and its advice.
- */
-void describe_remedy(struct document *document, const struct finding *finding, int64_t steps);
-
 /* For several devices that are no such job: one line each, and the findings that they share. */
 void describe_ranks(struct document *document, const struct result *result);
 
 /* What --explain adds for one device. */
 void describe_explanations(struct document *document, const struct result *result, int64_t device);
+
+void describe_transfer_table(const struct subject *subject);
 
 void describe_host_code(struct document *document, const struct result *result, int64_t device);
 
@@ -93,7 +96,7 @@ const char *idle_limit(const struct device_result *device);
 /* Adds the script's name, or else the program's. */
 void add_program(struct text *out, const struct result *result, const struct device_result *device);
 
-/* Adds "sort_reduce on NVIDIA H200: 20 steps of 1.31 ms, idle 88%". */
+/* Adds "sort_reduce on NVIDIA H200: a step takes 1.31 ms, and the GPU is idle for 88% of it". */
 void add_headline(struct text *out, const struct result *result,
                   const struct device_result *device);
 

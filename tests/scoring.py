@@ -1,6 +1,8 @@
 """Sets a report's first screen against what was measured of a corpus program."""
 
+import contextlib
 import json
+import sqlite3
 import statistics
 import tempfile
 from dataclasses import dataclass
@@ -10,7 +12,7 @@ from corpus import PROGRAMS, Program
 from harness import report, unpack
 
 STEP_TOLERANCE = 0.05  # of the true count: the first few steps may be taken for start-up
-SITES_SHOWN, BLOCKERS_SHOWN = 3, 6
+SITES_SHOWN = 3
 LEAST_GAIN = 0.02  # a fix that gained less was not worth making, as reports themselves hold
 
 
@@ -27,12 +29,14 @@ class Score:
     first_fix: str | None
     fix_is_right: bool
     line_is_named: bool | None
-    predicted: float | None
-    is_bound: bool
+    low: float | None
+    high: float | None
     gain: float | None
     slowdown: float
     nsys_slowdown: float
     told_step_ms: float
+    uncertainty_ms: float
+    measured_step_ms: float | None
 
     @property
     def steps_are_right(self):
@@ -40,13 +44,24 @@ class Score:
         return is_near and self.loop_is_named
 
     @property
-    def distance(self):
-        return None if self.gain is None else abs(self.predicted - self.gain)
+    def range_holds(self):
+        return None if self.gain is None else self.low <= self.gain <= self.high
+
+    @property
+    def width(self):
+        return None if self.gain is None else self.high - self.low
 
     @property
     def error(self):
-        """A bound is wrong only by as much as the gain passes it."""
-        return max(0, self.gain - self.predicted) if self.is_bound else self.distance
+        return None if self.gain is None else abs((self.low + self.high) / 2 - self.gain)
+
+    @property
+    def uncertainty_holds(self):
+        return abs(self.told_step_ms - self.step_ms) <= self.uncertainty_ms
+
+    @property
+    def measured_error(self):
+        return self.measured_step_ms and abs(self.measured_step_ms / self.step_ms - 1)
 
     @property
     def time_error(self):
@@ -58,23 +73,30 @@ class Score:
 
 
 def names_a_line(finding, program):
-    shown = finding.get("blockers", [])[:BLOCKERS_SHOWN] + finding["sites"][:SITES_SHOWN]
+    shown = finding["sites"][:SITES_SHOWN]
     places = [site.get("own") or site for site in shown]
     wanted = {(program.source.name, line) for line in program.line_numbers}
     return any((Path(place["file"]).name, place["line"]) in wanted for place in places)
 
 
-def score(program, result, step_ms):
-    """`step_ms` holds each variant's timed runs."""
+def told_step_ms(result):
+    steps = result["devices"][0]["iterations"]
+    return (steps["span_ns"] - (steps["tracing_ns"] or 0)) / max(1, steps["count"]) / 1e6
+
+
+def score(program, result, step_ms, with_measure=None):
+    """`step_ms` holds each variant's timed runs. `with_measure` is the report of run --measure."""
     medians = {variant: statistics.median(times) for variant, times in step_ms.items()}
     untraced = medians["untraced"]
-    untraced_ns = untraced * 1e6 * program.steps
     (device,) = result["devices"]
     # Every program starts up once. The corpus is about what recurs, which reports put first.
     findings = [finding for finding in result["findings"] if finding["recurring"]]
     first = findings[0] if findings else None
     measured = next((f for f in findings if f["fix"] in program.fixes), {})
-    saving_ns, steps = measured.get("untraced_saving_ns", 0), device["iterations"]
+    steps = device["iterations"]
+    count = max(1, steps["count"])
+    low, high = (measured.get(f"saving_{end}_ns", 0) / count / 1e6 / untraced for end in ("low", "high"))
+    is_measured = with_measure and with_measure["devices"][0]["tracing_basis"] == "measured"
     gain = None if program.healthy else 1 - medians["fixed"] / untraced
     return Score(
         program=program,
@@ -86,12 +108,14 @@ def score(program, result, step_ms):
         first_fix=first and first["fix"],
         fix_is_right=first is None if program.healthy else first is measured and gain >= LEAST_GAIN,
         line_is_named=None if program.healthy else bool(first) and names_a_line(first, program),
-        predicted=None if program.healthy else saving_ns / untraced_ns,
-        is_bound=measured.get("basis") == "bound",
+        low=None if program.healthy else low,
+        high=None if program.healthy else high,
         gain=gain,
         slowdown=medians["gpugap"] / untraced - 1,
         nsys_slowdown=medians["nsys"] / untraced - 1,
-        told_step_ms=(steps["span_ns"] - (steps["tracing_ns"] or 0)) / max(1, steps["count"]) / 1e6,
+        told_step_ms=told_step_ms(result),
+        uncertainty_ms=(steps["tracing_uncertainty_ns"] or 0) / count / 1e6,
+        measured_step_ms=told_step_ms(with_measure) if is_measured else None,
     )
 
 
@@ -99,9 +123,14 @@ def same_results(program, results):
     return all(program.same_result(results["untraced"][0], other) for other in results["gpugap"])
 
 
-def report_on_kept(packed):
-    with tempfile.NamedTemporaryFile() as trace:
-        return report(unpack(packed, Path(trace.name)))
+def report_on_kept(packed, with_measure=False):
+    """A kept trace has the marks of its second run, which a default recording lacks."""
+    with tempfile.NamedTemporaryFile() as file:
+        trace = unpack(packed, Path(file.name))
+        if not with_measure:
+            with contextlib.closing(sqlite3.connect(trace)) as store:
+                store.executescript("DROP TABLE IF EXISTS untraced_mark")
+        return report(trace)
 
 
 def score_folder(folder, names=PROGRAMS):
@@ -122,5 +151,6 @@ def score_folder(folder, names=PROGRAMS):
         elif not packed.exists():
             unscored[name] = "its trace was not kept"
         else:
-            scores.append(score(program, report_on_kept(packed), facts["step_ms"]))
+            default, measured = report_on_kept(packed), report_on_kept(packed, with_measure=True)
+            scores.append(score(program, default, facts["step_ms"], measured))
     return whole["gpu"], scores, unscored

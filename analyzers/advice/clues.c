@@ -94,8 +94,10 @@ static bool is_true(const struct clue *clue, const struct draft *draft)
         return uses(draft, clue->package, clue->names);
     case CLUE_CALLS:
         return calls(draft, clue->names);
-    case CLUE_RUNS:
-        return runs(draft, clue->names);
+    case CLUE_MAKES:
+        return draft_makes_call(draft, clue->names);
+    case CLUE_LANGUAGE:
+        return draft->language == clue->language;
     case CLUE_ACTIVITY:
         return bottleneck_has_activity(draft, clue->activity);
     case CLUE_TEST:
@@ -108,17 +110,6 @@ static bool is_true(const struct clue *clue, const struct draft *draft)
 bool clue_holds(const struct clue *clue, const struct draft *draft)
 {
     return is_true(clue, draft) != clue->is_negated;
-}
-
-bool is_pytorch(const struct draft *draft)
-{
-    return runs(draft, "at::native::*") || is_at(draft, "", "aten::*") || is_compiled(draft) ||
-           bottleneck_is_under(draft, "torch", "");
-}
-
-bool is_jax(const struct draft *draft)
-{
-    return uses(draft, "jax|jaxlib|jax_plugins", "");
 }
 
 /* Inductor's names for its kernels, and Dynamo's for its regions. */
@@ -183,14 +174,6 @@ bool has_steps(const struct draft *draft)
     return draft->trial->model->iterations->count > 0;
 }
 
-/* Without sites, Thrust shows only by its kernels, which PyTorch uses too. */
-bool is_in_thrust(const struct draft *draft)
-{
-    return is_at(draft, "", "thrust::*") ||
-           (!draft->place->function[0] && !is_pytorch(draft) && !is_jax(draft) &&
-            (runs(draft, "thrust::*") || runs(draft, "cub::*")));
-}
-
 bool is_in_library(const struct draft *draft)
 {
     const struct place *place = draft->place;
@@ -250,17 +233,14 @@ bool only_allocates(const struct draft *draft)
 
 static bool copies_mostly(const struct draft *draft, enum direction direction)
 {
-    const struct timeline *timeline = draft->trial->model->timeline;
-    const struct trace *trace = timeline->trace;
+    const struct trace *trace = trace_of(draft);
     const struct place *place = draft->place;
     int64_t majority = 0;
-    for (const struct operation *operation = timeline->operations;
-         operation < timeline->operations + timeline->count; operation++) {
-        enum direction own = operation_type(trace, operation)->direction;
-        if ((own != COPY_TO_DEVICE && own != COPY_TO_HOST) || operation->launch == NONE)
-            continue;
-        const struct site *site = &trace->sites.items[timeline_launch(timeline, operation)->site];
-        if (site->line == place->line && strcmp(trace_name(trace, site->file), place->file) == 0 &&
+    EACH_EDITED_OPERATION (copy, draft->trial) {
+        enum direction own = operation_type(trace, copy)->direction;
+        const struct site *site = &trace->sites.items[trace->calls.items[copy->launch].site];
+        if ((own == COPY_TO_DEVICE || own == COPY_TO_HOST) && site->line == place->line &&
+            strcmp(trace_name(trace, site->file), place->file) == 0 &&
             strcmp(trace_name(trace, site->function), place->function) == 0)
             majority += own == direction ? 1 : -1;
     }
@@ -277,6 +257,11 @@ bool downloads(const struct draft *draft)
     return copies_mostly(draft, COPY_TO_HOST);
 }
 
+bool launches_many(const struct draft *draft)
+{
+    return !draft->trial->fix->is_open_ended(draft->trial);
+}
+
 bool has_short_stretches(const struct draft *draft)
 {
     return draft->trial->cost.total < draft->count * SHORT_STRETCH;
@@ -286,6 +271,7 @@ bool has_short_stretches(const struct draft *draft)
 bool is_in_plain_loader(const struct draft *draft)
 {
     return bottleneck_is_under(draft, "torch", "fetch") ||
+           (is_at(draft, "torch", LOADER_NAME) && uses(draft, "torch", "fetch")) ||
            is_at(draft, "", "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__");
 }
 
@@ -301,17 +287,36 @@ bool keeps_metrics(const struct draft *draft)
 
 bool touches_torchmetrics(const struct draft *draft)
 {
-    return bottleneck_touches(draft, "torchmetrics", false);
+    return bottleneck_touches(draft, "torchmetrics", "", false);
 }
 
 bool runs_jax_eagerly(const struct draft *draft)
 {
-    return bottleneck_touches(draft, "jax", false);
+    return bottleneck_touches(draft, "jax", "", false);
+}
+
+/* JAX uploads a NumPy argument at each call. An eager operation's scalars are far smaller. */
+bool passes_numpy_to_jax(const struct draft *draft)
+{
+    enum { LEAST_ARRAY_BYTES = 1024 };
+    const struct timeline *timeline = draft->trial->model->timeline;
+    int64_t arrays = 0, steps = trial_steps(draft->trial);
+    if (draft->language != LANGUAGE_JAX || !steps ||
+        !(dispatches_jax(draft) || runs_jax_eagerly(draft)) ||
+        bottleneck_touches(draft, "jax",
+                           "apply_primitive|bind*|deferring_binary_op|*rewriting_take", false))
+        return false;
+    for (const struct operation *copy = timeline->operations;
+         copy < timeline->operations + timeline->count; copy++)
+        arrays += operation_type(timeline->trace, copy)->direction == COPY_TO_DEVICE &&
+                  copy->amount >= LEAST_ARRAY_BYTES &&
+                  intervals_touch(draft->trial->scope->span.intervals, copy->start, copy->end);
+    return is_regular(arrays, steps);
 }
 
 bool dispatches_jax(const struct draft *draft)
 {
-    return draft->place->function[0] && bottleneck_touches(draft, "jax_plugins|jaxlib", true);
+    return draft->place->function[0] && bottleneck_touches(draft, "jax_plugins|jaxlib", "", true);
 }
 
 bool is_under_quota(const struct draft *draft)

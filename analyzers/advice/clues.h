@@ -14,7 +14,8 @@ enum clue_kind {
     CLUE_FIRST, /* the costliest call */
     CLUE_USES,  /* such a frame is anywhere in the trace */
     CLUE_CALLS, /* likewise a CUDA call */
-    CLUE_RUNS,  /* likewise a kernel */
+    CLUE_MAKES, /* the fix edits such a call */
+    CLUE_LANGUAGE,
     CLUE_ACTIVITY,
     CLUE_TEST,
 };
@@ -24,6 +25,7 @@ struct clue {
     enum clue_kind kind;
     const char *package, *names;
     enum activity activity;
+    enum language language;
     bool (*test)(const struct draft *draft);
     bool is_negated;
 };
@@ -31,8 +33,6 @@ struct clue {
 bool clue_holds(const struct clue *clue, const struct draft *draft);
 
 /* The program. */
-bool is_pytorch(const struct draft *draft);
-bool is_jax(const struct draft *draft);
 bool is_compiled(const struct draft *draft);
 bool only_generates(const struct draft *draft); /* in Transformers, with no Trainer */
 bool uses_ddp(const struct draft *draft);
@@ -46,7 +46,6 @@ bool is_stall(const struct draft *draft);
 /* It does not recur, and is no stall: of a stall, nothing tells how often it comes. */
 bool is_once(const struct draft *draft);
 bool has_steps(const struct draft *draft);
-bool is_in_thrust(const struct draft *draft);
 /* Its first site is a line of an installed package, which the user does not edit. */
 bool is_in_library(const struct draft *draft);
 bool is_held_by_thread(const struct draft *draft);
@@ -59,6 +58,8 @@ bool answer_varies(const struct draft *draft);
 /* Most of the copies made at its first site. */
 bool uploads(const struct draft *draft);
 bool downloads(const struct draft *draft);
+/* Its kernels are launched more than once a step. */
+bool launches_many(const struct draft *draft);
 
 /* Its host time. */
 bool has_short_stretches(const struct draft *draft);
@@ -67,6 +68,7 @@ bool compiles(const struct draft *draft);
 bool keeps_metrics(const struct draft *draft);
 bool touches_torchmetrics(const struct draft *draft);
 bool runs_jax_eagerly(const struct draft *draft); /* a jitted call has no Python frame of JAX's */
+bool passes_numpy_to_jax(const struct draft *draft);
 bool dispatches_jax(const struct draft *draft);
 bool is_under_quota(const struct draft *draft);
 bool is_under_affinity(const struct draft *draft);

@@ -104,7 +104,8 @@ static void explain_one(const struct decision *decision, struct result *result)
     const struct trial *trial = decision->trial;
     TEXT(reason);
     add_reason(&reason, decision, ARRAY_LAST(&result->devices));
-    result_explain(result, "fixes", "%s%s: %s. %s.", trial->fix->id,
+    result_explain(result, "fixes", "%s%s%s%s: %s. %s.", trial->fix->id,
+                   trial->fix->form ? " of " : "", trial->fix->form ? trial->fix->form : "",
                    trial->scope->parts == PART_REST ? ", outside the steps" : "",
                    decision->verdict == VERDICT_KEPT ? "reported" : "not reported", reason.data);
 }
@@ -117,7 +118,7 @@ static const struct decision *furthest(const struct decisions *decisions, size_t
         for (size_t other = 0; other < fix_count; other++) {
             const struct decision *one = &decisions->outcomes[scope].of[other];
             enum part parts = one->trial->scope->parts;
-            if (!fixes_share_id(fix, other) || parts == PART_REST ||
+            if (!fixes_are_rivals(fix, other) || parts == PART_REST ||
                 (parts == PART_STEPS && !one->trial->recurs))
                 continue;
             if (!found || one->verdict > found->verdict ||
@@ -142,17 +143,20 @@ void explain_decisions(const struct decisions *decisions, struct result *result)
     const char *unused[MAX_CHANGES];
     size_t unused_count = 0;
     for (size_t fix = 0; fix < fix_count; fix++) {
-        if (fix_find(fixes[fix]->id) != fixes[fix])
+        size_t leader = 0;
+        while (!fixes_are_rivals(leader, fix))
+            leader++;
+        if (leader != fix)
             continue;
         const struct decision *first = furthest(decisions, fix);
-        if (first->verdict == VERDICT_NO_EDITS && !first->trial->cost.total)
-            unused[unused_count++] = fixes[fix]->id;
-        else
+        if (first->verdict != VERDICT_NO_EDITS || first->trial->cost.total)
             explain_one(first, result);
+        else if (!fixes[fix]->form)
+            unused[unused_count++] = fixes[fix]->id;
         for (size_t scope = decisions->scope_count; scope-- > 0;)
             for (size_t other = 0; other < fix_count; other++) {
                 const struct decision *one = &decisions->outcomes[scope].of[other];
-                if (fixes_share_id(fix, other) && one != first && is_notable(one))
+                if (fixes_are_rivals(fix, other) && one != first && is_notable(one))
                     explain_one(one, result);
             }
     }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyzers/fixes/fix.h"
+#include "site_costs.h"
 
 enum {
     MOST_SITES = 10,      /* we judge that nobody edits more lines before measuring again */
@@ -23,42 +24,47 @@ COMPARE(compare_api_costs, struct api_cost)
     return strcmp(a->name, b->name);
 }
 
-/* Returns how much of the cost lies at sites that are known. */
-static int64_t list_sites(const struct trial *trial, struct finding *finding, struct names *names)
+static void list_apis(const struct trial *trial, struct finding *finding, struct names *names)
 {
-    const struct trace *trace = trial->model->trace;
-    CLEANUP(table_deinit) TABLE(struct site_result) sites = {0};
     CLEANUP(table_deinit) TABLE(struct api_cost) apis = {0};
-    int64_t named = 0;
     ARRAY_EACH (charge, &trial->charges.all) {
-        struct enclosing ranges = {charge->key.range, charge->key.library_range, 0};
-        struct site_result key = {
-            .device = finding->device,
-            .api = "",
-            .place = place_of(trial->model->timeline->host, charge->key.site, ranges, names)};
-        struct site_result *site =
-            table_row(&sites.table, sizeof key, &key, offsetof(struct site_result, count));
-        site->state = "";
-        site->count += charge->count;
-        int64_t idle = charge_at_stake(charge, trial);
-        site->idle_ns += idle;
-        named += place_compare(&site->place, &nowhere) != 0 ? charge->idle : 0;
-        site->total_ns += charge->total;
-        const char *name = names_keep(names, trace_api_name(trace, charge->key.api));
+        const char *name = names_keep(names, trace_api_name(trial->model->trace, charge->key.api));
         struct api_cost *api = TABLE_ROW(&apis, &name);
-        *api = (struct api_cost){name, api->cost + idle, api->total + charge->total};
+        *api = (struct api_cost){name, api->cost + charge_at_stake(charge, trial),
+                                 api->total + charge->total};
     }
-    ARRAY_SORT(&sites, compare_site_results, NULL);
-    ARRAY_EACH (site, &sites)
-        if (named >= trial->cost.total / LEAST_NAMED_PART && finding->sites.count < MOST_SITES &&
-            place_compare(&site->place, &nowhere) != 0 &&
-            (site->idle_ns || !sites.items[0].idle_ns))
-            *ARRAY_PUSH(&finding->sites) = *site;
     ARRAY_SORT(&apis, compare_api_costs, NULL);
     ARRAY_EACH (api, &apis)
         if (api == apis.items || api->cost * SLIGHT_FACTOR >= apis.items[0].cost)
             *ARRAY_PUSH(&finding->apis) = api->name;
-    return named;
+}
+
+/* A wait that costs nothing now would take over from those that go, so its line is needed too. */
+static bool is_needed(const struct trial *trial, const struct site_result *site)
+{
+    return (trial->fix->concerns & ABOUT_DRAINS) && trial_steps(trial) &&
+           is_regular(site->count, trial_steps(trial));
+}
+
+/* Returns whether they hold most of its idle time. */
+static bool list_sites(const struct trial *trial, const struct trial *after,
+                       struct finding *finding, struct names *names)
+{
+    CLEANUP(site_costs_deinit) struct site_costs costs;
+    site_costs_init(&costs, trial, after, finding->device, names);
+    bool would_mislead = trial->fix->weight < BY_CAPTURE && !after &&
+                         costs.named < trial->cost.total / LEAST_NAMED_PART;
+    ARRAY_EACH (site, &costs.sites) {
+        if (would_mislead || finding->sites.count == MOST_SITES ||
+            !(site->saving_ns || site == costs.sites.items || is_needed(trial, site)))
+            continue;
+        *ARRAY_PUSH(&finding->sites) = *site;
+        site->callers.raw = (struct array){0};
+    }
+    ARRAY_EACH (site, &finding->sites)
+        site->saving_ns =
+            (int64_t)(share_of(site->saving_ns, costs.all) * (double)TOLD_SAVING(finding));
+    return is_most_of(costs.named, trial->cost.total);
 }
 
 /* The call on another thread that most of the fix's idle time was spent waiting for. */
@@ -98,19 +104,23 @@ static void list_sampled_sites(const struct trial *trial, struct finding *findin
         named += place_compare(&site->place, &nowhere) != 0 ? site->idle_ns : 0;
     if (named < trial->cost.total / LEAST_NAMED_PART)
         return;
+    ARRAY_EACH (site, &finding->sites)
+        array_deinit(&site->callers);
     finding->sites.count = 0;
     ARRAY_EACH (site, &sites.all)
         if (finding->sites.count < MOST_SITES &&
             site->idle_ns >= sites.all.items[0].idle_ns / SLIGHT_FACTOR &&
             place_compare(&site->place, &nowhere) != 0)
-            *ARRAY_PUSH(&finding->sites) =
-                (struct site_result){finding->device,
-                                     "",
-                                     site->place,
-                                     site->samples,
-                                     site->idle_ns,
-                                     site->idle_ns,
-                                     .state = site->samples ? state_names[site->state] : ""};
+            *ARRAY_PUSH(&finding->sites) = (struct site_result){
+                finding->device,
+                "",
+                site->place,
+                site->samples,
+                site->idle_ns,
+                site->idle_ns,
+                .saving_ns = (int64_t)(share_of(site->idle_ns, max64(named, trial->cost.total)) *
+                                       (double)TOLD_SAVING(finding)),
+                .state = site->samples ? state_names[site->state] : ""};
 }
 
 /* By whole calls a step, so that one at the loop's edge does not change the order. */
@@ -124,7 +134,7 @@ COMPARE(compare_blockers, struct site_result)
 static void list_blockers(const struct trial *trial, struct finding *finding, struct names *names)
 {
     const struct iterations *iterations = trial->model->iterations;
-    if (trial->loop != iterations->main_phase || trial_blockers(trial) <= 0)
+    if (trial->loop != iterations->main_phase || !iterations->measured)
         return;
     CLEANUP(table_deinit) TABLE(struct site_result) sites = {0};
     ARRAY_EACH (blocker, &trial->proposal->blockers) {
@@ -170,13 +180,15 @@ static void list_behind(const struct trial *trial, const struct finding *finding
                 min64(line->pace, finding->saving_ns)};
 }
 
-void finding_locate(const struct trial *trial, struct finding *finding, struct behind *behind,
-                    struct names *names)
+void finding_locate(const struct trial *trial, const struct trial *after, struct finding *finding,
+                    struct behind *behind, struct names *names)
 {
     finding->waited_on = find_waited_on(trial, names);
     /* Where only a few launches have stacks, those are no fair sample. */
-    bool is_placed =
-        is_most_of(list_sites(trial, finding, names), trial->cost.total) && names_a_line(finding);
+    bool is_placed = list_sites(trial, after && after->fix == trial->fix->includes ? after : NULL,
+                                finding, names) &&
+                     names_a_line(finding);
+    list_apis(trial, finding, names);
     list_blockers(trial, finding, names);
     if ((trial->fix->concerns & ABOUT_BOTTLENECK) || (trial->fix->is_launch_bound && !is_placed))
         list_sampled_sites(trial, finding, names);

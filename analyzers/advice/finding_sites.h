@@ -4,8 +4,8 @@
 
 #include "analyzers/fixes/draft.h"
 
-/* Sets `sites`, `apis` and `waited_on`. */
-void finding_locate(const struct trial *trial, struct finding *finding, struct behind *behind,
-                    struct names *names);
+/* Sets `sites`, `apis` and `waited_on`. The finding has its savings, which leave out `after`'s. */
+void finding_locate(const struct trial *trial, const struct trial *after, struct finding *finding,
+                    struct behind *behind, struct names *names);
 
 #endif

@@ -4,7 +4,7 @@
 
 struct group {
     struct group_key {
-        uint32_t file, line, function, package, range, state, steady;
+        uint32_t file, line, function, package, range, state, steady, part;
     } key;
     int64_t idle, steady, samples, by_state[STATE_COUNT];
     const struct host_share *largest, *largest_held;
@@ -111,6 +111,8 @@ static void add_share(struct gathering *gathering, const struct host_share *shar
                             own.file || filter.by_holder ? 0 : share->key.range,
                             filter.by_state ? share_state(share) : 0,
                             filter.by_phase && (share->key.traits & TRAIT_STEADY)};
+    if (frame_torch_part(gathering->trace, &gathering->trace->frames.items[library]))
+        key.part = gathering->trace->frames.items[library].function;
     if (!own.function && !library && filter.by_package)
         key.package = innermost_package(gathering->trace, outer);
     if (!own.function && !key.package)
@@ -217,10 +219,11 @@ static struct place place_group(const struct gathering *gathering, const struct 
         place.via = names_keep(names, rank_call_name(trace, &trace->frames.items[call]));
         return place;
     }
+    const char *part = frame_torch_part(trace, &trace->frames.items[group->facts.library]);
     if (group->key.package)
-        site = group->in_library      ? frame_of(gathering, group->in_library)
-               : group->facts.library ? &trace->frames.items[group->facts.library]
-                                      : called;
+        site = group->in_library && !part ? frame_of(gathering, group->in_library)
+               : group->facts.library     ? &trace->frames.items[group->facts.library]
+                                          : called;
     else if (!site->function)
         site = called;
     else if (group->facts.purpose == PURPOSE_IMPORT)
@@ -239,7 +242,7 @@ static struct place place_group(const struct gathering *gathering, const struct 
     uint32_t package = group->key.package ? group->key.package : site->package;
     return (struct place){line.file,
                           line.line,
-                          line.function,
+                          part ? names_keep(names, part) : line.function,
                           names_keep(names, trace_name(trace, site->module)),
                           names_keep(names, via.data),
                           "",
@@ -253,12 +256,15 @@ static struct host_site describe(const struct gathering *gathering, const struct
     const struct trace *trace = gathering->trace;
     struct share_key held = group->largest_held ? group->largest_held->key : (struct share_key){0};
     struct frame holder = own_frame(gathering, held.holder);
+    const char *part = frame_torch_part(trace, &trace->frames.items[group->facts.library]);
     bool imports = group->facts.purpose == PURPOSE_IMPORT;
     uint32_t library =
         group->key.package ? group->key.package : frame_of(gathering, group->called)->package;
     struct host_site site = {
         .place = place_group(gathering, group, names),
-        .library = names_keep(names, imports ? "imports" : trace_name(trace, library)),
+        .library = names_keep(names, imports ? "imports"
+                                     : part  ? part
+                                             : trace_name(trace, library)),
         .holder =
             line_of(trace, holder.function ? &holder : &trace->frames.items[held.holder], names),
         .reason = names_keep(names, trace_name(trace, held.reason)),

@@ -13,11 +13,13 @@ struct share_filter {
     bool by_phase;        /* the iterations' time is kept apart from the rest */
     bool by_package;      /* a stack with no code of the user's goes to its innermost package */
     bool by_holder;       /* placed where the GIL's holder was */
+    bool only_at_work;    /* no sleep, and no wait */
 };
 
 static inline bool share_passes(const struct host_share *share, struct share_filter filter)
 {
     return share->idle && (share->key.traits & (filter.traits | filter.without)) == filter.traits &&
+           (!filter.only_at_work || share->key.activity <= ACTIVITY_RUNNING) &&
            (!filter.bottlenecks || filter.bottlenecks >> share->key.bottleneck & 1);
 }
 

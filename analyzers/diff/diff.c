@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analyzers/compare/site_match.h"
+#include "outcome.h"
 
 /*
  * With fewer than three runs a side the spread is unknown. Identical runs have differed by half in
@@ -150,13 +151,20 @@ static void add_run(struct differ *differ, const struct result *result)
     differ->result = result;
     if (differ->with_job)
         add_job(differ, &result->job);
+    else if (differ->comparison->step.time[0])
+        add(differ, SECTION_TOTALS, "a step, as traced", -1, step_of(result, true), -1);
     for (int64_t i = 0; i < (int64_t)result->devices.count; i++) {
         const struct device_result *device = &result->devices.items[i];
-        add(differ, SECTION_TOTALS, "window", i, device->window_ns, -1);
-        add(differ, SECTION_TOTALS, "idle", i, device->idle_ns, -1);
-        add(differ, SECTION_TOTALS, "busy", i, device->busy_ns, -1);
+        const struct iteration_summary *steps = &device->iterations;
+        bool of_steps = differ->comparison->per_iteration;
+        int64_t length = of_steps ? steps->span_ns : device->window_ns,
+                idle = of_steps ? steps->idle_ns : device->idle_ns;
+        add(differ, SECTION_TOTALS, "window", i, length, -1);
+        add(differ, SECTION_TOTALS, "idle", i, idle, -1);
+        add(differ, SECTION_TOTALS, "busy", i, length - idle, -1);
         for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-            add(differ, SECTION_CAUSES, cause_names[cause], i, device->causes[cause], -1);
+            add(differ, SECTION_CAUSES, cause_names[cause], i,
+                of_steps ? steps->causes[cause] * steps->count : device->causes[cause], -1);
     }
     ARRAY_EACH (call, &result->calls)
         add(differ, SECTION_CALLS, call->api, call->device, call->idle_ns,
@@ -261,6 +269,7 @@ void diff_runs(const struct runs *before, const struct runs *after, struct compa
                             .with_host = have_host_code(before) && have_host_code(after),
                             .known = {runs_have_stacks(before) && runs_have_stacks(after)}};
     comparison->per_iteration = needs_scaling(before, after);
+    compare_outcomes(before, after, comparison);
     for (size_t side = 0; side < 2; side++) {
         comparison->sides[side] = names_keep(&comparison->names, sides[side]->all.items[0].name);
         comparison->runs[side] = sides[side]->all.count;
@@ -281,12 +290,14 @@ void diff_runs(const struct runs *before, const struct runs *after, struct compa
         }
     }
     note_waiting_lines(before->all.items, after->all.items, comparison);
-    size_t job_rows = differ.with_job ? JOB_ROWS : 0;
-    int64_t step = job_rows ? differ.all.items[0].times[0] : 0,
-            window = differ.all.count ? differ.all.items[job_rows].times[0] : 0;
+    size_t step_rows = differ.with_job ? JOB_ROWS : comparison->step.time[0] != 0;
+    int64_t step = step_rows ? differ.all.items[0].times[0] : 0,
+            window = differ.all.count ? differ.all.items[step_rows].times[0] : 0;
     ARRAY_EACH (series, &differ.all) {
         struct compared row =
-            compare(comparison, series, series < differ.all.items + job_rows ? step : window);
+            compare(comparison, series, series < differ.all.items + step_rows ? step : window);
+        comparison->step.within_noise |=
+            series == differ.all.items && step_rows && row.within_noise;
         if (row.section == SECTION_TOTALS || row.time[0] || row.time[1] ||
             row.count[0] != row.count[1])
             *ARRAY_PUSH(&comparison->rows) = row;

@@ -1,2 +1,2 @@
 analyzers_sources += files(
-  'crosscheck.c', 'diff.c')
+  'crosscheck.c', 'diff.c', 'outcome.c')

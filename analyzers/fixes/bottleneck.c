@@ -109,10 +109,6 @@ void bottleneck_add_evidence(struct text *out, const struct draft *draft, const 
     text_format(out, "%s ", opening);
     bottleneck_add_time(out, draft, draft->trial->cost.total);
     add_parts(out, draft);
-    /* A bound also holds the next launch and the replay's own margin, which need no word. */
-    if (draft->finding->saving_ns >
-        draft->trial->cost.total + draft->trial->cost.total / LEAST_PART)
-        draft_add_surplus(out, draft);
     int64_t samples = 0, guessed = 0;
     EACH_SHARE (share, draft) {
         samples += share->samples;
@@ -203,9 +199,11 @@ static bool is_at_first_site(const struct draft *draft, const struct host_share 
            strcmp(trace_name(trace, own->file), draft->place->own.file) == 0;
 }
 
-bool bottleneck_touches(const struct draft *draft, const char *package, bool only_first_site)
+bool bottleneck_touches(const struct draft *draft, const char *package, const char *function,
+                        bool only_first_site)
 {
-    CLEANUP(frame_search_deinit) struct frame_search search = frame_search_for(draft, package, "");
+    CLEANUP(frame_search_deinit)
+    struct frame_search search = frame_search_for(draft, package, function);
     int64_t all = 0, inside = 0;
     EACH_SHARE (share, draft) {
         if (only_first_site && !is_at_first_site(draft, share))
@@ -245,14 +243,6 @@ bool waits_for_loader(const struct draft *draft)
 bool waits_for_answer(const struct draft *draft)
 {
     return bottleneck_has_purpose(draft, PURPOSE_REQUEST);
-}
-
-const char *bottleneck_line_caveat(const struct draft *draft)
-{
-    return bottleneck_is_placed(draft) && !draft->finding->sites.items[0].place.own.file[0] &&
-                   draft->trial->model->trace->facts.operation_cost
-               ? "Build with -g to see the line."
-               : NULL;
 }
 
 bool bottleneck_is_placed(const struct draft *draft)

@@ -42,14 +42,12 @@ bool bottleneck_has_stacks(const struct draft *draft);
 bool waits_for_loader(const struct draft *draft);
 bool waits_for_answer(const struct draft *draft);
 
-/* For `fix.caveat`: how to get a line, if the user's function has none. */
-const char *bottleneck_line_caveat(const struct draft *draft);
-
 /*
  * Whether a tenth of the fix's time, or of that at its first site's line, is in calls into the
  * package. Only some samples of a line have native frames.
  */
-bool bottleneck_touches(const struct draft *draft, const char *package, bool only_first_site);
+bool bottleneck_touches(const struct draft *draft, const char *package, const char *function,
+                        bool only_first_site);
 
 /* Why the thread had no CPU, or "". */
 const char *bottleneck_reason(const struct draft *draft);

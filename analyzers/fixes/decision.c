@@ -40,7 +40,7 @@ static const struct scope *scope_for(const struct decisions *decisions, size_t s
 {
     if (scope == WHOLE_WINDOW && decisions->scope_count > ITERATIONS)
         for (size_t other = 0; other < fix_count; other++)
-            if (fixes_share_id(fix, other) && !fixes[other]->bound &&
+            if (fixes_are_rivals(fix, other) && !fixes[other]->bound &&
                 passed_screen(decisions->outcomes[ITERATIONS].of[other].verdict))
                 return &decisions->rest;
     return &decisions->scopes[scope];

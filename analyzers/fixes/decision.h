@@ -95,10 +95,4 @@ void decisions_deinit(struct decisions *decisions);
 /* Gives the device and its iterations what their findings save together. */
 void report_totals(const struct decisions *decisions, struct device_result *device);
 
-/* Gives them their estimates of tracing, if the trace has prices. */
-void report_tracing(const struct decisions *decisions, struct device_result *device);
-
-/* How far an untraced figure may be off, given what it is as traced. */
-int64_t untraced_uncertainty(int64_t traced, int64_t untraced);
-
 #endif

@@ -4,8 +4,6 @@
 
 /* A rate under 10 is given to one decimal, so within this much of 1 it reads as "once". */
 #define RATE_ROUNDING 0.05
-/* Reports give whole percents, so a surplus under one part in this many would not show. */
-enum { VISIBLE_PART = 100 };
 
 void draft_add_time(struct text *out, const struct draft *draft, int64_t time)
 {
@@ -39,25 +37,14 @@ void draft_add_calls(struct text *out, const struct draft *draft)
     draft_add_how_often(out, draft);
 }
 
-void draft_add_surplus(struct text *out, const struct draft *draft)
+bool draft_makes_call(const struct draft *draft, const char *names)
 {
-    const struct trial *trial = draft->trial;
-    if (draft->finding->saving_ns > trial->cost.total + trial->scope->span.length / VISIBLE_PART)
-        text_add(out, ". With the host further ahead, other gaps close too");
-}
-
-void draft_add_idle(struct text *out, const struct draft *draft, const char *ending)
-{
-    draft_add_time(out, draft, draft->trial->cost.total);
-    text_add(out, ending);
-    draft_add_surplus(out, draft);
-}
-
-void draft_add_exposed(struct text *out, const struct draft *draft, int64_t waited)
-{
-    int64_t idle = draft->trial->cost.total;
-    bool stays = is_most_of(idle - max64(waited, draft->finding->saving_ns), idle);
-    draft_add_idle(out, draft, stays ? ", mostly for reasons that would stay" : "");
+    int64_t count = 0;
+    ARRAY_EACH (charge, &draft->trial->charges.all)
+        if (charge->edited &&
+            is_among(trace_api_name(draft->trial->model->trace, charge->key.api), names))
+            count += charge->count;
+    return count >= FEWEST_REPEATS;
 }
 
 bool counts_work(const struct trace *trace, const struct api *api)

@@ -14,6 +14,7 @@ struct draft {
     const struct finding *finding; /* all but its words */
     const struct place *place;     /* its first site's, or nowhere */
     const struct behind *behind;   /* what its waits are for */
+    enum language language;        /* of that site, or else of the program */
     int64_t count, measured_count; /* of the calls that the evidence counts, or of stretches */
 };
 
@@ -25,13 +26,8 @@ void draft_add_how_often(struct text *out, const struct draft *draft);
 /* Adds "cudaMalloc and cudaFree run 12 times a step". */
 void draft_add_calls(struct text *out, const struct draft *draft);
 
-/* Adds why the saving is more than the idle time that the fix is about, if it is. */
-void draft_add_surplus(struct text *out, const struct draft *draft);
-/* Adds that idle time, `ending`, and then the same. */
-void draft_add_idle(struct text *out, const struct draft *draft, const char *ending);
-
-/* The same for the idle time after waits, of which dropping them may win back only a part. */
-void draft_add_exposed(struct text *out, const struct draft *draft, int64_t waited);
+/* Whether the fix edits such a call again and again. Names are as for is_among. */
+bool draft_makes_call(const struct draft *draft, const char *names);
 
 /* For `fix.counts`. */
 bool counts_work(const struct trace *trace, const struct api *api);

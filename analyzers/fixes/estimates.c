@@ -19,7 +19,7 @@ static struct gain gain_of(const struct trial *trial, int64_t expected, int64_t 
 static bool is_bound(const struct trial *trial, struct saving saving)
 {
     /* Kernels that share the GPU also share its memory, and may be slower for it. */
-    bool overlaps = saving.expected > trial->scope->span.idle + trial->scope->span.copy_only;
+    bool overlaps = trial_overlaps_streams(trial, saving.expected);
     return overlaps || !saving.is_sure || (trial->fix->is_bound && trial->fix->is_bound(trial));
 }
 
@@ -76,6 +76,28 @@ static struct estimate given_producer(const struct pair *pair, const struct esti
     return (struct estimate){gain, gain, feed, .is_unpaced = true};
 }
 
+/*
+ * The smaller of two fixes is the easier, so it leads if it gains most of what the larger does, and
+ * the larger is left the rest. Neither gains what a deeper fix has taken from the larger.
+ */
+static void share_with_included(const struct trials *trials, size_t fix,
+                                const struct verdicts *verdicts, struct estimates *so_far)
+{
+    size_t included = fix_number(fixes[fix]->includes);
+    struct estimate *whole = &so_far->of[fix], *part = &so_far->of[included];
+    if (!passed_screen(verdicts->of[fix]) || verdicts->of[included] != VERDICT_KEPT || part->after)
+        return;
+    if (whole->after) {
+        if (part->gain.told > whole->gain.told)
+            *part = (struct estimate){whole->gain, part->alone, whole->after};
+    } else if (part->gain.expected * CLEAR_FACTOR > whole->gain.expected) {
+        whole->after = &trials->of[included];
+        whole->gain =
+            gain_of(&trials->of[fix], max64(0, whole->gain.expected - part->gain.expected),
+                    whole->gain.told - part->gain.expected, whole->gain.is_bound);
+    }
+}
+
 /* Deepest first, since a fix counts as the root only if it would be reported as things stand. */
 struct estimates estimate_given_deeper(const struct trials *trials, const struct verdicts *screened,
                                        const struct replays *replays, const struct estimates *alone)
@@ -91,5 +113,9 @@ struct estimates estimate_given_deeper(const struct trials *trials, const struct
                                               ? given_producer(pair, &given, &verdicts)
                                               : given_root(pair, replays, &given, &verdicts);
     }
+    const struct verdicts verdicts = judge(trials, screened, &given);
+    for (size_t fix = 0; fix < fix_count; fix++)
+        if (fixes[fix]->includes)
+            share_with_included(trials, fix, &verdicts, &given);
     return given;
 }

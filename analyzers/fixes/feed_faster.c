@@ -28,14 +28,13 @@ static void write_evidence(struct text *out, const struct draft *draft)
 /* Only a loader, a worker or a connection that the program made rules a server out. */
 static const char *caveat(const struct draft *draft)
 {
-    const char *of_line = bottleneck_line_caveat(draft);
     bool fetches = draft->trial->model->timeline->host->crews->signs & SIGN_FETCHES;
     bool waits = bottleneck_has_activity(draft, ACTIVITY_LOCK) ||
                  bottleneck_has_activity(draft, ACTIVITY_PEER_READ);
-    if (of_line || !waits || fetches || !draft->finding->recurring || has_workers(draft) ||
+    if (!waits || fetches || !draft->finding->recurring || has_workers(draft) ||
         waits_for_loader(draft) || waits_for_answer(draft) || workers_restart(draft) ||
         bottleneck_is_under(draft, "system", "pthread_mutex_lock"))
-        return of_line;
+        return NULL;
     return "The trace cannot tell this from a server that awaits requests. If it is one, leave "
            "those gaps out with --ignore-gaps-over.";
 }

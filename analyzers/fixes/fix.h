@@ -31,8 +31,23 @@ enum depth {
     DEPTH_EXPOSED, /* drops time that a wait may only expose */
 };
 
+/* What a finding's saving is shared among its lines by. */
+enum weight {
+    BY_IDLE_TIME,
+    BY_CALL_TIME, /* the calls' own time too, where the GPU had no other work */
+    BY_CAPTURE,   /* the calls that begin or build a graph stand for all */
+    BY_WORK,      /* the time of the operations that it edits */
+};
+
+/* What people who made a fix gained, as percentages of what its replay does. */
+struct yield {
+    int least, most;
+};
+
 struct fix {
     const char *id, *title;
+    const char
+        *form; /* tells findings apart that have one id and may stand side by side; or NULL */
 
     uint32_t sees;      /* a CLASS() for each class of call that `edit` is shown */
     bool sees_captured; /* also calls in a capture, and those that only load or start up */
@@ -46,8 +61,11 @@ struct fix {
     unsigned concerns;
     enum bottleneck bottleneck; /* for ABOUT_BOTTLENECK: what the host does meanwhile */
     bool is_launch_bound;       /* few launches have sites, so samples place it */
+    enum weight weight;
     enum depth depth;
-    bool helps_once; /* the others cost as much to do once as they save */
+    const struct fix *includes; /* one whose edits are all among this one's, or NULL */
+    struct yield yield;         /* all zeros for the usual */
+    bool helps_once;            /* the others cost as much to do once as they save */
     /* Whether its cost comes again and again. */
     bool (*recurs)(const struct trial *trial);
     /* Whether the trace shows its problem clearly enough for a replay. */
@@ -58,6 +76,15 @@ struct fix {
     int64_t (*bound)(const struct trial *trial);
     /* Optional: whether its edits promise more than a program may get. */
     bool (*is_bound)(const struct trial *trial);
+
+    /* Optional: whether the trace cannot show how much of the fix a program allows. */
+    bool (*is_open_ended)(const struct trial *trial);
+
+    /* Optional: what to report in its place, where the trace shows that it cannot be made. */
+    const struct fix *instead;
+    bool (*is_impossible)(const struct draft *draft);
+    /* Optional: whether the waits in a step must be mended before it. */
+    bool (*needs_waits_gone)(const struct draft *draft);
 
     /* Optional: how much of its saving the advice gains, where that mends only a part. */
     int64_t (*part_gained)(const struct draft *draft, int64_t saving);
@@ -81,7 +108,9 @@ extern const size_t fix_count;
 /* NULL if this version has none with that id. */
 const struct fix *fix_find(const char *id);
 
-/* Two fixes with one id are the same advice, found in different ways. */
-bool fixes_share_id(size_t one, size_t other);
+size_t fix_number(const struct fix *fix);
+
+/* Two fixes with one id and form are the same advice, found in different ways. */
+bool fixes_are_rivals(size_t one, size_t other);
 
 #endif

@@ -216,6 +216,7 @@ struct share_filter fix_costs_filter(size_t fix, enum part parts)
                                   .without = parts == PART_REST ? TRAIT_STEADY : 0};
     if (!(concerns & ABOUT_BOTTLENECK)) {
         filter.traits |= TRAIT_LAUNCH_BOUND;
+        filter.only_at_work = true;
         return filter;
     }
     filter.traits |= (concerns & ABOUT_HOST_WORK ? TRAIT_LONG : 0) |
@@ -264,7 +265,8 @@ void fix_costs_list(const struct fix_costs *fix_costs, size_t fix, enum part par
             usage->count,
             usage->measured_count,
             usage->total,
-            at < fix_costs->idle.count ? fix_costs->idle.items[at] : 0};
+            at < fix_costs->idle.count ? fix_costs->idle.items[at] : 0,
+            usage->busy};
         if (charge.idle && !charge.count) {
             charge.count = charge.borrowed = usage->borrowed;
             charge.measured_count += usage->measured_borrowed;

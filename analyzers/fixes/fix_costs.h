@@ -17,8 +17,8 @@ struct charge {
     } key;
     bool edited;
     int64_t count, measured_count, total;
-    int64_t idle;
-    int64_t borrowed; /* the part of `count` that other devices' threads made */
+    int64_t idle, busy; /* the second is the part of `total` under a busy GPU */
+    int64_t borrowed;   /* the part of `count` that other devices' threads made */
 };
 
 /* A fix's idle time, in one part. */

@@ -44,6 +44,7 @@ const struct fix overlap_copies_fix = {
     .sees = CLASS(CALL_COPY),
     .edit = edit,
     .concerns = ABOUT_CALLS,
+    .weight = BY_WORK,
     .recurs = recurs_if_thrice,
     .is_promising = is_promising,
     .write_unpromising = write_unpromising,

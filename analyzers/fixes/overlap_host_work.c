@@ -16,7 +16,7 @@ static void write_evidence(struct text *out, const struct draft *draft)
         bottleneck_add_evidence(out, draft, "While the GPU waits, host code takes");
     } else {
         text_add(out, "Long stretches of host code keep the GPU waiting for ");
-        draft_add_idle(out, draft, "");
+        draft_add_time(out, draft, draft->trial->cost.total);
     }
 }
 
@@ -24,7 +24,7 @@ static const char *caveat(const struct draft *draft)
 {
     const struct trace *trace = draft->trial->model->trace;
     if (bottleneck_has_stacks(draft))
-        return bottleneck_line_caveat(draft);
+        return NULL;
     ARRAY_EACH (note, &trace->notes)
         if (draft->finding->recurring &&
             strcmp(trace_name(trace, note->code), "omitted-calls") == 0)
@@ -39,6 +39,7 @@ const struct fix overlap_host_work_fix = {
     HIDES_BOTTLENECK(WORK),
     .edit = edit,
     .depth = DEPTH_EXPOSED,
+    .yield = {60, 105},
     .recurs = recurs_if_spread,
     .write_evidence = write_evidence,
     .caveat = caveat,

@@ -39,6 +39,7 @@ const struct fix pin_memory_fix = {
     .sees = CLASS(CALL_COPY),
     .edit = edit,
     .concerns = ABOUT_CALLS,
+    .weight = BY_WORK,
     .recurs = recurs_if_thrice,
     .is_promising = promising_if_idle_or_copying,
     .is_bound = is_bound,

@@ -13,14 +13,14 @@ static unsigned edit(const struct candidate *candidate)
 
 static void write_evidence(struct text *out, const struct draft *draft)
 {
-    text_add(out, "The host blocks on a result from the GPU, outside any CUDA call; the queue runs "
-                  "empty, and the GPU then idles for ");
-    draft_add_exposed(out, draft, 0);
+    text_add(out, "The host waits for a value from the GPU, which then runs out of work for ");
+    draft_add_time(out, draft, draft->trial->cost.total);
 }
 
 const struct fix remove_block_fix = {
     .id = "remove-sync",
-    .title = "Remove a sync",
+    .title = "Read results back less often",
+    .form = "read-backs",
     .sees = ALL_CLASSES,
     .needs = BOTTLENECK(GPU),
     .edit = edit,

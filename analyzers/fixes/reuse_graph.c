@@ -44,7 +44,9 @@ static bool counts(const struct trace *trace, const struct api *api)
 
 static void write_evidence(struct text *out, const struct draft *draft)
 {
-    text_add(out, "A graph is built ");
+    text_add(out, draft_makes_call(draft, "*GraphExecUpdate")
+                      ? "A graph is captured again and updated "
+                      : "A graph is built ");
     draft_add_how_often(out, draft);
     text_add(out, " while the GPU waits");
 }
@@ -57,6 +59,7 @@ const struct fix reuse_graph_fix = {
     .state_size = sizeof(struct state),
     .edit = edit,
     .concerns = ABOUT_CALLS | ABOUT_HELD_THREADS,
+    .weight = BY_CAPTURE,
     .depth = DEPTH_WASTE,
     .recurs = recurs,
     .is_promising = promising_if_idle,

@@ -3,6 +3,7 @@
 /* Findings that tie keep this order. */
 #define EACH_FIX(DO)          \
     DO(reuse_allocation)      \
+    DO(read_less_often)       \
     DO(remove_sync)           \
     DO(pin_memory)            \
     DO(batch_copies)          \
@@ -22,7 +23,9 @@
     DO(remove_block)          \
     DO(compile_once)          \
     DO(overlap_communication) \
-    DO(stop_sharing_gpu)
+    DO(stop_sharing_gpu)      \
+    DO(fill_gpu)              \
+    DO(keep_on_device)
 
 #define DECLARE(name) extern const struct fix name##_fix;
 EACH_FIX(DECLARE)
@@ -37,12 +40,21 @@ _Static_assert(CALL_CLASS_COUNT <= 32, "widen fix.sees");
 const struct fix *fix_find(const char *id)
 {
     for (size_t i = 0; i < fix_count; i++)
-        if (strcmp(fixes[i]->id, id) == 0)
+        if (strcmp(fixes[i]->id, id) == 0 && !fixes[i]->form)
             return fixes[i];
     return NULL;
 }
 
-bool fixes_share_id(size_t one, size_t other)
+size_t fix_number(const struct fix *fix)
 {
-    return strcmp(fixes[one]->id, fixes[other]->id) == 0;
+    size_t number = 0;
+    while (fixes[number] != fix)
+        number++;
+    return number;
+}
+
+bool fixes_are_rivals(size_t one, size_t other)
+{
+    return strcmp(fixes[one]->id, fixes[other]->id) == 0 &&
+           !fixes[one]->form == !fixes[other]->form;
 }

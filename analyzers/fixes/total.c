@@ -11,8 +11,8 @@ struct total {
 /* Reported fixes. */
 struct group {
     size_t count;
-    struct variant variant; /* of those that have a replay */
-    int64_t apart;          /* what the others save, which comes on top of it */
+    struct variant variant; /* of those whose replay saves idle time */
+    int64_t apart;          /* what the others save, in busy time, which comes on top of it */
     struct total least;     /* the largest of the savings; a bound if any is */
 };
 
@@ -30,7 +30,7 @@ static struct group gather(const struct decisions *decisions, bool only_main_loo
                 (only_main_loop && one->trial->loop != decisions->model->iterations->main_phase))
                 continue;
             group.count++;
-            if (fixes[fix]->bound)
+            if (fixes[fix]->bound || (decisions->plan->used[fix] & EDIT_SPREAD))
                 group.apart += one->traced.gain.told;
             else
                 group.variant = variant_with(group.variant, one->trial);

@@ -78,13 +78,24 @@ int64_t charge_at_stake(const struct charge *charge, const struct trial *trial)
     return trial->fix->concerns & ABOUT_DRAINS ? min64(charge->idle, charge->total) : charge->idle;
 }
 
-double trial_blockers(const struct trial *trial)
+const struct operation *trial_next_edited(const struct trial *trial, const struct operation *from)
 {
-    int64_t count = 0, steps = (int64_t)trial->model->iterations->measured;
-    ARRAY_EACH (blocker, &trial->proposal->blockers)
-        count += blocker->count;
-    bool rounds_above_one = count * 2 > steps * 3;
-    return rounds_above_one ? (double)count / (double)steps : 0;
+    const struct timeline *timeline = trial->model->timeline;
+    const struct plan *plan = trial->fix_costs->plan;
+    for (; trial->count && from < timeline->operations + timeline->count; from++) {
+        uint32_t row = from->launch == NONE ? 0 : plan->row_of[from->launch];
+        unsigned scope = plan_scope(plan, row);
+        if ((plan->changes.items[row] & CHANGE(trial->change)) && (scope & FACT_IN_WINDOW) &&
+            (trial->scope->parts & (scope & FACT_STEADY ? PART_STEPS : PART_REST)))
+            return from;
+    }
+    return NULL;
+}
+
+bool trial_overlaps_streams(const struct trial *trial, int64_t saving)
+{
+    return !trial->fix->bound && !(trial->fix_costs->plan->used[trial->change] & EDIT_SPREAD) &&
+           saving > trial->scope->span.idle + trial->scope->span.copy_only;
 }
 
 bool trial_is_spread(const struct trial *trial)

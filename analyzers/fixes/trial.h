@@ -61,11 +61,19 @@ static inline bool is_regular(int64_t count, int64_t steps)
 /* The steps that its figures are shared among; 0 if it does not recur in the longest loop. */
 int64_t trial_steps(const struct trial *trial);
 
+/* The next operation from `from` on that a call which the fix edits launched; or NULL. */
+const struct operation *trial_next_edited(const struct trial *trial, const struct operation *from);
+
+#define EACH_EDITED_OPERATION(work, trial)                                   \
+    for (const struct operation *work =                                      \
+             trial_next_edited(trial, (trial)->model->timeline->operations); \
+         work; work = trial_next_edited(trial, work + 1))
+
 /* The calls' idle time, but for a wait no more than it took: the host gets only that far ahead. */
 int64_t charge_at_stake(const struct charge *charge, const struct trial *trial);
 
-/* How many waits a step stand in the way of the fix. One does not: the step can end at it. */
-double trial_blockers(const struct trial *trial);
+/* Whether it can gain that much only if kernels of different streams come to overlap. */
+bool trial_overlaps_streams(const struct trial *trial, int64_t saving);
 
 /* Whether the cost is more than one event with some small company. */
 bool trial_is_spread(const struct trial *trial);

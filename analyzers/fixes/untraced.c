@@ -5,12 +5,6 @@
 #include "stages.h"
 #include "variants.h"
 
-/*
- * The estimate of what recording costs is taken as good to one part in this many. That is a
- * judgement: its prices come from one host, and docs/untraced-time.md lists what they leave out.
- */
-enum { UNCERTAIN_PART = 2 };
-
 /* Without the tracer: one fix, the deeper one that it comes after, and the two together. */
 struct untraced_replays {
     struct saving alone, deep, both;
@@ -90,28 +84,4 @@ struct untraced untrace(const struct trials *trials, const struct replays *repla
                               : untrace_one(traced->of[fix], &by_fix[fix], base_saving.expected);
     }
     return untraced;
-}
-
-int64_t untraced_uncertainty(int64_t traced, int64_t untraced)
-{
-    return llabs(traced - untraced) / UNCERTAIN_PART;
-}
-
-void report_tracing(const struct decisions *decisions, struct device_result *device)
-{
-    if (!tracing_is_priced(decisions->model->trace))
-        return;
-    struct iteration_summary *steps = &device->iterations;
-    int64_t in_window = decisions->outcomes[WHOLE_WINDOW].tracing,
-            in_steps = decisions->outcomes[ITERATIONS].tracing;
-    /* Steps that nearly fill the window have no replay of their own. */
-    if (decisions->scope_count == 1)
-        in_steps = (int64_t)(share_of(steps->idle_ns, device->idle_ns) * (double)in_window);
-    device->tracing_basis = "estimated";
-    device->tracing_ns = max64(in_window, in_steps);
-    device->tracing_uncertainty_ns = device->tracing_ns / UNCERTAIN_PART;
-    if (!steps->count)
-        return;
-    steps->tracing_ns = in_steps;
-    steps->tracing_uncertainty_ns = in_steps / UNCERTAIN_PART;
 }

@@ -1,6 +1,11 @@
-/* Short operations are launched one by one. Each burst of them becomes one graph. */
+/*
+ * Short operations are launched one by one. Each burst of them becomes one graph; or, where no
+ * graph is possible, fewer and larger operations.
+ */
+#include <inttypes.h>
 #include <math.h>
 
+#include "capture.h"
 #include "fix.h"
 
 enum {
@@ -59,13 +64,24 @@ static void note_wait(const struct candidate *candidate, struct burst *burst)
     burst->has_launched = false;
 }
 
+static bool sleeps_before(const struct candidate *candidate)
+{
+    const struct call *call = candidate->visit.call;
+    SAMPLES_IN (sample, candidate->model->trace, call->thread, call->start - candidate->host_time,
+                call->start)
+        if (sample->activity == ACTIVITY_SLEEP)
+            return true;
+    return false;
+}
+
 /* A pause among many launches is a framework's own overhead, which a graph would drop too. */
 static unsigned edit(const struct candidate *candidate)
 {
     struct burst *burst = candidate->state;
     int64_t start = candidate->visit.call->start, pause = candidate->host_time;
     int64_t burst_so_far = start - pause - burst->start;
-    if (pause >= HOST_STRETCH && (pause > LONGEST_ABSORBED || pause > burst_so_far))
+    if (pause >= HOST_STRETCH &&
+        (pause > LONGEST_ABSORBED || pause > burst_so_far || sleeps_before(candidate)))
         end_burst(candidate->proposal, burst);
     if (can_capture(candidate)) {
         if (burst->calls.count == 0)
@@ -115,18 +131,47 @@ static bool is_mostly_host_code(const struct trial *trial)
     return is_most_of(trial->cost.total - in_calls, trial->cost.total);
 }
 
+static bool is_impossible(const struct draft *draft)
+{
+    return capture_judge(draft).obstacle > OBSTACLE_WAITS;
+}
+
+static bool needs_waits_gone(const struct draft *draft)
+{
+    enum obstacle obstacle = capture_judge(draft).obstacle;
+    return obstacle >= OBSTACLE_WAITS && obstacle <= OBSTACLE_CONTROL_FLOW;
+}
+
 static void write_evidence(struct text *out, const struct draft *draft)
 {
-    text_add(out, "Short operations are launched one by one, ");
+    text_add(out, "Short operations are launched ");
     draft_add_how_often(out, draft);
     text_add(out, ", and the GPU waits between them");
-    double syncs = trial_steps(draft->trial) ? trial_blockers(draft->trial) : 0;
-    if (syncs > 0)
-        text_format(out,
-                    ". %s syncs a step forbid capturing it whole; the saving is that of "
-                    "graphs between them",
-                    format_rate(round(syncs)).text);
+    struct capture capture = capture_judge(draft);
+    const struct place *wait =
+        draft->finding->blockers.count ? &draft->finding->blockers.items[0].place : &nowhere;
+    struct source_line line = place_line(wait);
+    OWNED char *where = line.file[0]
+                            ? format_string(" at %s:%" PRId64, base_name(line.file), line.line)
+                            : copy_string("");
+    if (capture.obstacle == OBSTACLE_WAITS)
+        text_format(out, ". A graph must end at each of the step's %s syncs%s%s",
+                    format_rate(round(capture.waits)).text, where[0] ? ", such as that" : "",
+                    where);
+    else if (capture.obstacle == OBSTACLE_LIBRARY)
+        text_format(out, ". No graph is possible: CuPy cannot capture %s", capture.library);
+    else if (capture.obstacle == OBSTACLE_SHAPES || capture.obstacle == OBSTACLE_CONTROL_FLOW)
+        text_format(out, ". No graph is possible: what is read back%s decides %s", where,
+                    capture.obstacle == OBSTACLE_SHAPES ? "the sizes" : "what runs next");
 }
+
+static const struct fix batch_operations_fix = {
+    .id = "batch-operations",
+    .title = "Batch the small operations",
+    .yield = {35, 100},
+    .counts = counts_work,
+    .write_evidence = write_evidence,
+};
 
 const struct fix use_graph_fix = {
     .id = "use-graph",
@@ -141,6 +186,9 @@ const struct fix use_graph_fix = {
     .recurs = recurs,
     .is_promising = is_promising,
     .is_bound = is_mostly_host_code,
+    .instead = &batch_operations_fix,
+    .is_impossible = is_impossible,
+    .needs_waits_gone = needs_waits_gone,
     .counts = counts_work,
     .write_evidence = write_evidence,
 };

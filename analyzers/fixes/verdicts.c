@@ -51,7 +51,7 @@ static enum verdict judge_one(const struct trial *trial, const struct estimates 
                                                                 : VERDICT_SMALL_GAIN;
     for (size_t other = 0; other < fix_count; other++) {
         int64_t more = estimates->of[other].gain.told - own->gain.told;
-        if (fixes_share_id(trial->change, other) &&
+        if (fixes_are_rivals(trial->change, other) &&
             (more > 0 || (more == 0 && other < trial->change)))
             return VERDICT_OUTDONE;
     }

@@ -18,11 +18,10 @@ static void write_evidence(struct text *out, const struct draft *draft)
     const struct finding *finding = draft->finding;
     bool is_named =
         finding->apis.count && call_classify(finding->apis.items[0]).class != CALL_LAUNCH;
-    OWNED char *ending = format_string(
-        " while the GPU waits%s%s: creating a context, loading code, or a library's first use",
-        is_named ? ", the most in " : "", is_named ? finding->apis.items[0] : "");
-    text_add(out, "Start-up work takes ");
-    draft_add_idle(out, draft, ending);
+    text_add(out, "Loading code and starting libraries takes ");
+    draft_add_time(out, draft, draft->trial->cost.total);
+    text_format(out, " while the GPU waits%s%s", is_named ? ", most of it in " : "",
+                is_named ? finding->apis.items[0] : "");
 }
 
 const struct fix warm_up_fix = {

@@ -14,5 +14,4 @@ const struct fix write_behind_fix = {
     .depth = DEPTH_WASTE,
     .recurs = recurs_if_periodic,
     .write_evidence = write_evidence,
-    .caveat = bottleneck_line_caveat,
 };

@@ -17,6 +17,15 @@ struct finding *job_add_finding(const struct job *job, const struct finding *lik
     finding->job_saving_ns = saving;
     if (!saving)
         return finding;
+    /* A rank's own range keeps its proportions. The job's fixes have only the job's replay. */
+    double scale = share_of(saving, TOLD_SAVING(like));
+    bool is_unsure = job->lacks_ranks || !like->saving_high_ns;
+    finding->saving_low_ns =
+        is_unsure ? saving / 2 : min64(saving, (int64_t)(scale * (double)like->saving_low_ns));
+    finding->saving_high_ns = max64(saving, min64(job_length(&job->result->job),
+                                                  (int64_t)(scale * (double)like->saving_high_ns)));
+    ARRAY_EACH (site, &finding->sites)
+        site->saving_ns = (int64_t)(scale * (double)site->saving_ns);
     finding->saving_ns = saving;
     finding->untraced_saving_ns = like->untraced_saving_ns < 0 ? -1 : saving;
     finding->basis = job->lacks_ranks || job->is_sampled ? BASIS_BOUND : finding->basis;

@@ -199,6 +199,6 @@ void job_untrim(struct result *result)
         copy_loops(&devices[i], &devices[like]);
     }
     for (const struct field *list = result_fields; list->type; list++)
-        if (is_of_one_device(list) && is_among(list->name, "calls|*sites|work"))
+        if (is_of_one_device(list) && is_among(list->name, "calls|*sites|work|transfers"))
             copy_rows(result, list, firsts, nexts);
 }

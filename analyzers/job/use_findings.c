@@ -92,6 +92,12 @@ struct finding *uses_add_finding(const struct job *job, struct uses *uses, int64
         if (use->with)
             add_sites(job, finding, &use->with->finding);
     }
+    int64_t idle = 0;
+    ARRAY_EACH (site, &finding->sites)
+        idle += site->idle_ns;
+    ARRAY_EACH (site, &finding->sites)
+        if (saving && idle)
+            site->saving_ns = (int64_t)(share_of(site->idle_ns, idle) * (double)saving);
     if (saving) {
         blame_ranks(job, finding, uses);
         write_evidence(job, finding, uses);

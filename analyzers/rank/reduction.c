@@ -116,9 +116,17 @@ static void add_own_time(struct reduction *reduction, struct growing_curve *curv
 static size_t first_with_id(const char *id)
 {
     size_t fix = 0;
-    while (strcmp(fixes[fix]->id, id) != 0)
+    while (strcmp(fixes[fix]->id, id) != 0 &&
+           !(fixes[fix]->instead && strcmp(fixes[fix]->instead->id, id) == 0))
         fix++;
     return fix;
+}
+
+/* Its cost is part of another's. */
+static bool is_included(size_t fix)
+{
+    const struct fix *first = fixes[first_with_id(fixes[fix]->id)];
+    return first->includes == fixes[fix];
 }
 
 void reduction_add_gap(struct reduction *reduction, const struct gap *gap,
@@ -132,7 +140,7 @@ void reduction_add_gap(struct reduction *reduction, const struct gap *gap,
                    stretch->start - origin < reduction->log.end;
     for (size_t fix = 0; fix < fix_count; fix++) {
         int64_t cost = fix_costs->costs[fix][0].total + fix_costs->costs[fix][1].total;
-        if (in_span && cost > reduction->costs[fix])
+        if (in_span && cost > reduction->costs[fix] && !is_included(fix))
             add_own_time(reduction, &reduction->by_fix[first_with_id(fixes[fix]->id)], stretch,
                          cost - reduction->costs[fix]);
         reduction->costs[fix] = cost;

@@ -111,6 +111,11 @@ static int64_t duration_with(const struct pass *pass, unsigned edits,
                              const struct operation *operation)
 {
     int64_t duration = operation->end - operation->start;
+    if (edits & EDIT_DROP_COPY)
+        return 0;
+    if (edits & EDIT_SPREAD)
+        return (int64_t)((double)duration /
+                         room_side_by_side(&pass->model->room, pass->timeline, operation));
     int64_t shortened =
         edits & EDIT_HIDE_COPY ? (int64_t)((double)duration * pass->copy_share) : duration;
     if (!(edits & (EDIT_PIN | EDIT_MERGE_COPY)))
@@ -126,7 +131,7 @@ static int64_t start_with(const struct pass *pass, const struct replayed_call *c
     unsigned edits = call->edits[lane];
     const unsigned *callback = launch->stream->callback_edits;
     int64_t ready = launch->ready->known ? launch->ready->lanes[lane] : -TIME_LIMIT;
-    if (edits & EDIT_MERGE_COPY)
+    if (edits & (EDIT_MERGE_COPY | EDIT_DROP_COPY))
         return max64(ready, call->start.lanes[lane]);
     bool is_prompt = (callback && (callback[lane] & EDIT_DROP_CALLBACK)) ||
                      (launch->is_unexplained && pass->lanes[lane].only_explained);
@@ -138,6 +143,11 @@ static int64_t start_with(const struct pass *pass, const struct replayed_call *c
         unsigned kind = operation_type(pass->trace, launch->operation)->kind;
         lags.stream = min64(lags.stream, pass->model->dispatch->between[own->kind][kind].typical);
     }
+    /* With the copy before it gone, it no longer changes engines. */
+    if (launch->stream->last_edits && (launch->stream->last_edits[lane] & EDIT_DROP_COPY) &&
+        !launch->is_unexplained)
+        lags.stream =
+            min64(lags.stream, pass->model->dispatch->between[OP_KERNEL][OP_KERNEL].typical);
     int64_t submitted = launch->submitted->lanes[lane];
     /* A blocking copy's lag counts from the call's start, and so holds what recording it took. */
     if ((edits & EDIT_UNTRACE) && launch->wait == WAITS_FOR_WORK)
@@ -170,6 +180,7 @@ static void finish_operation(struct pass *pass, const struct replayed_call *call
     struct stream_state *stream = order_stream_of(pass, call->domain, operation);
     order_after(pass, call, stream, end);
     stream->unnamed_waits = pass->domains[call->domain].unnamed_waits;
+    stream->last_edits = call->edits;
     if (!intervals_touch(pass->span, operation->start, operation->end))
         return;
     int64_t beyond = operation->end - ARRAY_LAST(&pass->span->list)->end;

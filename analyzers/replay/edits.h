@@ -27,6 +27,8 @@ enum edit {
     EDIT_GRAPH_NODE = 1 << 13,    /* is a later node */
     EDIT_GRAPH_AGAIN = 1 << 14,   /* is a graph that has run before, and so is uploaded */
     EDIT_LEAVE_LEGACY = 1 << 15,  /* neither waits for the other streams, nor they for it */
+    EDIT_DROP_COPY = 1 << 19,     /* is a copy that is not made */
+    EDIT_SPREAD = 1 << 20,        /* is a kernel that shares one launch with others like it */
 };
 
 #endif

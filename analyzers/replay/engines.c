@@ -30,7 +30,7 @@ static void take_turn(struct pass *pass, const struct replayed_call *call,
                 overtakes |= user->taken[i] > start;
             }
         if (share > 1 && !pass->is_hopeful &&
-            !(call->edits[i] & (EDIT_HIDE_COPY | EDIT_MERGE_COPY)))
+            !(call->edits[i] & (EDIT_HIDE_COPY | EDIT_MERGE_COPY | EDIT_DROP_COPY)))
             start = freed + pass->model->dispatch->between[kind][kind].typical;
         if (overtakes || (freed > start && share <= 1 && turns->count > 2) ||
             turns->count > ENGINE_USERS)

@@ -88,8 +88,8 @@ static void find_tracing(struct pass *pass, struct replayed_call *call, int64_t 
 {
     struct actor_state *actor = &pass->actors[call->visit.actor];
     const struct call *recorded = call->visit.call;
-    call->tracing =
-        tracing_cost_of(&pass->model->tracing, &actor->tracing, &call->visit, host_time);
+    call->tracing = tracing_cost_of(&pass->model->tracing, &actor->tracing, &call->visit, host_time,
+                                    call->facts & FACT_CAPTURED);
     if (!(call->facts & FACT_NEAR_TRACER))
         return;
     const struct host_index *host = pass->timeline->host;

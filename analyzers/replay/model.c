@@ -122,7 +122,7 @@ void model_init(struct model *model, const struct timeline *timeline,
     model->holders = allocate(1, sizeof *model->holders);
     schedule_init(&model->schedule, timeline);
     streams_init(&model->streams, &model->schedule);
-    room_measure(&model->room, timeline);
+    room_measure(&model->room, timeline, iterations);
     model->tracing = tracing_prices_of(model->trace, model->streams.queue.median_launch);
     find_facts(model);
     model->paced_by = pace_find(&model->schedule, iterations);
@@ -135,6 +135,7 @@ void model_deinit(struct model *model)
         model->facts[*call] = 0;
     schedule_deinit(&model->schedule);
     streams_deinit(&model->streams);
+    room_deinit(&model->room);
     array_deinit(&model->holders->answers);
     free(model->holders);
     free_sparse(model->paced_by);

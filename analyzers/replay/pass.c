@@ -40,7 +40,8 @@ static void prepare_lanes(struct pass *pass)
         struct lane *lane = &pass->lanes[i];
         find_hidden(pass, lane);
         for (uint32_t row = 0; row < plan->changes.count; row++)
-            all |= pass->edits[row * pass->count + i] = edits_in(plan, row, lane->variant);
+            lane->edits |= pass->edits[row * pass->count + i] = edits_in(plan, row, lane->variant);
+        all |= lane->edits;
     }
     pass->all_edits = all;
     if (all & EDIT_HIDE_COPY)

@@ -17,6 +17,7 @@ struct moment {
 
 struct lane {
     const struct variant *variant;
+    unsigned edits;         /* all that it makes */
     bool only_explained;    /* drops the delays that nothing explains */
     struct interval hidden; /* where it hides host work */
     double hidden_share[2]; /* in start-up, and in the iterations */
@@ -38,6 +39,7 @@ struct stream_state {
     struct moment ready; /* when all that was put in it so far is done */
     enum stream_kind kind;
     const unsigned *callback_edits; /* by lane, while a host function is the last thing in it */
+    const unsigned *last_edits;     /* by lane, of the call that launched its last work; or NULL */
     size_t unnamed_waits;           /* its domain's, at its last launch */
     struct launch_queue queue;
 };

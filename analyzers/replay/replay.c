@@ -48,8 +48,12 @@ static struct saving judge(const struct stance *cautious, const struct stance *h
 {
     const struct pass *pass = &cautious->pass;
     const struct lane *slow = &cautious->lanes[lane], *fast = &hopeful->lanes[lane];
+    /* Streams that wait for what the trace does not name may not be free to overlap at all. */
     int64_t recorded = pass->recorded_end,
-            soonest = recorded - span->idle - span->copy_only - span->room;
+            soonest = recorded -
+                      (slow->edits & EDIT_SPREAD
+                           ? span->length
+                           : span->idle + span->copy_only + (pass->lacks_edges ? 0 : span->room));
     int64_t miss = cautious->lanes[UNCHANGED].end - recorded;
     int64_t unknowable = max64(slow->overtaken, fast->overtaken) + slow->guessed;
     int64_t cautiously = max64(soonest, cautious->lanes[UNCHANGED].end) - max64(soonest, slow->end);

@@ -23,7 +23,7 @@ struct span {
 
 struct span span_of(const struct model *model, const struct intervals *intervals);
 
-/* How much sooner a span ends. No edit makes a kernel faster, so it is within the last three. */
+/* How much sooner a span ends. Without EDIT_SPREAD, it is within `idle`, `copy_only` and `room`. */
 struct saving {
     int64_t expected;    /* what the edits themselves bring */
     int64_t least, most; /* against the recording */

@@ -1,5 +1,10 @@
 #include "room.h"
 
+#include <math.h>
+
+#include "analyzers/timeline/fill.h"
+#include "src/base/units.h"
+
 enum {
     MEMSET_BLOCK_BYTES =
         64 << 10,       /* a memset runs as a kernel, and a small one as a small kernel */
@@ -81,10 +86,55 @@ static bool has_several_streams(const struct timeline *timeline)
     return false;
 }
 
-void room_measure(struct room *room, const struct timeline *timeline)
+bool room_is_wasted_by(const struct timeline *timeline, const struct operation *operation)
+{
+    enum { SMALL_PART = 3 };
+    /* Shorter kernels cost what their launches do, whatever their size. */
+    const int64_t shortest = 10 * MICROSECOND;
+    const struct trace *trace = timeline->trace;
+    return operation->end - operation->start >= shortest && operation->amount > 0 &&
+           operation->amount <=
+               trace->devices.items[timeline->device].multiprocessors / SMALL_PART &&
+           operation_type(trace, operation)->kind == OP_KERNEL &&
+           !timeline->host->facts.is_communication[operation->type];
+}
+
+static void count_small_launches(struct room *room, const struct timeline *timeline,
+                                 const struct iterations *steps)
+{
+    const struct intervals *span = steps->count ? &steps->steady : &timeline->window;
+    for (const struct operation *kernel = timeline->operations;
+         kernel < timeline->operations + timeline->count; kernel++) {
+        if (!room_is_wasted_by(timeline, kernel))
+            continue;
+        if (!room->small_launches)
+            room->small_launches = allocate_sparse(operation_identity_limit(timeline->trace),
+                                                   sizeof *room->small_launches);
+        if (intervals_touch(span, kernel->start, kernel->end))
+            room->small_launches[operation_identity(timeline->trace, kernel)] +=
+                1 / fmax(1, (double)steps->count);
+    }
+}
+
+double room_side_by_side(const struct room *room, const struct timeline *timeline,
+                         const struct operation *kernel)
+{
+    double launches = round(room->small_launches[operation_identity(timeline->trace, kernel)]),
+           fitting = fill_room_for(timeline, kernel);
+    return fmax(1, (launches > 1 ? fmin(launches, fitting) : fitting) * room->overlap);
+}
+
+void room_deinit(struct room *room)
+{
+    free_sparse(room->small_launches);
+}
+
+void room_measure(struct room *room, const struct timeline *timeline,
+                  const struct iterations *steps)
 {
     *room = (struct room){
         .several_streams = has_several_streams(timeline), .crowding = {1, 1, 1}, .overlap = 1};
+    count_small_launches(room, timeline, steps);
     if (!room->several_streams)
         return;
     OWNED struct sweep *sweeps = allocate(ENGINE_COUNT, sizeof *sweeps);

@@ -5,7 +5,7 @@
 #ifndef GPUGAP_ANALYZERS_ROOM_H
 #define GPUGAP_ANALYZERS_ROOM_H
 
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/steps/iterations.h"
 
 enum engine { ENGINE_KERNELS, ENGINE_UPLOADS, ENGINE_DOWNLOADS, ENGINE_COUNT, NO_ENGINE };
 
@@ -29,9 +29,21 @@ struct room {
     double crowding[ENGINE_COUNT];
     double overlap; /* the kernels' busy time over the sum of their durations */
     int64_t spare;  /* the kernels' busy time that a perfect overlap would save */
+    /* By a kernel's identity, its launches of few blocks in one step; NULL if there are none. */
+    double *small_launches;
 };
 
 /* Over the timeline's window. */
-void room_measure(struct room *room, const struct timeline *timeline);
+void room_measure(struct room *room, const struct timeline *timeline,
+                  const struct iterations *steps);
+void room_deinit(struct room *room);
+
+/* Whether it is a kernel that leaves most of the GPU empty, for far longer than a launch takes. */
+bool room_is_wasted_by(const struct timeline *timeline, const struct operation *operation);
+
+/* For such a kernel: how many of a step's could share a launch. If it has one, all that would fit.
+ */
+double room_side_by_side(const struct room *room, const struct timeline *timeline,
+                         const struct operation *kernel);
 
 #endif

@@ -15,6 +15,17 @@ enum { SLOWEST_HOST = 4, FASTEST_HOST = 2 };
  */
 enum { COLD_PERCENT = 13, COOLING_LAUNCHES = 4 };
 
+/* Taking a call's stack, on the same host; from the loops with a read-back in the corpus. */
+#define STACK_PRICE 900
+
+/*
+ * CUPTI follows each node into a graph, and fits a changed graph out again at its next launch. In
+ * two loops that capture in every step, that was this share of those calls, up to these times.
+ */
+enum { GRAPH_PERCENT = 60 };
+#define MOST_FOR_NODE (2 * MICROSECOND)
+#define MOST_FOR_GRAPH (14 * MICROSECOND)
+
 struct tracing_prices tracing_prices_of(const struct trace *trace, int64_t usual_launch)
 {
     int64_t launch = usual_launch ? max64(REFERENCE_LAUNCH / FASTEST_HOST,
@@ -23,14 +34,14 @@ struct tracing_prices tracing_prices_of(const struct trace *trace, int64_t usual
     /* A trace's own figures may be anything. */
     int64_t call = max64(0, min64(trace->facts.call_cost, REFERENCE_LAUNCH)),
             operation = max64(0, min64(trace->facts.operation_cost, REFERENCE_LAUNCH));
-    return (struct tracing_prices){call * launch / REFERENCE_LAUNCH,
-                                   operation * launch / REFERENCE_LAUNCH, operation,
-                                   COOLING_LAUNCHES * launch};
+    return (struct tracing_prices){
+        call * launch / REFERENCE_LAUNCH, operation * launch / REFERENCE_LAUNCH, operation,
+        STACK_PRICE * launch / REFERENCE_LAUNCH, COOLING_LAUNCHES * launch};
 }
 
 struct tracing_cost tracing_cost_of(const struct tracing_prices *prices,
                                     struct tracing_state *state, const struct visit *visit,
-                                    int64_t host_time)
+                                    int64_t host_time, bool is_captured)
 {
     int64_t operations = (int64_t)(visit->end_position - visit->first_position),
             duration = visit->call->end - visit->call->start;
@@ -41,5 +52,12 @@ struct tracing_cost tracing_cost_of(const struct tracing_prices *prices,
         cost.inside = min64(prices->operation, duration / 2) +
                       max64(0, min64((operations - 1) * prices->node,
                                      duration - prices->operation - GRAPH_LAUNCH_TIME));
+    if (visit->call->site)
+        cost.inside += min64(prices->stack, duration / 2 - min64(cost.inside, duration / 4));
+    bool builds = is_captured || visit->kind.class == CALL_BUILD_GRAPH;
+    if (builds || (state->has_built && (visit->kind.flags & CALL_GRAPH)))
+        cost.inside = max64(cost.inside, min64(duration * GRAPH_PERCENT / 100,
+                                               builds ? MOST_FOR_NODE : MOST_FOR_GRAPH));
+    state->has_built = builds || (state->has_built && !(visit->kind.flags & CALL_GRAPH));
     return cost;
 }

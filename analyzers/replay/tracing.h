@@ -9,7 +9,7 @@
 #include "analyzers/timeline/schedule.h"
 
 struct tracing_prices {
-    int64_t call, operation, node;
+    int64_t call, operation, node, stack;
     int64_t cooling; /* the program's own time after which the caches hold nothing of the tracer */
 };
 
@@ -24,6 +24,7 @@ struct tracing_prices tracing_prices_of(const struct trace *trace, int64_t usual
 /* One thread of launches, as the tracer meets it. All zeros is before the first call. */
 struct tracing_state {
     int64_t cooled; /* its own time since it last launched work, up to `cooling` */
+    bool has_built; /* a graph, since it last launched one */
 };
 
 struct tracing_cost {
@@ -33,6 +34,6 @@ struct tracing_cost {
 /* In the order of the calls. `host_time` is the program's own time since the last one. */
 struct tracing_cost tracing_cost_of(const struct tracing_prices *prices,
                                     struct tracing_state *state, const struct visit *visit,
-                                    int64_t host_time);
+                                    int64_t host_time, bool is_captured);
 
 #endif

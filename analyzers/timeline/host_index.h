@@ -3,6 +3,7 @@
 #define GPUGAP_ANALYZERS_HOST_INDEX_H
 
 #include "device_index.h"
+#include "language.h"
 #include "message_guards.h"
 #include "missing_work.h"
 #include "process_facts.h"
@@ -65,6 +66,7 @@ struct host_index {
     /* What the options and the clues ask of the whole trace, kept for all devices. */
     struct intervals *marked; /* by process: the host time that the window's ranges or calls mark */
     TABLE(struct trace_answer) answers; /* to clues */
+    enum language language;             /* once host_language has been asked */
 };
 
 void host_index_init(struct host_index *index, const struct trace *trace,
@@ -73,6 +75,13 @@ void host_index_deinit(struct host_index *index);
 
 /* They are made when first asked for, in the room that finding the steps has given back. */
 struct call_notes *host_notes(struct host_index *index);
+
+static inline enum language host_language(struct host_index *index)
+{
+    if (!index->language)
+        index->language = language_of_trace(index->trace);
+    return index->language;
+}
 
 static inline uint32_t host_main_thread(const struct host_index *index, uint32_t thread)
 {

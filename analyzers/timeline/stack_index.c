@@ -1,5 +1,6 @@
 #include "stack_index.h"
 
+#include "src/result/place.h"
 #include "src/trace/packages.h"
 #include "src/trace/stacks.h"
 
@@ -110,6 +111,20 @@ static bool pages_code_in(const struct trace *trace, const struct frame *frame)
                            frameworks);
 }
 
+const char *frame_torch_part(const struct trace *trace, const struct frame *frame)
+{
+    static const struct {
+        const char *function, *file, *name;
+    } parts[] = {{"__next__", "torch/utils/data/dataloader.py", LOADER_NAME},
+                 {"step", "torch/optim/", "optimizer"},
+                 {"backward", "torch/_tensor.py", "autograd"}};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strcmp(trace_name(trace, frame->function), parts[i].function) == 0 &&
+            strstr(trace_name(trace, frame->file), parts[i].file))
+            return parts[i].name;
+    return NULL;
+}
+
 struct package_row {
     uint32_t name;
     enum { NOT_ASKED, INTERNAL, ORDINARY } kind;
@@ -151,6 +166,8 @@ struct stack_facts *stack_index_create(const struct trace *trace)
         /* Only some samples of a Python line have native frames, so those must not part them. */
         if (row->kind == ORDINARY && frame_is_python(frame) == facts->has_python &&
             trace->frames.items[facts->library].package != frame->package)
+            facts->library = at;
+        if (facts->library && frame_torch_part(trace, frame))
             facts->library = at;
         if (facts->purpose == PURPOSE_COMPILE)
             continue;

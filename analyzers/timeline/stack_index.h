@@ -34,6 +34,12 @@ struct stack_facts {
 /* By innermost frame. The caller frees it. */
 struct stack_facts *stack_index_create(const struct trace *trace);
 
+/*
+ * PyTorch is internal, but a few parts of it count as libraries where another library calls them.
+ * The name of the part that the frame enters, or NULL.
+ */
+const char *frame_torch_part(const struct trace *trace, const struct frame *frame);
+
 static inline bool frame_is_python(const struct frame *frame)
 {
     return frame->file && !frame->module;

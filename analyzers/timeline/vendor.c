@@ -28,6 +28,22 @@ double vendor_link_rate(const struct trace *trace, const struct device *device)
     return links[row].rate;
 }
 
+/*
+ * The least that any GPU of the generation has, by the CUDA Programming Guide's table of technical
+ * specifications. Threads come in warps of 32.
+ */
+int64_t vendor_resident_blocks(const struct device *device, struct block_shape block)
+{
+    enum { BLOCKS = 16, THREADS = 1024, REGISTERS = 65536, WARP = 32 };
+    int64_t shared_kib = device->compute_major == 9 || device->compute_major == 10 ? 228
+                         : device->compute_major >= 8                              ? 100
+                                                                                   : 64;
+    int64_t threads = (block.threads + WARP - 1) / WARP * (int64_t)WARP;
+    return min64(min64(BLOCKS, THREADS / threads),
+                 min64(REGISTERS / max64(1, threads * block.registers),
+                       shared_kib * 1024 / max64(1, block.shared_bytes)));
+}
+
 static const char *const communication_kernels[] = {
     /* NCCL's and RCCL's device code, and the MSCCL kernels in RCCL. */
     "nccl*", "rccl*", "msccl*",

@@ -25,6 +25,9 @@ int64_t vendor_dispatch_gap(enum operation_kind before, enum operation_kind afte
 /* Of a pinned copy between host and device, in bytes a nanosecond. */
 double vendor_link_rate(const struct trace *trace, const struct device *device);
 
+/* How many such blocks a multiprocessor surely holds. The block has threads. */
+int64_t vendor_resident_blocks(const struct device *device, struct block_shape block);
+
 struct globs {
     const char *const *patterns;
     size_t count;

@@ -185,6 +185,15 @@ static void open_around(const struct host_spans *spans, const struct span_place 
         open->all.count--;
 }
 
+static enum activity activity_in(const struct trace *trace, uint32_t stack)
+{
+    const struct frame *frame = &trace->frames.items[stack];
+    return frame->file || !frame->package                            ? ACTIVITY_UNSEEN
+           : frame_is_among(trace, frame, "python", SPAN_COLLECTION) ? ACTIVITY_GC
+           : frame_is_among(trace, frame, "python", "sleep")         ? ACTIVITY_SLEEP
+                                                                     : ACTIVITY_UNSEEN;
+}
+
 /* Adds samples up to `until`, and closes the spans that end by then. */
 static void cover_until(struct host_spans *spans, struct open_spans *open,
                         struct known_pushes *pushes, struct sample *next, int64_t until,
@@ -195,6 +204,7 @@ static void cover_until(struct host_spans *spans, struct open_spans *open,
         next->end = min64(end, until);
         if (next->end > next->start) {
             next->stack = stack_of(spans, open, pushes, trace);
+            next->activity = (uint8_t)activity_in(trace, next->stack);
             *ARRAY_PUSH(&trace->samples) = *next;
             next->start = next->end;
         }

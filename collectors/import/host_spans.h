@@ -18,6 +18,9 @@ struct span_scope {
     uint32_t operator_name, frames, package;
 };
 
+/* As PyTorch's profiler marks a garbage collection. Its package is "python". */
+#define SPAN_COLLECTION "Python GC"
+
 /* All zeros is empty. Its names are its own, so that the trace keeps only those of real sites. */
 struct host_spans {
     struct names names;

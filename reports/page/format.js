@@ -49,6 +49,15 @@ function fillTable(table, header, rows) {
   table.replaceChildren(...(header ? [row("th", header)] : []), ...rows.map((cells) => row("td", cells)));
 }
 
+// A table comes as its cells, row by row, with the header first.
+function titledTable([title, columns, cells]) {
+  const rows = [];
+  for (let i = 0; i < cells.length; i += columns) rows.push(cells.slice(i, i + columns));
+  const table = element("table");
+  fillTable(table, rows[0], rows.slice(1));
+  return element("section", element("h2", title), table);
+}
+
 function largestFirst(causes) {
   return Object.entries(causes).filter(([, time]) => time > 0).sort((a, b) => b[1] - a[1]);
 }

@@ -1,14 +1,5 @@
-// A job's part of the page: its tables, and a row of the timeline for each rank.
+// A job's part of the page: a row of the timeline for each rank.
 "use strict";
-
-// A table comes as its cells, row by row, with the header first.
-function jobTable([title, columns, cells]) {
-  const rows = [];
-  for (let i = 0; i < cells.length; i += columns) rows.push(cells.slice(i, i + columns));
-  const table = element("table");
-  fillTable(table, rows[0], rows.slice(1));
-  return element("section", element("h2", title), table);
-}
 
 // Times are moved to the clock of `shown`, the device whose other rows are on the timeline.
 function rankRows(data, shown, onMark) {

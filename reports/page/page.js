@@ -70,8 +70,8 @@ function goToWorstGap(finding) {
   byId("timeline-section").scrollIntoView({ block: "nearest" });
 }
 
-function findingItem(finding, title) {
-  const item = element("li", element("strong", title));
+function findingItem(finding, title, saving) {
+  const item = element("li", element("strong", element("span", title), " ", element("span", saving)));
   if (finding.worst_gap_ns !== null) {
     Object.assign(item, { tabIndex: 0, title: "Show its worst gap" });
     item.addEventListener("click", () => goToWorstGap(finding));
@@ -81,13 +81,17 @@ function findingItem(finding, title) {
 }
 
 function showVerdict() {
-  const findings = data.job ? report.findings : ofDevice(report.findings);
+  const { first, all } = data.job?.verdict ?? data.verdicts[deviceIndex];
   const list = Object.assign(element("ol"), { id: "findings" });
   const parts = [];
-  for (const [tag, text] of data.job?.verdict ?? data.verdicts[deviceIndex]) {
+  byId("show-all").parentNode.hidden = JSON.stringify(first) === JSON.stringify(all);
+  for (const [tag, words, aside, code, finding] of byId("show-all").checked ? all : first) {
+    // The page has a box for that option.
+    const text = words.replace(/--all (shows [^.]*\.)$/, "“All findings” $1");
     if (tag === "li" && !list.children.length) parts.push(list);
-    if (tag === "li") list.append(findingItem(findings[list.children.length], text));
-    else if (tag === "div") list.lastChild.append(element(tag, text));
+    if (tag === "h1") byId("headline").textContent = text;
+    else if (tag === "li") list.append(findingItem(report.findings[finding], text, aside));
+    else if (tag === "div") list.lastChild.append(element(tag, text, ...(code ? [" ", element("code", code), ` ${aside ?? ""}`] : [])));
     else parts.push(element(tag, text));
   }
   byId("verdict").replaceChildren(...parts);
@@ -175,7 +179,8 @@ function showFlame() {
 
 function showDevice() {
   const device = report.devices[deviceIndex];
-  byId("headline").textContent = data.job?.headline ?? data.headlines[deviceIndex];
+  byId("extent").textContent = data.details[deviceIndex].extent;
+  byId("transfers").replaceChildren(...data.details[deviceIndex].tables.map(titledTable));
   if (data.job) byId("causes-title").textContent = `Idle time by cause, in the whole window of ${data.deviceNames[deviceIndex]}`;
   else showVerdict();
   fillTable(byId("causes"), null, largestFirst(device.causes).map(([cause, time]) =>
@@ -217,11 +222,12 @@ function start() {
   byId("zoom-in").addEventListener("click", () => timeline.zoom(0.5));
   byId("zoom-out").addEventListener("click", () => timeline.zoom(2));
   byId("zoom-reset").addEventListener("click", showWindow);
+  byId("show-all").addEventListener("change", showVerdict);
   byId("flame-whole").addEventListener("change", showFlame);
   showDevice();
   if (!data.job) return;
   showVerdict();
-  byId("job-tables").replaceChildren(...data.job.tables.map(jobTable));
+  byId("job-tables").replaceChildren(...data.job.tables.map(titledTable));
   showFirstSteps();
 }
 

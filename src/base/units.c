@@ -29,6 +29,30 @@ struct figure format_time(int64_t nanoseconds)
     return nanoseconds ? scaled(nanoseconds, units, COUNT_OF(units)) : (struct figure){"0"};
 }
 
+struct figure format_time_range(int64_t low, int64_t high)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    double least = (double)low, most = (double)max64(1, high);
+    size_t unit = 0;
+    for (; most >= 1000 && unit + 1 < COUNT_OF(units); unit++) {
+        least /= 1000;
+        most /= 1000;
+    }
+    double grain = pow(10, floor(log10(most)) - 1);
+    grain = most / grain < 30 && grain >= 10 ? grain / 10 : grain;
+    int decimals = grain < 1;
+    double from = floor(least / grain + 1e-9) * grain, to = ceil(most / grain - 1e-9) * grain;
+    struct figure figure;
+    if (low >= high)
+        snprintf(figure.text, sizeof figure.text, "about %.20s", format_time(high).text);
+    else if (from <= 0)
+        snprintf(figure.text, sizeof figure.text, "up to %.*f %s", decimals, to, units[unit]);
+    else
+        snprintf(figure.text, sizeof figure.text, "%.*f to %.*f %s", decimals, from, decimals, to,
+                 units[unit]);
+    return figure;
+}
+
 struct figure format_moment(int64_t nanoseconds)
 {
     struct figure figure;

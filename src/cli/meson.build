@@ -1,7 +1,8 @@
 cli_sources = files(
   'installation.c', 'interrupts.c', 'main.c', 'options.c', 'sampling_probe.c', 'terminal.c',
   'load/captures.c', 'load/content.c', 'load/file_names.c', 'load/folder.c', 'load/jobs.c',
-  'load/layouts.c', 'load/load.c', 'load/older_budgets.c', 'load/repeats.c', 'load/sources.c',
+  'load/layouts.c', 'load/load.c', 'load/older_budgets.c', 'load/quotes.c', 'load/repeats.c',
+  'load/sources.c',
   'load/twins.c',
   'record/capturing.c', 'record/child.c', 'record/conversion.c', 'record/gathering.c',
   'record/job_folder.c', 'record/job_search.c', 'record/neighbours.c', 'record/pausing.c', 'record/processes.c',

@@ -29,6 +29,22 @@ struct compared {
     bool must_match, differs; /* crosscheck */
 };
 
+enum fate { FATE_GONE, FATE_STAYS, FATE_NEW, FATE_COUNT };
+extern const char *const fate_names[FATE_COUNT];
+
+/* A finding of the steps, as it was before; or if it is new, after. Its range is for one step. */
+struct compared_finding {
+    enum fate fate;
+    const char *fix, *title, *place;
+    int64_t low, high;
+};
+
+/* One step, as reports' headlines tell it. Both times are 0 unless every run has steps. */
+struct compared_step {
+    int64_t time[2];
+    bool is_untraced, within_noise;
+};
+
 /* All zeros is empty. Strings belong to `names`. */
 struct comparison {
     struct names names;
@@ -36,6 +52,8 @@ struct comparison {
     const char *sides[2];
     size_t runs[2];
     bool per_iteration;
+    struct compared_step step; /* diff, as are the findings */
+    ARRAY(struct compared_finding) findings;
     enum outcome outcome;            /* crosscheck */
     ARRAY(struct compared) rows;     /* by section, the largest change first */
     ARRAY(const char *) differences; /* crosscheck: each one that fails it, in words */

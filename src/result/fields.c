@@ -53,7 +53,7 @@
     }
 #define OPTIONAL_LINE(member) OPTIONAL_OBJECT(member, line_fields)
 #define PLACE PLACE_AT(offsetof(OF, place))
-#define TRACING PLAIN(OPTIONAL_INTEGER, tracing_ns), PLAIN(OPTIONAL_INTEGER, tracing_uncertainty_ns)
+#define TRACING(kind) PLAIN(kind, tracing_ns), PLAIN(OPTIONAL_INTEGER, tracing_uncertainty_ns)
 #define SAVINGS                                                 \
     INTEGER(saving_ns), LABEL(basis, basis_names, BASIS_BOUND), \
         PLAIN(OPTIONAL_INTEGER, untraced_saving_ns)
@@ -95,7 +95,7 @@ static const struct field iteration_fields[] = {
     INTEGER(count), PLAIN(OPTIONAL_STRING, range), OPTIONAL_OBJECT(loop, place_fields),
     INTEGER(operations), INTEGER(span_ns),
     INTEGER(idle_ns), INTEGER(startup_ns), INTEGER(median_ns), INTEGER(p99_ns), INTEGER(worst_ns),
-    CAUSES, STATES, TRACING, INTEGER(saving_ns), PLAIN(OPTIONAL_INTEGER, untraced_saving_ns),
+    CAUSES, STATES, TRACING(OPTIONAL_SIGNED), INTEGER(saving_ns), PLAIN(OPTIONAL_INTEGER, untraced_saving_ns),
     {"basis", FIELD_OPTIONAL_STRING, .offset = offsetof(OF, found_by)},
     {"saving_basis", FIELD_LABEL, BASIS_BOUND, offsetof(OF, basis), .labels = basis_names,
      .size = BASIS_COUNT}, END};
@@ -131,11 +131,11 @@ static const struct field device_fields[] = {
     INTEGER(id), STRING(name), PLAIN(OPTIONAL_STRING, host), PLAIN(OPTIONAL_INTEGER, rank),
     STRING(program), INTEGER(multiprocessors), INTEGER(operations), INTEGER(start_ns),
     INTEGER(window_ns), INTEGER(busy_ns), INTEGER(idle_ns), INTEGER(copy_only_ns),
-    INTEGER(comm_only_ns), CAUSES, STATES,
+    INTEGER(comm_only_ns), PLAIN(OPTIONAL_REAL, fill), CAUSES, STATES,
     INTEGER(cpu_wait_ns), INTEGER(doubtful_ns), PLAIN(OPTIONAL_INTEGER, stall_ns),
     PLAIN(OPTIONAL_INTEGER, rank_wait_ns), INTEGER(clock_ns), PLAIN(DEVICE, like),
     OPTIONAL_OBJECT(requests, request_fields), PLAIN(BOOL, healthy),
-    TRACING, PLAIN(OPTIONAL_STRING, tracing_basis), SAVINGS,
+    TRACING(OPTIONAL_INTEGER), PLAIN(OPTIONAL_STRING, tracing_basis), SAVINGS,
     OBJECT(iterations, iteration_fields), LIST(phases, phase_fields),
     PLAIN(OPTIONAL_INTEGER, main_phase), LIST(kernels, kernel_fields), END};
 #undef OF
@@ -162,6 +162,10 @@ static const struct field stack_fields[] = {
 static const struct field behind_fields[] = {PLACE, STATE, PLAIN(REAL, share), INTEGER(saving_ns), END};
 #undef OF
 
+#define OF struct caller_result
+static const struct field caller_fields[] = {OBJECT(line, line_fields), PLAIN(REAL, share), END};
+#undef OF
+
 #define OF struct site_result
 const struct field site_fields[] = {
     DEVICE, STRING(api), PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns),
@@ -170,14 +174,16 @@ const struct field site_fields[] = {
 static const struct field hint_fields[] = {DEVICE, STRING(api), PLACE, INTEGER(count), END};
 const struct field finding_site_fields[] = {
     PLACE, INTEGER(count), INTEGER(idle_ns), INTEGER(total_ns), PLAIN(OPTIONAL_STRING, state),
-    LIST(behind, behind_fields), END};
+    INTEGER(saving_ns), LIST(behind, behind_fields), LIST(callers, caller_fields), END};
 static const struct field blocker_fields[] = {PLACE, INTEGER(count), PLAIN(REAL, per_iteration), END};
 #undef OF
 
 #define OF struct finding
 const struct field finding_fields[] = {
     DEVICE, STRING(fix), STRING(title), SAVINGS, PLAIN(OPTIONAL_INTEGER, untraced_uncertainty_ns),
-    PLAIN(OPTIONAL_STRING, after), PLAIN(OPTIONAL_INTEGER, phase), PLAIN(BOOL, without_steps),
+    INTEGER(saving_low_ns), INTEGER(saving_high_ns),
+    PLAIN(OPTIONAL_STRING, after), PLAIN(OPTIONAL_STRING, same_as),
+    PLAIN(OPTIONAL_INTEGER, phase), PLAIN(BOOL, without_steps),
     PLAIN(BOOL, recurring), LIST(apis, NULL), LIST(sites, finding_site_fields),
     LIST(blockers, blocker_fields), PLAIN(OPTIONAL_STRING, waited_on), STRING(evidence), STRING(advice), STRING(advice_source),
     PLAIN(OPTIONAL_INTEGER, worst_gap_ns), NUMBERS(ranks), PLAIN(OPTIONAL_INTEGER, job_saving_ns), END};
@@ -229,6 +235,15 @@ static const struct field work_fields[] = {
     DEVICE, STRING(kind), STRING(name), STRING(full_name), INTEGER(count), INTEGER(total_ns),
     INTEGER(median_ns), INTEGER(bytes), INTEGER(blocks), OPTIONAL_OBJECT(place, place_fields),
     PLAIN(OPTIONAL_STRING, layer), END};
+#undef OF
+
+#define OF struct transfer_result
+static const struct field transfer_fields[] = {
+    DEVICE, STRING(name), PLACE, INTEGER(count), INTEGER(bytes), INTEGER(total_ns), END};
+#undef OF
+
+#define OF struct source_result
+static const struct field source_fields[] = {STRING(file), INTEGER(hash), END};
 #undef OF
 
 #define OF struct failure_result
@@ -297,7 +312,8 @@ const struct field result_fields[] = {
     OPTIONAL_OBJECT(job, job_fields), OBJECT(straggler, straggler_fields),
     LIST(findings, finding_fields), LIST(calls, call_fields),
     LIST(sites, site_fields), LIST(ranges, range_fields), LIST(host_code, host_fields),
-    LIST(gaps, gap_fields), LIST(work, work_fields), LIST(failures, failure_fields),
+    LIST(gaps, gap_fields), LIST(work, work_fields), LIST(transfers, transfer_fields),
+    LIST(sources, source_fields), LIST(failures, failure_fields),
     LIST(warnings, warning_fields), LIST(frames, frame_fields), LIST(host_sites, host_site_fields),
     LIST(host, host_stack_fields), LIST(more_sites, site_fields), LIST(graph_sites, hint_fields),
     LIST(wait_sites, hint_fields), LIST(explanations, explanation_fields),
@@ -348,8 +364,11 @@ void fields_init(const struct field *fields, void *object)
     for (const struct field *field = fields; field->type; field++)
         if (is_string(field))
             *FIELD_AT(const char *, object, field) = "";
-        else if (field->type == FIELD_OPTIONAL_INTEGER || field->type == FIELD_DEVICE)
+        else if (field->type == FIELD_OPTIONAL_INTEGER || field->type == FIELD_OPTIONAL_SIGNED ||
+                 field->type == FIELD_DEVICE)
             *FIELD_AT(int64_t, object, field) = -1;
+        else if (field->type == FIELD_OPTIONAL_REAL)
+            *FIELD_AT(double, object, field) = -1;
         else if (is_object(field))
             fields_init(field->members, FIELD_AT(void, object, field));
 }

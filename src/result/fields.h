@@ -11,8 +11,10 @@ enum field_type {
     FIELD_END,
     FIELD_INTEGER,
     FIELD_OPTIONAL_INTEGER, /* -1 is null */
+    FIELD_OPTIONAL_SIGNED,  /* likewise, and it may be less */
     FIELD_DEVICE,           /* an index into `devices`; -1 is null */
     FIELD_REAL,
+    FIELD_OPTIONAL_REAL, /* -1 is null */
     FIELD_BOOL,
     FIELD_STRING,
     FIELD_OPTIONAL_STRING, /* "" is null */

@@ -56,6 +56,10 @@ void result_judge_health(struct result *result)
             doubt(device, "The program then went on until it failed or was ended. If it hung, "
                           "record it with --duration to see where.");
     }
+    ARRAY_EACH (device, &result->devices)
+        if (device->fill >= 0 && device->fill < MOSTLY_EMPTY)
+            doubt(device,
+                  "Its kernels have too few blocks to use most of the GPU. Give each more to do.");
     ARRAY_EACH (work, &result->work)
         if (strcmp(work->kind, "graph") == 0 && work->total_ns > devices[work->device].busy_ns / 2)
             doubt(&devices[work->device],

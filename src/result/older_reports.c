@@ -140,6 +140,11 @@ void site_count_from_sums(struct site_result *site, const struct device_result *
 
 void older_report_upgrade(struct result *result)
 {
+    ARRAY_EACH (finding, &result->findings)
+        if (!finding->saving_high_ns) {
+            finding->saving_high_ns = TOLD_SAVING(finding);
+            finding->saving_low_ns = finding->basis == BASIS_BOUND ? 0 : TOLD_SAVING(finding);
+        }
     if (result->schema == RESULT_SCHEMA)
         return;
     result->schema = RESULT_SCHEMA;

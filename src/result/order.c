@@ -35,7 +35,8 @@ COMPARE(compare_findings, struct finding)
 {
     ORDER_BY(b->job_saving_ns, a->job_saving_ns);
     ORDER_BY(b->recurring, a->recurring);
-    ORDER_BY(TOLD_SAVING(b), TOLD_SAVING(a));
+    ORDER_BY(a->same_as[0] != 0, b->same_as[0] != 0);
+    ORDER_BY(likely_saving(b), likely_saving(a));
     ORDER_BY(a->device, b->device);
     return 0;
 }
@@ -123,6 +124,23 @@ int compare_site_results(const void *left, const void *right, const void *contex
     ORDER_BY(place_compare(&a->place, &b->place), 0);
     /* A finding's sites have no call, and a saved report leaves the field out. */
     return a->api && b->api ? strcmp(a->api, b->api) : 0;
+}
+
+int compare_finding_sites(const void *left, const void *right, const void *context)
+{
+    const struct site_result *a = left, *b = right;
+    ORDER_BY(b->saving_ns, a->saving_ns);
+    return compare_site_results(a, b, context);
+}
+
+int compare_transfers(const void *left, const void *right, const void *context)
+{
+    (void)context;
+    const struct transfer_result *a = left, *b = right;
+    ORDER_BY(b->total_ns, a->total_ns);
+    ORDER_BY(a->device, b->device);
+    ORDER_BY(place_compare(&a->place, &b->place), 0);
+    return strcmp(a->name, b->name);
 }
 
 int compare_range_results(const void *left, const void *right, const void *context)
@@ -263,7 +281,7 @@ void result_order(struct result *result)
     put_assumed_first(result);
     put_dominant_first(result);
     ARRAY_EACH (finding, &result->findings)
-        ARRAY_SORT(&finding->sites, compare_site_results, NULL);
+        ARRAY_SORT(&finding->sites, compare_finding_sites, NULL);
     ARRAY_SORT(&result->calls, compare_calls, NULL);
     ARRAY_SORT(&result->sites, compare_site_results, NULL);
     ARRAY_SORT(&result->ranges, compare_range_results, NULL);
@@ -274,6 +292,7 @@ void result_order(struct result *result)
     ARRAY_EACH (gap, &result->gaps)
         ARRAY_SORT(&gap->calls, compare_gap_calls, NULL);
     ARRAY_SORT(&result->work, compare_work_results, NULL);
+    ARRAY_SORT(&result->transfers, compare_transfers, NULL);
     ARRAY_SORT(&result->failures, compare_failures, NULL);
     ARRAY_SORT(&result->rank_logs, compare_logs, NULL);
     ARRAY_SORT(&result->warnings, compare_warnings, NULL);

@@ -18,6 +18,9 @@ struct place {
     struct source_line own; /* the innermost frame of that; all empty if none is known */
 };
 
+/* What stands for the function where time lies in PyTorch's loader, under another library. */
+#define LOADER_NAME "DataLoader"
+
 extern const struct place nowhere;
 int place_compare(const struct place *a, const struct place *b);
 

@@ -13,6 +13,7 @@ void result_init(struct result *result)
 void result_deinit(struct result *result)
 {
     fields_deinit(result_fields, result);
+    array_deinit(&result->quotes);
     array_deinit(&result->slices);
     array_deinit(&result->steps);
     array_deinit(&result->collectives);
@@ -153,8 +154,31 @@ struct told_time told_time_of(const struct device_result *device, bool of_steps)
     int64_t tracing = !device->tracing_basis[0] ? 0
                       : of_steps                ? steps->tracing_ns
                                                 : device->tracing_ns;
-    tracing = max64(0, min64(tracing, traced.idle));
-    return (struct told_time){traced.length - tracing, traced.idle - tracing, tracing};
+    /* Tracing also changes the GPU's own times, which only a measurement shows. */
+    bool is_measured = of_steps && strcmp(device->tracing_basis, TRACING_MEASURED) == 0;
+    tracing =
+        is_measured ? min64(tracing, traced.length - 1) : max64(0, min64(tracing, traced.idle));
+    return (struct told_time){traced.length - tracing, max64(0, traced.idle - tracing), tracing};
+}
+
+void result_each_line(struct result *result,
+                      void (*visit)(struct result *, struct source_line, const void *),
+                      const void *context)
+{
+    ARRAY_EACH (finding, &result->findings)
+        ARRAY_EACH (site, &finding->sites) {
+            visit(result, place_own_line(&site->place), context);
+            ARRAY_EACH (behind, &site->behind)
+                visit(result, place_own_line(&behind->place), context);
+        }
+}
+
+const char *result_quote(const struct result *result, struct source_line line)
+{
+    ARRAY_EACH (quote, &result->quotes)
+        if (quote->line.line == line.line && strcmp(quote->line.file, line.file) == 0)
+            return quote->text;
+    return NULL;
 }
 
 bool device_is_doubtful(const struct device_result *device)

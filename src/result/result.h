@@ -50,8 +50,10 @@ struct iteration_summary {
     int64_t median_ns, p99_ns, worst_ns;
     int64_t causes[CAUSE_COUNT]; /* idle time in one, on average */
     int64_t host_states[STATE_COUNT];
-    int64_t tracing_ns, tracing_uncertainty_ns; /* the part of the device's that lies in them */
-    int64_t saving_ns, untraced_saving_ns;      /* of the findings in them together */
+    /* The part of the device's that lies in them. If measured, the first may be below 0, but not
+     * -1. */
+    int64_t tracing_ns, tracing_uncertainty_ns;
+    int64_t saving_ns, untraced_saving_ns; /* of the findings in them together */
     enum basis basis;
 };
 
@@ -105,6 +107,11 @@ struct loop_calls {
     const char *after;    /* the kernel that most of them follow, or "" */
 };
 
+/* A GPU with less `fill` is not healthy, however busy. */
+#define MOSTLY_EMPTY 0.25
+
+#define TRACING_MEASURED "measured"
+
 /* The time that a server's GPU idled for want of requests. All zeros for any other program. */
 struct request_summary {
     int64_t idle_ns;
@@ -124,6 +131,7 @@ struct device_result {
     const char *name, *host, *program;
     int64_t multiprocessors, operations;
     int64_t start_ns, window_ns, busy_ns, idle_ns, copy_only_ns, comm_only_ns;
+    double fill; /* the most of its multiprocessors that kernels can have used; -1: unknown */
     int64_t doubtful_ns; /* unknown time in which the GPU may have been busy */
     int64_t stall_ns;    /* when the gap starts in which a timed recording stalls; -1: none */
     int64_t causes[CAUSE_COUNT];
@@ -136,8 +144,8 @@ struct device_result {
     bool healthy;
     const char *health_doubt;                   /* why it only seems so, or NULL; not saved */
     int64_t tracing_ns, tracing_uncertainty_ns; /* -1, like every untraced figure: not known */
-    const char *tracing_basis;
-    int64_t saving_ns, untraced_saving_ns; /* of all its findings together */
+    const char *tracing_basis;                  /* "estimated", TRACING_MEASURED or "" */
+    int64_t saving_ns, untraced_saving_ns;      /* of all its findings together */
     enum basis basis;
     struct iteration_summary iterations; /* of the longest loop */
     ARRAY(struct phase_result) phases;
@@ -177,6 +185,12 @@ struct behind_result {
     int64_t saving_ns; /* the most that mending it alone gains, as traced */
 };
 
+/* One of several lines that call the function in which a site lies. */
+struct caller_result {
+    struct source_line line;
+    double share; /* of the site's cost */
+};
+
 /* One call at one place; in a finding, all its calls there, and `api` is "". */
 struct site_result {
     int64_t device;
@@ -187,7 +201,9 @@ struct site_result {
     int64_t repeats;
     ARRAY(struct stack_result) stacks;  /* none in a finding */
     ARRAY(struct loop_calls) loops;     /* only in a result that is for comparing */
-    ARRAY(struct behind_result) behind; /* only in a finding */
+    ARRAY(struct behind_result) behind; /* only in a finding, as are the next two */
+    ARRAY(struct caller_result) callers;
+    int64_t saving_ns; /* its part of the finding's, as reports tell that */
     const char *state; /* in a finding: where samples name it, their main state; else "" */
 };
 
@@ -196,8 +212,10 @@ struct finding {
     const char *fix, *title; /* the fix's id, and its name for people */
     int64_t saving_ns, untraced_saving_ns;
     int64_t untraced_uncertainty_ns; /* what the uncertainty of the tracer's share does to it */
+    int64_t saving_low_ns, saving_high_ns; /* what making it may gain; untraced if that is known */
     enum basis basis;
-    const char *after; /* a fix whose saving this one's leaves out, or "" */
+    const char *after;   /* a fix to make first, or "" */
+    const char *same_as; /* a fix that mends the same cause, or "" */
     bool recurring;
     bool without_steps; /* the fix is made only outside the longest loop */
     int64_t phase;      /* the loop that it recurs in, among its device's phases; -1: none */
@@ -275,6 +293,26 @@ struct work_result {
     int64_t bytes, blocks; /* in all; in the longest launch */
     struct place place;    /* where most are launched, as far as stacks tell */
     const char *layer;     /* there, the class of the innermost forward(), or "" */
+};
+
+/* The copies of one kind that one line makes. */
+struct transfer_result {
+    int64_t device;
+    const char *name;
+    struct place place;
+    int64_t count, bytes, total_ns;
+};
+
+/* A file that holds a finding's line, as it was when it ran. */
+struct source_result {
+    const char *file;
+    int64_t hash;
+};
+
+/* The text of such a line, where the file is at hand. It is never saved. */
+struct source_quote {
+    struct source_line line;
+    const char *text;
 };
 
 struct failure_result {
@@ -371,6 +409,9 @@ struct result {
     ARRAY(struct host_site) host_sites;
     ARRAY(struct gap_result) gaps;
     ARRAY(struct work_result) work;
+    ARRAY(struct transfer_result) transfers;
+    ARRAY(struct source_result) sources;
+    ARRAY(struct source_quote) quotes;
     ARRAY(struct failure_result) failures;
     ARRAY(struct warning) warnings;
     ARRAY(struct cause_slice) slices;
@@ -413,7 +454,7 @@ void result_order(struct result *result);
 
 /* Those orders, for lists that are cut to their costliest rows. */
 compare_fn compare_site_results, compare_range_results, compare_host_results, compare_work_results,
-    compare_host_stacks, compare_host_sites;
+    compare_host_stacks, compare_host_sites, compare_transfers, compare_finding_sites;
 
 /* Puts the time without requests into its totals, for saving; or with -1 takes it out again. */
 void device_count_requests(struct device_result *device, int sign);
@@ -442,6 +483,20 @@ struct told_time told_time_of(const struct device_result *device, bool of_steps)
 
 /* Likewise the saving of a finding, a device or its iterations. */
 #define TOLD_SAVING(of) ((of)->untraced_saving_ns < 0 ? (of)->saving_ns : (of)->untraced_saving_ns)
+
+/* What findings are ranked by. */
+static inline int64_t likely_saving(const struct finding *finding)
+{
+    return finding->saving_low_ns / 2 + finding->saving_high_ns / 2;
+}
+
+/* Calls `visit` on each line of the user's that a finding names. */
+void result_each_line(struct result *result,
+                      void (*visit)(struct result *, struct source_line, const void *),
+                      const void *context);
+
+/* The line's text, or NULL. */
+const char *result_quote(const struct result *result, struct source_line line);
 
 /* The time that a job's figures are of, on one rank. */
 static inline int64_t job_length(const struct job_result *job)

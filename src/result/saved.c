@@ -95,6 +95,7 @@ static bool read_value(struct reader *reader, const struct field *field, void *v
     if (token == JSON_NULL)
         return true;
     switch (field->type) {
+    case FIELD_OPTIONAL_REAL:
     case FIELD_REAL: {
         OWNED char *number = format_string("%.*s", (int)lexer->length, lexer->text);
         *(double *)value = strtod(number, NULL);

@@ -31,23 +31,28 @@ def label(score: Score) -> str:
     return f"{score.program.name}{' (held out)' if score.program.held_out else ''}"
 
 
+def marked(cell: str, is_right: bool | None) -> str:
+    return f"**{cell}**" if is_right is False else cell
+
+
 def diagnosis(score: Score) -> list[str]:
     steps = f"{score.steps} of {score.program.steps}"
     first = score.first_fix or "none"
     return [
         label(score),
-        steps if score.steps_are_right else f"**{steps}**",
-        first if score.fix_is_right else f"**{first}**",
+        marked(steps, score.steps_are_right),
+        marked(first, score.fix_is_right),
         {True: "yes", False: "**no**", None: ""}[score.line_is_named],
-        f"{'up to ' if score.is_bound else ''}{percent(score.predicted)}",
-        percent(score.gain),
-        percent(score.error),
+        "" if score.gain is None else f"{percent(score.low)} to {percent(score.high)}",
+        marked(percent(score.gain), score.range_holds),
     ]
 
 
 def cost(score: Score) -> list[str]:
     shares = [score.spread, score.slowdown, score.nsys_slowdown]
-    steps = [f"{score.step_ms:.3g}", f"{score.told_step_ms:.3g}", percent(score.time_error)]
+    told = marked(f"{score.told_step_ms:.3g} ± {score.uncertainty_ms:.2g}", score.uncertainty_holds)
+    measured = f"{score.measured_step_ms:.3g}" if score.measured_step_ms else ""
+    steps = [f"{score.step_ms:.3g}", told, measured]
     return [label(score), *steps, *map(percent, shares)]
 
 
@@ -69,8 +74,11 @@ def totals(scores: list[Score]) -> dict[str, str]:
         "error of the untraced step: median, worst": median_and_worst(
             [s.time_error for s in scores]
         ),
-        "error of the saving: median, worst": median_and_worst([s.error for s in scores]),
-        "the same, with bounds taken for estimates": median_and_worst([s.distance for s in scores]),
+        "its uncertainty holds the true step": tally([s.uncertainty_holds for s in scores]),
+        "error with --measure: median, worst": median_and_worst([s.measured_error for s in scores]),
+        "the range holds the gain": tally([s.range_holds for s in scores]),
+        "width of the range: median, worst": median_and_worst([s.width for s in scores]),
+        "error of its middle: median, worst": median_and_worst([s.error for s in scores]),
         "slowdown under gpugap: median, worst": median_and_worst([s.slowdown for s in scores]),
         "slowdown under nsys: median, worst": median_and_worst([s.nsys_slowdown for s in scores]),
     }
@@ -84,11 +92,11 @@ def print_scores(scores: list[Score]) -> None:
         [[name, *(column[name] for column in columns)] for name in columns[0]],
     )
     print_table(
-        "Program | Steps found | First finding | Line | Predicted | Gained | Error",
+        "Program | Steps found | First finding | Line | Predicted | Gained",
         [diagnosis(score) for score in scores],
     )
     print_table(
-        "Program | Untraced step, ms | Told | Error | Spread | gpugap adds | nsys adds",
+        "Program | Untraced step, ms | Told | With --measure | Spread | gpugap adds | nsys adds",
         [cost(score) for score in scores],
     )
 

@@ -165,7 +165,7 @@ static void judge(struct score *score, const struct specimen *specimen)
 static void print_report(const struct specimen *specimen)
 {
     CLEANUP(document_deinit) struct document document = {0};
-    describe_report(&document, &specimen->result, NULL);
+    describe_report(&document, &specimen->result, NULL, FIRST_SCREEN);
     document_write_text(&document, false, stdout);
     print_message("The true step is %s, and the true saving %s.\n",
                   format_time(specimen->step).text, format_time(specimen->saving).text);

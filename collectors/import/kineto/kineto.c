@@ -192,12 +192,27 @@ static void add_span(struct kineto *kineto, struct host_span span, const char *o
     static const char wrapper[] = "autograd::engine::evaluate_function: ";
     if (starts_with(operator_name, wrapper))
         operator_name += strlen(wrapper);
-    /* Built-in functions have no file, and each object's address in their names. */
-    if (!strstr(frames, "): "))
-        frames = "";
-    if (!operator_name[0] && !frames[0])
+    span.scope =
+        host_spans_scope(&kineto->spans, operator_name, strstr(frames, "): ") ? frames : "", "");
+    *ARRAY_PUSH(&kineto->spans.all) = span;
+}
+
+/*
+ * One with no file is a marker, or a built-in. Most of those only wrap a frame or an operator that
+ * says more, and have each object's address in their names.
+ */
+static void add_python_span(struct kineto *kineto, struct host_span span, const char *name)
+{
+    if (strstr(name, "): ")) {
+        add_span(kineto, span, "", name);
         return;
-    span.scope = host_spans_scope(&kineto->spans, operator_name, frames, "");
+    }
+    name = strcmp(name, "<built-in function sleep>") == 0     ? "sleep"
+           : strcmp(name, "<built-in function collect>") == 0 ? SPAN_COLLECTION
+                                                              : name;
+    if (!name[0] || name[0] == '<' || starts_with(name, "nn.Module: "))
+        return;
+    span.scope = host_spans_scope(&kineto->spans, name, "", "python");
     *ARRAY_PUSH(&kineto->spans.all) = span;
 }
 
@@ -220,8 +235,8 @@ static void add_host_span(struct kineto *kineto)
         *ARRAY_PUSH(&kineto->trace->ranges) =
             (struct range){span.start, span.end, span.thread, event_name(kineto), 0};
     else if (event->category == KINETO_PYTHON)
-        add_span(kineto, span, "", name);
-    else
+        add_python_span(kineto, span, name);
+    else if (name[0] || strstr(text_string(&event->call_stack), "): "))
         add_span(kineto, span, name, text_string(&event->call_stack));
 }
 

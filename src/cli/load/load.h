@@ -14,7 +14,7 @@ struct loader {
     struct analysis_options analysis;
     const char *nsys;
     struct words communication;
-    bool keep_arguments;
+    bool keep_arguments, shows_all;
     bool for_page; /* keeps as many gaps and slices as the HTML page shows */
     struct option options[12];
 };

@@ -10,6 +10,7 @@
 #include "src/base/progress.h"
 #include "src/cli/installation.h"
 #include "src/cli/load/load.h"
+#include "src/cli/load/quotes.h"
 #include "src/cli/record/recording.h"
 #include "src/cli/terminal.h"
 #include "src/cli/verb.h"
@@ -71,6 +72,7 @@ static struct error *add_specimen(struct demo *demo, const char *variant)
     loader.analysis.window.range = "measure";
     TRY(load_trace(&loader, path, &specimen->trace));
     TRY(loader_analyze(&loader, &specimen->trace, &specimen->result));
+    quotes_load(&specimen->result);
     return specimen->result.devices.count
                ? NULL
                : error_create("nothing was recorded; run 'gpugap doctor', or pass --recorded");

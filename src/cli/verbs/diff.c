@@ -36,7 +36,6 @@ static struct error *run(struct command_line *line, int *status)
     CLEANUP(runs_deinit) struct runs earlier = {0};
     CLEANUP(runs_deinit) struct runs later = {0};
     CLEANUP(comparison_deinit) struct comparison comparison = {0};
-    loader.analysis.without_findings = true;
     loader.analysis.for_comparing = true;
     TRY(load_runs(&loader, &before, &earlier));
     TRY(load_runs(&loader, &after, &later));
@@ -49,7 +48,8 @@ const struct verb diff_verb = {
     "diff",
     "show what changed between runs",
     "[OPTIONS] BEFORE AFTER\n[OPTIONS] --before TRACE... --after TRACE...",
-    "Shows what changed by cause, call, site and kernel, the largest change first.\n"
+    "Shows the step before and after, which findings went away and what they were\n"
+    "to save; then what changed by cause, call, site and kernel, the largest first.\n"
     "With three or more runs a side, their spread decides what is only noise.",
     "gpugap diff old.gpugap new.gpugap --steady\n"
     "gpugap diff --before old-*.gpugap --after new-*.gpugap",

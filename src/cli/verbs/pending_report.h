@@ -19,7 +19,8 @@ struct pending_report {
     {OPTION_TEXT, "report", &(report)->path, "FILE", \
      "write the report here and not to stdout; takes %q{VAR}"}, \
     {OPTION_CHOICE, "format", &(report)->format, REPORT_FORMATS, \
-     "by default text, or what the report's suffix says"}
+     "by default text, or what the report's suffix says"}, \
+    ALL_OPTION(&(report)->loader)
 /* clang-format on */
 
 void pending_report_init(struct pending_report *report);

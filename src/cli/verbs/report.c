@@ -10,6 +10,7 @@ static struct error *run(struct command_line *line, int *status)
     int format = -1;
     const struct option options[] = {
         OUTPUT_OPTIONS(&format, REPORT_FORMATS, &path),
+        ALL_OPTION(&loader),
         {OPTION_FLAG, "explain", &loader.analysis.explains, NULL,
          "also say which loops and fixes were considered, and why each was taken or not"},
         LOADER_OPTIONS(&loader),

@@ -4,6 +4,7 @@
 #include "reports/html.h"
 #include "reports/json.h"
 #include "reports/report_words.h"
+#include "src/cli/load/quotes.h"
 #include "src/cli/terminal.h"
 
 struct error *write_report(const struct loader *loader, const struct words *paths,
@@ -22,13 +23,16 @@ struct error *write_report(const struct loader *loader, const struct words *path
     struct document document = {0};
     if (format == REPORT_JSON || format == REPORT_HTML)
         job_trim(&result);
+    if (format != REPORT_JSON)
+        quotes_load(&result);
     if (format == REPORT_JSON) {
         json_write_report(&result, output->file);
     } else if (format == REPORT_HTML) {
         html_write(&result, has_trace ? &trace : NULL, output->file);
     } else {
         bool suggests = format == REPORT_TEXT && has_trace && paths->list.count == 1;
-        describe_report(&document, &result, suggests ? paths->list.items[0] : NULL);
+        describe_report(&document, &result, suggests ? paths->list.items[0] : NULL,
+                        loader->shows_all ? ALL_FINDINGS : FIRST_SCREEN);
         output_document(output, &document, format == REPORT_MARKDOWN);
     }
     return output_commit(output);

@@ -12,4 +12,9 @@ enum report_format { REPORT_TEXT, REPORT_JSON, REPORT_MARKDOWN, REPORT_HTML };
 MUST_CHECK struct error *write_report(const struct loader *loader, const struct words *paths,
                                       enum report_format format, struct output *output);
 
+/* clang-format off */
+#define ALL_OPTION(loader) \
+    {OPTION_FLAG, "all", &(loader)->shows_all, NULL, "show every finding, with all of its lines"}
+/* clang-format on */
+
 #endif
