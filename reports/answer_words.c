@@ -76,11 +76,6 @@ static void describe_health(const struct subject *subject)
         text_format(
             &text, "Busy is not the same as efficient. The top kernel, %s, is %s of that time",
             work->name, format_share(min64(work->total_ns, device->busy_ns), device->busy_ns).text);
-        if (work->blocks > 0 && device->multiprocessors > 0)
-            text_format(&text, ", with %s block%s for %s SMs%s", format_count(work->blocks).text,
-                        plural(work->blocks), format_count(device->multiprocessors).text,
-                        work->blocks < device->multiprocessors ? ", so it cannot fill the GPU"
-                                                               : "");
         bool rocm =
             subject->result->calls.count && starts_with(subject->result->calls.items[0].api, "hip");
         document_add(document, BLOCK_PARAGRAPH, "%s. %s", text.data,

@@ -125,6 +125,8 @@ void add_steps(struct text *out, int64_t count, const struct iteration_summary *
     if (steps->loop.file[0]) {
         text_add(out, ", each one pass of ");
         place_describe(out, &steps->loop);
+    } else if (steps->range[0]) {
+        text_format(out, ", each one \"%s\" range", steps->range);
     } else if (strcmp(steps->found_by, step_basis_names[STEPS_BY_PATTERN]) == 0) {
         text_add(out, ", a guess from the order of kernels; --step names others");
     }

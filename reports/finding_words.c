@@ -88,6 +88,13 @@ static void describe_title(struct document *document, const struct result *resul
     item->finding = finding - result->findings.items + 1;
 }
 
+/* PyTorch is a place's package only where another library calls a part of it, such as its loader.
+ */
+static bool is_part_of_torch(const struct place *place)
+{
+    return strcmp(place->package, "torch") == 0 && place->file[0];
+}
+
 /* A line's own text says what it calls, but not which library further in takes the time. */
 static void describe_place(struct document *document, const struct result *result, const char *lead,
                            const struct place *place, bool is_sampled, const char *note)
@@ -101,9 +108,8 @@ static void describe_place(struct document *document, const struct result *resul
                      text.length ? text.data : "code with no stack", note);
         return;
     }
-    bool is_named = strcmp(place->package, "torch") == 0 && is_sampled;
     if (place->package[0])
-        text_format(&text, "in %s%s", is_named ? place->function : place->package,
+        text_format(&text, "in %s%s", is_part_of_torch(place) ? place->function : place->package,
                     note[0] ? ", " : "");
     text_add(&text, note);
     struct block *quote =
@@ -129,14 +135,12 @@ static void describe_callers(struct document *document, const struct site_result
         document_add(document, BLOCK_DETAIL, "called from %s", text.data);
 }
 
+/* Its part of the saving is shown for one of `steps`, unless that is 0. */
 static void describe_site(struct document *document, const struct result *result,
-                          const struct finding *finding, const struct site_result *site,
-                          size_t most_behind)
+                          const struct site_result *site, int64_t steps, size_t most_behind)
 {
-    int64_t steps = whole_of(result, finding).steps;
-    OWNED char *part = finding->sites.count > 1 && site->saving_ns >= max64(1, steps)
-                           ? copy_string(format_time(site->saving_ns / max64(1, steps)).text)
-                           : copy_string("");
+    OWNED char *part = copy_string(
+        steps && site->saving_ns >= steps ? format_time(site->saving_ns / steps).text : "");
     describe_place(document, result, "", &site->place, site->state[0], part);
     describe_callers(document, site);
     for (size_t i = 0; i < site->behind.count && i < most_behind; i++) {
@@ -158,15 +162,47 @@ static bool is_worth_a_row(const struct finding *finding, const struct site_resu
                               : site->idle_ns >= first->idle_ns / SLIGHT_PART;
 }
 
+/* The reader edits one line, however many of a library's lie under it. */
+static bool share_a_row(const struct result *result, const struct site_result *a,
+                        const struct site_result *b)
+{
+    struct source_line one = place_own_line(&a->place), other = place_own_line(&b->place);
+    return one.file[0] && one.line == other.line && strcmp(one.file, other.file) == 0 &&
+           !b->behind.count && strcmp(a->place.package, b->place.package) == 0 &&
+           (a->place.package[0] || result_quote(result, one)) &&
+           (!is_part_of_torch(&a->place) || strcmp(a->place.function, b->place.function) == 0);
+}
+
+struct rows {
+    ARRAY(struct site_result) all; /* they borrow the sites' lists */
+};
+
+static void gather_rows(const struct result *result, const struct finding *finding,
+                        struct rows *rows)
+{
+    ARRAY_EACH (site, &finding->sites) {
+        struct site_result *same = NULL;
+        ARRAY_EACH (row, &rows->all)
+            same = !same && share_a_row(result, row, site) ? row : same;
+        if (same)
+            same->saving_ns += site->saving_ns;
+        else if (is_worth_a_row(finding, site))
+            *ARRAY_PUSH(&rows->all) = *site;
+    }
+    ARRAY_SORT(&rows->all, compare_finding_sites, NULL);
+}
+
 static void describe_finding(struct document *document, const struct result *result,
                              const struct finding *finding, size_t most_sites)
 {
     describe_title(document, result, finding);
-    size_t count = 0;
-    ARRAY_EACH (site, &finding->sites)
-        if (is_worth_a_row(finding, site) && count++ < most_sites)
-            describe_site(document, result, finding, site,
-                          (size_t)min64(MOST_BEHIND, (int64_t)most_sites));
+    CLEANUP(array_deinit) struct rows rows = {0};
+    gather_rows(result, finding, &rows);
+    size_t count = rows.all.count;
+    for (size_t i = 0; i < count && i < most_sites; i++)
+        describe_site(document, result, &rows.all.items[i],
+                      count > 1 ? max64(1, whole_of(result, finding).steps) : 0,
+                      (size_t)min64(MOST_BEHIND, (int64_t)most_sites));
     OWNED char *more = count > most_sites
                            ? format_string(" --all shows %zu more line%s.", count - most_sites,
                                            plural((int64_t)(count - most_sites)))

@@ -78,6 +78,11 @@ def fixes(result):
     return [finding["fix"] for finding in result["findings"]]
 
 
+def fixes_of_gaps(result):
+    """For programs whose kernels are timers of one block."""
+    return [fix for fix in fixes(result) if fix != "fill-gpu"]
+
+
 def finding(result, fix):
     """Its one finding, leaving aside one for the same fix outside the steps."""
     alike = [f for f in result["findings"] if f["fix"] == fix and f["device"] == 0]

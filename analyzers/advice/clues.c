@@ -231,16 +231,29 @@ bool only_allocates(const struct draft *draft)
     return !frees_with(draft, 0);
 }
 
+/* PyTorch follows a copy that does not block with a sync. */
+static bool is_edited_or_waited_for(const struct trial *trial, uint32_t call)
+{
+    const struct call *calls = trial->model->trace->calls.items;
+    return trial_edits(trial, call) ||
+           (call + 1 < trial->model->trace->calls.count &&
+            calls[call + 1].thread == calls[call].thread && trial_edits(trial, call + 1));
+}
+
 static bool copies_mostly(const struct draft *draft, enum direction direction)
 {
-    const struct trace *trace = trace_of(draft);
+    const struct timeline *timeline = draft->trial->model->timeline;
+    const struct trace *trace = timeline->trace;
     const struct place *place = draft->place;
     int64_t majority = 0;
-    EACH_EDITED_OPERATION (copy, draft->trial) {
+    for (const struct operation *copy = timeline->operations;
+         copy < timeline->operations + timeline->count; copy++) {
         enum direction own = operation_type(trace, copy)->direction;
-        const struct site *site = &trace->sites.items[trace->calls.items[copy->launch].site];
-        if ((own == COPY_TO_DEVICE || own == COPY_TO_HOST) && site->line == place->line &&
-            strcmp(trace_name(trace, site->file), place->file) == 0 &&
+        if ((own != COPY_TO_DEVICE && own != COPY_TO_HOST) || copy->launch == NONE ||
+            !is_edited_or_waited_for(draft->trial, copy->launch))
+            continue;
+        const struct site *site = &trace->sites.items[timeline_launch(timeline, copy)->site];
+        if (site->line == place->line && strcmp(trace_name(trace, site->file), place->file) == 0 &&
             strcmp(trace_name(trace, site->function), place->function) == 0)
             majority += own == direction ? 1 : -1;
     }

@@ -79,9 +79,7 @@ static enum language language_of(const struct trial *trial)
     ARRAY_EACH (charge, &trial->charges.all)
         if (charge->key.site && (!costliest || charge->idle > costliest->idle))
             costliest = charge;
-    enum language own =
-        costliest ? language_of_stack(trace, trace->sites.items[costliest->key.site].stack)
-                  : LANGUAGE_UNKNOWN;
+    enum language own = costliest ? language_of_site(trace, costliest->key.site) : LANGUAGE_UNKNOWN;
     enum language of_all = host_language(trial->model->timeline->host);
     return own ? own : of_all == LANGUAGE_THRUST && costliest ? LANGUAGE_CUDA : of_all;
 }

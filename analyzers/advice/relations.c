@@ -38,15 +38,16 @@ void relate_findings(struct result *result, size_t first)
 {
     struct finding *end = result->findings.items + result->findings.count;
     put_waits_first(result->findings.items + first, end);
-    for (const struct finding *launches = result->findings.items + first; launches < end;
-         launches++)
+    for (struct finding *launches = result->findings.items + first; launches < end; launches++)
         for (struct finding *other = result->findings.items + first; other < end; other++) {
             if (!is_among(launches->fix, "use-graph|batch-operations") || !other->recurring ||
                 other->phase != launches->phase)
                 continue;
-            if (advice_is_for_launches(other))
+            if (advice_is_for_launches(other)) {
                 other->same_as = launches->fix;
-            else if (strcmp(other->fix, launches->after) == 0)
+                launches->saving_high_ns = max64(launches->saving_high_ns, other->saving_high_ns);
+            } else if (strcmp(other->fix, launches->after) == 0) {
                 widen_by_launches(other, launches);
+            }
         }
 }

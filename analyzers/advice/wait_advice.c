@@ -47,27 +47,27 @@ const struct advice wait_advice[] = {
     {"read-backs", "PyTorch: torch.distributions", {UNDER("torch", "_validate_sample")},
      "A distribution checks its arguments on the host. Give it validate_args=False.",
      "torch_distributions_validate_args"},
-    {"read-backs", TORCH_TUNING, {AT("", "aten::is_nonzero*|aten::equal*")},
+    {EITHER, TORCH_TUNING, {AT("", "aten::is_nonzero*|aten::equal*")},
      "A tensor in an if waits for the GPU. Choose on the GPU with torch.where(test, a, b), or test "
      "only every N steps.", "torch_where_mask torch_item"},
-    {"read-backs", TORCH_TUNING, {AT("", "aten::item*|aten::_local_scalar_dense|_local_scalar_dense")},
+    {EITHER, TORCH_TUNING, {AT("", "aten::item*|aten::_local_scalar_dense|_local_scalar_dense")},
      ".item(), float() or printing a tensor waits for the GPU. Keep the value as a detached tensor, "
      "and read it every N steps.", "torch_item"},
     {EITHER, TORCH_PINNING, {AT("", "aten::index|aten::index_put_"), IF(uploads)},
      "The index is a list or a CPU tensor, and its upload waits for the queue. Put it on the GPU "
      "once, before the loop; or gather a loop's indices, and index once.",
      "torch_index_on_gpu torch_index_once"},
-    {"read-backs", TORCH_TUNING, {AT("", "aten::where|aten::nonzero*")},
+    {EITHER, TORCH_TUNING, {AT("", "aten::where|aten::nonzero*")},
      "Each call waits to learn its result's size. For many groups, read all the counts with one "
      ".tolist(), and cut the rows with argsort().split(counts).", "torch_expert_split"},
-    {"read-backs", TORCH_TUNING, {AT("", "aten::index|aten::index_put_|aten::masked_select|aten::_unique*|aten::unique_*")},
+    {EITHER, TORCH_TUNING, {AT("", "aten::index|aten::index_put_|aten::masked_select|aten::_unique*|aten::unique_*")},
      "A boolean mask or unique() waits to learn its result's size. Use torch.where(mask, a, b), or "
      "turn a mask that never changes into indices once.", "torch_where_mask torch_mask_to_indices"},
     {EITHER, TORCH_PINNING, {IN(PYTORCH), IF(uploads)},
      "An upload waits for the queue. Make the tensor on the GPU, or pass non_blocking=True, and "
      "then leave a pinned source unchanged until the copy is done.",
      "torch_make_on_gpu torch_non_blocking_upload"},
-    {"read-backs", TORCH_PINNING, {AT("", "aten::to|aten::copy_|aten::_to_copy")},
+    {EITHER, TORCH_PINNING, {AT("", "aten::to|aten::copy_|aten::_to_copy")},
      "A copy to the host waits for the queue. Keep the tensor on the GPU and move many at once; or "
      "pass non_blocking=True, record an event, and synchronize on it before reading the result.",
      "torch_download_at_once torch_non_blocking_download"},
@@ -86,12 +86,12 @@ const struct advice wait_advice[] = {
     {EITHER, TORCH_CUDA, {IN(PYTORCH), FIRST("cudaDeviceSynchronize|hipDeviceSynchronize")},
      "Take torch.cuda.synchronize() out of the loop, and read results every N steps. To time a step, "
      "record events made with enable_timing=True, and read them later.", "torch_timing_events"},
-    {"read-backs", TORCH_TUNING, {IN(PYTORCH)},
-     "PyTorch waits in .item(), .cpu(), .tolist() and boolean masks. Keep the values as tensors, and "
-     "read them every N steps.", "torch_item"},
-    {"remove-sync", TORCH_CUDA, {IN(PYTORCH)},
+    {"remove-sync", TORCH_CUDA, {IN(PYTORCH), {CLUE_AT, "", "aten::*", .is_negated = true}},
      "Drop the synchronize(): PyTorch waits by itself where the host reads a result.",
      "torch_timing_events"},
+    {EITHER, TORCH_TUNING, {IN(PYTORCH)},
+     "PyTorch waits in .item(), .cpu(), .tolist() and boolean masks. Keep the values as tensors, and "
+     "read them every N steps.", "torch_item"},
     {"read-backs", "CuPy: cupy.ndarray.get", {IN(CUPY)},
      "float(), .get(), or an array in an if or a print, waits for the GPU. Keep the value as an "
      "array, and read it every N steps.", "cupy_read_later"},

@@ -1,9 +1,12 @@
 /* The GPU is busy, but with kernels that have too few blocks to use most of it. */
 #include "fix.h"
 
-/* Most programs have a few small kernels. They are a fault where they take this much of the time.
+/*
+ * Most programs have a few small kernels. Those that could share a launch are a fault where that
+ * would save this much of the time. Of one launch a step, nothing shows that it can be cut finer,
+ * so it must be nearly all that there is to mend.
  */
-enum { LEAST_PERCENT_WASTED = 25 };
+enum { LEAST_PERCENT_IF_MANY = 25, LEAST_PERCENT_IF_ONE = 70 };
 
 static unsigned edit(const struct candidate *candidate)
 {
@@ -43,18 +46,6 @@ static struct waste waste_of(const struct trial *trial)
     return waste;
 }
 
-static bool is_promising(const struct trial *trial)
-{
-    return waste_of(trial).spare >= trial->scope->span.length / (100 / LEAST_PERCENT_WASTED);
-}
-
-static void write_unpromising(struct text *out, const struct trial *trial)
-{
-    text_format(
-        out, "Filling the GPU would take %s of the time off its small kernels, which is under %d%%",
-        format_share(waste_of(trial).spare, trial->scope->span.length).text, LEAST_PERCENT_WASTED);
-}
-
 static double launches_of(const struct trial *trial, const struct operation *kernel)
 {
     return trial->model->room.small_launches[operation_identity(trial->model->trace, kernel)];
@@ -64,6 +55,23 @@ static double launches_of(const struct trial *trial, const struct operation *ker
 static bool comes_once_a_step(const struct trial *trial)
 {
     return launches_of(trial, waste_of(trial).chief) < FEWEST_REPEATS - 0.5;
+}
+
+static int least_percent(const struct trial *trial)
+{
+    return comes_once_a_step(trial) ? LEAST_PERCENT_IF_ONE : LEAST_PERCENT_IF_MANY;
+}
+
+static bool is_promising(const struct trial *trial)
+{
+    return waste_of(trial).spare >= trial->scope->span.length / 100 * least_percent(trial);
+}
+
+static void write_unpromising(struct text *out, const struct trial *trial)
+{
+    text_format(
+        out, "Filling the GPU would take %s of the time off its small kernels, which is under %d%%",
+        format_share(waste_of(trial).spare, trial->scope->span.length).text, least_percent(trial));
 }
 
 static void write_evidence(struct text *out, const struct draft *draft)

@@ -112,9 +112,9 @@ void range_finding(const struct decision *decision, const struct fix *fix,
                   fmax(0, (double)finding->saving_ns -
                               most * ((double)(told_time_of(device, of_steps).tracing) + length) /
                                   length));
-    /* The more of the step goes, the less room there is to be wrong about it. */
-    double room = 1 - fmin(1, most / length) / 2;
     struct yield yield = yield_of(decision, fix);
+    /* The more of the step goes, the less room there is to be wrong, if most of it is sure. */
+    double room = yield.least < 50 ? 1 : 1 - fmin(1, most / length) / 2;
     finding->saving_low_ns =
         (int64_t)fmax(0, least - hypot(least * room * (1 - yield.least / 100.0),
                                        of_tracer * least / fmax(1, most)));

@@ -72,7 +72,7 @@ static unsigned edit(const struct candidate *candidate)
         state->last.bytes = candidate->operation->amount;
         state->last.has_computed = false;
         TABLE_ROW(&state->sites, &call->site)->reads++;
-        edits |= EDIT_DROP_COPY;
+        edits |= EDIT_MERGE_COPY;
     }
     /* The event that a program records to learn when the copy is done. */
     bool marks_copy = candidate->visit.kind.class == CALL_EVENT_RECORD && state->follows_copy;

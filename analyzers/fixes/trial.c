@@ -78,17 +78,21 @@ int64_t charge_at_stake(const struct charge *charge, const struct trial *trial)
     return trial->fix->concerns & ABOUT_DRAINS ? min64(charge->idle, charge->total) : charge->idle;
 }
 
+bool trial_edits(const struct trial *trial, uint32_t call)
+{
+    const struct plan *plan = trial->fix_costs->plan;
+    unsigned scope = plan_scope(plan, plan->row_of[call]);
+    return (plan->changes.items[plan->row_of[call]] & CHANGE(trial->change)) &&
+           (scope & FACT_IN_WINDOW) &&
+           (trial->scope->parts & (scope & FACT_STEADY ? PART_STEPS : PART_REST));
+}
+
 const struct operation *trial_next_edited(const struct trial *trial, const struct operation *from)
 {
     const struct timeline *timeline = trial->model->timeline;
-    const struct plan *plan = trial->fix_costs->plan;
-    for (; trial->count && from < timeline->operations + timeline->count; from++) {
-        uint32_t row = from->launch == NONE ? 0 : plan->row_of[from->launch];
-        unsigned scope = plan_scope(plan, row);
-        if ((plan->changes.items[row] & CHANGE(trial->change)) && (scope & FACT_IN_WINDOW) &&
-            (trial->scope->parts & (scope & FACT_STEADY ? PART_STEPS : PART_REST)))
+    for (; trial->count && from < timeline->operations + timeline->count; from++)
+        if (from->launch != NONE && trial_edits(trial, from->launch))
             return from;
-    }
     return NULL;
 }
 

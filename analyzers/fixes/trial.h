@@ -61,6 +61,9 @@ static inline bool is_regular(int64_t count, int64_t steps)
 /* The steps that its figures are shared among; 0 if it does not recur in the longest loop. */
 int64_t trial_steps(const struct trial *trial);
 
+/* Whether the fix edits the call, in the trial's scope. */
+bool trial_edits(const struct trial *trial, uint32_t call);
+
 /* The next operation from `from` on that a call which the fix edits launched; or NULL. */
 const struct operation *trial_next_edited(const struct trial *trial, const struct operation *from);
 

@@ -78,7 +78,9 @@ static const struct rank_gain *gain_of(const struct job *job, const struct membe
     const struct rank_gain *found = NULL;
     ARRAY_EACH (gain, &member->log->gains)
         if (strcmp(gain->finding.fix, fix) == 0 && gain_is_of_job(job, gain) &&
-            (gain->is_minor ? with_minor : !found))
+            (gain->is_minor ? with_minor
+                            : !found || (!found->is_minor && TOLD_SAVING(&gain->finding) >
+                                                                 TOLD_SAVING(&found->finding))))
             found = gain;
     return found;
 }

@@ -144,7 +144,8 @@ static int64_t start_with(const struct pass *pass, const struct replayed_call *c
         lags.stream = min64(lags.stream, pass->model->dispatch->between[own->kind][kind].typical);
     }
     /* With the copy before it gone, it no longer changes engines. */
-    if (launch->stream->last_edits && (launch->stream->last_edits[lane] & EDIT_DROP_COPY) &&
+    if (launch->stream->last_edits &&
+        (launch->stream->last_edits[lane] & (EDIT_DROP_COPY | EDIT_MERGE_COPY)) &&
         !launch->is_unexplained)
         lags.stream =
             min64(lags.stream, pass->model->dispatch->between[OP_KERNEL][OP_KERNEL].typical);

@@ -43,17 +43,24 @@ struct span span_of(const struct model *model, const struct intervals *intervals
                          totals.communication_only};
 }
 
+/* Streams that wait for what the trace does not name may not be free to overlap at all. */
+static int64_t most_gained(const struct pass *pass, const struct span *span,
+                           const struct lane *lane)
+{
+    if (lane->edits & EDIT_SPREAD)
+        return span->length;
+    if (!pass->lacks_edges)
+        return span->idle + span->copy_only + span->room;
+    return span->idle +
+           (lane->edits & (EDIT_PIN | EDIT_HIDE_COPY | EDIT_DROP_COPY) ? span->copy_only : 0);
+}
+
 static struct saving judge(const struct stance *cautious, const struct stance *hopeful,
                            const struct span *span, size_t lane)
 {
     const struct pass *pass = &cautious->pass;
     const struct lane *slow = &cautious->lanes[lane], *fast = &hopeful->lanes[lane];
-    /* Streams that wait for what the trace does not name may not be free to overlap at all. */
-    int64_t recorded = pass->recorded_end,
-            soonest = recorded -
-                      (slow->edits & EDIT_SPREAD
-                           ? span->length
-                           : span->idle + span->copy_only + (pass->lacks_edges ? 0 : span->room));
+    int64_t recorded = pass->recorded_end, soonest = recorded - most_gained(pass, span, slow);
     int64_t miss = cautious->lanes[UNCHANGED].end - recorded;
     int64_t unknowable = max64(slow->overtaken, fast->overtaken) + slow->guessed;
     int64_t cautiously = max64(soonest, cautious->lanes[UNCHANGED].end) - max64(soonest, slow->end);

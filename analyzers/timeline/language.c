@@ -1,5 +1,6 @@
 #include "language.h"
 
+#include "src/trace/packages.h"
 #include "src/trace/stacks.h"
 
 /*
@@ -52,9 +53,13 @@ enum language language_of_trace(const struct trace *trace)
     return found;
 }
 
-enum language language_of_stack(const struct trace *trace, uint32_t frame)
+enum language language_of_site(const struct trace *trace, uint32_t site)
 {
-    enum language found = LANGUAGE_UNKNOWN;
+    /* Not every trace has whole stacks. */
+    TEXT(package);
+    frame_package(&package, trace_name(trace, trace->sites.items[site].via), "", "the user's");
+    enum language found = language_of_package(text_string(&package));
+    uint32_t frame = trace->sites.items[site].stack;
     for (size_t depth = 0; frame && depth < DEEPEST_STACK; depth++) {
         const struct frame *at = &trace->frames.items[frame];
         if (!at->package && at->file)

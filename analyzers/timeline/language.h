@@ -23,6 +23,6 @@ enum language {
 enum language language_of_trace(const struct trace *trace);
 
 /* That of the outermost library which the user's innermost line calls into; it may be unknown. */
-enum language language_of_stack(const struct trace *trace, uint32_t frame);
+enum language language_of_site(const struct trace *trace, uint32_t site);
 
 #endif

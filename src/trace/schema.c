@@ -266,16 +266,19 @@ const struct schema_table schema_facts = {
 const char *const schema_views[] = {
     "CREATE VIEW operations AS SELECT o.start_ns, o.end_ns, o.end_ns - o.start_ns AS duration_ns,"
     " t.kind, " TEXT_OF("t.name") " AS name, o.amount, t.direction, t.source, t.destination,"
-    " nullif(t.peer, -1) AS peer, d.number AS device, s.number AS stream, p.pid, o.correlation,"
-    " b.threads, b.registers, b.shared_bytes"
+    " nullif(t.peer, -1) AS peer, d.number AS device, s.number AS stream, p.pid, o.correlation"
     " FROM operation o JOIN operation_type t ON t.id = o.type JOIN stream s ON s.id = o.stream"
-    " JOIN block_shape b ON b.id = o.type"
     " JOIN device d ON d.id = s.device JOIN process p ON p.id = s.process"
     " WHERE o.end_ns >= o.start_ns AND (o.start_ns != 0 OR o.end_ns != 0);",
 
     "CREATE VIEW kernels AS SELECT start_ns, end_ns, duration_ns, name, amount AS blocks, device,"
-    " stream, pid, correlation, threads, registers, shared_bytes FROM operations"
-    " WHERE kind = 'kernel';",
+    " stream, pid, correlation FROM operations WHERE kind = 'kernel';",
+
+    "CREATE VIEW kernel_shapes AS SELECT " TEXT_OF("t.name") " AS name, o.amount AS blocks,"
+    " b.threads, b.registers, b.shared_bytes, count(*) AS count,"
+    " sum(o.end_ns - o.start_ns) AS total_ns FROM operation o"
+    " JOIN operation_type t ON t.id = o.type JOIN block_shape b ON b.id = o.type"
+    " WHERE t.kind = 'kernel' GROUP BY o.type, o.amount ORDER BY total_ns DESC;",
 
     "CREATE VIEW copies AS SELECT start_ns, end_ns, duration_ns, amount AS bytes, direction,"
     " source, destination, peer, device, stream, pid, correlation FROM operations"

@@ -6,7 +6,7 @@ import sqlite3
 
 import pytest
 
-from harness import FIXTURES, ROOT, finding, fixes, gpugap, report, unpack
+from harness import FIXTURES, ROOT, finding, fixes, report, unpack
 from timelines import Timeline, repeat
 
 TABLES = "".join(path.read_text() for path in (ROOT / "analyzers/advice").glob("*advice*"))
@@ -46,7 +46,7 @@ SYNCS = {
     "index": (waits(["aten::index"], UPLOAD), "Put it on the GPU once", "mask"),
     "to the GPU": (waits(["aten::to"], UPLOAD), "unchanged until the copy is done", "event"),
     "to the host": (waits(["aten::to"], DOWNLOAD), "synchronize on it before reading", "upload"),
-    "topk is not to": (waits(["aten::topk"]), "set_sync_debug_mode", "non_blocking"),
+    "topk is not to": (waits(["aten::topk"]), "every N steps", "non_blocking"),
     "trainer": (waits([TRAINER, "aten::is_nonzero"]), "logging_nan_inf_filter=False", ".item()"),
     "trainer's batch": (
         waits([TRAINER, ACCELERATE, "aten::to"], UPLOAD),
@@ -66,7 +66,7 @@ SYNCS = {
     ),
     "lightning": (
         waits(["lightning/pytorch/core/module.py(9): log", "aten::item"]),
-        "on_step=False, on_epoch=True",
+        "log_every_n_steps",
         ".item()",
     ),
     "stop check": (
@@ -74,9 +74,14 @@ SYNCS = {
         "all sequences have ended",
         "inside transformers",
     ),
-    "vllm": (waits(["vllm/v1/worker.py(9): step", "aten::item"]), "by default", ".item()"),
+    "vllm": (waits(["vllm/v1/worker.py(9): step", "aten::item"]), "asynchronous scheduling", ".item()"),
     "mpi": (exchanges(), "keep any wait", "Drop the"),
-    "plain": (waits([], kernel="halo"), "unless the host or a library such as MPI", "NCCL"),
+    "plain": (waits([], kernel="halo"), "a library such as MPI", "NCCL"),
+    "openmp": (waits([], kernel="__omp_offloading_10_main_l9"), "nowait", "cudaStream"),
+    "kokkos": (waits([], kernel="void Kokkos::Impl::cuda_parallel<F>(F)"), "fence", "cudaStream"),
+    "cupy": (waits([], DOWNLOAD, "cupy_add__float32"), ".get()", "cudaMemcpy"),
+    "numba": (waits([], DOWNLOAD, "cudapy::__main__::step"), "copy_to_host", "cudaMemcpy"),
+    "cub is not thrust": (waits([], kernel="void cub::DeviceScanKernel<int>()"), "Drop", "Thrust"),
     "openacc": (waits([], kernel="jacobi_42_gpu"), "async(1)", "cudaStream"),
 }
 
@@ -92,7 +97,7 @@ def test_a_sync_gets_the_remedy_for_its_line(trace, case):
     ("calls", "kernel", "fits", "misfits"),
     [
         (("cuMemCreate", "cuMemUnmap"), ATEN, "already expand", "expandable_segments:True"),
-        (("cudaMalloc", "cudaFree"), ATEN, "expandable_segments:True", "already"),
+        (("cudaMalloc", "cudaFree"), ATEN, "being emptied", "already"),
         (("cudaMallocAsync", "cudaFreeAsync"), ATEN, "backend:cudaMallocAsync", "threshold"),
         (("cudaMallocAsync", "cudaFreeAsync"), "own", "does not show", "threshold of 0"),
         (("cudaHostAlloc", "cudaFreeHost"), "own", "its last transfer is done", "tensor"),
@@ -127,7 +132,7 @@ def launches(kernel=ATEN, frames=(), syncs=()):
     ("timeline", "fits", "misfits"),
     [
         (launches(), "torch.compile(", "already"),
-        (launches("triton_poi_fused_add_0"), "compiled already", "torch.compile"),
+        (launches("triton_poi_fused_add_0"), "Add mode=", "torch.cuda.graph"),
         (launches(frames=["transformers/generation/utils.py(9): generate"]), '"static"', "torch."),
         (launches(frames=[TRAINER]), "torch_compile_mode", "torch.cuda.graph"),
         (launches(frames=["vllm/worker.py(9): execute_model"]), "enforce_eager", "torch."),
@@ -139,24 +144,22 @@ def test_a_graph_is_asked_of_the_library_that_runs_the_step(trace, timeline, fit
 
 
 @pytest.mark.parametrize(("syncs", "lines"), [((7, 7, 9), [7, 9]), ((7,), [])])
-def test_a_graph_comes_with_the_syncs_that_forbid_it(trace, tmp_path, syncs, lines):
+def test_a_graph_comes_with_the_syncs_that_forbid_it(trace, syncs, lines):
     found = finding(report(launches(syncs=syncs).save(trace)), "use-graph")
     assert [blocker["line"] for blocker in found["blockers"]] == lines
-    assert ("3 syncs a step forbid" in found["evidence"]) == bool(lines)
-    gpugap("report", trace, "-o", tmp_path / "saved.json")
-    text = gpugap("report", tmp_path / "saved.json").stdout
-    assert ("sync: model.py:7 via aten::item" in text) == bool(lines)
+    assert ("3 syncs, such as that at model.py:7" in found["evidence"]) == bool(lines)
 
 
 def test_a_real_graph_network_is_told_its_layers_switch(tmp_path):
     path = tmp_path / "gcn.gpugap"
     unpack(FIXTURES / "corpus/gcn.gpugap.xz", path)
-    found = finding(report(path), "use-graph")
-    assert "6 syncs a step" in found["evidence"] and "cached=True" in found["advice"]
-    assert found["sites"][0]["function"] == "gcn_norm"
+    first, found = report(path)["findings"][:2]
+    assert "6 times a step" in first["evidence"] and "cached=True" in first["advice"]
+    assert (found["fix"], found["after"]) == ("batch-operations", "remove-sync")
+    assert "decides the sizes" in found["evidence"] and found["sites"][0]["function"] == "gcn_norm"
     with contextlib.closing(sqlite3.connect(path)) as store, store:
         store.execute("DELETE FROM sample")
-    found = finding(report(path), "use-graph")
+    found = finding(report(path), "batch-operations")
     assert found["sites"] == [], "CUB's few launches explain next to nothing"
 
 
@@ -183,7 +186,7 @@ def test_a_sync_before_long_host_work_is_charged_no_more_than_it_waited(trace):
     found = finding(report(repeat(step, 6000).save(trace)), "remove-sync")
     assert [site["line"] for site in found["sites"]] == [3, 9]
     assert found["sites"][1]["idle_ns"] <= found["sites"][1]["total_ns"]
-    assert "mostly for reasons that would stay" in found["evidence"]
+    assert found["saving_high_ns"] < 0.5 * 20 * 6e6
 
 
 @pytest.mark.parametrize("has_loader", [False, True])
@@ -227,20 +230,20 @@ def test_stalls_that_go_on_are_no_start_up(trace):
 @pytest.mark.parametrize(
     ("risk", "guard"),
     [
-        ("on_step=False", "on_epoch=True"),
         ("AsyncCheckpointIO ", "2.5.4"),
         ("reduce-overhead", "ACCUMULATING|accumulat"),
-        ("begin_capture()", "cuRAND"),
+        ("torch_compile(_mode)?=", "TF32"),
     ],
 )
 def test_advice_that_can_do_harm_never_comes_without_its_condition(risk, guard):
     source = re.sub(r'"\s*\\?\n\s*"', "", TABLES)
-    rows = [row for row in re.split(r"\n    \{", source) if risk in row]
+    rows = [row for row in re.split(r"\n    \{", source) if re.search(risk, row)]
     assert rows and all(re.search(guard, row) for row in rows)
 
 
 def test_each_fix_has_advice_that_always_fits():
     folder = ROOT / "analyzers/fixes"
-    ids = {i for path in folder.glob("*.c") for i in re.findall(r'\.id = "(.*)"', path.read_text())}
+    pattern = r'\.(?:id|form) = "(.*)"'
+    ids = {i for path in folder.glob("*.c") for i in re.findall(pattern, path.read_text())}
     last_rows = re.findall(r'\{"([a-z-]+)", [^{]*\{ALWAYS\}', TABLES)
     assert sorted(last_rows) == sorted(ids)

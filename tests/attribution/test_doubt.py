@@ -30,7 +30,7 @@ def test_launches_with_no_work_give_no_finding_and_no_verdict(trace):
     assert result["devices"][0]["doubtful_ns"] == 8 * 913_000
     assert (top_cause(result), fixes(result)) == ("unknown", []) and "missing-work" in codes(result)
     text = gpugap("report", trace).stdout
-    assert "idle at most" in text.splitlines()[0] and not re.search(r"[,;] idle \d", text)
+    assert "idle for at most" in text.splitlines()[0] and not re.search(r"[,;] idle \d", text)
     assert "no recorded work" in gpugap("gaps", trace).stdout
     assert "missing" in check(trace, "count sync <= 100", 3)
 

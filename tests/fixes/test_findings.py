@@ -12,11 +12,13 @@ from harness import (
     ROOT,
     codes,
     fixes,
+    fixes_of_gaps,
     gpugap,
     line_of,
     report,
     run,
     top_cause,
+    unpack,
 )
 from timelines import Timeline, loop
 
@@ -73,14 +75,15 @@ def test_the_planted_fix_ranks_first_and_its_saving_comes_true(case):
     slow, fixed = (
         report(ZOO / f"{name}.gpugap", "--range", "measure") for name in (case, f"{case}.fixed")
     )
-    window, top = slow["devices"][0]["window_ns"], slow["findings"][0]
+    window = slow["devices"][0]["window_ns"]
+    top = next(found for found in slow["findings"] if found["fix"] != "fill-gpu")
     assert top["fix"] == case.split(".")[0]
     assert abs(window - top["saving_ns"] - fixed["devices"][0]["window_ns"]) < 0.15 * window
 
 
 @pytest.mark.parametrize("decoy", sorted(ZOO.glob("decoy.*")), ids=lambda path: path.stem)
 def test_a_decoy_gets_no_finding(decoy):
-    assert fixes(report(decoy, "--range", "measure")) == []
+    assert fixes_of_gaps(report(decoy, "--range", "measure")) == []
 
 
 @pytest.mark.parametrize(
@@ -92,10 +95,10 @@ def test_advice_follows_the_trace(case, words):
     assert words in result["findings"][0]["advice"] and "pin-memory" not in fixes(result)
 
 
-def test_a_healthy_program_is_told_to_look_inside_its_kernel():
-    text = gpugap("report", RECORDINGS / "kernel-timing/full.gpugap", "--range", "measure").stdout
-    text = " ".join(text.split())
-    assert "1 block for 132 SMs" in text and "ncu " in text and "harmless" in text
+def test_a_healthy_program_is_told_to_look_inside_its_kernel(tmp_path):
+    trace = unpack(FIXTURES / "corpus/healthy_nbody.gpugap.xz", tmp_path / "trace")
+    text = " ".join(gpugap("report", trace, "--steady").stdout.split())
+    assert "Healthy" in text and "ncu " in text and "harmless" in text
 
 
 def test_windows(tmp_path):

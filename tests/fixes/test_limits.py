@@ -41,7 +41,9 @@ def assert_sound(result):
         assert device["host_states"]["cpu"] <= device["cpu_wait_ns"] <= device["idle_ns"]
         assert not (device["healthy"] and device["saving_ns"] > device["window_ns"] / 10)
         findings = [f for f in result["findings"] if f["device"] == index]
-        assert device["saving_ns"] <= free or device["basis"] == "bound"
+        fills = any(finding["fix"] == "fill-gpu" for finding in findings)
+        assert device["saving_ns"] <= free or device["basis"] == "bound" or fills
+        assert device["fill"] is None or 0 < device["fill"] <= 1
         for finding in findings:
             of_loop = apart and finding["recurring"] and finding["phase"] == device["main_phase"]
             whole = loop["span_ns"] if of_loop else device["window_ns"]
@@ -49,9 +51,13 @@ def assert_sound(result):
             assert 0 < finding["saving_ns"] <= min(whole, device["saving_ns"])
             if finding["fix"] == "overlap-communication":
                 most = device["comm_only_ns"] + device["host_states"]["rank"]
+            if finding["fix"] == "fill-gpu":
+                most = whole
             if finding["job_saving_ns"]:
                 most = result["job"]["step_ns"] * max(1, result["job"]["steps"])
-            assert finding["saving_ns"] <= most or "has room" in finding["evidence"]
+            assert finding["saving_ns"] <= most or "can then overlap" in finding["evidence"]
+            told = finding["untraced_saving_ns"] or finding["saving_ns"]
+            assert 0 <= finding["saving_low_ns"] <= told <= finding["saving_high_ns"]
             assert not (device["healthy"] and finding["saving_ns"] > whole / 10)
             assert finding["after"] in (None, *(other["fix"] for other in findings))
 

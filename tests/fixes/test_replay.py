@@ -176,7 +176,7 @@ def test_half_empty_streams_that_the_legacy_stream_parts_are_not_healthy(tmp_pat
     (top,) = result["findings"]
     assert (top["fix"], top["basis"], top["apis"]) == ("use-own-streams", "bound", ["cudaMemset"])
     assert top["saving_ns"] / result["devices"][0]["window_ns"] == pytest.approx(0.5, abs=0.01)
-    assert "has room" in top["evidence"] and "Healthy" not in gpugap("report", trace).stdout
+    assert "can then overlap" in top["evidence"] and "Healthy" not in gpugap("report", trace).stdout
 
 
 def test_full_streams_that_it_parts_are(tmp_path):

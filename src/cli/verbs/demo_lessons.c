@@ -28,6 +28,15 @@ static const char *top_fix(const struct specimen *specimen)
     return specimen->result.findings.count ? specimen->result.findings.items[0].fix : "none";
 }
 
+/* gap-zoo's kernels are timers of one block, which leave the GPU empty on purpose. */
+static const struct finding *finding_on_gaps(const struct specimen *specimen)
+{
+    ARRAY_EACH (finding, &specimen->result.findings)
+        if (strcmp(finding->fix, "fill-gpu") != 0)
+            return finding;
+    return NULL;
+}
+
 /* A workload leaves a figure of its own in its trace, as a range named "NAME=VALUE (figure)". */
 static double figure_of(const struct specimen *specimen, const char *prefix)
 {
@@ -53,6 +62,16 @@ static void add_side_by_side(struct document *document, const struct specimen *s
     }
 }
 
+static void add_transfers(struct document *document, const struct specimen *specimen)
+{
+    struct subject subject = subject_of(document, &specimen->result, 0);
+    size_t heading = document->blocks.count;
+    describe_transfer_table(&subject);
+    if (heading < document->blocks.count)
+        document->blocks.items[heading].text = names_format(
+            &document->names, "%s, in %s", document->blocks.items[heading].text, specimen->name);
+}
+
 static struct error *teach_sort_reduce(struct document *document, const struct specimen *specimens,
                                        size_t count)
 {
@@ -73,6 +92,7 @@ static struct error *teach_struct_sort(struct document *document, const struct s
                                        size_t count)
 {
     add_side_by_side(document, specimens, count);
+    add_transfers(document, &specimens[4]);
     document_add(
         document, BLOCK_PARAGRAPH,
         "Lesson: sorting whole structs takes %s in kernels (%s with float4 fields), sorting keys "
@@ -114,6 +134,7 @@ static struct error *teach_write_coalescing(struct document *document,
 static struct error *teach_kernel_timing(struct document *document,
                                          const struct specimen *specimens, size_t count)
 {
+    describe_answer(document, &specimens[0].result);
     document_add(document, BLOCK_HEADING, "The variants side by side");
     document_table(document, "lrrrl",
                    "variant|by CUDA events|by the trace|idle in sync|failed calls");
@@ -194,19 +215,18 @@ static struct error *teach_gap_zoo(struct document *document, const struct speci
     size_t cases = 0, right = 0, decoys = 0, clean = 0;
     OWNED int64_t *errors = allocate(count, sizeof *errors); /* in millionths of the window */
     for (const struct specimen *slow = specimens; slow < specimens + count; slow++) {
+        const struct finding *top = finding_on_gaps(slow);
+        const char *fix = top ? top->fix : "none";
         if (starts_with(slow->name, "decoy")) {
             decoys++;
-            clean += slow->result.findings.count == 0;
-            document_row(document, slow->name, top_fix(slow), format_time(window_of(slow)).text, "",
-                         "", "");
+            clean += !top;
+            document_row(document, slow->name, fix, format_time(window_of(slow)).text, "", "", "");
         } else if (!ends_with(slow->name, ".fixed")) {
-            int64_t predicted =
-                window_of(slow) -
-                (slow->result.findings.count ? slow->result.findings.items[0].saving_ns : 0);
+            int64_t predicted = window_of(slow) - (top ? top->saving_ns : 0);
             int64_t miss = llabs(predicted - window_of(slow + 1));
-            right += starts_with(slow->name, top_fix(slow));
+            right += starts_with(slow->name, fix);
             errors[cases++] = (int64_t)(1e6 * share_of(miss, window_of(slow)));
-            document_row(document, slow->name, top_fix(slow), format_time(window_of(slow)).text,
+            document_row(document, slow->name, fix, format_time(window_of(slow)).text,
                          format_time(predicted).text, format_time(window_of(slow + 1)).text,
                          format_share(miss, window_of(slow)).text);
         }
@@ -214,7 +234,8 @@ static struct error *teach_gap_zoo(struct document *document, const struct speci
     document_add(document, BLOCK_PARAGRAPH,
                  "Lesson: the planted fix ranks first in %zu of %zu cases, the predicted time is "
                  "within %s of the window at the median, and %zu of %zu decoys, whose slow calls "
-                 "lie under a busy GPU, get no finding.",
+                 "lie under a busy GPU, get no finding on gaps. (The kernels here are timers of "
+                 "one block, so some reports add fill-gpu.)",
                  right, cases, format_share(select_percentile(errors, cases, 50), 1000000).text,
                  clean, decoys);
     return NULL;
