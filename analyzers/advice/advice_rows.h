@@ -69,17 +69,14 @@ extern const struct advice *const advice_tables[]; /* ends with NULL */
 
 #define IN_LIBRARY(fix, what) {fix, NO_SWITCH, {IF(is_in_library)}, \
     "The line is inside PACKAGE. Look for an option there that " what ", or call it less often."}
-#define METRIC_TRIALS "torchmetrics_update torchmetrics_validate_args"
-#define UPDATE_ONLY \
-    " update() in the step, and compute() once an epoch. Give a classification metric " \
-    "validate_args=False."
+#define UPDATE_ONLY " update() in the step, and compute() once an epoch.", "torchmetrics_update"
 #define LOG_TRIALS "lightning_fewer_values lightning_log_every_n_steps lightning_log_tensors"
 #define LOG_LESS \
     "Give self.log fewer values, as tensors and with no prog_bar=True, and raise the Trainer's " \
     "log_every_n_steps."
 #define METRIC_ROWS(fix) \
     {fix, METRICS, {AT("torchmetrics", "")}, \
-     "That is the metric's work. Call its" UPDATE_ONLY, METRIC_TRIALS}, \
+     "That is the metric's work. Call its" UPDATE_ONLY}, \
     {fix, LOGGING, {AT(LIGHTNING, LIGHTNING_LOG)}, "That is Lightning's logging. " LOG_LESS, LOG_TRIALS}
 #define BETWEEN_OPERATORS "That looks like Python between operators. "
 #define ONCE "It happens once, so it matters only in short runs. "

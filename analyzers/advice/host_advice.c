@@ -50,7 +50,7 @@ const struct advice host_advice[] = {
      "Drop the sleep, or queue GPU work before it. If it stands for a wait, do that on other "
      "threads, ahead of time."},
     {"overlap-host-work", METRICS, {UNDER("torchmetrics", "")},
-     "Call the metric's" UPDATE_ONLY, "torchmetrics_update torchmetrics_validate_args"},
+     "Call the metric's" UPDATE_ONLY},
     {"overlap-host-work", METRICS, {IF(keeps_metrics), IF(touches_torchmetrics)},
      "Call each metric's update() in the step, and compute() and log it once an epoch.",
      "torchmetrics_update"},
@@ -158,10 +158,9 @@ const struct advice host_advice[] = {
      "AsyncCheckpointIO only from Lightning 2.5.4 on, and with GPU memory for a second copy of the "
      "state: earlier versions save weights that are still changing.",
      "lightning_every_n_train_steps lightning_async_checkpoint"},
-    {"write-behind", "PyTorch: torch.distributed.checkpoint", {UNDER("torch", "save")},
-     "Copy the state to the CPU and call torch.save on another thread, or save less often. "
-     "torch.distributed.checkpoint.async_save does so in its own format; a process group then "
-     "needs a CPU backend too.", "torch_save_thread torch_async_save"},
+    {"write-behind", "PyTorch: torch.save", {UNDER("torch", "save")},
+     "Copy the state to the CPU and call torch.save on another thread, or save less often.",
+     "torch_save_thread"},
     {"write-behind", "C++: std::endl", {UNDER("system", "std::endl")},
      "std::endl flushes, so each line is a system call. Write '\\n' in its place.", "cpp_no_endl"},
     {"write-behind", MEASURED, {DOES(PEER_WRITE)},

@@ -56,7 +56,7 @@ SYNCS = {
     "accelerate": (waits([ACCELERATE, "aten::to"], UPLOAD), "DataLoaderConfiguration", "Training"),
     "metrics": (
         waits(["torchmetrics/metric.py(9): update", "aten::item"]),
-        "validate_args",
+        "compute() once an epoch",
         ".item()",
     ),
     "other library": (

@@ -80,6 +80,18 @@ def collect(entry: Entry, measured: dict[str, Any], keep: Path) -> None:
         )
 
 
+def take_turns(entries: list[Entry]) -> None:
+    """A second run takes its turn when the others have left, since their exits would slow it."""
+    second_runs = [entry for entry in entries if entry.is_kept]
+    for round_of in (entries, second_runs):
+        for phase in (Contestant.wait_until_ready, Contestant.take_turn, Contestant.dismiss):
+            for entry in round_of:
+                phase(entry.contestant)
+        for entry in round_of:
+            if not entry.is_kept:
+                entry.contestant.outcome()
+
+
 def measure(programs: list[Program], variants: list[str], runs: int, keep: Path) -> None:
     """Fills `keep` as it goes, so that a run that is cut off leaves what it had."""
     card = run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").stdout.splitlines()[0]
@@ -99,11 +111,8 @@ def measure(programs: list[Program], variants: list[str], runs: int, keep: Path)
                 collect(entry, measured, keep)
             whole = {"gpu": card, "seconds": round(time.monotonic() - began), "programs": measured}
             (keep / "measured.json").write_text(json.dumps(whole, indent=1) + "\n")
-            for round_of in (entries, [entry for entry in entries if entry.is_kept]):
-                for phase in (Contestant.wait_until_ready, Contestant.take_turn, Contestant.dismiss):
-                    for entry in round_of:
-                        phase(entry.contestant)
-                if group:
-                    names = ", ".join(program.name for program in group)
-                    print(f"{time.monotonic() - began:4.0f} s: {names}", file=sys.stderr)
+            take_turns(entries)
+            if group:
+                names = ", ".join(program.name for program in group)
+                print(f"{time.monotonic() - began:4.0f} s: {names}", file=sys.stderr)
             leaving = entries

@@ -13,6 +13,8 @@
 enum { PLANNED_SLOTS = COUNT_SLOTS / 2 };
 /* A loop whose calls differ by more than one part in this many did other work the second time. */
 enum { DIFFERENT_PART = 10 };
+/* Whoever subscribes to CUPTI slows each capture of a graph by about 6 us: 3% of such a step. */
+#define SHORTEST_CAPTURING_STEP (200 * MICROSECOND)
 
 struct counted {
     uint32_t api; /* or NONE */
@@ -106,6 +108,15 @@ static void choose_calls(const struct trace *trace, struct launched_loop loop,
     for (size_t i = 0; i < COUNTED_CALLS; i++)
         chosen[i] =
             (struct counted){apis[i], apis[i] == NONE ? 0 : counts[apis[i]][0] / PLANNED_SLOTS + 1};
+}
+
+static bool captures_too_often(const struct trace *trace, struct launched_loop loop)
+{
+    int64_t captures = 0;
+    ARRAY_EACH (call, &trace->calls)
+        captures += call_kind_of(trace, call).class == CALL_END_CAPTURE &&
+                    call->start >= loop.start && call->start <= loop.end;
+    return captures * SHORTEST_CAPTURING_STEP > loop.end - loop.start;
 }
 
 static struct error *run_again(const struct trace *trace, const struct counted *chosen,
@@ -219,6 +230,9 @@ struct error *measure(const struct loader *loader, const char *path, char *const
         choose_calls(&trace, loops.items[0], chosen);
     if (chosen->api == NONE)
         return error_create("no steps were found to count; name them with --step");
+    if (captures_too_often(&trace, loops.items[0]))
+        return error_create("they capture graphs so often that even counting would slow them; "
+                            "time them in the program itself");
 
     CLEANUP(scratch_folder_destroy) char *folder = NULL;
     CLEANUP(path_list_deinit) struct path_list files = {0};

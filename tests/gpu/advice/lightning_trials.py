@@ -96,7 +96,7 @@ def lightning_fewer_values(fixed):
 def lightning_log_every_n_steps(fixed):
     def each_step(module):
         busy(module)
-        log_values(module, 4)
+        log_values(module, 16)
 
     return logging(each_step, log_every_n_steps=50 if fixed else 1)
 
@@ -177,12 +177,6 @@ def scoring(metric, score):
 def torchmetrics_update(fixed):
     metric = MulticlassAccuracy(10).to(DEVICE)
     return scoring(metric, metric.update if fixed else metric)
-
-
-@trial
-def torchmetrics_validate_args(fixed):
-    metric = MulticlassAccuracy(10, average="micro", validate_args=not fixed).to(DEVICE)
-    return scoring(metric, metric.update)
 
 
 @trial

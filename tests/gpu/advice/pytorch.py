@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
-import torch.distributed.checkpoint as checkpoint
 from torch import nn
 from torch_parts import DEVICE, ON_GPU, Network, busy_steps, gpu_work, random, wait, zero
 from trials import main, new_folder, stop_clock, trial
@@ -359,24 +358,6 @@ def torch_save_thread(fixed):
     def run():
         steps()
         return [value[-1].item() for value in torch.load(path, "cpu", mmap=True).values()]
-
-    return run
-
-
-@trial
-def torch_async_save(fixed):
-    folder = new_folder()
-
-    def save(state):
-        return (checkpoint.async_save if fixed else checkpoint.save)(state, checkpoint_id=folder)
-
-    state, steps = saving(save)
-
-    def run():
-        steps()
-        loaded = {"weight0": torch.empty_like(state["weight0"], device="cpu")}
-        checkpoint.load(loaded, checkpoint_id=folder)
-        return loaded["weight0"][-1].item()
 
     return run
 
