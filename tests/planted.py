@@ -18,7 +18,8 @@ class Planted:
 
     def check(self, result, source, with_line=True):
         """On a GPU, with nothing else running."""
-        found = result["findings"][0]
+        # The planted programs' kernels are timers of one block.
+        found = next(finding for finding in result["findings"] if finding["fix"] != "fill-gpu")
         assert found["fix"] in self.fixes.split(), result["findings"]
         (device,) = result["devices"]
         assert sum(device["host_states"].values()) == device["causes"]["host"]

@@ -20,37 +20,42 @@ TRAINERS_LOOP = {"file": "/venv/transformers/trainer.py", "function": "_run_epoc
 STEP_MS = {"untraced": [9, 10, 14], "fixed": [6], "gpugap": [12], "nsys": [15]}
 
 
-def finding(fix, saving_ms=0, line=EMPTY_CACHE, file="/any/trainer.py", **more):
-    found = {"fix": fix, "untraced_saving_ns": saving_ms * 10**6, "recurring": True}
-    return found | {"sites": [{"file": file, "line": line}]} | more
+def finding(fix, low_ms=0, high_ms=0, line=EMPTY_CACHE, file="/any/trainer.py", **more):
+    ends = {"saving_low_ns": low_ms * 10**6, "saving_high_ns": high_ms * 10**6}
+    return {"fix": fix, "recurring": True, "sites": [{"file": file, "line": line}]} | ends | more
 
 
-def scored(findings, steps=50, program=TRAINER, loop=TRAINERS_LOOP, **step_ms):
-    times = {"span_ns": 600 * 10**6, "tracing_ns": 25 * 10**6}
+def scored(findings, steps=50, program=TRAINER, loop=TRAINERS_LOOP, give_or_take=50, **step_ms):
+    times = {"span_ns": 600, "tracing_ns": 25, "tracing_uncertainty_ns": give_or_take}
+    times = {name: ms * 10**6 for name, ms in times.items()}
     device = {"iterations": {"count": steps, "loop": loop, **times}}
     return score(program, {"devices": [device], "findings": findings}, STEP_MS | step_ms)
 
 
 def test_savings_and_costs_are_shares_of_the_untraced_time():
-    result = scored([finding("reuse-allocation", 150)])
-    assert (result.predicted, result.gain, result.error) == pytest.approx((0.3, 0.4, 0.1))
+    result = scored([finding("reuse-allocation", 100, 250)])
+    shares = (result.low, result.high, result.width, result.gain, result.error)
+    assert shares == pytest.approx((0.2, 0.5, 0.3, 0.4, 0.05))
     costs = (result.slowdown, result.nsys_slowdown, result.spread)
     assert costs == pytest.approx((0.2, 0.5, 0.5))
     assert (result.told_step_ms, result.time_error) == pytest.approx((11.5, 0.15))
     assert result.screen_is_right
 
 
-@pytest.mark.parametrize(("saving_ms", "error", "distance"), [(350, 0, 0.3), (150, 0.1, 0.1)])
-def test_a_bound_is_scored_on_being_one(saving_ms, error, distance):
-    result = scored([finding("reuse-allocation", saving_ms, basis="bound")])
-    assert (result.error, result.distance) == pytest.approx((error, distance))
+@pytest.mark.parametrize(("ends", "holds"), [((150, 250), 1), ((0, 190), 0), ((210, 500), 0)])
+def test_a_range_is_scored_on_both_its_ends(ends, holds):
+    assert scored([finding("reuse-allocation", *ends)]).range_holds == holds
+
+
+def test_an_uncertainty_must_reach_the_true_step():
+    assert [scored([], give_or_take=ms).uncertainty_holds for ms in (70, 80)] == [False, True]
 
 
 def test_the_measured_fix_must_come_first_but_its_saving_is_scored_wherever_it_is():
-    second = scored([finding("use-graph", 400), finding("reuse-allocation", 150)])
-    assert not second.fix_is_right and second.predicted == pytest.approx(0.3)
+    second = scored([finding("use-graph", 300, 400), finding("reuse-allocation", 150, 250)])
+    assert not second.fix_is_right and second.range_holds
     absent = scored([])
-    assert (absent.fix_is_right, absent.line_is_named, absent.predicted) == (False, False, 0)
+    assert not (absent.fix_is_right or absent.line_is_named or absent.range_holds)
 
 
 def test_a_fix_that_gained_nothing_is_not_right():

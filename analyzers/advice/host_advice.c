@@ -63,8 +63,8 @@ const struct advice host_advice[] = {
      "NumPy arrays that are passed to a jitted step are uploaded at each call. Put the data on the "
      "device once, with jax.device_put.", "jax_device_put_once"},
     {"overlap-host-work", JAX_DISPATCH, {IF(runs_jax_eagerly)},
-     "Some of that is JAX running one operation at a time: put those lines under jax.jit, and do "
-     "NumPy's work on their results there too. Make the rest cheaper or rarer.", "jax_jit"},
+     "JAX is running one operation at a time. Move those lines into one function under jax.jit. "
+     "Use jax.numpy for NumPy inside it, and call float() or print outside it.", "jax_jit"},
     {"overlap-host-work", JAX_DISPATCH, {IF(dispatches_jax)},
      "Some of that is JAX dispatching. Put inputs on the device ahead of time (jax.device_put), "
      "pass fewer arrays, or run several steps in one jax.lax.scan. Mark state that is not read "

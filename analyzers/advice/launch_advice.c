@@ -31,8 +31,9 @@ const struct advice launch_advice[] = {
      "Use a larger batch. Or, if accumulate_grad_batches is 1 and shapes stay fixed, give the "
      "module's network to torch.compile(mode=\"reduce-overhead\")." CLONE, "lightning_reduce_overhead"},
     {"use-graph", TORCH_CUDA, {IN(PYTORCH)},
-     "Use torch.compile(mode=\"reduce-overhead\"), or capture the step with torch.cuda.graph and "
-     "copy each input into the captured tensor. Shapes must stay fixed." ACCUMULATING,
+     "With fixed shapes, use torch.compile(mode=\"reduce-overhead\"). Or warm up, capture the "
+     "step with torch.cuda.graph (Adam needs capturable=True), and copy each input into the "
+     "captured tensor." ACCUMULATING,
      "torch_reduce_overhead torch_cuda_graph torch_reduce_overhead_accumulating"},
     {"use-graph", "CuPy: cupy.fuse and Stream.begin_capture", {IN(CUPY)},
      "Join elementwise operations with cupy.fuse, or capture the step with Stream.begin_capture(), "

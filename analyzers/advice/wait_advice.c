@@ -93,8 +93,8 @@ const struct advice wait_advice[] = {
      "PyTorch waits in .item(), .cpu(), .tolist() and boolean masks. Keep the values as tensors, and "
      "read them every N steps.", "torch_item"},
     {"read-backs", "CuPy: cupy.ndarray.get", {IN(CUPY)},
-     "float(), .get(), or an array in an if or a print, waits for the GPU. Keep the value as an "
-     "array, and read it every N steps.", "cupy_read_later"},
+     "float(), .get(), asnumpy(), or an array in an if or a print, waits for the GPU. Keep the "
+     "value in an array on the device, and read that every N steps.", "cupy_read_later"},
     {"remove-sync", CUPY, {IN(CUPY), UNLESS(uploads)},
      "Drop the synchronize(): CuPy waits by itself where the host reads a result.",
      "cupy_no_synchronize"},

@@ -65,8 +65,9 @@ static unsigned edit(const struct candidate *candidate)
         note_use(candidate, state);
     state->last_end = call->end;
     enum wait_kind kind = wait_kind_of(candidate, &state->waits);
-    unsigned edits =
-        EDIT_DROP_CALL | (candidate->host_time < LONGEST_APPROACH ? EDIT_DROP_HOST_TIME : 0);
+    bool is_approach = candidate->host_time < LONGEST_APPROACH &&
+                       language_is_python(host_language(candidate->model->timeline->host));
+    unsigned edits = EDIT_DROP_CALL | (is_approach ? EDIT_DROP_HOST_TIME : 0);
     if (kind == READS_BACK) {
         state->last.site = call->site;
         state->last.bytes = candidate->operation->amount;

@@ -131,10 +131,11 @@ static int64_t start_with(const struct pass *pass, const struct replayed_call *c
     unsigned edits = call->edits[lane];
     const unsigned *callback = launch->stream->callback_edits;
     int64_t ready = launch->ready->known ? launch->ready->lanes[lane] : -TIME_LIMIT;
+    bool is_held = callback && !(callback[lane] & EDIT_DROP_CALLBACK);
     if (edits & (EDIT_MERGE_COPY | EDIT_DROP_COPY))
-        return max64(ready, call->start.lanes[lane]);
-    bool is_prompt = (callback && (callback[lane] & EDIT_DROP_CALLBACK)) ||
-                     (launch->is_unexplained && pass->lanes[lane].only_explained);
+        return max64(ready + (is_held ? launch->lags.stream : 0), call->start.lanes[lane]);
+    bool is_prompt =
+        (callback && !is_held) || (launch->is_unexplained && pass->lanes[lane].only_explained);
     struct lags lags = edits || is_prompt ? lags_with(launch, edits, is_prompt) : launch->lags;
     const struct moment *own = &launch->stream->ready;
     if (launch->ready != own && own->known && ready == own->lanes[lane] &&
@@ -146,7 +147,7 @@ static int64_t start_with(const struct pass *pass, const struct replayed_call *c
     /* With the copy before it gone, it no longer changes engines. */
     if (launch->stream->last_edits &&
         (launch->stream->last_edits[lane] & (EDIT_DROP_COPY | EDIT_MERGE_COPY)) &&
-        !launch->is_unexplained)
+        !launch->is_unexplained && !is_held)
         lags.stream =
             min64(lags.stream, pass->model->dispatch->between[OP_KERNEL][OP_KERNEL].typical);
     int64_t submitted = launch->submitted->lanes[lane];

@@ -19,6 +19,11 @@ enum language {
     LANGUAGE_CUDA,
 };
 
+static inline bool language_is_python(enum language language)
+{
+    return language >= LANGUAGE_PYTORCH && language <= LANGUAGE_NUMBA;
+}
+
 /* By its stacks and the names of its kernels. Never unknown. */
 enum language language_of_trace(const struct trace *trace);
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CASES, FIXTURES, codes, finding, fixes, gpugap, report
+from harness import CASES, FIXTURES, codes, finding, fixes, fixes_of_gaps, gpugap, report
 from planted import sync_saving
 from sampled import recording
 
@@ -124,7 +124,7 @@ def test_nsys_names_the_gils_holder_the_writer_and_the_sites_of_calls(case):
     assert line_of(gil["findings"][0]["sites"][0]) == "reported.py:16 tokenize_forever"
     assert [row["name"] for row in gil["ranges"]] == ["measure"]
     writer = case("recorded/nsys-checkpoint.sqlite.xz")
-    assert fixes(writer) == ["write-behind"]
+    assert fixes_of_gaps(writer) == ["write-behind"]
     assert "write_checkpoint" in writer["findings"][0]["evidence"]
     assert ("cudaStreamSynchronize", "main") in {(s["api"], s["function"]) for s in writer["sites"]}
     assert "omitted-calls" in codes(writer) - codes(case("public/llmc.sqlite.xz"))

@@ -160,12 +160,14 @@ def test_advice_follows_the_stack(trace, activity, stack, words):
     assert words in result["findings"][0]["advice"]
 
 
-def test_what_is_left_after_another_fix_is_told_beside_the_whole(trace):
+def test_what_is_left_after_another_fix_names_that_fix(trace):
     samples = in_each_gap(2000, 3000, "running", [own("log")])
     result = report(save(synced_loop(2000, 3000), samples, trace))
     assert fixes(result) == ["remove-sync", "overlap-host-work"]
-    alone = re.search(r"alone it is ([\d.]+) ms a step", result["findings"][1]["evidence"])
-    assert float(alone[1]) == pytest.approx(3, abs=0.075)
+    left = result["findings"][1]
+    assert left["after"] == "remove-sync" and 'on top of "Remove a sync"' in left["evidence"]
+    steps = result["devices"][0]["iterations"]["count"]
+    assert left["saving_ns"] / steps == pytest.approx(1e6, rel=0.1)
 
 
 def test_a_lock_taken_in_passing_sets_no_pace(trace):

@@ -49,7 +49,9 @@ def enter(program: Program, variants: list[str], runs: int, scratch: Path) -> li
             *prefix("measured" if is_kept else variant, folder / "trace", scratch),
             *program.command("fixed" if variant == "fixed" else "plain"),
         ]
-        contestant = Contestant(command, ENVIRONMENT, folder, 0 if is_kept else AFTER_START_UP)
+        # A loop that begins as CUDA starts has another pace, so quick starters all wait there.
+        wait_after = 0 if is_kept or program.source.suffix == ".cu" else AFTER_START_UP
+        contestant = Contestant(command, ENVIRONMENT, folder, wait_after)
         entries.append(Entry(program, variant, folder / "trace", is_kept, contestant))
     return entries
 

@@ -109,7 +109,7 @@ def test_a_kernel_from_before_the_capture_is_unknown_time_and_not_idle(trace):
 def test_so_is_a_wait_that_began_before_it_and_its_line_is_named(trace):
     (device,) = capture(trace, "ready hang", "1s")["devices"]
     assert device["doubtful_ns"] > 0.9 * SECOND
-    assert "idle at most" in prose(trace) and "The host was at" in prose(trace)
+    assert "idle for at most" in prose(trace) and "The host was at" in prose(trace)
 
 
 def test_a_whole_run_says_how_long_its_process_took(trace):

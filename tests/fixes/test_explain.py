@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from harness import RECORDINGS, ROOT, fixes, gpugap, prose, report
+from harness import RECORDINGS, ROOT, finding, fixes, gpugap, prose, report
 from sampled import library, own, save, stretch
 from timelines import Timeline, repeat
 
@@ -43,7 +43,8 @@ def queries(pause, query):
 
 def test_a_reported_fix_has_the_figures_of_its_finding(trace):
     queries(0, 300).save(trace)
-    assert "saves about 285 us a step (36%)" in prose(trace)
+    found = finding(report(trace), "cache-query")
+    assert found["saving_ns"] / 20 == pytest.approx(285_000, abs=500)
     assert about("cache-query", trace) == ["cache-query: reported. It saves 285 us a step (36%)."]
 
 
@@ -185,8 +186,10 @@ def test_every_fix_is_accounted_for_and_the_report_stays_the_same(name):
     *each, last = lines(path)
     assert last.startswith(UNUSED)
     unused = set(re.split(", | and ", last.removeprefix(UNUSED).rstrip(".")))
-    told = [(re.split("[:,]", line)[0], ": reported." in line) for line in each]
-    assert {fix for fix, _ in told} ^ unused == set(re.findall(r'\.id = "(.*)"', sources))
+    told = [(re.split("[:, ]", line)[0], ": reported." in line) for line in each]
+    # batch-operations is the report of use-graph's trial where no graph is possible.
+    tried = set(re.findall(r'\.id = "(.*)"', sources)) - {"batch-operations"}
+    assert {fix for fix, _ in told} ^ unused == tried
     plain, explained = report(path), report(path, "--explain")
     assert sorted(fix for fix, is_reported in told if is_reported) == sorted(fixes(plain))
     assert explained["findings"] == plain["findings"] and not plain.get("explanations")

@@ -46,7 +46,8 @@ def test_nsys_traces_of_sort_reduce_blame_allocation_and_predict_the_cached_time
     }
     top = result["findings"][0]
     assert (top["fix"], top["basis"]) == ("reuse-allocation", "replay")
-    assert 9e6 <= device["window_ns"] - top["saving_ns"] <= 16e6 and "Thrust" in top["advice"]
+    assert 9e6 <= device["window_ns"] - top["saving_ns"] <= 16e6
+    assert "Thrust" not in top["advice"]  # with no stacks, the trace shows only CUB's kernels
     cached = report(FIXTURES / f"nsys/sort-reduce-cached-{number}.sqlite", "--range", "measure")
     assert cached["devices"][0]["causes"]["allocation"] == 0
 

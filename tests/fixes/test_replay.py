@@ -81,7 +81,7 @@ def test_streams_that_a_sync_keeps_apart_gain_only_where_the_gpu_has_room(tmp_pa
     assert fixes(result) == ["remove-sync"] * found and result["devices"][0]["healthy"] != found
     for top in result["findings"]:
         assert top["saving_ns"] / result["devices"][0]["window_ns"] == pytest.approx(0.5, abs=0.02)
-        assert top["basis"] == "bound" and "room" in top["evidence"]
+        assert top["basis"] == "bound" and "can then overlap" in top["evidence"]
 
 
 def test_dropping_a_call_leaves_the_loading_inside_it(tmp_path):

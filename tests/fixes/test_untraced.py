@@ -74,18 +74,21 @@ def test_the_text_leads_with_untraced_figures_and_json_keeps_both(tmp_path):
     """A step is 50 launches of 14.4 us, and 2.4 us of each is the tracer's."""
     trace = priced(launches(lead=10), tmp_path)
     text = prose(trace)
-    assert "20 steps of 600 us, idle 83% (719 us as traced)" in text
-    assert "Tracing added ~120 us a step, give or take 59.9 us." in text
+    assert "a step takes 600 us, and the GPU is idle for 83% of it" in text
+    assert "Recording made a step about 20% slower: it took 719 us" in text
     result = report(trace)
     (device,), graph = result["devices"], finding(result, "use-graph")
     assert device["tracing_basis"] == "estimated"
-    assert device["tracing_uncertainty_ns"] == device["tracing_ns"] // 2
+    assert device["tracing_ns"] / 2 < device["tracing_uncertainty_ns"] < device["window_ns"] / 3
     # The graph drops the launches, and so what they cost to record.
     assert graph["saving_ns"] - graph["untraced_saving_ns"] == pytest.approx(
         device["tracing_ns"], rel=0.05
     )
-    assert f"{graph['untraced_saving_ns'] / STEPS / 1000:.0f} us a step" in text
-    assert f"As traced it saves {graph['saving_ns'] / STEPS / 1000:.0f} us" in text
+    assert graph["saving_low_ns"] < graph["untraced_saving_ns"] < graph["saving_high_ns"]
+    low, high = map(int, re.search(r"saves (\d+) to (\d+) us a step", text).groups())
+    assert (low, high) == pytest.approx(
+        (graph["saving_low_ns"] / STEPS / 1000, graph["saving_high_ns"] / STEPS / 1000), abs=10
+    )
     unpriced = report(tmp_path / "t.json")
     assert graph["saving_ns"] == finding(unpriced, "use-graph")["saving_ns"]
 
@@ -145,16 +148,16 @@ def test_what_is_gained_in_an_ignored_gap_is_neither_the_tracers_nor_saved(tmp_p
 
 def test_a_gpu_that_is_idle_without_the_tracer_too_is_not_said_to_be_idle_through_it():
     text = prose(RECORDINGS / "sort-reduce/cached.gpugap", "--from", "115948us", "--to", "116356us")
-    assert "idle 61% of" in text and "Nothing to fix" not in text
+    assert "idle for 61% of" in text and "Nothing to fix" not in text
     assert re.search(r"The cause 'launch' holds \d+% of the time, as traced", text)
 
 
 def test_a_share_of_the_run_is_of_a_length_that_the_text_gives():
     path = RECORDINGS / "struct-sort/direct-float4.gpugap"
     text = prose(path, "--range", "measure")
-    length = re.search(r"over \d+ us \((\d+) us untraced\)", text)[1]
-    saving, share = re.search(r"([\d.]+) us \((\d+)% of the window", text).groups()
-    assert round(100 * float(saving) / int(length)) == int(share)
+    length = float(re.search(r"idle for \d+% of ([\d.]+) us", text)[1])
+    most, share = re.search(r"to ([\d.]+) us.*? \(\d+-(\d+)%", text).groups()
+    assert 100 * float(most) / length == pytest.approx(int(share), abs=2)
 
 
 def test_several_devices_are_untraced_together_or_not_at_all(tmp_path):
@@ -200,7 +203,7 @@ def test_another_tools_share_is_unknown_and_its_savings_are_as_traced(trace):
 def test_a_saved_report_tells_what_its_trace_does(tmp_path):
     trace = unpack(FIXTURES / "corpus/gcn.gpugap.xz", tmp_path / "t")
     gpugap("report", trace, "-o", tmp_path / "saved.json")
-    assert "as traced)" in prose(trace)
+    assert "Recording made a step about" in prose(trace)
     assert prose(trace).startswith(prose(tmp_path / "saved.json"))
 
 

@@ -14,6 +14,7 @@ from harness import (
     codes,
     figure,
     find_nsys,
+    fixes,
     gpu_program,
     gpugap,
     line_of,
@@ -47,7 +48,7 @@ def test_events_agree_with_the_trace_and_the_long_wait_gets_no_blame(trace):
     done = gpugap("record", "-o", trace, "--", WORKLOADS / "kernel-timing", "full")
     result = report(trace, "--range", "measure")
     assert result["work"][0]["total_ns"] / 1e6 == pytest.approx(figure(done, "event_ms"), rel=0.02)
-    assert result["findings"] == [] and result["devices"][0]["healthy"]
+    assert fixes(result) == ["fill-gpu"]  # its kernel is one thread that counts
 
 
 def test_an_unchecked_launch_is_among_the_failed_calls(trace):

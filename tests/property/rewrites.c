@@ -4,11 +4,6 @@
 
 enum { LONG_PAUSE = 100000, ONE_LAUNCH = 7000 };
 
-static bool is_copy(const struct instruction *call)
-{
-    return call->action == DO_UPLOAD || call->action == DO_DOWNLOAD;
-}
-
 static void drop(struct instruction *call)
 {
     call->action = DO_NOTHING;
@@ -26,9 +21,15 @@ static void remove_sync(struct instruction *call)
     if (call->action == DO_SYNC_DEVICE || call->action == DO_SYNC_STREAM ||
         call->action == DO_SYNC_EVENT)
         drop(call);
-    else if (is_copy(call) && call->amount <= SMALL_COPY &&
-             (call->is_synchronous || call->action == DO_DOWNLOAD))
+    else if (call->action == DO_UPLOAD && call->amount <= SMALL_COPY && call->is_synchronous)
         call->is_synchronous = call->is_pageable = false;
+}
+
+static void read_less_often(struct instruction *call)
+{
+    remove_sync(call);
+    if (call->action == DO_DOWNLOAD && call->amount <= SMALL_COPY)
+        drop(call);
 }
 
 static void pin_memory(struct instruction *call)
@@ -149,6 +150,7 @@ static const struct rewrite {
 } rewrites[] = {
     {"reuse-allocation", reuse_allocation},
     {"remove-sync", remove_sync},
+    {"read-backs", read_less_often},
     {"pin-memory", pin_memory},
     {"cache-query", cache_query},
     {"warm-up", warm_up},

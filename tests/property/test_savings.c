@@ -92,6 +92,23 @@ static int64_t true_saving(const struct specimen *specimen, const char *const *f
                                                        : specimen->timings.end - timings.end;
 }
 
+/* The two forms of remove-sync have one id. */
+static const char *rewrite_for(const struct finding *finding)
+{
+    return strcmp(finding->title, "Read results back less often") == 0 ? "read-backs"
+                                                                       : finding->fix;
+}
+
+static const struct finding *finding_before(const struct result *result,
+                                            const struct finding *finding)
+{
+    ARRAY_EACH (other, &result->findings)
+        if (other != finding && strcmp(other->fix, finding->after) == 0 &&
+            other->recurring == finding->recurring)
+            return other;
+    return NULL;
+}
+
 /* A saving in the iterations is the whole run's only if they end the window. */
 static int64_t truth_of(const struct specimen *specimen, const struct finding *finding)
 {
@@ -108,9 +125,15 @@ static int64_t truth_of(const struct specimen *specimen, const struct finding *f
                      ? (struct stretch){{start, INT64_MAX}, device->start_ns + loop->startup_ns}
                      : (struct stretch){{0, start}, 0};
     }
+    const struct finding *earlier = finding_before(&specimen->result, finding);
+    const char *before = earlier ? rewrite_for(earlier) : finding->after;
     int64_t both =
-        true_saving(specimen, (const char *const[]){finding->fix, finding->after, ""}, extent);
-    int64_t first = true_saving(specimen, (const char *const[]){finding->after, ""}, extent);
+        true_saving(specimen, (const char *const[]){rewrite_for(finding), before, ""}, extent);
+    int64_t first = true_saving(specimen, (const char *const[]){before, ""}, extent);
+    /* Two forms of one fix share a gain. If the first's part is a bound, so is only their sum. */
+    if (first != UNJUDGED && earlier && earlier->basis == BASIS_BOUND &&
+        strcmp(earlier->fix, finding->fix) == 0)
+        first = max64(first, earlier->saving_ns);
     return both == UNJUDGED || first == UNJUDGED ? UNJUDGED : both - first;
 }
 
@@ -144,13 +167,13 @@ static void judge_finding(struct court *court, const struct specimen *specimen,
     court->wrong += !is_right;
     if (!is_right)
         print_error("seed %d: %s (%s) is off by %.3f%% of the window\n", (int)specimen->seed,
-                    finding->fix, basis_names[finding->basis], 100 * error);
+                    finding->title, basis_names[finding->basis], 100 * error);
 }
 
 /* Saying nothing is never wrong, so a fix that saves a fifth must also bring some finding. */
 static void judge_silence(struct court *court, const struct specimen *specimen)
 {
-    static const char *const fixes[] = {"reuse-allocation", "remove-sync",       "pin-memory",
+    static const char *const fixes[] = {"reuse-allocation", "read-backs",        "pin-memory",
                                         "cache-query",      "overlap-host-work", "move-callback"};
     const struct device_result *device = specimen->result.devices.items;
     for (size_t i = 0; i < COUNT_OF(fixes); i++)

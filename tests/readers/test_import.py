@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import re
 import shutil
 import sqlite3
 
@@ -233,7 +234,7 @@ def test_a_report_from_a_later_version_is_read(tmp_path):
     assert sum(result["devices"][0]["causes"].values()) == device["idle_ns"]
     assert (result["findings"][0]["fix"], result["gaps"][0]["cause"]) == ("page-less", "unknown")
     text = gpugap("report", later).stdout
-    assert "1. page-less: saves up to" in text and "2. Tame the collector: saves" in text
+    assert re.search(r"1\. page-less +saves up to", text) and "2. Tame the collector  " in text
     gpugap("check", FIXTURES / "formats/report-1.json", "--baseline", later)
 
 

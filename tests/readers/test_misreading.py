@@ -7,7 +7,7 @@ import sqlite3
 
 import pytest
 
-from harness import FIXTURES, RECORDINGS, codes, finding, fixes, gpugap, prose, report, top_cause
+from harness import FIXTURES, RECORDINGS, codes, finding, fixes, gpugap, prose, report, top_cause, unpack
 from timelines import Timeline, repeat
 
 OLD, NEW = (FIXTURES / f"nsys/sort-reduce-{name}-1.sqlite" for name in ("cached", "default"))
@@ -120,11 +120,11 @@ def test_nsys_records_of_decompression_are_work(trace):
 
 
 def test_a_gpu_that_runs_whole_graphs_is_not_called_healthy(trace):
-    shutil.copy(RECORDINGS / "kernel-timing/full.gpugap", trace)
-    assert "Healthy" in prose(trace, "--range", "measure")
+    unpack(FIXTURES / "corpus/healthy_nbody.gpugap.xz", trace)
+    assert "Healthy" in prose(trace)
     with contextlib.closing(sqlite3.connect(trace)) as store, store:
         store.execute("UPDATE operation_type SET kind = 'graph' WHERE kind = 'kernel'")
-    text = prose(trace, "--range", "measure")
+    text = prose(trace)
     assert "Healthy" not in text and "gaps inside a graph count as busy" in text
 
 

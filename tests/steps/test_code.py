@@ -34,7 +34,7 @@ def steps_of(trace, *options):
 def test_a_step_is_one_pass_of_the_loop_in_the_source(trace, shape):
     record(trace, PYTHONS[0], LOOPS, FAKE, shape)
     assert steps_of(trace) == (40, "code", line_of(LOOPS, f"# loop: {shape}"))
-    assert f"A step is one pass of loops.py:{steps_of(trace)[2]}, in {shape}." in prose(trace)
+    assert f"40 steps, each one pass of loops.py:{steps_of(trace)[2]}." in prose(trace)
 
 
 @needs_plain_build

@@ -229,7 +229,7 @@ def test_a_large_one_off_has_a_finding_beside_the_one_that_recurs(trace):
     assert (recurring["recurring"], once["recurring"], once["without_steps"]) == (True, False, True)
     assert recurring["saving_ns"] == pytest.approx(460e6, rel=0.05)
     assert once["saving_ns"] == pytest.approx(1e9, rel=0.02)
-    assert "in the steps together save" in gpugap("report", trace).stdout
+    assert "in the steps together save" in gpugap("report", trace, "--all").stdout
 
 
 def test_a_shorter_loop_has_findings_of_its_own(trace):

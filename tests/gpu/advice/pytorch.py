@@ -365,7 +365,7 @@ def torch_save_thread(fixed):
 @trial
 def torch_cuda_graph(fixed):
     model, batches = Network().to(DEVICE), random(15, 32, 64)
-    optimizer = torch.optim.SGD(model.parameters(), lr=0.05)
+    optimizer = torch.optim.Adam(model.parameters(), lr=1e-4, capturable=True)
 
     def step(batch):
         optimizer.zero_grad()
