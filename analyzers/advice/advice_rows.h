@@ -70,10 +70,8 @@ extern const struct advice *const advice_tables[]; /* ends with NULL */
 #define IN_LIBRARY(fix, what) {fix, NO_SWITCH, {IF(is_in_library)}, \
     "The line is inside PACKAGE. Look for an option there that " what ", or call it less often."}
 #define UPDATE_ONLY " update() in the step, and compute() once an epoch.", "torchmetrics_update"
-#define LOG_TRIALS "lightning_fewer_values lightning_log_every_n_steps lightning_log_tensors"
-#define LOG_LESS \
-    "Give self.log fewer values, as tensors and with no prog_bar=True, and raise the Trainer's " \
-    "log_every_n_steps."
+#define LOG_TRIALS "lightning_fewer_values lightning_log_tensors"
+#define LOG_LESS "Give self.log fewer values, as tensors and with no prog_bar=True."
 #define METRIC_ROWS(fix) \
     {fix, METRICS, {AT("torchmetrics", "")}, \
      "That is the metric's work. Call its" UPDATE_ONLY}, \

@@ -66,7 +66,7 @@ SYNCS = {
     ),
     "lightning": (
         waits(["lightning/pytorch/core/module.py(9): log", "aten::item"]),
-        "log_every_n_steps",
+        "self.log fewer values",
         ".item()",
     ),
     "stop check": (

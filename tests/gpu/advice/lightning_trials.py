@@ -93,15 +93,6 @@ def lightning_fewer_values(fixed):
 
 
 @trial
-def lightning_log_every_n_steps(fixed):
-    def each_step(module):
-        busy(module)
-        log_values(module, 16)
-
-    return logging(each_step, log_every_n_steps=50 if fixed else 1)
-
-
-@trial
 def lightning_log_tensors(fixed):
     def each_step(module):
         busy(module)
