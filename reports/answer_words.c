@@ -70,7 +70,9 @@ static void describe_health(const struct subject *subject)
                 format_share(min64(work->total_ns, device->busy_ns), device->busy_ns).text);
             return;
         }
-        if (work->device != subject->index || strcmp(work->kind, "kernel") != 0)
+        /* A collective's kernel mostly waits, and its code is not the user's to tune. */
+        if (work->device != subject->index || strcmp(work->kind, "kernel") != 0 ||
+            starts_with(work->name, "nccl"))
             continue;
         TEXT(text);
         text_format(

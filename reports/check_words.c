@@ -76,11 +76,25 @@ static void add_step_change(struct text *out, const struct compared_step *step)
                     format_share(llabs(gain), step->time[0]).text, gain > 0 ? "less" : "more");
 }
 
+/* The gain is set against the first finding that is gone and foretold it; else against the first.
+ */
+static const struct compared_finding *credited(const struct comparison *comparison, int64_t gain)
+{
+    const struct compared_finding *first = NULL;
+    ARRAY_EACH (finding, &comparison->findings) {
+        if (finding->fate != FATE_GONE)
+            continue;
+        if (gain >= finding->low && gain <= finding->high)
+            return finding;
+        first = first ? first : finding;
+    }
+    return first;
+}
+
 static void describe_fates(struct document *document, const struct comparison *comparison)
 {
     static const char *const leads[] = {"Gone", "Still there", "New"};
     int64_t gain = comparison->step.time[0] - comparison->step.time[1];
-    bool is_first = true;
     for (enum fate fate = 0; fate < FATE_COUNT; fate++)
         ARRAY_EACH (finding, &comparison->findings) {
             if (finding->fate != fate)
@@ -89,13 +103,14 @@ static void describe_fates(struct document *document, const struct comparison *c
             text_format(&text, "%s: %s%s%s, which %s %s a step", leads[fate], finding->title,
                         finding->place[0] ? " at " : "", finding->place,
                         fate == FATE_NEW ? "would save" : "was to save",
-                        format_time_range(finding->low, finding->high).text);
-            if (fate == FATE_GONE && is_first && gain > 0)
+                        format_time_range_within(finding->low, finding->high,
+                                                 comparison->step.time[fate == FATE_NEW])
+                            .text);
+            if (gain > 0 && finding == credited(comparison, gain))
                 text_format(&text, ". The gain of %s is %s that", format_time(gain).text,
                             gain < finding->low    ? "under"
                             : gain > finding->high ? "over"
                                                    : "within");
-            is_first = false;
             document_add(document, BLOCK_BULLET, "%s.", text.data);
         }
 }

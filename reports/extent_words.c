@@ -163,7 +163,12 @@ void describe_context(const struct subject *subject)
     struct told_time told = told_time_of(device, true);
     bool stands = steps_stand_for_run(device), heads = stands && !stall_of(subject->result, device);
     TEXT(text);
-    if (stands)
+    bool leads = steps->count && subject->result->findings.count &&
+                 subject->result->findings.items[0].recurring;
+    if (!stands && leads)
+        text_format(&text, "A loop that is %s of that time has ",
+                    format_share(steps->span_ns, device->window_ns).text);
+    if (stands || leads)
         add_steps(&text, steps->count, steps);
     if (stands && !heads)
         text_format(&text, "One takes %s. ", format_time(told.length / steps->count).text);

@@ -51,7 +51,8 @@ void add_finding_saving(struct text *out, const struct result *result,
             low = min64(finding->saving_low_ns, high), steps = max64(1, whole.steps);
     double least = floor(100 * share_of(low, whole.length)),
            most = fmin(99, ceil(100 * share_of(high, whole.length)));
-    text_format(out, "%s%s (", format_time_range(low / steps, high / steps).text,
+    text_format(out, "%s%s (",
+                format_time_range_within(low / steps, high / steps, whole.length / steps).text,
                 whole.steps          ? " a step"
                 : finding->recurring ? ""
                                      : ", once");

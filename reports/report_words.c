@@ -50,8 +50,12 @@ static void describe_window(const struct subject *subject)
     const struct device_result *device = subject->device;
     const struct iteration_summary *iterations = &device->iterations;
     TEXT(text);
-    text_format(&text, "Window: %s, %s. Busy %s with %s operation%s", subject->result->trace.window,
-                format_time(device->window_ns).text, format_time(device->busy_ns).text,
+    struct told_time whole = told_time_of(device, false);
+    text_format(&text, "Window: %s, %s", subject->result->trace.window,
+                format_time(device->window_ns).text);
+    if (tracing_shows(whole.tracing, whole.length))
+        text_format(&text, " (%s without recording)", format_time(whole.length).text);
+    text_format(&text, ". Busy %s with %s operation%s", format_time(device->busy_ns).text,
                 format_count(device->operations).text, plural(device->operations));
     if (device->copy_only_ns)
         text_format(&text, "; only copying for %s", format_time(device->copy_only_ns).text);

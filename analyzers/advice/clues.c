@@ -237,7 +237,8 @@ static bool is_edited_or_waited_for(const struct trial *trial, uint32_t call)
     const struct call *calls = trial->model->trace->calls.items;
     return trial_edits(trial, call) ||
            (call + 1 < trial->model->trace->calls.count &&
-            calls[call + 1].thread == calls[call].thread && trial_edits(trial, call + 1));
+            calls[call + 1].thread == calls[call].thread && trial_edits(trial, call + 1) &&
+            call_is_sync(call_kind_of(trial->model->trace, &calls[call + 1]).class));
 }
 
 static bool copies_mostly(const struct draft *draft, enum direction direction)
@@ -268,6 +269,12 @@ bool uploads(const struct draft *draft)
 bool downloads(const struct draft *draft)
 {
     return copies_mostly(draft, COPY_TO_HOST);
+}
+
+bool reads_group_sizes(const struct draft *draft)
+{
+    return draft->finding->blockers.count &&
+           is_among(draft->finding->blockers.items[0].place.via, "aten::where*|aten::nonzero*");
 }
 
 bool launches_many(const struct draft *draft)

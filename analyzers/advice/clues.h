@@ -59,6 +59,7 @@ bool answer_varies(const struct draft *draft);
 bool uploads(const struct draft *draft);
 bool downloads(const struct draft *draft);
 /* Its kernels are launched more than once a step. */
+bool reads_group_sizes(const struct draft *draft);
 bool launches_many(const struct draft *draft);
 
 /* Its host time. */

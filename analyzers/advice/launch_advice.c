@@ -47,6 +47,10 @@ const struct advice launch_advice[] = {
      "launch the graph, or fuse the kernels. A graph keeps the arguments that it was captured with.",
      "cuda_graph"},
 
+    {"batch-operations", TORCH_TUNING, {IF(reads_group_sizes)},
+     "For many groups of rows, read all the counts with one .tolist() and cut the rows with "
+     "argsort().split(counts). Groups that are padded to one size can share a torch.bmm.",
+     "torch_expert_split torch_bmm"},
     {"batch-operations", TORCH_TUNING, {IN(PYTORCH)},
      "Make each operation do more: use a larger batch, stack tensors for torch.bmm in place of a "
      "Python loop, and give the optimizer fused=True.", "torch_bmm torch_fused_optimizer"},

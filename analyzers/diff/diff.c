@@ -297,7 +297,9 @@ void diff_runs(const struct runs *before, const struct runs *after, struct compa
         struct compared row =
             compare(comparison, series, series < differ.all.items + step_rows ? step : window);
         comparison->step.within_noise |=
-            series == differ.all.items && step_rows && row.within_noise;
+            series == differ.all.items && step_rows && row.within_noise && !row.too_few_runs &&
+            llabs(comparison->step.time[1] - comparison->step.time[0]) <=
+                max64(llabs(row.time[1] - row.time[0]), comparison->step.time[0] / 8);
         if (row.section == SECTION_TOTALS || row.time[0] || row.time[1] ||
             row.count[0] != row.count[1])
             *ARRAY_PUSH(&comparison->rows) = row;

@@ -46,6 +46,7 @@ static struct compared_finding compared(const struct result *result, const struc
                                          : result->devices.items[finding->device].iterations.count);
     struct source_line line =
         finding->sites.count ? place_line(&finding->sites.items[0].place) : nowhere.own;
+    int64_t high = min64(finding->saving_high_ns / steps, step_of(result, false));
     TEXT(place);
     source_line_describe(
         &place, (struct source_line){line.file, line.line, line.file[0] ? "" : line.function});
@@ -53,8 +54,8 @@ static struct compared_finding compared(const struct result *result, const struc
                                      names_keep(names, finding->fix),
                                      names_keep(names, finding->title),
                                      names_keep(names, text_string(&place)),
-                                     finding->saving_low_ns / steps,
-                                     finding->saving_high_ns / steps};
+                                     min64(finding->saving_low_ns / steps, high),
+                                     high};
 }
 
 /* Lines move with each edit, so findings go by their fix. What has shrunk to a fraction is gone. */
@@ -73,7 +74,7 @@ static bool is_listed(const struct comparison *comparison, const struct finding 
                       enum fate fate)
 {
     ARRAY_EACH (listed, &comparison->findings)
-        if (fate == FATE_NEW ? listed->fate != FATE_GONE && strcmp(listed->fix, finding->fix) == 0
+        if (fate == FATE_NEW ? strcmp(listed->fix, finding->fix) == 0
                              : strcmp(listed->title, finding->title) == 0)
             return true;
     return false;

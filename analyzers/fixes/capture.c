@@ -2,6 +2,7 @@
  * A graph repeats the same launches, and holds no wait. So waits matter where they cut a step into
  * pieces of which none has most of its launches. Such a wait decides something if its operator is
  * known to, or if it reads a value back and the steps differ: in their launches, or in their grids.
+ * Where both hold, even a long piece after it, such as a backward pass, differs from step to step.
  */
 #include "capture.h"
 
@@ -132,14 +133,18 @@ static const char *library_that_refuses(const struct trial *trial)
 static enum obstacle obstacle_in_waits(const struct draft *draft, const struct survey *survey)
 {
     bool reads = survey->reads * 2 >= (int64_t)survey->steps;
-    if (survey->in_longest_pieces * 3 > survey->launches * 2)
-        return OBSTACLE_NONE;
-    if (reads && waits_in(draft->finding, SHAPE_OPERATORS))
+    bool is_cut = survey->in_longest_pieces * 3 <= survey->launches * 2,
+         launches_vary = survey->like_launches * 2 <= survey->steps,
+         grids_vary = survey->like_grids * 2 <= survey->steps;
+    if (reads && (is_cut || grids_vary) && waits_in(draft->finding, SHAPE_OPERATORS))
         return OBSTACLE_SHAPES;
-    if (reads &&
-        (waits_in(draft->finding, BRANCH_OPERATORS) || survey->like_launches * 2 <= survey->steps))
+    if (reads && (is_cut || launches_vary) && waits_in(draft->finding, BRANCH_OPERATORS))
         return OBSTACLE_CONTROL_FLOW;
-    return reads && survey->like_grids * 2 <= survey->steps ? OBSTACLE_SHAPES : OBSTACLE_WAITS;
+    if (!is_cut)
+        return OBSTACLE_NONE;
+    if (reads && (launches_vary || grids_vary))
+        return launches_vary ? OBSTACLE_CONTROL_FLOW : OBSTACLE_SHAPES;
+    return OBSTACLE_WAITS;
 }
 
 struct capture capture_judge(const struct draft *draft)

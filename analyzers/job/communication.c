@@ -1,4 +1,6 @@
 /* overlap-communication, for a job. It claims the transfers, and never the waiting before them. */
+#include <math.h>
+
 #include "job_findings.h"
 
 #define FIX "overlap-communication"
@@ -78,8 +80,9 @@ static bool try_no_sync(const struct job *job, int64_t least)
         &job->result->names,
         "Gradients are accumulated over several backward passes, and each pass reduces them. Only "
         "the last before the optimizer's step needs to; the others make %s all-reduces%s.",
-        job->steps ? format_rate((double)needless.count / (double)job->steps).text
-                   : format_count(needless.count).text,
+        job->steps
+            ? format_rate(round(10.0 * (double)needless.count / (double)job->steps) / 10).text
+            : format_count(needless.count).text,
         job->steps ? " a step" : "");
     finding->advice =
         "Run all but the last pass, with their forward passes, under 'with model.no_sync():'.";

@@ -31,6 +31,11 @@ struct figure format_time(int64_t nanoseconds)
 
 struct figure format_time_range(int64_t low, int64_t high)
 {
+    return format_time_range_within(low, high, INT64_MAX);
+}
+
+struct figure format_time_range_within(int64_t low, int64_t high, int64_t limit)
+{
     static const char *const units[] = {"ns", "us", "ms", "s"};
     double least = (double)low, most = (double)max64(1, high);
     size_t unit = 0;
@@ -42,6 +47,8 @@ struct figure format_time_range(int64_t low, int64_t high)
     grain = most / grain < 30 && grain >= 10 ? grain / 10 : grain;
     int decimals = grain < 1;
     double from = floor(least / grain + 1e-9) * grain, to = ceil(most / grain - 1e-9) * grain;
+    if (to * pow(1000, (double)unit) > (double)limit && to - grain > from)
+        to -= grain;
     struct figure figure;
     if (low >= high)
         snprintf(figure.text, sizeof figure.text, "about %.20s", format_time(high).text);

@@ -19,6 +19,8 @@ struct figure {
 struct figure format_time(int64_t nanoseconds);
 /* Two digits, rounded outwards: "75 to 82 ms", "up to 1.2 s", or where they meet "about 40 us". */
 struct figure format_time_range(int64_t low, int64_t high);
+/* The same, but its upper end is not rounded past `limit`. */
+struct figure format_time_range_within(int64_t low, int64_t high, int64_t limit);
 /* A moment, precise enough to give to --from: "1.204518 s". */
 struct figure format_moment(int64_t nanoseconds);
 struct figure format_bytes(int64_t bytes);

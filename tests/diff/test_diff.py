@@ -1,10 +1,11 @@
 """diff."""
 
 import json
+import re
 
 import pytest
 
-from harness import FIXTURES, failures, gpugap
+from harness import FIXTURES, RECORDINGS, failures, gpugap
 from programs import run_steps
 from timelines import loop, repeat
 
@@ -101,3 +102,39 @@ def test_larger_noise_does_not_hide_a_new_call(tmp_path):
 
     text = gpugap("diff", run("a", 400, range(1, 30)), run("b", 440, [*range(1, 30), 99])).stdout
     assert "cudaMalloc at train.py:99" in text
+
+
+def test_it_leads_with_the_step_and_sets_the_gain_against_the_prediction():
+    pair = [RECORDINGS / f"sort-reduce/{name}.gpugap" for name in ("default", "cached")]
+    text = " ".join(gpugap("diff", *pair).stdout.split())
+    assert re.match(r"gpugap diff: a step went from 7\d\d us to [23]\d\d us", text)
+    assert re.search(r"Gone: Reuse allocations at sort_reduce.cu:62, .*? is within that", text)
+    assert "New: Reuse allocations" in gpugap("diff", *reversed(pair)).stdout
+
+
+def test_start_up_is_no_part_of_the_step(tmp_path):
+    def save(name, period):
+        timeline = repeat(lambda timeline, now: timeline.launch(now + 1, now + 10, 500), period)
+        timeline.launch(-300_000, -299_990, 10, "set-up")
+        return timeline.save(tmp_path / name)
+
+    text = gpugap("diff", save("slow", 35_400), save("fast", 15_700)).stdout
+    assert re.match(r"gpugap diff: a step went from 3[345]\.\d ms to 1[45]\.\d ms", text)
+
+
+def zoo_diff(case):
+    pair = [RECORDINGS / f"gap-zoo/{case}{end}.gpugap" for end in ("", ".fixed")]
+    return " ".join(gpugap("diff", *pair).stdout.split("Totals")[0].split())
+
+
+def test_the_gain_goes_to_the_finding_that_foretold_it():
+    assert re.search(r"Reuse allocations [^:]*:86, [^:]* is within", zoo_diff("reuse-allocation.streams"))
+
+
+def test_a_finding_that_shrank_is_not_new_too():
+    text = zoo_diff("batch-copies")
+    assert "Gone: Remove a sync" in text and "New: Remove a sync" not in text
+
+
+def test_a_gain_of_a_third_is_not_called_noise():
+    assert "can differ by that much" not in zoo_diff("move-callback")

@@ -155,9 +155,9 @@ def test_a_gpu_that_is_idle_without_the_tracer_too_is_not_said_to_be_idle_throug
 def test_a_share_of_the_run_is_of_a_length_that_the_text_gives():
     path = RECORDINGS / "struct-sort/direct-float4.gpugap"
     text = prose(path, "--range", "measure")
-    length = float(re.search(r"idle for \d+% of ([\d.]+) us", text)[1])
-    most, share = re.search(r"to ([\d.]+) us.*? \(\d+-(\d+)%", text).groups()
-    assert 100 * float(most) / length == pytest.approx(int(share), abs=2)
+    length = float(re.search(r"\((\d+) us without recording\)", text)[1])
+    most, share = re.search(r"to (\d+) us, once \(\d+-(\d+)%", text).groups()
+    assert 100 * float(most) / length == pytest.approx(int(share), abs=1)
 
 
 def test_several_devices_are_untraced_together_or_not_at_all(tmp_path):
@@ -203,7 +203,7 @@ def test_another_tools_share_is_unknown_and_its_savings_are_as_traced(trace):
 def test_a_saved_report_tells_what_its_trace_does(tmp_path):
     trace = unpack(FIXTURES / "corpus/gcn.gpugap.xz", tmp_path / "t")
     gpugap("report", trace, "-o", tmp_path / "saved.json")
-    assert "Recording made a step about" in prose(trace)
+    assert "With recording, a step took" in prose(trace)
     assert prose(trace).startswith(prose(tmp_path / "saved.json"))
 
 

@@ -233,7 +233,7 @@ def test_a_report_from_a_later_version_is_read(tmp_path):
     result = report(later)
     assert sum(result["devices"][0]["causes"].values()) == device["idle_ns"]
     assert (result["findings"][0]["fix"], result["gaps"][0]["cause"]) == ("page-less", "unknown")
-    text = gpugap("report", later).stdout
+    text = gpugap("report", later, "--all").stdout
     assert re.search(r"1\. page-less +saves up to", text) and "2. Tame the collector  " in text
     gpugap("check", FIXTURES / "formats/report-1.json", "--baseline", later)
 
@@ -266,6 +266,10 @@ def test_so_do_the_files_of_release_0_1_0(tmp_path):
     saved = upgraded(kept / "report.json")
     assert holds(report(kept / "report.json", "--keep-arguments"), saved)
     trace = report(unpack(kept / "trace.gpugap.xz", tmp_path / "t"), "--keep-arguments")
+    for part in (saved["devices"][0], saved["devices"][0]["iterations"]):
+        for name in [name for name in part if re.match("tracing_.*ns|.*saving_ns", name)]:
+            del part[name]  # an estimate, which a later analyzer may make otherwise
+    del trace["gaps"][len(saved["gaps"]) :]  # a new finding brings its worst gap
     assert all(holds(trace[part], saved[part]) for part in ("trace", "devices", "sites", "gaps"))
     spool = report(unpack(kept / "node.spool.xz", tmp_path / "node.spool"))
     assert spool["devices"][0]["operations"] == saved["devices"][0]["operations"]

@@ -108,15 +108,20 @@ def test_it_leads_with_the_texts_words_and_shows_the_steps(browser, show, tmp_pa
     path = recording("vision_no_workers", tmp_path)
     find = show(path)
     screen = gpugap("report", path).stdout.split("Idle time by cause")[0]
+    screen = screen.replace("--all", "“All findings”")
     words = [word for word in screen.split() if not re.fullmatch(r"\d\.", word)]
     parts = browser.find_elements(
         "css selector", "#headline, #verdict > :not(ol), #findings li > *"
     )
     assert " ".join(part.get_attribute("textContent") for part in parts).split() == words
     assert find("#timeline").location["y"] + 100 < browser.execute_script("return innerHeight")
+    scrolls = "return [...document.querySelectorAll('#verdict, #verdict *')].some(e => %s)"
+    assert not browser.execute_script(scrolls % "e.scrollHeight > e.clientHeight + 2")
     rows = dict(
         browser.execute_script("return timeline.rows.map((r) => [r.label, r.starts.length])")
     )
+    find("#show-all").click()
+    assert len(browser.find_elements("css selector", "#findings > li")) > screen.count(" saves ")
     (device,) = report(path)["devices"]
     assert (rows["Phases"], rows["Steps"]) == (len(device["phases"]), device["iterations"]["count"])
 

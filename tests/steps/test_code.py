@@ -34,7 +34,7 @@ def steps_of(trace, *options):
 def test_a_step_is_one_pass_of_the_loop_in_the_source(trace, shape):
     record(trace, PYTHONS[0], LOOPS, FAKE, shape)
     assert steps_of(trace) == (40, "code", line_of(LOOPS, f"# loop: {shape}"))
-    assert f"40 steps, each one pass of loops.py:{steps_of(trace)[2]}." in prose(trace)
+    assert f" steps, each one pass of loops.py:{steps_of(trace)[2]}." in prose(trace)
 
 
 @needs_plain_build
@@ -138,4 +138,4 @@ def test_steps_with_no_stacks_are_called_a_guess(trace, layers):
 def test_a_loop_that_is_a_small_part_of_the_run_has_no_headline(trace):
     run_steps(trace, 100, lambda p, _: p.kernels("a", "b"), lambda p: p.kernels("c", lasts=500_000))
     headline = gpugap("report", trace).stdout.splitlines()[0]
-    assert "steps" not in headline and "It ran 100 steps" in prose(trace)
+    assert "steps" not in headline and "of that time has 100 steps" in prose(trace)

@@ -25,6 +25,7 @@ struct trace_handler {
     struct error *(*call)(const char *path, bool has_device, void *context);
     void *context;
     struct error *(*on_change)(const char *path, void *context); /* if the program then fails */
+    bool *was_stopped; /* if given, it is first set to whether a signal asked the program to end */
 };
 
 /* A limit that was not given is -1. */

@@ -114,6 +114,9 @@ static struct error *hand_over(struct recording *recording)
     const struct gathering *gathering = &recording->gathering;
     if (!handler->call)
         return NULL;
+    if (handler->was_stopped)
+        *handler->was_stopped =
+            recording->child.relay.was_told_to_end || recording->child.interrupted;
     if (!recording->child.running)
         child_release(&recording->child);
     return handler->call(gathering->path.file, gathering_has_device(gathering), handler->context);

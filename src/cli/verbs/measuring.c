@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "collectors/call_counts.h"
 #include "src/cli/installation.h"
@@ -37,6 +39,10 @@ struct error *measuring_check(const struct recorder *recorder)
     if (recorder->delay >= 0 || recorder->duration >= 0 || recorder->max_size >= 0)
         return error_create(
             "--measure compares two whole runs; leave out --delay, --duration and --max-size");
+    struct stat input;
+    if (fstat(STDIN_FILENO, &input) == 0 && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)))
+        return error_create("--measure runs the command twice, and its input is a pipe that can be "
+                            "read only once; add '< FILE', or '< /dev/null' if it reads nothing");
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         if (getenv(sizes[i]) && strtol(getenv(sizes[i]), NULL, 10) > 1)
             return error_create("--measure cannot run one rank again, and %s says that this is "
@@ -144,25 +150,25 @@ static struct error *run_again(const struct trace *trace, const struct counted *
                : error_create("the second run ended with status %d", child.status);
 }
 
-/* Of the process with that rank whose count is nearest to `expected`. False if there is none. */
-static bool read_counts(const struct path_list *files, int64_t rank, int64_t expected,
-                        struct call_counts *nearest)
+/* The counts of that rank's processes with `least` to `most` calls: how many, and one of them. */
+static size_t read_counts(const struct path_list *files, int64_t rank, int64_t least, int64_t most,
+                          struct call_counts *found)
 {
     OWNED struct call_counts *counts = allocate(1, sizeof *counts);
-    int64_t least = INT64_MAX;
+    size_t fitting = 0;
     ARRAY_EACH (path, &files->paths) {
         FILE *file = fopen(*path, "re");
         if (!file)
             continue;
         bool is_whole = fread(counts, sizeof *counts, 1, file) == 1;
         fclose(file);
-        int64_t distance = llabs((int64_t)counts->of[0].total - expected);
-        if (is_whole && counts->rank == rank && counts->of[0].total && distance < least) {
-            least = distance;
-            memcpy(nearest, counts, sizeof *counts);
+        int64_t total = (int64_t)counts->of[0].total;
+        if (is_whole && counts->rank == rank && total >= max64(1, least) && total <= most) {
+            fitting++;
+            memcpy(found, counts, sizeof *counts);
         }
     }
-    return least < INT64_MAX;
+    return fitting;
 }
 
 /* Calls are paired from the end, since a second start often finds its code compiled and tuned. */
@@ -178,6 +184,21 @@ static void add_marks(int64_t pid, const struct times *traced, const struct call
     }
 }
 
+/* Tracing can make a loop a little faster, but never this much. */
+static bool is_far_slower(const struct trace *marks, size_t from, struct launched_loop loop)
+{
+    enum { MOST_TIMES = 2 };
+    const struct untraced_mark *first = NULL, *last = NULL;
+    for (size_t i = from; i < marks->untraced_marks.count; i++) {
+        const struct untraced_mark *mark = &marks->untraced_marks.items[i];
+        if (mark->traced >= loop.start && mark->traced <= loop.end) {
+            first = first ? first : mark;
+            last = mark;
+        }
+    }
+    return first && last->untraced - first->untraced > MOST_TIMES * (loop.end - loop.start);
+}
+
 static struct error *pair_calls(const struct trace *trace, struct launched_loop loop,
                                 const struct counted *chosen, const struct path_list *files,
                                 struct trace *marks)
@@ -189,17 +210,22 @@ static struct error *pair_calls(const struct trace *trace, struct launched_loop 
     find_returns(trace, loop.process, chosen[1].api, &closing);
     OWNED struct call_counts *counts = allocate(1, sizeof *counts);
     int64_t expected = (int64_t)pace.all.count, before = 0;
-    if (!read_counts(files, process->rank, expected, counts))
-        return error_create("no call of %s was counted in the second run", name);
     SKIP_WHILE(before, expected, pace.all.items[at] < loop.start);
-    int64_t surplus = (int64_t)counts->of[0].total - expected,
-            slack = (expected - before) / DIFFERENT_PART;
-    if (surplus > slack || surplus < -before - slack)
-        return error_create("the second run made %s calls of %s, and the first %s, so they did not "
-                            "do the same work",
-                            format_count(expected + surplus).text, name,
-                            format_count(expected).text);
+    int64_t slack = (expected - before) / DIFFERENT_PART;
+    size_t fitting =
+        read_counts(files, process->rank, expected - before - slack, expected + slack, counts);
+    if (!fitting)
+        return error_create("the first run made %s calls of %s, and no process of the second made "
+                            "about as many, so they did not do the same work",
+                            format_count(expected).text, name);
+    if (fitting > 1)
+        return error_create("%zu processes made about as many calls of %s; measure one at a time",
+                            fitting, name);
+    size_t first = marks->untraced_marks.count;
     add_marks(process->pid, &pace, &counts->of[0], chosen[0].stride, marks);
+    if (is_far_slower(marks, first, loop))
+        return error_create("the second run was over twice as slow as the recorded one, so it did "
+                            "other work or was disturbed");
     if (closing.all.count)
         add_marks(process->pid, &closing, &counts->of[1], chosen[1].stride, marks);
     return NULL;

@@ -11,6 +11,7 @@ struct second_run {
     char *const *command;
     off_t input_start; /* where the first run began to read, if its input is a file */
     struct trace_handler then;
+    bool was_stopped;
 };
 
 static struct error *measure_first(const char *path, bool has_device, void *context)
@@ -18,7 +19,9 @@ static struct error *measure_first(const char *path, bool has_device, void *cont
     const struct second_run *second = context;
     if (has_device) {
         lseek(STDIN_FILENO, second->input_start, SEEK_SET);
-        struct error *error = measure(&second->report->loader, path, second->command);
+        struct error *error = second->was_stopped
+                                  ? error_create("the first run was told to end")
+                                  : measure(&second->report->loader, path, second->command);
         if (error)
             terminal_say("the steps were not timed without tracing: %s", error->message);
         error_destroy(error);
@@ -50,7 +53,8 @@ static struct error *run(struct command_line *line, int *status)
     struct second_run second = {&report, line->command, lseek(STDIN_FILENO, 0, SEEK_CUR),
                                 recorder.on_trace};
     if (measures)
-        recorder.on_trace = (struct trace_handler){measure_first, &second};
+        recorder.on_trace =
+            (struct trace_handler){measure_first, &second, .was_stopped = &second.was_stopped};
     recorder.keep_arguments = report.loader.keep_arguments;
     return recorder_run(&recorder, line->command, status);
 }

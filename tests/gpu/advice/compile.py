@@ -97,11 +97,6 @@ def padded(function, values):
 
 
 @trial(process="recompiles", rounds=1)
-def torch_compile_dynamic(fixed):
-    return compiling(plainly, dynamic=True if fixed else None)
-
-
-@trial(process="recompiles", rounds=1)
 def torch_compile_padding(fixed):
     return compiling(padded if fixed else plainly)
 

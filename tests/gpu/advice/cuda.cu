@@ -517,35 +517,6 @@ TRIAL(cuda_kernel_argument)
     return uploading(fixed ? Upload::ARGUMENT : Upload::SYNCHRONOUS);
 }
 
-TRIAL(cuda_async_download)
-{
-    Buffer values;
-    Pinned copies(2);
-    Event copied[2];
-    double total = 0;
-    auto read = [&](int step) {
-        CHECK(cudaEventSynchronize(copied[step % 2]));
-        return copies.data[step % 2];
-    };
-    start_clock();
-    for (int step = 0; step < BUSY_STEPS; step++) {
-        float *copy = &copies.data[step % 2];
-        host_work();
-        add<<<1, FEW>>>(values.data, 1, BUSY_US);
-        if (fixed) {
-            CHECK(cudaMemcpyAsync(copy, values.data, sizeof(float), cudaMemcpyDeviceToHost));
-            CHECK(cudaEventRecord(copied[step % 2]));
-            total += step > 0 ? read(step - 1) : 0;
-        } else {
-            CHECK(cudaMemcpy(copy, values.data, sizeof(float), cudaMemcpyDeviceToHost));
-            total += *copy;
-        }
-    }
-    total += fixed ? read(BUSY_STEPS - 1) : 0;
-    stop_clock();
-    return total;
-}
-
 TRIAL(cuda_poll_earlier_event)
 {
     Buffer values;

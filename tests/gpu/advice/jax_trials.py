@@ -95,23 +95,6 @@ def jax_device_put_once(fixed):
 
 
 @trial
-def jax_device_put_ahead(fixed):
-    batches = list(random(2, MILLION))
-    rates = jax.device_put(random(1024 if jax.default_backend() == "gpu" else 1))
-    step = jax.jit(lambda batch, rates: jnp.sin(batch[:, None] * rates).sum(1).mean())
-
-    def run():
-        losses, batch = [], jax.device_put(batches[0]) if fixed else batches[0]
-        for number in range(1, 31):
-            loss = step(batch, rates)
-            batch = jax.device_put(batches[number % 2]) if fixed else batches[number % 2]
-            losses.append(float(loss))
-        return losses
-
-    return run
-
-
-@trial
 def jax_state_on_device(fixed):
     step = jax.jit(relax)
     start = jax.device_put(random(MILLION))

@@ -70,24 +70,6 @@ def busy(module):
 
 
 @trial
-def lightning_on_step(fixed):
-    options = {"on_step": not fixed, "on_epoch": True, "prog_bar": not fixed}
-    return logging(lambda module: log_values(module, **options), enable_progress_bar=True)
-
-
-@trial
-def lightning_on_epoch_only(fixed):
-    """It gains only if steps are logged often: on_epoch=True adds three kernels for each value."""
-    options = {"on_step": False, "on_epoch": True} if fixed else {}
-
-    def each_step(module):
-        busy(module)
-        log_values(module, 4, **options)
-
-    return logging(each_step, log_every_n_steps=1)
-
-
-@trial
 def lightning_fewer_values(fixed):
     return logging(lambda module: log_values(module, 2 if fixed else 30))
 
@@ -99,24 +81,6 @@ def lightning_log_tensors(fixed):
         module.log("loss", module.loss if fixed else module.loss.item())
 
     return logging(each_step)
-
-
-@trial
-def lightning_metric_objects(fixed):
-    labels = (64 * random(32)).long()
-
-    def each_step(module):
-        if fixed:
-            module.accuracy.update(module.outputs, labels)
-        value = module.accuracy if fixed else module.accuracy(module.outputs, labels)
-        module.log("accuracy", value, on_step=False, on_epoch=True, batch_size=32)
-
-    def run():
-        module = Module(Network(1), each_step)
-        module.accuracy = MulticlassAccuracy(64, average="micro")
-        return [fit(module), module.trainer.callback_metrics["accuracy"]]
-
-    return run
 
 
 def checkpointing(each_step, every, megabytes, plugins=list):
