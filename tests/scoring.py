@@ -95,7 +95,9 @@ def score(program, result, step_ms, with_measure=None):
     measured = next((f for f in findings if f["fix"] in program.fixes), {})
     steps = device["iterations"]
     count = max(1, steps["count"])
-    low, high = (measured.get(f"saving_{end}_ns", 0) / count / 1e6 / untraced for end in ("low", "high"))
+    low, high = (
+        measured.get(f"saving_{end}_ns", 0) / count / 1e6 / untraced for end in ("low", "high")
+    )
     is_measured = with_measure and with_measure["devices"][0]["tracing_basis"] == "measured"
     gain = None if program.healthy else 1 - medians["fixed"] / untraced
     return Score(

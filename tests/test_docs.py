@@ -15,17 +15,18 @@ def assert_shows(page, output, block=0):
         assert part in output
 
 
-def test_the_readme_shows_the_demo():
-    assert_shows("README.md", gpugap("demo", "--recorded").stdout)
-
-
 @pytest.mark.parametrize(
     ("page", "program"),
-    [("tutorial", "trainer"), ("host-time", "vision_no_workers"), ("untraced-time", "gcn")],
+    [
+        ("../README", "cg_solver"),
+        ("tutorial", "trainer"),
+        ("host-time", "vision_no_workers"),
+        ("untraced-time", "short_readback"),
+    ],
 )
 def test_a_page_shows_a_kept_traces_report(tmp_path, page, program):
     trace = unpack(FIXTURES / f"corpus/{program}.gpugap.xz", tmp_path / "t")
-    assert_shows(f"docs/{page}.md", gpugap("report", trace).stdout)
+    assert_shows(f"docs/{page}.md", gpugap("report", trace, cwd=ROOT).stdout)
 
 
 @pytest.mark.parametrize(("block", "job"), [(0, "nccl-slow-host"), (1, "mpi-collection")])

@@ -40,8 +40,9 @@ _Static_assert(CALL_CLASS_COUNT <= 32, "widen fix.sees");
 const struct fix *fix_find(const char *id)
 {
     for (size_t i = 0; i < fix_count; i++)
-        if (strcmp(fixes[i]->id, id) == 0 && !fixes[i]->form)
-            return fixes[i];
+        for (const struct fix *fix = fixes[i]; fix && !fix->form; fix = fix->instead)
+            if (strcmp(fix->id, id) == 0)
+                return fix;
     return NULL;
 }
 

@@ -168,6 +168,7 @@ static void write_evidence(struct text *out, const struct draft *draft)
 static const struct fix batch_operations_fix = {
     .id = "batch-operations",
     .title = "Batch the small operations",
+    .is_launch_bound = true,
     .yield = {35, 100},
     .counts = counts_work,
     .write_evidence = write_evidence,

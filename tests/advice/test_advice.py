@@ -74,7 +74,11 @@ SYNCS = {
         "all sequences have ended",
         "inside transformers",
     ),
-    "vllm": (waits(["vllm/v1/worker.py(9): step", "aten::item"]), "asynchronous scheduling", ".item()"),
+    "vllm": (
+        waits(["vllm/v1/worker.py(9): step", "aten::item"]),
+        "asynchronous scheduling",
+        ".item()",
+    ),
     "mpi": (exchanges(), "keep any wait", "Drop the"),
     "plain": (waits([], kernel="halo"), "a library such as MPI", "NCCL"),
     "openmp": (waits([], kernel="__omp_offloading_10_main_l9"), "nowait", "cudaStream"),

@@ -28,7 +28,9 @@ def a_step(result, nanoseconds):
 
 
 def holds(result, found, gain_us):
-    return a_step(result, found["saving_low_ns"]) <= gain_us <= a_step(result, found["saving_high_ns"])
+    return (
+        a_step(result, found["saving_low_ns"]) <= gain_us <= a_step(result, found["saving_high_ns"])
+    )
 
 
 def holds_step(result, untraced_us):
@@ -147,3 +149,13 @@ def test_a_short_steps_uncertainty_holds_its_true_time(given):
 @pytest.mark.parametrize("name", ["cg_solver", "inner_rounds", "short_readback", "staged_solver"])
 def test_a_program_with_no_thrust_hears_nothing_of_it(given, name):
     assert "Thrust" not in prose(given(f"corpus/{name}"), "--all")
+
+
+def test_batching_is_advised_with_no_stacks_too(trace):
+    timeline = small_kernels(["cupy_add__float32", "csrmv_v3"])
+    timeline.events = [
+        event
+        for event in timeline.events
+        if event["cat"] == "kernel" or event["cat"] == "cuda_runtime"
+    ]
+    assert fixes(report(timeline.save(trace))) == ["batch-operations"]

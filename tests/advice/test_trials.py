@@ -14,7 +14,7 @@ KEPT = json.loads((FIXTURES / "advice.json").read_text())["trials"]
 def test_the_tables_name_every_trial_and_no_other():
     lists = re.findall(r'"([a-z0-9]+_[a-z0-9_ ]+)"(?=\s*[}"]|$)', TABLES, re.MULTILINE)
     named = {name for names in lists for name in names.split()}
-    assert TRIALS <= named
+    assert named >= TRIALS
     prefixes = {name.split("_")[0] for name in TRIALS}
     assert {name for name in named if name.split("_")[0] in prefixes} <= TRIALS
 

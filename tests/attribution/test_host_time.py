@@ -1,7 +1,6 @@
 """How host time is shared among samples, and what that does to savings, on made-up timelines."""
 
 import json
-import re
 
 import pytest
 

@@ -128,7 +128,9 @@ def zoo_diff(case):
 
 
 def test_the_gain_goes_to_the_finding_that_foretold_it():
-    assert re.search(r"Reuse allocations [^:]*:86, [^:]* is within", zoo_diff("reuse-allocation.streams"))
+    assert re.search(
+        r"Reuse allocations [^:]*:86, [^:]* is within", zoo_diff("reuse-allocation.streams")
+    )
 
 
 def test_a_finding_that_shrank_is_not_new_too():

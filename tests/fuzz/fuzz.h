@@ -35,7 +35,7 @@ static inline void read_and_report(const uint8_t *data, size_t size, const char 
     static FILE *nowhere_out;
     nowhere_out = nowhere_out ? nowhere_out : fopen("/dev/null", "we");
     CLEANUP(document_deinit) struct document document = {0};
-    describe_report(&document, &result, NULL);
+    describe_report(&document, &result, NULL, FIRST_SCREEN);
     document_write_text(&document, false, nowhere_out);
 }
 

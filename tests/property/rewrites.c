@@ -16,22 +16,6 @@ static void reuse_allocation(struct instruction *call)
         drop(call);
 }
 
-static void remove_sync(struct instruction *call)
-{
-    if (call->action == DO_SYNC_DEVICE || call->action == DO_SYNC_STREAM ||
-        call->action == DO_SYNC_EVENT)
-        drop(call);
-    else if (call->action == DO_UPLOAD && call->amount <= SMALL_COPY && call->is_synchronous)
-        call->is_synchronous = call->is_pageable = false;
-}
-
-static void read_less_often(struct instruction *call)
-{
-    remove_sync(call);
-    if (call->action == DO_DOWNLOAD && call->amount <= SMALL_COPY)
-        drop(call);
-}
-
 static void pin_memory(struct instruction *call)
 {
     call->is_pageable &= call->amount <= SMALL_COPY;
@@ -63,6 +47,46 @@ static void use_own_streams(struct instruction *call)
 static bool is_among(struct calls calls, const struct timing *call)
 {
     return calls.from <= call->call_start && call->call_start < calls.until;
+}
+
+/* The sync after a download is for its data. Only a small one's can go, and then with the copy. */
+static void drop_waits(struct program *program, const struct timings *timings, struct calls calls,
+                       bool with_read_backs)
+{
+    for (int thread = 0; thread < THREAD_LIMIT; thread++) {
+        bool is_needed = false, has_arrived = false;
+        for (size_t i = 0; i < program->threads[thread].code.count; i++) {
+            struct instruction *call = &program->threads[thread].code.items[i];
+            bool is_small = call->amount <= SMALL_COPY, goes = false;
+            if (call->action == DO_DOWNLOAD) {
+                goes = with_read_backs && is_small;
+                is_needed = !goes || (is_needed && !has_arrived);
+                has_arrived = call->is_synchronous || call->is_pageable;
+            } else if (call->action >= DO_SYNC_DEVICE && call->action <= DO_SYNC_EVENT) {
+                goes = !is_needed;
+                is_needed = false;
+            } else if (has_work(call) && has_arrived) {
+                is_needed = false;
+            }
+            if (!is_among(calls, &timings->of[thread][i]))
+                continue;
+            if (goes)
+                drop(call);
+            else if (call->action == DO_UPLOAD && is_small && call->is_synchronous)
+                call->is_synchronous = call->is_pageable = false;
+        }
+    }
+}
+
+static void remove_sync(struct program *program, const struct timings *timings, struct calls calls)
+{
+    drop_waits(program, timings, calls, false);
+}
+
+static void read_less_often(struct program *program, const struct timings *timings,
+                            struct calls calls)
+{
+    drop_waits(program, timings, calls, true);
 }
 
 COMPARE(by_start, struct timing)
@@ -149,8 +173,8 @@ static const struct rewrite {
     void (*of_program)(struct program *program, const struct timings *timings, struct calls calls);
 } rewrites[] = {
     {"reuse-allocation", reuse_allocation},
-    {"remove-sync", remove_sync},
-    {"read-backs", read_less_often},
+    {"remove-sync", NULL, remove_sync},
+    {"read-backs", NULL, read_less_often},
     {"pin-memory", pin_memory},
     {"cache-query", cache_query},
     {"warm-up", warm_up},

@@ -7,7 +7,17 @@ import sqlite3
 
 import pytest
 
-from harness import FIXTURES, RECORDINGS, codes, finding, fixes, gpugap, prose, report, top_cause, unpack
+from harness import (
+    FIXTURES,
+    codes,
+    finding,
+    fixes,
+    gpugap,
+    prose,
+    report,
+    top_cause,
+    unpack,
+)
 from timelines import Timeline, repeat
 
 OLD, NEW = (FIXTURES / f"nsys/sort-reduce-{name}-1.sqlite" for name in ("cached", "default"))
