@@ -4,11 +4,11 @@ import json
 import re
 import runpy
 
-from harness import FIXTURES, ROOT
+from harness import ROOT
 
 TABLES = "".join(path.read_text() for path in (ROOT / "analyzers/advice").glob("*advice*"))
 TRIALS = set(runpy.run_path(str(ROOT / "tests/gpu/advice/run.py"))["find_trials"]())
-KEPT = json.loads((FIXTURES / "advice.json").read_text())["trials"]
+KEPT = json.loads((ROOT / "tests/gpu/advice/measured.json").read_text())["trials"]
 
 
 def test_the_tables_name_every_trial_and_no_other():

@@ -38,7 +38,7 @@ def test_the_second_run_leaves_a_mark_for_each_step_and_no_events(trace):
         ("true", "the same work"),
         ("exit 7", "status 7"),
         (f"{PUPPET} init solve:200; {PUPPET} init solve:200", "one at a time"),
-        (f"{PUPPET} init solve:100 sleep:1000 solve:100", "twice as slow"),
+        (f"{PUPPET} init solve:100 sleep:5000 solve:100", "twice as slow"),
     ],
 )
 def test_a_second_run_that_differs_leaves_the_estimate(trace, tmp_path, second, reason):

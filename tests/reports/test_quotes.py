@@ -1,20 +1,30 @@
 """Source text is shown beside a line, only as it was recorded, and is never saved as data."""
 
+import contextlib
+import sqlite3
+
 import pytest
 
 from double import FAKE, PYTHONS, needs_plain_build
 from harness import gpugap
 
-pytestmark = [needs_plain_build, pytest.mark.own_clock]
+pytestmark = needs_plain_build
 
-MARK = "quoted_word"
-LINE = f"    fake.fake_sync()  # {MARK} <script> ` \x1b[31m \u202e"
-PROGRAM = f"""import ctypes, sys, time
+MARK = "quotedword"
+LINE = f"    fake.fake_call(b'cudaMalloc', None)  # {MARK} <script> ` \x1b[31m \u202e"
+PROGRAM = f"""import ctypes, sys
 (fake := ctypes.CDLL(sys.argv[1])).fake_init()
 for step in range(200):
 {LINE}
-    time.sleep(0.0002)
-    fake.fake_launch(400)
+    fake.fake_call(b'cudaLaunchKernel', b'relax')
+"""
+# The double's calls take no time, so each is given 95 us.
+PACE = """
+CREATE TEMP TABLE first AS SELECT min(start_ns) AS at FROM call;
+UPDATE call SET start_ns = (SELECT at FROM first) + 100000 * correlation;
+UPDATE call SET end_ns = start_ns + 95000;
+UPDATE operation SET start_ns = (SELECT at FROM first) + 100000 * correlation + 96000;
+UPDATE operation SET end_ns = start_ns + 2000;
 """
 
 
@@ -22,6 +32,8 @@ def record(folder, content):
     source, trace = folder / "train.py", folder / "t.gpugap"
     source.write_bytes(content)
     gpugap("record", "--sample-rate", "0", "-o", trace, "--", PYTHONS[0], source, FAKE)
+    with contextlib.closing(sqlite3.connect(trace)) as store:
+        store.executescript(PACE)
     return source, trace
 
 
@@ -32,7 +44,7 @@ def shown(trace, *options, **settings):
 @pytest.mark.parametrize(("start", "end"), [("", "\n"), ("\ufeff", "\r\n")])
 def test_a_line_comes_with_its_text_as_text(tmp_path, start, end):
     _, trace = record(tmp_path, (start + PROGRAM.replace("\n", end)).encode())
-    assert f"train.py:4  fake.fake_sync()  # {MARK} <script>" in shown(trace)
+    assert f"train.py:4  fake.fake_call(b'cudaMalloc', None) # {MARK} <script>" in shown(trace)
     for kind in ("text", "markdown", "html"):
         output = shown(trace, "--format", kind)
         assert MARK in output and not {"\x1b", "\u202e", "\r"} & set(output)
