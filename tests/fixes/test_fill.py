@@ -44,6 +44,12 @@ def test_low_occupancy_alone_is_no_finding(trace):
     assert fixes(result) == [] and result["devices"][0]["healthy"]
 
 
+@pytest.mark.parametrize(("blocks", "fill"), [("4000", 1), (None, None), ("n/a", None)])
+def test_a_grid_that_is_no_plain_number_is_not_one_block(trace, blocks, fill):
+    result = report(kernels(blocks).save(trace))
+    assert result["devices"][0]["fill"] == fill and fixes(result) == []
+
+
 def test_a_trace_without_grids_has_no_fill(trace):
     timeline = repeat(lambda timeline, now: timeline.launch(now, now + 10, 99.9), 100)
     result = report(timeline.save(trace))

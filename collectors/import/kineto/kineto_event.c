@@ -76,9 +76,10 @@ static void read_sizes(struct json_lexer *lexer, int64_t sizes[3])
         return;
     sizes[0] = sizes[1] = sizes[2] = 1;
     enum json_token token;
-    for (size_t i = 0; json_next_item(lexer, &token); json_skip(lexer, token))
-        if (token == JSON_NUMBER && i < 3)
-            json_scaled_integer(lexer, 0, &sizes[i++]);
+    for (size_t i = 0; json_next_item(lexer, &token); json_skip(lexer, token), i++)
+        if (i < 3 && !((token == JSON_NUMBER || token == JSON_STRING) &&
+                       json_scaled_integer(lexer, 0, &sizes[i])))
+            sizes[i] = 0; /* which makes the whole size unknown */
 }
 
 /* By name, or by CUPTI's number. */
