@@ -57,9 +57,10 @@ static void describe_health(const struct subject *subject)
     const struct device_result *device = subject->device;
     bool is_part = device->window_ns < subject->result->trace.process.wall_ns / 2 ||
                    result_has_warning(subject->result, "short-window");
+    struct told_time told = told_time_of(device, steps_stand_for_run(device));
     document_add(document, BLOCK_HEADING, "Healthy%s: the GPU is busy %s of %s",
                  is_part ? " within the window" : "",
-                 format_share(device->busy_ns, device->window_ns).text,
+                 format_share(told.length - told.idle, told.length).text,
                  is_part ? "it" : "the time");
     ARRAY_EACH (work, &subject->result->work) {
         if (work->device == subject->index && strcmp(work->kind, "graph") == 0) {

@@ -161,7 +161,8 @@ void describe_context(const struct subject *subject)
     const struct device_result *device = subject->device;
     const struct iteration_summary *steps = &device->iterations;
     struct told_time told = told_time_of(device, true);
-    bool stands = steps_stand_for_run(device), heads = stands && !stall_of(subject->result, device);
+    bool stands = steps->count && steps_stand_for_run(device),
+         heads = stands && !stall_of(subject->result, device);
     TEXT(text);
     bool leads = steps->count && subject->result->findings.count &&
                  subject->result->findings.items[0].recurring;

@@ -43,11 +43,13 @@ struct error *measuring_check(const struct recorder *recorder)
     if (fstat(STDIN_FILENO, &input) == 0 && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)))
         return error_create("--measure runs the command twice, and its input is a pipe that can be "
                             "read only once; add '< FILE', or '< /dev/null' if it reads nothing");
-    for (size_t i = 0; i < COUNT_OF(sizes); i++)
-        if (getenv(sizes[i]) && strtol(getenv(sizes[i]), NULL, 10) > 1)
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const char *ranks = getenv(sizes[i]);
+        if (ranks && strtol(ranks, NULL, 10) > 1)
             return error_create("--measure cannot run one rank again, and %s says that this is "
                                 "one; put gpugap before the launcher",
                                 sizes[i]);
+    }
     return NULL;
 }
 
