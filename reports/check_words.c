@@ -95,6 +95,7 @@ static void describe_fates(struct document *document, const struct comparison *c
 {
     static const char *const leads[] = {"Gone", "Still there", "New"};
     int64_t gain = comparison->step.time[0] - comparison->step.time[1];
+    const struct compared_finding *foretold = gain > 0 ? credited(comparison, gain) : NULL;
     for (enum fate fate = 0; fate < FATE_COUNT; fate++)
         ARRAY_EACH (finding, &comparison->findings) {
             if (finding->fate != fate)
@@ -106,7 +107,7 @@ static void describe_fates(struct document *document, const struct comparison *c
                         format_time_range_within(finding->low, finding->high,
                                                  comparison->step.time[fate == FATE_NEW])
                             .text);
-            if (gain > 0 && finding == credited(comparison, gain))
+            if (finding == foretold)
                 text_format(&text, ". The gain of %s is %s that", format_time(gain).text,
                             gain < finding->low    ? "under"
                             : gain > finding->high ? "over"

@@ -168,8 +168,8 @@ static bool share_a_row(const struct result *result, const struct site_result *a
                         const struct site_result *b)
 {
     struct source_line one = place_own_line(&a->place), other = place_own_line(&b->place);
-    return one.file[0] && one.line == other.line && strcmp(one.file, other.file) == 0 &&
-           !b->behind.count && strcmp(a->place.package, b->place.package) == 0 &&
+    return one.file[0] && source_lines_match(one, other) && !b->behind.count &&
+           strcmp(a->place.package, b->place.package) == 0 &&
            (a->place.package[0] || result_quote(result, one)) &&
            (!is_part_of_torch(&a->place) || strcmp(a->place.function, b->place.function) == 0);
 }
@@ -222,8 +222,8 @@ static bool mends_line_of(const struct finding *finding, const struct site_resul
     struct source_line line = place_line(&other->place);
     ARRAY_EACH (site, &finding->sites) {
         struct source_line own = place_line(&site->place);
-        if (line.file[0] && site->saving_ns >= other->saving_ns / 2 && own.line == line.line &&
-            strcmp(own.file, line.file) == 0)
+        if (line.file[0] && site->saving_ns >= other->saving_ns / 2 &&
+            source_lines_match(own, line))
             return true;
     }
     return false;

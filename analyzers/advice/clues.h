@@ -58,8 +58,9 @@ bool answer_varies(const struct draft *draft);
 /* Most of the copies made at its first site. */
 bool uploads(const struct draft *draft);
 bool downloads(const struct draft *draft);
-/* Its kernels are launched more than once a step. */
+/* The first sync that forbids a graph asks how many rows match. */
 bool reads_group_sizes(const struct draft *draft);
+/* Its kernels are launched more than once a step. */
 bool launches_many(const struct draft *draft);
 
 /* Its host time. */

@@ -7,7 +7,7 @@ static bool waits_in_library_at(const struct finding *waits, struct source_line 
 {
     ARRAY_EACH (site, &waits->sites)
         if (site->place.package[0] && !is_internal_package(site->place.package) && line.file[0] &&
-            site->place.own.line == line.line && strcmp(site->place.own.file, line.file) == 0)
+            source_lines_match(site->place.own, line))
             return true;
     return false;
 }

@@ -87,7 +87,7 @@ void behind_profile(const struct supply *supply, const struct waits *waits,
 
 static bool are_one_line(const struct place *a, const struct place *b)
 {
-    return a->own.file[0] && a->own.line == b->own.line && strcmp(a->own.file, b->own.file) == 0;
+    return a->own.file[0] && source_lines_match(a->own, b->own);
 }
 
 COMPARE(costliest_first, struct behind_line)

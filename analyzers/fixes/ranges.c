@@ -73,7 +73,7 @@ static struct yield yield_of(const struct decision *decision, const struct fix *
 
 static bool are_one_piece_of_work(const struct place *a, const struct place *b)
 {
-    bool same_line = a->own.line == b->own.line && strcmp(a->own.file, b->own.file) == 0;
+    bool same_line = source_lines_match(a->own, b->own);
     return (a->package[0] && strcmp(a->package, b->package) == 0 &&
             (!same_line || strcmp(a->function, b->function) == 0)) ||
            (a == b || (!same_line && strcmp(a->own.function, b->own.function) == 0));

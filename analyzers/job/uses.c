@@ -8,9 +8,8 @@ const struct place *finding_first_place(const struct finding *finding)
 bool places_share_line(const struct place *one, const struct place *other)
 {
     struct source_line a = place_line(one), b = place_line(other);
-    return strcmp(a.file, b.file) == 0 && a.line == b.line &&
-           (a.file[0] ||
-            (strcmp(a.function, b.function) == 0 && strcmp(one->range, other->range) == 0));
+    return source_lines_match(a, b) && (a.file[0] || (strcmp(a.function, b.function) == 0 &&
+                                                      strcmp(one->range, other->range) == 0));
 }
 
 static bool share_first_line(const struct rank_gain *a, const struct rank_gain *b)

@@ -10,6 +10,12 @@ struct source_line {
     const char *function;
 };
 
+/* By file and number. Two lines that are not known match. */
+static inline bool source_lines_match(struct source_line a, struct source_line b)
+{
+    return a.line == b.line && strcmp(a.file, b.file) == 0;
+}
+
 struct place {
     const char *file;
     int64_t line;

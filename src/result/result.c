@@ -176,7 +176,7 @@ void result_each_line(struct result *result,
 const char *result_quote(const struct result *result, struct source_line line)
 {
     ARRAY_EACH (quote, &result->quotes)
-        if (quote->line.line == line.line && strcmp(quote->line.file, line.file) == 0)
+        if (source_lines_match(quote->line, line))
             return quote->text;
     return NULL;
 }
