@@ -1,6 +1,6 @@
 #!/bin/sh
 # Fails if a folder includes a header from a layer that docs/architecture.md does not allow it, or
-# has no rule here.
+# has no rule here, or goes around src/base/memory.h.
 set -eu
 cd "$(dirname "$0")/.."
 status=0
@@ -52,6 +52,12 @@ allow src/cli "$data|reports/|collectors/(cupti_package|disk_room|perf_sampling|
 allow src/cli/load "$shell|collectors/(import/|spool_format.h)|analyzers/|reports/"
 allow src/cli/record "$shell|collectors/|reports/escape.h"
 allow src/cli/verbs "$data|src/cli/|collectors/|analyzers/|reports/"
+
+if grep -rnE --include='*.[ch]' '(^|[^_a-z.>])(free|realloc)\(' src analyzers reports collectors/import |
+    grep -Ev '^src/base/(memory|pages).c'; then
+    echo "a block may be mapped, so use release and reallocate" >&2
+    status=1
+fi
 
 for folder in $(find src collectors analyzers reports -name '*.[ch]' -printf '%h\n' | sort -u); do
     case $ruled in

@@ -134,9 +134,9 @@ static void add_work(const struct gatherer *gatherer)
     const struct timeline *timeline = trial->model->timeline;
     const struct trace *trace = timeline->trace;
     CLEANUP(table_deinit) TABLE(struct work_cost) all = {0};
-    SPARSE struct last_place {
+    OWNED struct last_place {
         uint32_t site, sampled_frame;
-    } *last = allocate_sparse(operation_identity_limit(trace), sizeof *last);
+    } *last = allocate(operation_identity_limit(trace), sizeof *last);
     EACH_EDITED_OPERATION (work, trial) {
         const struct call *launch = timeline_launch(timeline, work);
         struct last_place own = {launch->site}, *known = &last[operation_identity(trace, work)];

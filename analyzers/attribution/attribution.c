@@ -7,7 +7,7 @@ void attribution_init(struct attribution *attribution, const struct timeline *ti
 {
     const struct trace *trace = timeline->trace;
     *attribution = (struct attribution){
-        .timeline = timeline, .cursors = allocate_sparse(trace->threads.count, sizeof(uint32_t))};
+        .timeline = timeline, .cursors = allocate(trace->threads.count, sizeof(uint32_t))};
     clock_offsets_init(&attribution->offsets, timeline);
     stream_holds_init(&attribution->holds, timeline);
     dispatch_learn(&attribution->dispatch, timeline, &attribution->holds, &attribution->offsets);
@@ -22,7 +22,7 @@ void attribution_deinit(struct attribution *attribution)
     clock_offsets_deinit(&attribution->offsets);
     stream_holds_deinit(&attribution->holds);
     intervals_deinit(&attribution->losses);
-    free_sparse(attribution->cursors);
+    release(attribution->cursors);
     array_deinit(&attribution->gap.pieces);
 }
 

@@ -166,8 +166,8 @@ static struct gap_result describe(const struct describer *describer, const struc
 void gap_list_report(struct gap_list *list, struct attribution *attribution, int64_t device,
                      struct result *result)
 {
-    SPARSE const char **type_names =
-        allocate_sparse(attribution->timeline->trace->types.count, sizeof *type_names);
+    OWNED const char **type_names =
+        allocate(attribution->timeline->trace->types.count, sizeof *type_names);
     struct describer describer = {attribution->timeline, &result->names, type_names, device};
     trim(list);
     ARRAY_SORT(&list->stretches, earliest_first, NULL);

@@ -61,7 +61,7 @@ static void count_launches(struct kernel_counter *counter, const struct iteratio
 void kernel_counts_report(const struct timeline *timeline, const struct iterations *iterations,
                           struct device_result *device, struct names *names)
 {
-    SPARSE const char **name_of = allocate_sparse(timeline->trace->types.count, sizeof *name_of);
+    OWNED const char **name_of = allocate(timeline->trace->types.count, sizeof *name_of);
     struct kernel_counter counter = {timeline, names, name_of};
     count_launches(&counter, iterations, false, device);
     /* Copies are what the gate counts, so they measure the work only where there is nothing else.

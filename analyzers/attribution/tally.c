@@ -113,7 +113,7 @@ void tally_deinit(struct tally *tally)
     table_deinit(&tally->host_code);
     table_deinit(&tally->last_drains);
     array_deinit(&tally->watched);
-    free(tally->range_idle);
+    release(tally->range_idle);
 }
 
 static uint32_t api_of(const struct tally *tally, uint32_t call)

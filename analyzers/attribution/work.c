@@ -65,7 +65,7 @@ void work_report(const struct timeline *timeline, enum kernel_names naming, int6
     const struct trace *trace = timeline->trace;
     CLEANUP(table_deinit) TABLE(struct group) groups = {0};
     CLEANUP(table_deinit) struct ballot ballot = {0};
-    SPARSE uint32_t *group_of = allocate_sparse(trace->types.count, sizeof *group_of); /* + 1 */
+    OWNED uint32_t *group_of = allocate(trace->types.count, sizeof *group_of); /* + 1 */
     for (const struct operation *operation = timeline->operations;
          operation < timeline->operations + timeline->count; operation++) {
         if (!timeline_in_window(timeline, operation))

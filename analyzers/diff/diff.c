@@ -306,7 +306,7 @@ void diff_runs(const struct runs *before, const struct runs *after, struct compa
         comparison->too_few_runs |= row.section == SECTION_TOTALS && row.too_few_runs &&
                                     (double)llabs(row.time[1] - row.time[0]) >
                                         (double)max64(row.time[0], row.time[1]) * USUAL_NOISE;
-        free(series->times);
+        release(series->times);
     }
     table_deinit(&differ.all);
     site_sums_deinit(&differ.known);

@@ -131,14 +131,14 @@ static struct frame_search frame_search_for(const struct draft *draft, const cha
 {
     const struct trace *trace = draft->trial->model->trace;
     struct frame_search search = {trace, package, function,
-                                  allocate_sparse(trace->frames.count, sizeof *search.found)};
+                                  allocate(trace->frames.count, sizeof *search.found)};
     search.found[0] = 1;
     return search;
 }
 
 static void frame_search_deinit(struct frame_search *search)
 {
-    free_sparse(search->found);
+    release(search->found);
 }
 
 /* The innermost frame that matches, or 0. */

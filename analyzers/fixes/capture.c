@@ -117,7 +117,7 @@ static const char *library_that_refuses(const struct trial *trial)
         {"cuRAND", "*curand*|*gen_sequenced*"}};
     const struct timeline *timeline = trial->model->timeline;
     const struct trace *trace = timeline->trace;
-    SPARSE int64_t *counts = allocate_sparse(trace->types.count, sizeof *counts);
+    OWNED int64_t *counts = allocate(trace->types.count, sizeof *counts);
     for (const struct operation *work = timeline->operations;
          work < timeline->operations + timeline->count; work++)
         counts[work->type] += intervals_touch(trial->scope->span.intervals, work->start, work->end);

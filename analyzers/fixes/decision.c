@@ -68,6 +68,6 @@ void decisions_deinit(struct decisions *decisions)
     for (size_t scope = 0; scope < decisions->scope_count; scope++) {
         for (size_t fix = 0; fix < fix_count; fix++)
             trial_deinit(&decisions->trials[scope][fix]);
-        free(decisions->trials[scope]);
+        release(decisions->trials[scope]);
     }
 }

@@ -25,8 +25,8 @@ void fix_costs_deinit(struct fix_costs *fix_costs)
     array_deinit(&fix_costs->idle);
     host_profile_deinit(&fix_costs->profile);
     table_deinit(&fix_costs->waits);
-    free(fix_costs->costs);
-    free(fix_costs->phase_costs);
+    release(fix_costs->costs);
+    release(fix_costs->phase_costs);
 }
 
 static change_set editors_of(const struct fix_costs *fix_costs, uint32_t call)

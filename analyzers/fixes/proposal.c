@@ -136,7 +136,7 @@ void proposals_init(struct proposals *proposals, const struct model *model)
     for (size_t i = 0; i < fix_count; i++) {
         for (size_t actor = 0; fixes[i]->finish && actor < actor_count; actor++)
             fixes[i]->finish(&proposals->by_fix[i], states[i] + actor * fixes[i]->state_size);
-        free(states[i]);
+        release(states[i]);
     }
 }
 
@@ -145,5 +145,5 @@ void proposals_deinit(struct proposals *proposals)
     plan_deinit(&proposals->plan);
     for (size_t i = 0; i < fix_count; i++)
         table_deinit(&proposals->by_fix[i].blockers);
-    free(proposals->by_fix);
+    release(proposals->by_fix);
 }

@@ -135,7 +135,7 @@ static void compare_run(const struct gate *gate, const struct program_run *run,
         }
     }
     for (size_t i = 0; i < count; i++)
-        free(partners[i]);
+        release(partners[i]);
 }
 
 void baseline_compare(const struct gate *gate)

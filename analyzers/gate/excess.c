@@ -41,7 +41,7 @@ void device_pair_deinit(struct device_pair *pair)
     for (size_t i = 0; i < 2; i++) {
         for (size_t row = 0; row < pair->sums[i].all.count; row++)
             array_deinit(&pair->sites[i][row]);
-        free(pair->sites[i]);
+        release(pair->sites[i]);
         site_sums_deinit(&pair->sums[i]);
     }
 }
@@ -244,5 +244,5 @@ void excess_deinit(struct excess *excess)
 {
     names_deinit(&excess->apis);
     table_deinit(&excess->calls);
-    free(excess->by_site);
+    release(excess->by_site);
 }

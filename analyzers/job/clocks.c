@@ -95,7 +95,7 @@ struct bounds {
 static void bounds_deinit(struct bounds *bounds)
 {
     array_deinit(&bounds->all);
-    free(bounds->message_times);
+    release(bounds->message_times);
 }
 
 /* Of the kernels with so many bytes in messages, the shortest is taken to have waited for none. */

@@ -19,11 +19,11 @@ struct lane {
 
 static void lane_deinit(struct lane *lane)
 {
-    free(lane->shifts);
-    free(lane->progress);
-    free(lane->latest);
-    free(lane->arrived);
-    free(lane->so_far);
+    release(lane->shifts);
+    release(lane->progress);
+    release(lane->latest);
+    release(lane->arrived);
+    release(lane->so_far);
 }
 
 static int64_t relief_between(const struct member *member, struct relief relief, int64_t start,

@@ -16,7 +16,7 @@ struct matcher {
 
 static void matcher_deinit(struct matcher *matcher)
 {
-    free(matcher->next);
+    release(matcher->next);
     array_deinit(&matcher->nodes);
 }
 

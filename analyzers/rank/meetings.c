@@ -38,7 +38,7 @@ struct finder {
 
 static void finder_deinit(struct finder *finder)
 {
-    free_sparse(finder->next_exchange);
+    release(finder->next_exchange);
     table_deinit(&finder->by_correlation);
     table_deinit(&finder->precedents);
     table_deinit(&finder->borrowed);
@@ -311,12 +311,11 @@ void meetings_init(struct meetings *meetings, const struct model *model, struct 
 {
     const struct timeline *timeline = model->timeline;
     size_t threads = model->trace->threads.count;
-    *meetings = (struct meetings){model, names, allocate_sparse(threads, sizeof(bool))};
+    *meetings = (struct meetings){model, names, allocate(threads, sizeof(bool))};
     if (!may_meet(timeline))
         return;
     CLEANUP(finder_deinit)
-    struct finder finder = {meetings, timeline, model->trace,
-                            allocate_sparse(threads, sizeof(size_t))};
+    struct finder finder = {meetings, timeline, model->trace, allocate(threads, sizeof(size_t))};
     ARRAY_EACH (process, &timeline->processes->rows)
         add_exchanges(&finder, *process);
     vote_on_lines(&finder);
@@ -329,7 +328,7 @@ void meetings_init(struct meetings *meetings, const struct model *model, struct 
 
 void meetings_deinit(struct meetings *meetings)
 {
-    free_sparse(meetings->launches_kernels);
+    release(meetings->launches_kernels);
     array_deinit(&meetings->all);
     array_deinit(&meetings->ties);
     table_deinit(&meetings->lines);

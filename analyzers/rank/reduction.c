@@ -93,8 +93,8 @@ void reduction_deinit(struct reduction *reduction)
     array_deinit(&reduction->queued.curve.stretches);
     for (size_t fix = 0; reduction->by_fix && fix < fix_count; fix++)
         array_deinit(&reduction->by_fix[fix].curve.stretches);
-    free(reduction->by_fix);
-    free(reduction->costs);
+    release(reduction->by_fix);
+    release(reduction->costs);
 }
 
 /* Spreads the amount over the parts of the gap in which the host does not wait for a rank. */

@@ -45,8 +45,8 @@ struct pass {
 
 static void pass_deinit(struct pass *pass)
 {
-    free(pass->by_meeting);
-    free_sparse(pass->meeting_of);
+    release(pass->by_meeting);
+    release(pass->meeting_of);
     array_deinit(&pass->open);
     array_deinit(&pass->work);
 }
@@ -359,7 +359,7 @@ void ways_find(const struct meetings *meetings, const struct attribution *attrib
     struct pass pass = {meetings,
                         timeline,
                         allocate(meetings->all.count, sizeof(struct ways)),
-                        allocate_sparse(timeline->count, sizeof(uint32_t)),
+                        allocate(timeline->count, sizeof(uint32_t)),
                         .host = from_start,
                         .now = start,
                         .work_end = start,

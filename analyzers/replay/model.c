@@ -137,6 +137,6 @@ void model_deinit(struct model *model)
     streams_deinit(&model->streams);
     room_deinit(&model->room);
     array_deinit(&model->holders->answers);
-    free(model->holders);
-    free_sparse(model->paced_by);
+    release(model->holders);
+    release(model->paced_by);
 }

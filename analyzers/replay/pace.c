@@ -35,7 +35,7 @@ uint8_t *pace_find(const struct schedule *schedule, const struct iterations *ite
     const struct intervals *span =
         iterations->steady.list.count ? &iterations->steady : &timeline->window;
     OWNED const struct call **last = allocate(schedule->actor_count, sizeof *last);
-    uint8_t *paced_by = allocate_sparse(host->trace->calls.count, sizeof *paced_by);
+    uint8_t *paced_by = allocate(host->trace->calls.count, sizeof *paced_by);
     int64_t total = 0;
     for (struct visit visit = {0}; schedule_next(schedule, &visit);
          last[visit.actor] = visit.call) {
@@ -49,6 +49,6 @@ uint8_t *pace_find(const struct schedule *schedule, const struct iterations *ite
     }
     if (total >= intervals_length(span) / LEAST_PARTS)
         return paced_by;
-    free_sparse(paced_by);
+    release(paced_by);
     return NULL;
 }

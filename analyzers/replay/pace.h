@@ -10,7 +10,7 @@
 
 /*
  * By call: the BOTTLENECK() that most of such a wait before it is, or 0. The caller gives it to
- * free_sparse. NULL if no producer sets the pace.
+ * release. NULL if no producer sets the pace.
  */
 uint8_t *pace_find(const struct schedule *schedule, const struct iterations *iterations);
 

@@ -96,16 +96,16 @@ static void fetch_ahead(const struct pass *pass, const struct visit *visit)
 static void pass_deinit(struct pass *pass)
 {
     ARRAY_EACH (stream, &pass->streams)
-        free(stream->queue.ends);
+        release(stream->queue.ends);
     table_deinit(&pass->streams);
     table_deinit(&pass->events);
-    free(pass->edits);
-    free(pass->stream_states);
-    free(pass->actors);
-    free(pass->domains);
-    free(pass->turns);
-    free(pass->loads);
-    free(pass->last_actors);
+    release(pass->edits);
+    release(pass->stream_states);
+    release(pass->actors);
+    release(pass->domains);
+    release(pass->turns);
+    release(pass->loads);
+    release(pass->last_actors);
 }
 
 void pass_run(struct pass *pass)

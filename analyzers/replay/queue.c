@@ -73,7 +73,7 @@ struct queue queue_survey_end(struct queue_survey *survey)
     }
     for (size_t stream = 0; stream < survey->timeline->streams->rows.count; stream++)
         array_deinit(&survey->backlogs[stream].ends);
-    free(survey->backlogs);
-    free(survey);
+    release(survey->backlogs);
+    release(survey);
     return queue;
 }

@@ -108,8 +108,8 @@ static void count_small_launches(struct room *room, const struct timeline *timel
         if (!room_is_wasted_by(timeline, kernel))
             continue;
         if (!room->small_launches)
-            room->small_launches = allocate_sparse(operation_identity_limit(timeline->trace),
-                                                   sizeof *room->small_launches);
+            room->small_launches =
+                allocate(operation_identity_limit(timeline->trace), sizeof *room->small_launches);
         if (intervals_touch(span, kernel->start, kernel->end))
             room->small_launches[operation_identity(timeline->trace, kernel)] +=
                 1 / fmax(1, (double)steps->count);
@@ -126,7 +126,7 @@ double room_side_by_side(const struct room *room, const struct timeline *timelin
 
 void room_deinit(struct room *room)
 {
-    free_sparse(room->small_launches);
+    release(room->small_launches);
 }
 
 void room_measure(struct room *room, const struct timeline *timeline,

@@ -257,11 +257,11 @@ void streams_init(struct streams *streams, const struct schedule *schedule)
     const struct trace *trace = timeline->trace;
     *streams =
         (struct streams){allocate(timeline->streams->rows.count, sizeof(struct stream_facts)),
-                         allocate_sparse(trace->processes.count, sizeof(uint32_t))};
+                         allocate(trace->processes.count, sizeof(uint32_t))};
     struct survey survey = {streams,
                             timeline,
                             allocate(timeline->streams->rows.count, sizeof(struct watched)),
-                            allocate_sparse(trace->processes.count, sizeof(uint32_t)),
+                            allocate(trace->processes.count, sizeof(uint32_t)),
                             allocate(timeline->processes->rows.count, sizeof(struct row_list)),
                             .queue = queue_survey_begin(timeline),
                             .active = allocate(schedule->actor_count, sizeof(struct interval)),
@@ -278,19 +278,19 @@ void streams_init(struct streams *streams, const struct schedule *schedule)
     }
     conclude(&survey);
     streams->queue = queue_survey_end(survey.queue);
-    free(survey.watched);
-    free_sparse(survey.legacy);
-    free(survey.active);
+    release(survey.watched);
+    release(survey.legacy);
+    release(survey.active);
     table_deinit(&survey.by_number);
     for (size_t place = 0; place < timeline->processes->rows.count; place++)
         array_deinit(&survey.fresh[place].rows);
-    free(survey.fresh);
+    release(survey.fresh);
 }
 
 void streams_deinit(struct streams *streams)
 {
-    free(streams->facts);
-    free_sparse(streams->legacy_ids);
+    release(streams->facts);
+    release(streams->legacy_ids);
 }
 
 bool streams_uses_legacy(const struct streams *streams, const struct timeline *timeline,

@@ -29,7 +29,7 @@ struct cuts {
 static void cut_deinit(struct cut *cut)
 {
     array_deinit(&cut->steps.bounds);
-    free(cut->usual);
+    release(cut->usual);
 }
 
 static void cuts_deinit(struct cuts *cuts)

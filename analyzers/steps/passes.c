@@ -25,8 +25,8 @@ void pass_counter_init(struct pass_counter *counter, const struct launches *laun
 
 void pass_counter_deinit(struct pass_counter *counter)
 {
-    free(counter->by_token);
-    free(counter->token_starts);
+    release(counter->by_token);
+    release(counter->token_starts);
 }
 
 /* The launches between two visits in a row. */

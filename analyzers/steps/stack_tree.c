@@ -177,7 +177,7 @@ void stack_tree_init(struct stack_tree *tree, const struct launches *launches)
     if (number == NONE)
         return;
     const struct thread *thread = &trace->threads.items[number];
-    SPARSE uint32_t *line_of = allocate_sparse(trace->frames.count, sizeof *line_of);
+    OWNED uint32_t *line_of = allocate(trace->frames.count, sizeof *line_of);
     OWNED uint32_t *blocks = allocate(trace->code_blocks.count, sizeof *blocks);
     for (uint32_t i = 0; i < trace->code_blocks.count; i++)
         blocks[i] = i;

@@ -13,7 +13,7 @@ static bool *if_any(bool *matches, size_t count)
 {
     if (memchr(matches, true, count))
         return matches;
-    free(matches);
+    release(matches);
     return NULL;
 }
 
@@ -75,10 +75,10 @@ struct error *step_option_init(struct step_option *option, const struct host_ind
 
 void step_option_deinit(struct step_option *option)
 {
-    free(option->kernels);
-    free(option->frames);
-    free(option->sites);
-    free(option->heads);
+    release(option->kernels);
+    release(option->frames);
+    release(option->sites);
+    release(option->heads);
 }
 
 struct error *step_option_refuse_line(const struct step_option *option)

@@ -133,9 +133,9 @@ void device_index_deinit(struct device_index *index)
         array_deinit(&index->processes[process].threads.rows);
         array_deinit(&index->processes[process].common.rows);
     }
-    free(index->devices);
-    free(index->processes);
-    free(index->stream_places);
+    release(index->devices);
+    release(index->processes);
+    release(index->stream_places);
 }
 
 void device_index_all_threads(const struct device_index *index, uint32_t device,

@@ -59,13 +59,13 @@ void dispatch_learn(struct dispatch *dispatch, const struct timeline *timeline,
     for (unsigned after = 0; after < OP_KIND_COUNT; after++) {
         dispatch->latency[after] = (struct delay){percentile(&late[after], 50, LAUNCH_LATENCY),
                                                   percentile(&late[after], 95, DISPATCH_UNSEEN)};
-        free(late[after].counts);
+        release(late[after].counts);
         for (unsigned before = 0; before < OP_KIND_COUNT; before++) {
             dispatch->between[before][after] = (struct delay){
                 percentile(&settled[before][after], 50, vendor_dispatch_gap(before, after)),
                 percentile(&queued[before][after], 95, DISPATCH_UNSEEN)};
-            free(queued[before][after].counts);
-            free(settled[before][after].counts);
+            release(queued[before][after].counts);
+            release(settled[before][after].counts);
         }
     }
 }

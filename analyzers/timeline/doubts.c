@@ -200,5 +200,5 @@ void doubts_deinit(struct doubts *doubts)
     for (enum doubt kind = 0; kind < DOUBT_COUNT; kind++)
         intervals_deinit(&doubts->by_kind[kind]);
     intervals_deinit(&doubts->all);
-    free(doubts->mended);
+    release(doubts->mended);
 }

@@ -245,21 +245,21 @@ struct call_notes *host_notes(struct host_index *index)
 void host_index_deinit(struct host_index *index)
 {
     range_index_deinit(&index->ranges);
-    free(index->message_guards);
+    release(index->message_guards);
     process_facts_deinit(&index->facts);
     missing_work_deinit(&index->missing);
     sample_index_deinit(&index->samples);
     array_deinit(&index->insets);
     device_index_deinit(&index->users);
     slow_calls_deinit(&index->slow);
-    free(index->context_calls);
+    release(index->context_calls);
     for (size_t process = 0; index->marked && process < index->trace->processes.count; process++)
         intervals_deinit(&index->marked[process]);
-    free(index->marked);
-    free(index->notes.facts);
-    free(index->notes.rows);
-    free(index->notes.usages);
-    free(index->notes.is_counted);
+    release(index->marked);
+    release(index->notes.facts);
+    release(index->notes.rows);
+    release(index->notes.usages);
+    release(index->notes.is_counted);
     table_deinit(&index->answers);
 }
 

@@ -100,9 +100,9 @@ void process_facts_deinit(struct process_facts *facts)
 {
     for (size_t process = 0; process < facts->process_count; process++)
         array_deinit(&facts->by_time[process].calls);
-    free(facts->by_time);
-    free(facts->calling_threads);
-    free(facts->is_communication);
-    free(facts->is_slow_api);
-    free(facts->stalls);
+    release(facts->by_time);
+    release(facts->calling_threads);
+    release(facts->is_communication);
+    release(facts->is_slow_api);
+    release(facts->stalls);
 }

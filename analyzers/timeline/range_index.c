@@ -151,13 +151,13 @@ void range_index_init(struct range_index *index, const struct trace *trace)
 void range_index_deinit(struct range_index *index)
 {
     names_deinit(&index->labels);
-    free(index->label_of);
-    free(index->step_of);
-    free(index->is_library_domain);
+    release(index->label_of);
+    release(index->step_of);
+    release(index->is_library_domain);
     max_tree_deinit(&index->ends[0]);
     max_tree_deinit(&index->ends[1]);
-    free(index->cursors);
-    free(index->main_threads);
+    release(index->cursors);
+    release(index->main_threads);
 }
 
 /* The thread's first range that starts after `time`. Questions mostly come in order of time. */
@@ -255,14 +255,13 @@ struct range_matcher range_matcher_for(const struct range_index *ranges, const c
 {
     struct range_matcher matcher = {ranges, pattern, NULL};
     if (pattern)
-        matcher.verdicts =
-            allocate_sparse(names_count(&ranges->trace->names), sizeof *matcher.verdicts);
+        matcher.verdicts = allocate(names_count(&ranges->trace->names), sizeof *matcher.verdicts);
     return matcher;
 }
 
 void range_matcher_deinit(struct range_matcher *matcher)
 {
-    free_sparse(matcher->verdicts);
+    release(matcher->verdicts);
 }
 
 bool range_matches(struct range_matcher *matcher, const struct range *range)

@@ -106,9 +106,9 @@ void sample_index_init(struct sample_index *index, const struct trace *trace,
 
 void sample_index_deinit(struct sample_index *index)
 {
-    free(index->stacks);
-    free(index->threads);
-    free(index->is_own_work);
+    release(index->stacks);
+    release(index->threads);
+    release(index->is_own_work);
     array_deinit(&index->gpu_waits);
 }
 

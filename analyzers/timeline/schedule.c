@@ -36,11 +36,11 @@ static bool join_by_stream(struct schedule *schedule)
 static void part_concurrent_threads(struct schedule *schedule)
 {
     const struct trace *trace = schedule->timeline->trace;
-    SPARSE struct turns {
+    OWNED struct turns {
         int64_t end;
         uint32_t thread;
         size_t switches, overlaps;
-    } *all = allocate_sparse(trace->threads.count, sizeof *all);
+    } *all = allocate(trace->threads.count, sizeof *all);
     ARRAY_EACH (thread, &schedule->timeline->threads.rows) {
         schedule->actors[*thread] = root_of(schedule->actors, *thread);
         all[*thread] = (struct turns){INT64_MIN, NONE, 0, 0};
@@ -126,8 +126,7 @@ static void number_actors(struct schedule *schedule)
 void schedule_init(struct schedule *schedule, const struct timeline *timeline)
 {
     *schedule = (struct schedule){
-        .timeline = timeline,
-        .actors = allocate_sparse(timeline->trace->threads.count, sizeof(uint32_t))};
+        .timeline = timeline, .actors = allocate(timeline->trace->threads.count, sizeof(uint32_t))};
     ARRAY_EACH (thread, &timeline->threads.rows)
         schedule->actors[*thread] = *thread;
     find_order(schedule);
@@ -140,5 +139,5 @@ void schedule_deinit(struct schedule *schedule)
 {
     array_deinit(&schedule->merged.calls);
     array_deinit(&schedule->borrowed.rows);
-    free_sparse(schedule->actors);
+    release(schedule->actors);
 }

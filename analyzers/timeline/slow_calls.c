@@ -95,9 +95,9 @@ void slow_calls_deinit(struct slow_calls *slow)
 {
     for (size_t process = 0; process < slow->trace->processes.count; process++) {
         array_deinit(&slow->trees[process].calls);
-        free(slow->trees[process].branches);
+        release(slow->trees[process].branches);
     }
-    free(slow->trees);
+    release(slow->trees);
 }
 
 struct search {

@@ -34,11 +34,11 @@ void timeline_init(struct timeline *timeline, struct host_index *host, uint32_t 
         .operations = count ? &trace->operations.items[users->first_operation] : no_work,
         .count = count,
         .launch_order = reallocate(NULL, count, sizeof(uint32_t)),
-        .uses_device = allocate_sparse(trace->processes.count, sizeof(bool))};
+        .uses_device = allocate(trace->processes.count, sizeof(bool))};
     timeline->processes = &users->processes;
     timeline->streams = &users->streams;
     device_index_own_threads(&host->users, timeline->device, &timeline->threads);
-    timeline->process_places = allocate_sparse(trace->processes.count, sizeof(uint32_t));
+    timeline->process_places = allocate(trace->processes.count, sizeof(uint32_t));
     ARRAY_EACH (process, &timeline->processes->rows) {
         timeline->uses_device[*process] = true;
         timeline->process_places[*process] = (uint32_t)(process - timeline->processes->rows.items);
@@ -61,9 +61,9 @@ void timeline_init(struct timeline *timeline, struct host_index *host, uint32_t 
 
 void timeline_deinit(struct timeline *timeline)
 {
-    free(timeline->launch_order);
-    free_sparse(timeline->uses_device);
-    free_sparse(timeline->process_places);
+    release(timeline->launch_order);
+    release(timeline->uses_device);
+    release(timeline->process_places);
     array_deinit(&timeline->threads.rows);
     array_deinit(&timeline->busy_outside);
     array_deinit(&timeline->checkpoints);

@@ -147,7 +147,7 @@ void crews_deinit(struct crews *crews)
     ARRAY_EACH (crew, &crews->all)
         array_deinit(&crew->threads);
     table_deinit(&crews->all);
-    free(crews->parents);
+    release(crews->parents);
 }
 
 bool crew_is_under(const struct crews *crews, const struct crew *crew, uint32_t process)

@@ -21,8 +21,8 @@ struct error *error_create(const char *format, ...)
 void error_destroy(struct error *error)
 {
     if (error)
-        free(error->message);
-    free(error);
+        release(error->message);
+    release(error);
 }
 
 struct error *error_prefix(struct error *error, const char *format, ...)
@@ -35,7 +35,7 @@ struct error *error_prefix(struct error *error, const char *format, ...)
     text_vformat(&message, format, arguments);
     va_end(arguments);
     text_format(&message, ": %s", error->message);
-    free(error->message);
+    release(error->message);
     error->message = text_take(&message);
     return error;
 }

@@ -15,7 +15,7 @@
 void path_list_deinit(struct path_list *list)
 {
     ARRAY_EACH (path, &list->paths)
-        free(*path);
+        release(*path);
     array_deinit(&list->paths);
 }
 
@@ -54,9 +54,9 @@ struct error *list_folder(const char *folder, struct path_list *list)
         if (entries[i]->d_name[0] != '.')
             *ARRAY_PUSH(&list->paths) = format_string(
                 "%s%s%s", folder, ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
-        free(entries[i]);
+        release(entries[i]);
     }
-    free(entries);
+    release(entries);
     return NULL;
 }
 
@@ -76,7 +76,7 @@ struct error *scratch_folder_create(char **path)
 void scratch_folder_destroy(char **path)
 {
     temporary_remove(*path);
-    free(*path);
+    release(*path);
     *path = NULL;
 }
 
@@ -112,7 +112,7 @@ char *find_on_path(const char *program)
         char *path = format_string("%s/%s", folder[0] ? folder : ".", program);
         if (is_regular_file(path) && access(path, X_OK) == 0)
             return path;
-        free(path);
+        release(path);
     }
     return NULL;
 }

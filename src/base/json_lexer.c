@@ -20,7 +20,7 @@ void json_lexer_init(struct json_lexer *lexer, struct input *input)
 
 void json_lexer_deinit(struct json_lexer *lexer)
 {
-    free(lexer->buffer);
+    release(lexer->buffer);
     text_deinit(&lexer->unescaped);
     error_destroy(lexer->error);
 }

@@ -2,7 +2,7 @@
 
 void max_tree_deinit(struct max_tree *tree)
 {
-    free(tree->nodes);
+    release(tree->nodes);
     *tree = (struct max_tree){0};
 }
 
@@ -14,7 +14,7 @@ static void widen(struct max_tree *tree)
         nodes[width + i] = i < tree->width ? tree->nodes[tree->width + i] : INT64_MIN;
     for (size_t node = width - 1; node > 0; node--)
         nodes[node] = max64(nodes[2 * node], nodes[2 * node + 1]);
-    free(tree->nodes);
+    release(tree->nodes);
     *tree = (struct max_tree){nodes, width};
 }
 

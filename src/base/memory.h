@@ -15,23 +15,18 @@
 /* "No such row", for the 32-bit indexes that rows use to refer to each other. */
 #define NONE UINT32_MAX
 
-/* Zeroed; never NULL. */
+/* Zeroed; never NULL. A large block costs only the pages that are touched. */
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
+/* What it adds is not zeroed, and is taken to be written soon. */
 __attribute__((returns_nonnull)) void *reallocate(void *block, size_t count, size_t size);
 __attribute__((returns_nonnull)) char *copy_string(const char *string);
+
+/* In place of free, which does not know the blocks of pages.h. */
+void release(void *block);
 
 /* For a local pointer that owns its block: OWNED char *path = ... */
 void free_pointee(void *pointer);
 #define OWNED CLEANUP(free_pointee)
-
-/*
- * Zeroed too, but it costs only the pages that are touched: for an array that has a place for each
- * of a trace's rows, where few are used. Only free_sparse releases it, and takes NULL too.
- */
-__attribute__((returns_nonnull)) void *allocate_sparse(size_t count, size_t size);
-void free_sparse(void *block);
-void free_sparse_pointee(void *pointer);
-#define SPARSE CLEANUP(free_sparse_pointee)
 
 struct array {
     void *items;
@@ -49,6 +44,9 @@ struct array {
     }
 
 void array_grow(struct array *array, size_t size);
+
+/* Makes room for that many items in all. */
+void array_reserve(struct array *array, size_t count, size_t size);
 
 /* Adds a zeroed item. Pointers to earlier items become invalid. */
 static inline void *array_push(struct array *array, size_t size)

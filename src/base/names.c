@@ -6,9 +6,9 @@
 void names_deinit(struct names *names)
 {
     ARRAY_EACH (name, &names->all)
-        free(name->string);
+        release(name->string);
     array_deinit(&names->all);
-    free(names->slots);
+    release(names->slots);
     *names = (struct names){0};
 }
 
@@ -30,7 +30,7 @@ static void make_room(struct names *names)
 {
     if (2 * names_count(names) <= names->slot_count)
         return;
-    free(names->slots);
+    release(names->slots);
     names->slot_count = names->slot_count ? 2 * names->slot_count : 256;
     names->slots = allocate(names->slot_count, sizeof *names->slots);
     for (uint32_t i = 0; i < names->all.count; i++) {

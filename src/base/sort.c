@@ -26,7 +26,7 @@ static void merge(struct sorter *sorter, char *items, size_t left_count, size_t 
     size_t settled = first_after(sorter, items, left_count, right);
     size_t moving = left_count - settled;
     if (moving > sorter->spare_count) {
-        free(sorter->spare);
+        release(sorter->spare);
         sorter->spare = reallocate(NULL, moving, size);
         sorter->spare_count = moving;
     }
@@ -63,7 +63,7 @@ void sort_items(void *items, size_t count, size_t size, compare_fn *compare, con
     struct sorter sorter = {size, compare, context, reallocate(NULL, 1, size), 1};
     sort_part(&sorter, (char *)items + ordered * size, count - ordered);
     merge(&sorter, items, ordered, count);
-    free(sorter.spare);
+    release(sorter.spare);
 }
 
 /* What is left of a run. */

@@ -12,7 +12,7 @@ uint32_t table_add(struct table *table, size_t row_size, const void *key, size_t
 {
     size_t row = table->rows.count;
     if (2 * (row + 1) > table->slot_count) {
-        free(table->slots);
+        release(table->slots);
         table->slot_count = table->slot_count ? 2 * table->slot_count : 64;
         table->slots = allocate(table->slot_count, sizeof *table->slots);
         for (size_t i = 0; i < row; i++)
@@ -26,7 +26,7 @@ uint32_t table_add(struct table *table, size_t row_size, const void *key, size_t
 void table_deinit(void *table)
 {
     struct table *raw = table;
-    free(raw->rows.items);
-    free(raw->slots);
+    release(raw->rows.items);
+    release(raw->slots);
     *raw = (struct table){0};
 }

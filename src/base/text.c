@@ -6,7 +6,7 @@
 
 void text_deinit(struct text *text)
 {
-    free(text->data);
+    release(text->data);
     *text = (struct text){0};
 }
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "interrupts.h"
+#include "resources.h"
 #include "src/base/files.h"
 #include "terminal.h"
 #include "verb.h"
@@ -54,7 +55,8 @@ static struct error *dispatch(char **arguments, int *status)
             continue;
         struct command_line line = {.verb = verbs[i],
                                     .arguments = wants_help ? help : arguments + 1};
-        struct error *error = verbs[i]->run(&line, status);
+        struct error *error = resources_choose();
+        error = error ? error : verbs[i]->run(&line, status);
         words_deinit(&line.operands);
         if (error && *status == 0)
             *status = verbs[i]->error_status;

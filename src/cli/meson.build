@@ -1,5 +1,6 @@
 cli_sources = files(
-  'installation.c', 'interrupts.c', 'main.c', 'options.c', 'sampling_probe.c', 'terminal.c',
+  'installation.c', 'interrupts.c', 'main.c', 'options.c', 'resources.c', 'sampling_probe.c',
+  'terminal.c',
   'load/captures.c', 'load/content.c', 'load/file_names.c', 'load/folder.c', 'load/jobs.c',
   'load/layouts.c', 'load/load.c', 'load/older_budgets.c', 'load/quotes.c', 'load/repeats.c',
   'load/sources.c',

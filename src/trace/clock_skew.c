@@ -39,8 +39,8 @@ static void evidence_init(struct evidence *evidence, const struct trace *trace)
 
 static void evidence_deinit(struct evidence *evidence)
 {
-    free(evidence->next_sync);
-    free(evidence->processes);
+    release(evidence->next_sync);
+    release(evidence->processes);
 }
 
 /* A call that cannot have returned before the operation ended, or NULL. */

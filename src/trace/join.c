@@ -102,7 +102,7 @@ static void join_to_calls(struct trace *trace)
         link->call = find_call(&index, link->of);
     ARRAY_EACH (ends, &trace->copy_ends)
         ends->call = find_call(&index, ends->of);
-    free(index.order);
+    release(index.order);
 }
 
 COMPARE(compare_links, struct link)

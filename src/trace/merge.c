@@ -67,5 +67,5 @@ void trace_merge(struct trace *into, const struct trace *from)
             merge_rows(into, table, schema_rows(from, table->spare_offset), &numbers);
     }
     for (size_t i = 0; i < REFERENT_COUNT; i++)
-        free(numbers.of[i]);
+        release(numbers.of[i]);
 }

@@ -161,8 +161,8 @@ struct error *snapshot_take(const char *path, struct snapshot *snapshot)
 void snapshot_deinit(struct snapshot *snapshot)
 {
     scratch_folder_destroy(&snapshot->scratch);
-    free(snapshot->path);
-    free(snapshot->uri);
+    release(snapshot->path);
+    release(snapshot->uri);
     *snapshot = (struct snapshot){0};
 }
 

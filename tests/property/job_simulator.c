@@ -180,5 +180,5 @@ void simulate_job(const struct job_program *program, struct job_timings *timings
 void job_timings_deinit(struct job_timings *timings)
 {
     for (int rank = 0; rank < RANK_LIMIT; rank++)
-        free(timings->of[rank]);
+        release(timings->of[rank]);
 }

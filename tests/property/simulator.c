@@ -331,5 +331,5 @@ void simulate(const struct program *program, struct timings *timings)
 void timings_deinit(struct timings *timings)
 {
     for (int thread = 0; thread < THREAD_LIMIT; thread++)
-        free(timings->of[thread]);
+        release(timings->of[thread]);
 }

@@ -40,7 +40,7 @@ static uint32_t common_function(struct trace *trace, uint32_t one, uint32_t othe
     return trace_frame(trace, found);
 }
 
-static void release(struct kernel_time *time, uint32_t stack, struct trace *trace)
+static void hand_out(struct kernel_time *time, uint32_t stack, struct trace *trace)
 {
     stack = stack_push(trace, stack, &(struct named_frame){KERNEL_FRAME, "", "libc.so.6", 0});
     ARRAY_EACH (sample, &time->waiting) {
@@ -53,7 +53,7 @@ static void release(struct kernel_time *time, uint32_t stack, struct trace *trac
 void kernel_time_add(struct kernel_time *time, const struct sample *sample, struct trace *trace)
 {
     if (time->waiting.count == MOST_WAITING)
-        release(time, 0, trace);
+        hand_out(time, 0, trace);
     *ARRAY_PUSH(&time->waiting) = *sample;
 }
 
@@ -66,17 +66,17 @@ void kernel_time_pass(struct kernel_time *time, struct neighbour next, struct tr
     if (time->waiting.count == 0)
         return;
     if (before >= NEARLY_ALWAYS || after >= NEARLY_ALWAYS)
-        release(time, before > after ? last.stack : bare.stack, trace);
+        hand_out(time, before > after ? last.stack : bare.stack, trace);
     else if (last.is_in_cuda && bare.is_in_cuda)
-        release(time, 0, trace);
+        hand_out(time, 0, trace);
     else
-        release(time, common_function(trace, last.stack, bare.stack), trace);
+        hand_out(time, common_function(trace, last.stack, bare.stack), trace);
 }
 
 void kernel_time_finish(struct kernel_time *time, struct trace *trace)
 {
     if (time->waiting.count)
-        release(time, 0, trace);
+        hand_out(time, 0, trace);
     array_deinit(&time->waiting);
     table_deinit(&time->functions);
 }

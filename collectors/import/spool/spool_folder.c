@@ -183,7 +183,7 @@ void spool_folder_finish(struct spool_folder *folder)
     keep_silent_processes(folder);
     ARRAY_EACH (spool, &folder->spools) {
         spool_reader_finish(&spool->reader);
-        free(spool->path);
+        release(spool->path);
     }
     if (folder->unreadable) {
         folder->trace->facts.complete = false;

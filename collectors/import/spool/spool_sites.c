@@ -8,7 +8,7 @@ enum { PENDING_LIMIT = 1 << 18 };
 void spool_sites_deinit(struct spool_sites *sites)
 {
     ARRAY_EACH (stack, &sites->stacks)
-        free(stack->frames);
+        release(stack->frames);
     names_deinit(&sites->names);
     table_deinit(&sites->texts);
     table_deinit(&sites->stacks);

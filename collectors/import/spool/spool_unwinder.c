@@ -18,7 +18,7 @@ void spool_unwinder_deinit(struct spool_unwinder *unwinder)
     array_deinit(&unwinder->mappings);
     table_deinit(&unwinder->places);
     for (size_t i = 0; i < SPOOL_IMAGES; i++)
-        free(unwinder->images[i]);
+        release(unwinder->images[i]);
 }
 
 COMPARE(compare_mappings, struct mapped_code)

@@ -107,7 +107,7 @@ void binary_destroy(struct binary *binary)
     dwfl_end(binary->session);
     array_deinit(&binary->functions);
     array_deinit(&binary->units);
-    free(binary);
+    release(binary);
 }
 
 struct Dwfl_Module *binary_module(const struct binary *binary)
@@ -181,7 +181,7 @@ static const char *function_name(Dwarf_Die *function)
         if (dwarf_tag(&around[i]) == DW_TAG_subprogram && dwarf_diename(&around[i]))
             name = dwarf_diename(&around[i]);
     if (count > 0)
-        free(around);
+        release(around);
     return name;
 }
 

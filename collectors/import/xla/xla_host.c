@@ -130,8 +130,8 @@ void xla_host_init(struct xla_host *host, const struct xla_profile *profile,
 
 void xla_host_deinit(struct xla_host *host)
 {
-    free(host->names);
-    free(host->is_users);
+    release(host->names);
+    release(host->is_users);
     names_deinit(&host->files);
 }
 

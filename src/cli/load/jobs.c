@@ -58,9 +58,9 @@ static void parts_deinit(struct parts *parts)
         result_deinit(&parts->results[i]);
         origin_deinit(&parts->origins[i]);
     }
-    free(parts->results);
-    free(parts->origins);
-    free(parts->captures);
+    release(parts->results);
+    release(parts->origins);
+    release(parts->captures);
 }
 
 static struct error *load_part(const struct loader *loader, const struct source *source,

@@ -82,7 +82,7 @@ static char *find_newer_original(const char *path)
                                        path, forms[i].ending);
         if (is_newer(original, path))
             return original;
-        free(original);
+        release(original);
     }
     return NULL;
 }

@@ -24,7 +24,7 @@ void conversion_deinit(struct conversion *conversion)
 {
     spool_folder_finish(&conversion->folder);
     store_writer_close(&conversion->store);
-    free(conversion->file);
+    release(conversion->file);
     trace_deinit(&conversion->trace);
     error_destroy(conversion->error);
 }

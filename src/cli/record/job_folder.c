@@ -80,9 +80,9 @@ void job_folder_close(struct job_folder *folder)
     for (size_t i = 0; i < COUNT_OF(folder->held); i++)
         if (folder->held[i] >= 0)
             close(folder->held[i]);
-    free(folder->path);
-    free(folder->stem);
-    free(folder->command);
+    release(folder->path);
+    release(folder->stem);
+    release(folder->command);
     *folder = (struct job_folder){.held = {-1, -1}};
 }
 

@@ -127,8 +127,8 @@ struct error *trace_path_reserve(const char *pattern, const char *stem, bool rep
 void trace_path_deinit(struct trace_path *path)
 {
     temporary_remove(path->spools);
-    free(path->file);
-    free(path->spools);
+    release(path->file);
+    release(path->spools);
 }
 
 struct error *trace_path_publish(struct trace_path *path, const char *finished)
@@ -137,7 +137,7 @@ struct error *trace_path_publish(struct trace_path *path, const char *finished)
     while ((cause = file_publish(finished, path->file, path->replace)) == EEXIST &&
            !path->replace) {
         char *other = format_string("%s.new", path->file);
-        free(path->file);
+        release(path->file);
         path->file = other;
     }
     return cause ? cannot_write(path->file, cause) : NULL;

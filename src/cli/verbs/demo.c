@@ -33,9 +33,9 @@ static void demo_deinit(struct demo *demo)
     }
     array_deinit(&demo->specimens);
     scratch_folder_destroy(&demo->scratch);
-    free(demo->variants);
-    free(demo->program);
-    free(demo->bundled);
+    release(demo->variants);
+    release(demo->program);
+    release(demo->bundled);
 }
 
 static struct error *record_variant(const struct demo *demo, const char *variant, const char *path)

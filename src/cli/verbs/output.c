@@ -97,8 +97,8 @@ void output_close(struct output *output)
     if (output->file && output->file != stdout)
         fclose(output->file);
     temporary_remove(output->temporary);
-    free(output->temporary);
-    free(output->path);
+    release(output->temporary);
+    release(output->path);
 }
 
 struct error *output_check_apart(const char *path, const struct words *inputs)
