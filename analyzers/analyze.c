@@ -9,11 +9,13 @@
 #include "analyzers/fixes/fix.h"
 #include "analyzers/job/job.h"
 #include "analyzers/rank/reduction.h"
+#include "analyzers/slow/slow_steps.h"
 #include "analyzers/steps/stall.h"
 #include "analyzers/timeline/fill.h"
 #include "analyzers/workers/pools.h"
 #include "analyzers/workers/requests.h"
 #include "doubt_warnings.h"
+#include "page_marks.h"
 #include "src/base/progress.h"
 #include "summary.h"
 #include "warnings.h"
@@ -46,6 +48,7 @@ static struct device_result describe_device(const struct timeline *timeline, str
                                   .stall_ns = -1,
                                   .rank_wait_ns = -1,
                                   .like = -1,
+                                  .slow_steps.period = {-1, -1},
                                   .tracing_ns = -1,
                                   .tracing_uncertainty_ns = -1,
                                   .tracing_basis = "",
@@ -127,54 +130,13 @@ static void describe_phases(const struct timeline *timeline, const struct iterat
         device->main_phase = (int64_t)iterations->main_phase;
 }
 
-/* Slices cut the time from the window's start to its end into equal parts. */
-static void add_to_slices(struct cause_slice *slices, size_t count, int64_t origin,
-                          const struct gap *gap)
-{
-    int64_t start = gap->stretch.start - origin;
-    ARRAY_EACH (piece, &gap->pieces)
-        for (int64_t end = start + (piece->end - piece->start); start < end;) {
-            struct cause_slice *slice = &slices[min64(
-                (int64_t)count - 1, (start - slices->start_ns) / slices->duration_ns)];
-            int64_t until = slice == &slices[count - 1]
-                                ? end
-                                : min64(end, slice->start_ns + slice->duration_ns);
-            slice->causes[piece->cause] += until - start;
-            start = until;
-        }
-}
-
-static struct cause_slice *add_slices(const struct timeline *timeline, size_t count,
-                                      struct result *result)
-{
-    int64_t start = timeline->window.list.items[0].start,
-            end = ARRAY_LAST(&timeline->window.list)->end;
-    int64_t width = (end - start) / (int64_t)count + 1;
-    for (int64_t i = 0; i < (int64_t)count; i++)
-        *ARRAY_PUSH(&result->slices) =
-            (struct cause_slice){(int64_t)result->devices.count - 1,
-                                 start - timeline->trace->facts.origin + i * width,
-                                 width,
-                                 {0}};
-    return ARRAY_LAST(&result->slices) - (count - 1);
-}
-
-static void mark_steps(const struct iterations *iterations, int64_t origin, struct result *result)
-{
-    const int64_t *marks = iterations->marks.items, stride = (int64_t)iterations->stride;
-    for (int64_t i = 0; i + 1 < (int64_t)iterations->marks.count; i++)
-        *ARRAY_PUSH(&result->steps) = (struct step_mark){
-            (int64_t)result->devices.count - 1, marks[i] - origin, marks[i + 1] - marks[i],
-            i * stride + 1, min64(stride, (int64_t)iterations->count - i * stride)};
-}
-
 static void explain_gaps(struct attribution *attribution, struct fix_costs *fix_costs,
                          struct reduction *reduction, struct gap_list *longest,
                          const struct analysis_options *options, struct result *result)
 {
     const struct timeline *timeline = attribution->timeline;
     struct cause_slice *slices =
-        options->slice_count ? add_slices(timeline, options->slice_count, result) : NULL;
+        options->slice_count ? page_add_slices(timeline, options->slice_count, result) : NULL;
     struct idle_stretch stretch;
     for (struct idle_cursor cursor = {0}; timeline_next_idle(timeline, &cursor, &stretch);) {
         const struct gap *gap = attribution_explain(attribution, &stretch);
@@ -183,7 +145,7 @@ static void explain_gaps(struct attribution *attribution, struct fix_costs *fix_
         reduction_add_gap(reduction, gap, fix_costs);
         gap_list_offer(longest, &stretch);
         if (slices)
-            add_to_slices(slices, options->slice_count, timeline->trace->facts.origin, gap);
+            page_add_gap(slices, options->slice_count, timeline->trace->facts.origin, gap);
         if (cursor.next % 65536 == 0)
             progress_update((int64_t)cursor.next, (int64_t)timeline->count);
     }
@@ -251,7 +213,8 @@ static void analyze_window(const struct timeline *timeline, const struct iterati
     describe_iterations(&tally, &device->iterations, &result->names);
     describe_phases(timeline, iterations, device, &result->names);
     if (options->slice_count)
-        mark_steps(iterations, timeline->trace->facts.origin, result);
+        page_mark_steps(timeline, iterations, result);
+    slow_steps_report(&attribution, iterations, device, &result->names);
     tally_report(&tally, index, result);
     host_report(&fix_costs.profile, options->with_all_stacks, index, result);
     size_t first_finding = result->findings.count;
@@ -285,7 +248,10 @@ static void analyze_device(struct timeline *timeline, const struct analysis_opti
         result_warn(result, "no-iterations",
                     "--steady found no repeating range or GPU work, so the whole window is "
                     "reported; name what marks a step with --step, or use --from and --to");
-    analyze_window(timeline, &iterations, options, result);
+    if (options->gap_sink.take)
+        gaps_stream(timeline, options->gap_sink);
+    else
+        analyze_window(timeline, &iterations, options, result);
     if (window->steady && iterations.count)
         intervals_clip(&requests.awaited, timeline->window.list.items[0].start,
                        ARRAY_LAST(&timeline->window.list)->end);

@@ -2,6 +2,7 @@
 #ifndef GPUGAP_ANALYZERS_ANALYZE_H
 #define GPUGAP_ANALYZERS_ANALYZE_H
 
+#include "analyzers/attribution/gap_list.h"
 #include "analyzers/attribution/work.h"
 #include "analyzers/steps/iterations.h"
 #include "src/result/result.h"
@@ -11,6 +12,7 @@ struct analysis_options {
     step_finder *step_finder; /* or NULL */
     size_t gap_count;         /* how many of each device's longest gaps to explain */
     int64_t shortest_gap;     /* of those */
+    struct gap_sink gap_sink; /* if it is set, it gets every gap, and the result little else */
     size_t slice_count;       /* how many slices of each device's window to sum the causes in */
     enum kernel_names kernel_names;
     struct globs communication; /* kernels that do, beside the known ones */

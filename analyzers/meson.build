@@ -1,6 +1,7 @@
-analyzers_sources = files('analyze.c', 'doubt_warnings.c', 'summary.c', 'warnings.c')
+analyzers_sources = files('analyze.c', 'doubt_warnings.c', 'page_marks.c', 'summary.c',
+                          'warnings.c')
 foreach folder : ['advice', 'attribution', 'compare', 'diff', 'fixes', 'gate', 'job', 'rank',
-                  'replay', 'steps', 'timeline', 'workers']
+                  'replay', 'slow', 'steps', 'timeline', 'workers']
   subdir(folder)
 endforeach
 analyzers_needs = [trace_dep, result_dep]

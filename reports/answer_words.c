@@ -1,7 +1,7 @@
 /* add_headline and describe_diagnosis: a device's first screen. */
 #include <ctype.h>
 
-#include "report_words.h"
+#include "slow_words.h"
 #include "src/base/command.h"
 #include "src/base/units.h"
 
@@ -257,6 +257,7 @@ void describe_diagnosis(const struct subject *subject, enum extent_of_report ext
     describe_requests(subject);
     describe_doubt(subject);
     describe_context(subject);
+    describe_slow_steps(subject);
     if (subject->device->like >= 0)
         document_add(subject->document, BLOCK_PARAGRAPH,
                      "This report keeps the details of only a few ranks. For this one's, report on "

@@ -1,5 +1,5 @@
 /* What the headline leaves out: a stall, waits for requests, other time and the tracer's share. */
-#include "report_words.h"
+#include "slow_words.h"
 #include "src/base/units.h"
 
 const struct gap_result *stall_of(const struct result *result, const struct device_result *device)
@@ -174,7 +174,8 @@ void describe_context(const struct subject *subject)
     if (stands && !heads)
         text_format(&text, "One takes %s. ", format_time(told.length / steps->count).text);
     add_set_up(&text, subject, heads);
-    if (stands && steps->span_ns / steps->count > steps->median_ns + steps->median_ns / 3)
+    if (stands && !slow_steps_matter(device) && !device->drift.first_ns &&
+        steps->span_ns / steps->count > steps->median_ns + steps->median_ns / 3)
         text_format(&text, "The steps are uneven: the median one takes %s, and the worst %s. ",
                     format_time(steps->median_ns).text, format_time(steps->worst_ns).text);
     if (is_measured(device))

@@ -4,11 +4,11 @@
 #include "html_ranks.h"
 #include "html_tracks.h"
 #include "json.h"
-#include "report_words.h"
+#include "slow_words.h"
 
 /* Made from reports/page at build time. */
 extern const char page_css[], page_html[], format_js[], timeline_js[], flame_js[], job_js[],
-    page_js[];
+    steps_js[], page_js[];
 
 /* The text report's own words, each block with the element that shows it. */
 static void put_blocks(struct json_writer *json, const char *key, const struct document *document)
@@ -78,19 +78,24 @@ static void put_job(struct json_writer *json, const struct result *result)
     html_put_ranks(json, result);
 }
 
-/* By device: its table of transfers, and what the text says after its causes. */
+/* By device: its tables of transfers and of slow steps, and what the text says after its causes. */
 static void put_details(struct json_writer *json, const struct result *result)
 {
     json_open_array(json, "details");
     for (int64_t device = 0; device < (int64_t)result->devices.count; device++) {
-        CLEANUP(document_deinit) struct document table = {0}, extent = {0};
+        CLEANUP(document_deinit) struct document table = {0}, slow = {0}, extent = {0};
         struct subject subject = subject_of(&table, result, device);
         describe_transfer_table(&subject);
+        subject.document = &slow;
+        describe_slow_tables(&subject);
         subject.document = &extent;
         if (subject.device->like < 0)
             describe_extent(&subject);
         json_open_object(json, NULL);
         put_tables(json, &table);
+        json_open_object(json, "slow");
+        put_tables(json, &slow);
+        json_close_object(json);
         json_put_string(json, "extent", extent.blocks.count ? extent.blocks.items->text : "");
         json_close_object(json);
     }
@@ -145,8 +150,9 @@ static void put_steps(struct json_writer *json, const struct result *result)
 {
     json_open_array(json, "steps");
     ARRAY_EACH (step, &result->steps) {
-        const int64_t row[] = {step->device, step->start_ns, step->duration_ns, step->first,
-                               step->count};
+        const int64_t row[] = {
+            step->device,   step->start_ns, step->duration_ns,      step->first,     step->count,
+            step->total_ns, step->slowest,  step->slowest_start_ns, step->slowest_ns};
         json_open_array(json, NULL);
         for (size_t i = 0; i < COUNT_OF(row); i++)
             json_put_integer(json, NULL, row[i]);
@@ -185,6 +191,6 @@ void html_write(const struct result *result, const struct trace *trace, FILE *ou
     if (trace && result->devices.count)
         html_put_tracks(&json, trace, result);
     json_close_object(&json);
-    fprintf(out, "</script>\n<script>\n%s%s%s%s%s</script>\n</html>\n", format_js, timeline_js,
-            flame_js, job_js, page_js);
+    fprintf(out, "</script>\n<script>\n%s%s%s%s%s%s</script>\n</html>\n", format_js, timeline_js,
+            flame_js, job_js, steps_js, page_js);
 }

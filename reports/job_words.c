@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "report_words.h"
+#include "slow_words.h"
 #include "src/base/units.h"
 
 enum { RANK_ROWS = 16, LINE_ROWS = 8 };
@@ -102,6 +102,7 @@ void describe_job_diagnosis(struct document *document, const struct result *resu
     describe_time(document, result);
     describe_missing(document, result);
     describe_straggler(document, result);
+    describe_slow_rank(document, result);
     ARRAY_EACH (device, &result->devices)
         if (device->stall_ns >= 0) {
             TEXT(name);

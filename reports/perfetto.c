@@ -21,7 +21,9 @@ struct track {
 struct exporter {
     const struct trace *trace;
     struct json_writer *json;
-    int64_t first_id, first_arrow;
+    struct perfetto_file *file;
+    struct time_span shown;
+    int64_t first_id;
     int64_t origin; /* the moment of the trace that is the file's time 0 */
     TABLE(struct track) tracks;
     ARRAY(int64_t) pids; /* by lane, counted over all tracks */
@@ -131,15 +133,32 @@ static void close_slice(struct exporter *exporter)
     json_close_object(exporter->json);
 }
 
+static bool is_shown(const struct exporter *exporter, int64_t start, int64_t end)
+{
+    return time_span_touches(exporter->shown, start, end);
+}
+
+static int64_t event_count(const struct trace *trace)
+{
+    return (int64_t)(trace->calls.count + trace->operations.count);
+}
+
 static void put_host(struct exporter *exporter)
 {
     const struct trace *trace = exporter->trace;
     ARRAY_EACH (range, &trace->ranges) {
+        if (!is_shown(exporter, range->start, range->end))
+            continue;
         open_slice(exporter, TRACK_RANGES, range->thread, trace_name(trace, range->name),
-                   range->start, range->end);
+                   max64(range->start, exporter->shown.start),
+                   min64(range->end, exporter->shown.end));
         close_slice(exporter);
     }
     ARRAY_EACH (call, &trace->calls) {
+        if ((call - trace->calls.items) % 65536 == 0)
+            progress_update(call - trace->calls.items, event_count(trace));
+        if (!is_shown(exporter, call->start, call->end))
+            continue;
         exporter->call_lanes[call - trace->calls.items] = open_slice(
             exporter, TRACK_CALLS, call->thread, call_name(trace, call), call->start, call->end);
         const struct site *site = &trace->sites.items[call->site];
@@ -216,6 +235,10 @@ static bool ever_runs(const struct sample *samples, size_t count)
 static void put_samples(struct exporter *exporter, uint32_t thread)
 {
     struct thread_samples samples = trace_samples_of(exporter->trace, thread);
+    while (samples.first < samples.end && samples.first->end < exporter->shown.start)
+        samples.first++;
+    while (samples.first < samples.end && samples.end[-1].start > exporter->shown.end)
+        samples.end--;
     const struct sample *all = samples.first;
     size_t count = (size_t)(samples.end - all);
     if (!count || (samples.is_outside && !ever_runs(all, count)))
@@ -256,6 +279,8 @@ static void put_operations(struct exporter *exporter)
     }
     ARRAY_EACH (operation, &trace->operations) {
         int64_t id = operation - trace->operations.items;
+        if (!is_shown(exporter, operation->start, operation->end))
+            continue;
         uint32_t lane = open_slice(exporter, TRACK_STREAM, operation->stream,
                                    labels[operation->type], operation->start, operation->end);
         json_put_integer(json,
@@ -263,41 +288,46 @@ static void put_operations(struct exporter *exporter)
                          operation->amount);
         close_slice(exporter);
         if (id % 65536 == 0)
-            progress_update(id, (int64_t)trace->operations.count);
-        if (operation->launch == NONE)
+            progress_update((int64_t)trace->calls.count + id, event_count(trace));
+        if (operation->launch == NONE ||
+            !is_shown(exporter, trace->calls.items[operation->launch].start,
+                      trace->calls.items[operation->launch].end))
             continue;
         open_event(exporter, "s", "launch", "launch", exporter->call_lanes[operation->launch],
                    trace->calls.items[operation->launch].start);
-        json_put_integer(json, "id", exporter->first_arrow + id);
+        json_put_integer(json, "id", exporter->file->arrows + id);
         json_close_object(json);
         open_event(exporter, "f", "launch", "launch", lane, operation->start);
-        json_put_integer(json, "id", exporter->first_arrow + id);
+        json_put_integer(json, "id", exporter->file->arrows + id);
         json_put_string(json, "bp", "e");
         json_close_object(json);
     }
 }
 
-static int earliest_first(const void *a, const void *b, const void *gaps)
+static const char *longest_call(const struct gap_result *gap)
 {
-    ORDER_BY(((const struct gap_result *)gaps)[*(const size_t *)a].start_ns,
-             ((const struct gap_result *)gaps)[*(const size_t *)b].start_ns);
-    return 0;
+    const struct gap_call *longest = gap->calls.items;
+    ARRAY_EACH (call, &gap->calls)
+        longest = call->idle_ns > longest->idle_ns ? call : longest;
+    return longest ? longest->api : "";
 }
 
-static void put_gap(struct exporter *exporter, uint32_t device, const struct gap_result *gap)
+void perfetto_put_gap(void *context, uint32_t device, const struct gap_result *gap)
 {
+    struct exporter *exporter = context;
     struct json_writer *json = exporter->json;
     int64_t start = exporter->trace->facts.origin + gap->start_ns;
     open_slice(exporter, TRACK_GAPS, device, cause_names[gap->cause], start,
                start + gap->duration_ns);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (gap->causes[cause]) {
-            OWNED char *key = format_string("%s_ns", cause_names[cause]);
+            char key[32];
+            stpcpy(stpcpy(key, cause_names[cause]), "_ns");
             json_put_integer(json, key, gap->causes[cause]);
         }
     TEXT(place);
     place_describe(&place, &gap->place);
-    const char *texts[][2] = {{"longest_call", gap->calls.count ? gap->calls.items[0].api : ""},
+    const char *texts[][2] = {{"longest_call", longest_call(gap)},
                               {"site", text_string(&place)},
                               {"drained_by", gap->drained_by},
                               {"waited_on", gap->waited_on},
@@ -403,31 +433,34 @@ void perfetto_close(struct perfetto_file *file)
     json_close_object(&file->json);
 }
 
-void perfetto_add(struct perfetto_file *file, const struct trace *trace,
-                  const struct result *result, const struct result *job)
+struct exporter *perfetto_begin(struct perfetto_file *file, const struct trace *trace,
+                                struct time_span shown, const struct result *result,
+                                const struct result *job)
 {
-    OWNED uint32_t *call_lanes = allocate(trace->calls.count, sizeof *call_lanes);
-    struct exporter exporter = {trace,        &file->json,         file->ids + 1,
-                                file->arrows, trace->facts.origin, .call_lanes = call_lanes};
-    name_processes(&exporter, result);
-    put_job(&exporter, result, job);
-    OWNED size_t *order = allocate(result->gaps.count, sizeof *order);
-    for (size_t i = 0; i < result->gaps.count; i++)
-        order[i] = i;
-    sort_items(order, result->gaps.count, sizeof *order, earliest_first, result->gaps.items);
-    for (size_t i = 0; i < result->gaps.count; i++)
-        put_gap(&exporter, result->devices.items[result->gaps.items[order[i]].device].in_trace,
-                &result->gaps.items[order[i]]);
-    put_host(&exporter);
+    struct exporter *exporter = allocate(1, sizeof *exporter);
+    *exporter =
+        (struct exporter){trace, &file->json, file, shown, file->ids + 1, trace->facts.origin};
+    name_processes(exporter, result);
+    put_job(exporter, result, job);
+    return exporter;
+}
+
+void perfetto_finish(struct exporter *exporter)
+{
+    const struct trace *trace = exporter->trace;
+    OWNED uint32_t *call_lanes = exporter->call_lanes =
+        allocate(trace->calls.count, sizeof *call_lanes);
+    put_host(exporter);
     for (uint32_t thread = 0; thread < trace->threads.count; thread++)
-        put_samples(&exporter, thread);
-    put_operations(&exporter);
-    file->ids = tid_of_lane(&exporter, (uint32_t)exporter.pids.count);
-    file->arrows += (int64_t)trace->operations.count;
-    ARRAY_EACH (track, &exporter.tracks) {
+        put_samples(exporter, thread);
+    put_operations(exporter);
+    exporter->file->ids = tid_of_lane(exporter, (uint32_t)exporter->pids.count);
+    exporter->file->arrows += (int64_t)trace->operations.count;
+    ARRAY_EACH (track, &exporter->tracks) {
         lanes_deinit(&track->lanes);
         array_deinit(&track->numbers);
     }
-    table_deinit(&exporter.tracks);
-    array_deinit(&exporter.pids);
+    table_deinit(&exporter->tracks);
+    array_deinit(&exporter->pids);
+    release(exporter);
 }

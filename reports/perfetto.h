@@ -6,7 +6,7 @@
 
 #include "src/base/json_writer.h"
 #include "src/result/result.h"
-#include "src/trace/trace.h"
+#include "src/trace/part.h"
 
 /* One file, which may hold the traces of several ranks. */
 struct perfetto_file {
@@ -18,10 +18,18 @@ struct perfetto_file perfetto_open(FILE *out);
 void perfetto_close(struct perfetto_file *file);
 
 /*
- * `result` is the analysis of `trace`, and gives the gaps. `job` is that of all the file's traces,
- * which gives the clock and the collectives; for a single trace it is the same.
+ * Begins one trace, of which the events in `shown` are written. `result` is its analysis. `job` is
+ * that of all the file's traces, which gives the clock and the collectives; for a single trace it
+ * is the same.
  */
-void perfetto_add(struct perfetto_file *file, const struct trace *trace,
-                  const struct result *result, const struct result *job);
+struct exporter *perfetto_begin(struct perfetto_file *file, const struct trace *trace,
+                                struct time_span shown, const struct result *result,
+                                const struct result *job);
+
+/* For each device's gaps, in order of time. `context` is the exporter. */
+void perfetto_put_gap(void *context, uint32_t device, const struct gap_result *gap);
+
+/* Writes the events, and releases the exporter. */
+void perfetto_finish(struct exporter *exporter);
 
 #endif

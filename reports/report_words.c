@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "slow_words.h"
 #include "src/base/command.h"
 #include "src/base/units.h"
 
@@ -274,6 +275,7 @@ static void describe_device(struct document *document, const struct result *resu
     describe_window(&subject);
     describe_extent(&subject);
     describe_phases(&subject);
+    describe_slow_tables(&subject);
     describe_calls(&subject);
     describe_ranges(&subject);
     describe_host_code(document, result, index);

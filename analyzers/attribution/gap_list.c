@@ -2,6 +2,8 @@
 
 #include "host_sites.h"
 #include "places.h"
+#include "src/base/progress.h"
+#include "src/result/fields.h"
 
 void gap_list_deinit(struct gap_list *list)
 {
@@ -137,7 +139,8 @@ static struct place place_gap(const struct describer *describer, const struct ga
 
 static struct gap_result describe(const struct describer *describer, const struct gap *gap)
 {
-    struct gap_result row = {.start_ns =
+    struct gap_result row = {.device = describer->device,
+                             .start_ns =
                                  gap->stretch.start - describer->timeline->trace->facts.origin,
                              .duration_ns = gap->stretch.end - gap->stretch.start,
                              .after = operation_name(describer, gap->stretch.before),
@@ -171,9 +174,24 @@ void gap_list_report(struct gap_list *list, struct attribution *attribution, int
     struct describer describer = {attribution->timeline, &result->names, type_names, device};
     trim(list);
     ARRAY_SORT(&list->stretches, earliest_first, NULL);
-    ARRAY_EACH (stretch, &list->stretches) {
-        struct gap_result *row = ARRAY_PUSH(&result->gaps);
-        *row = describe(&describer, attribution_explain(attribution, stretch));
-        row->device = device;
+    ARRAY_EACH (stretch, &list->stretches)
+        *ARRAY_PUSH(&result->gaps) =
+            describe(&describer, attribution_explain(attribution, stretch));
+}
+
+void gaps_stream(const struct timeline *timeline, struct gap_sink sink)
+{
+    CLEANUP(attribution_deinit) struct attribution attribution;
+    attribution_init(&attribution, timeline);
+    CLEANUP(names_deinit) struct names names = {0};
+    OWNED const char **type_names = allocate(timeline->trace->types.count, sizeof *type_names);
+    struct describer describer = {timeline, &names, type_names, -1};
+    struct idle_stretch stretch;
+    for (struct idle_cursor cursor = {0}; timeline_next_idle(timeline, &cursor, &stretch);) {
+        struct gap_result row = describe(&describer, attribution_explain(&attribution, &stretch));
+        sink.take(sink.context, timeline->device, &row);
+        fields_deinit(gap_fields, &row);
+        if (cursor.next % 65536 == 0)
+            progress_update((int64_t)cursor.next, (int64_t)timeline->count);
     }
 }

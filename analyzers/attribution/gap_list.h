@@ -22,4 +22,13 @@ void gap_list_keep(struct gap_list *list, const struct idle_stretch *stretch);
 void gap_list_report(struct gap_list *list, struct attribution *attribution, int64_t device,
                      struct result *result);
 
+/* For more gaps than could be kept. `device` is a row of the trace's. */
+struct gap_sink {
+    void (*take)(void *context, uint32_t device, const struct gap_result *gap);
+    void *context;
+};
+
+/* Hands over every gap of the window, in order of time. */
+void gaps_stream(const struct timeline *timeline, struct gap_sink sink);
+
 #endif

@@ -21,8 +21,10 @@ static void describe_rank(struct rank_log *log, const struct model *model,
     log->epoch = origin + max64(0, min64(owner->epoch, TIME_LIMIT));
     log->start = span->list.items[0].start - origin;
     log->end = ARRAY_LAST(&span->list)->end - origin;
-    ARRAY_EACH (mark, &steps->marks)
-        *ARRAY_PUSH(&log->marks) = *mark - origin;
+    for (size_t step = 0; step < steps->count; step += iterations_stride(steps))
+        *ARRAY_PUSH(&log->marks) = steps->starts.items[step] - origin;
+    if (steps->count)
+        *ARRAY_PUSH(&log->marks) = *ARRAY_LAST(&steps->starts) - origin;
 }
 
 static void add_meetings(struct reduction *reduction, const struct meetings *meetings)

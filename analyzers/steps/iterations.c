@@ -5,7 +5,6 @@
 #include "src/base/sort.h"
 
 enum {
-    MOST_MARKS = 2000,    /* a page has room for */
     LEAST_TIME_PART = 50, /* of the window, for another loop */
     MOST_TRIAL_STEPS = 3, /* one with no more work than so many main steps lies inside one */
 };
@@ -45,10 +44,8 @@ static void describe_main(struct iterations *iterations, const struct timeline *
     if (iterations->steady.list.count == 0)
         return;
     iterations->count = count;
-    iterations->stride = count / MOST_MARKS + 1;
-    for (size_t step = 0; step < count; step += iterations->stride)
-        *ARRAY_PUSH(&iterations->marks) = bounds[step].device;
-    *ARRAY_PUSH(&iterations->marks) = bounds[count].device;
+    for (size_t step = 0; step <= count; step++)
+        *ARRAY_PUSH(&iterations->starts) = bounds[step].device;
     iterations->operations = usual_operations(bounds, count);
     iterations->median = loop_step_time(timeline, loop, warm_up, 50);
     iterations->p99 = loop_step_time(timeline, loop, warm_up, 99);
@@ -163,7 +160,7 @@ void iterations_find(struct iterations *iterations, struct timeline *timeline,
 void iterations_deinit(struct iterations *iterations)
 {
     intervals_deinit(&iterations->steady);
-    array_deinit(&iterations->marks);
+    array_deinit(&iterations->starts);
     ARRAY_EACH (phase, &iterations->phases)
         array_deinit(&phase->starts);
     array_deinit(&iterations->phases);

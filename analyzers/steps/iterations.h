@@ -28,8 +28,7 @@ struct iterations {
      */
     size_t measured;
     struct interval measured_on_host, measured_on_device;
-    ARRAY(int64_t) marks; /* where every `stride`th starts on the GPU, and where the last ends */
-    size_t stride;
+    ARRAY(int64_t) starts;      /* of each on the GPU, and where the last ends */
     ARRAY(struct phase) phases; /* at least one, in order; they cover the window */
     size_t main_phase;
 };
@@ -48,6 +47,13 @@ struct step_request {
 void iterations_find(struct iterations *iterations, struct timeline *timeline,
                      struct step_request request, struct result *result);
 void iterations_deinit(struct iterations *iterations);
+
+/* How many steps a page or a saved report takes as one. */
+static inline size_t iterations_stride(const struct iterations *iterations)
+{
+    enum { MOST_MARKS = 2000 };
+    return iterations->count / MOST_MARKS + 1;
+}
 
 /* The phase that holds the moment, or the nearest. */
 size_t iterations_phase_at(const struct iterations *iterations, int64_t time);

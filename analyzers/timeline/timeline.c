@@ -167,6 +167,15 @@ struct busy_totals timeline_totals(const struct timeline *timeline, const struct
     return totals;
 }
 
+struct idle_cursor timeline_idle_from(const struct timeline *timeline, int64_t time)
+{
+    struct busy_cursor busy = {0};
+    int64_t reach = timeline_reach_before(timeline, &busy, time);
+    return (struct idle_cursor){intervals_find(&timeline->window, time), busy.next,
+                                max64(time, reach), true,
+                                busy.next ? &timeline->operations[busy.next - 1] : NULL};
+}
+
 bool timeline_next_idle(const struct timeline *timeline, struct idle_cursor *cursor,
                         struct idle_stretch *stretch)
 {

@@ -142,6 +142,9 @@ struct idle_cursor {
     const struct operation *before;
 };
 
+/* A cursor whose first stretch starts at `time` or later. */
+struct idle_cursor timeline_idle_from(const struct timeline *timeline, int64_t time);
+
 bool timeline_next_idle(const struct timeline *timeline, struct idle_cursor *cursor,
                         struct idle_stretch *stretch);
 

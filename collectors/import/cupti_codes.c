@@ -119,7 +119,7 @@ uint32_t cupti_uuid(struct names *names, const uint8_t *bytes)
     return any ? names_add(names, uuid.data) : 0;
 }
 
-struct block_shape cupti_block_shape(sqlite3_value **values)
+struct block_shape cupti_block_shape(const struct value *values)
 {
     return block_shape_of(value_int(values[0]) * value_int(values[1]) * value_int(values[2]),
                           value_int(values[3]), value_int(values[4]) + value_int(values[5]));

@@ -2,7 +2,7 @@
 #ifndef GPUGAP_IMPORT_CUPTI_CODES_H
 #define GPUGAP_IMPORT_CUPTI_CODES_H
 
-#include "src/trace/database.h"
+#include "src/trace/scan.h"
 #include "src/trace/trace.h"
 
 struct operation_type cupti_copy_type(int64_t direction, int64_t source, int64_t destination,
@@ -23,6 +23,6 @@ uint32_t cupti_uuid(struct names *names, const uint8_t *bytes);
 /* The columns that nsys and nvprof both have, and the shape that their values give. */
 #define CUPTI_SHAPE_COLUMNS \
     " blockX? blockY? blockZ? registersPerThread? staticSharedMemory? dynamicSharedMemory?"
-struct block_shape cupti_block_shape(sqlite3_value **values);
+struct block_shape cupti_block_shape(const struct value *values);
 
 #endif

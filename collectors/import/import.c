@@ -12,12 +12,18 @@
 #include "refusals.h"
 #include "src/base/files.h"
 #include "src/base/progress.h"
+#include "src/base/units.h"
 #include "src/trace/store.h"
+
+#define FIRST_MARGIN SECOND
+#define LARGEST_MARGIN (100 * SECOND)
+enum { MARGIN_GROWTH = 8 };
 
 /* What a reader is given. */
 struct import {
     struct input *input;
-    const char *path, *nsys;
+    const char *path;
+    struct import_options options;
 };
 
 /*
@@ -33,6 +39,9 @@ struct format {
     bool finishes;
     bool (*has_tables)(const struct database *database);
     struct error *(*read_tables)(struct database *database, struct trace *trace);
+    /* Instead of that, where events can be read by their time from the origin. */
+    struct error *(*read_part)(struct database *database, struct time_span part,
+                               struct trace *trace);
 };
 
 static struct error *read_database(const struct import *import, struct trace *trace);
@@ -71,9 +80,10 @@ static void infer_extents(struct trace *trace)
             *ARRAY_PUSH(&trace->extents) = by_process[process];
 }
 
-static struct error *read_store(struct database *database, struct trace *trace)
+static struct error *read_store(struct database *database, struct time_span part,
+                                struct trace *trace)
 {
-    TRY(store_read(database, true, trace));
+    TRY(store_read(database, &part, trace));
     infer_extents(trace);
     return NULL;
 }
@@ -95,7 +105,7 @@ static struct error *read_xla_json(const struct import *import, struct trace *tr
 
 static struct error *read_nsys_report(const struct import *import, struct trace *trace)
 {
-    OWNED char *nsys = nsys_tool_find(import->nsys);
+    OWNED char *nsys = nsys_tool_find(import->options.nsys);
     if (!nsys)
         return error_create(
             "only nsys can read this report, and none was found; pass --nsys PATH, or run 'nsys "
@@ -106,7 +116,7 @@ static struct error *read_nsys_report(const struct import *import, struct trace 
     TRY(scratch_folder_create(&folder));
     progress_update(0, 0);
     TRY(nsys_tool_export(nsys, import->path, folder, &exported));
-    return read_database(&(struct import){.path = exported}, trace);
+    return read_database(&(struct import){.path = exported, import->options}, trace);
 }
 
 static struct error *feed_spool(struct input *input, struct symbolizer *symbolizer,
@@ -136,11 +146,12 @@ static struct error *read_spool(const struct import *import, struct trace *trace
 }
 
 static const struct format formats[] = {
-    {"sqlite", starts_as_database, .read = read_database, .needs_file = true},
-    {"gpugap", .has_tables = store_recognises, .read_tables = read_store},
-    {"nsys", .has_tables = nsys_recognises, .read_tables = nsys_read},
+    {"sqlite", starts_as_database, .read = read_database, .needs_file = true, .finishes = true},
+    {"gpugap", .has_tables = store_recognises, .read_part = read_store},
+    {"nsys", .has_tables = nsys_recognises, .read_part = nsys_read},
     {"nvprof", .has_tables = nvprof_recognises, .read_tables = nvprof_read},
-    {"nsys-rep", nsys_tool_recognises, .read = read_nsys_report, .needs_file = true},
+    {"nsys-rep", nsys_tool_recognises, .read = read_nsys_report, .needs_file = true,
+     .finishes = true},
     {"spool", spool_recognises, .read = read_spool},
     {"xplane", xplane_recognises, .read = read_xplane, .finishes = true},
     {"xla-json", starts_as_xla_json, kineto_recognises, read_xla_json, .finishes = true},
@@ -160,22 +171,57 @@ bool import_recognises_tables(const struct database *database)
     return find_by_tables(database) != NULL;
 }
 
-static struct error *read_tables(const char *path, struct database *database, struct trace *trace)
+static int64_t beyond(int64_t edge, int64_t margin, int sign)
 {
-    TRY(database_open(path, database));
+    return margin > LARGEST_MARGIN || edge == INT64_MIN || edge == INT64_MAX
+               ? (sign < 0 ? INT64_MIN : INT64_MAX)
+               : min64(edge, TIME_LIMIT) + sign * margin;
+}
+
+/* A window is read with margins, which grow until it can be judged as in the whole trace. */
+static struct error *read_window(const struct format *format, struct database *database,
+                                 struct time_span window, struct trace *trace)
+{
+    for (int64_t lead = FIRST_MARGIN, tail = FIRST_MARGIN;;) {
+        struct time_span part = {beyond(window.start, lead, -1), beyond(window.end, tail, 1)};
+        part.start = part.start > 0 ? part.start : INT64_MIN;
+        TRY(format->read_part(database, part, trace));
+        trace_finish(trace);
+        struct time_span judged = time_span_from(trace->facts.origin, window);
+        bool has_lead = part.start == INT64_MIN || part_has_lead(trace, judged),
+             has_tail = database->wanted.end == INT64_MAX || part_has_tail(trace, judged);
+        if (has_lead && has_tail)
+            return NULL;
+        lead *= has_lead ? 1 : MARGIN_GROWTH;
+        tail *= has_tail ? 1 : MARGIN_GROWTH;
+        trace_deinit(trace);
+        trace_init(trace);
+    }
+}
+
+static struct error *read_tables(const struct import *import, struct database *database,
+                                 struct trace *trace)
+{
+    TRY(database_open(import->path, database));
     const struct format *format = find_by_tables(database);
     const struct refusal *refusal = format ? NULL : refusal_of_database(database);
-    return format    ? format->read_tables(database, trace)
-           : refusal ? refusal_explain(refusal)
-                     : error_create(
-                           "it is an SQLite database, but not a trace from gpugap, nsys or nvprof");
+    if (!format)
+        return refusal
+                   ? refusal_explain(refusal)
+                   : error_create(
+                         "it is an SQLite database, but not a trace from gpugap, nsys or nvprof");
+    if (format->read_part)
+        return read_window(format, database, import->options.window, trace);
+    TRY(format->read_tables(database, trace));
+    trace_finish(trace);
+    return NULL;
 }
 
 /* A database that changed under its reader may well have looked corrupt. */
 static struct error *read_database(const struct import *import, struct trace *trace)
 {
     CLEANUP(database_close) struct database database = {0};
-    struct error *error = read_tables(import->path, &database, trace);
+    struct error *error = read_tables(import, &database, trace);
     struct error *change = database.handle ? snapshot_verify(&database.snapshot) : NULL;
     if (!change)
         return error;
@@ -221,7 +267,7 @@ static struct error *unknown_format(const struct input *input, const char *path)
         "SQLite exports, the profiles of PyTorch, JAX and TensorFlow, and nvprof databases");
 }
 
-struct error *import_input(struct input *input, const char *path, const char *nsys,
+struct error *import_input(struct input *input, const char *path, struct import_options options,
                            struct trace *trace)
 {
     const struct format *format = find_format(input);
@@ -234,7 +280,7 @@ struct error *import_input(struct input *input, const char *path, const char *ns
         return error_create("it is a gzipped database or report; run gunzip on it first");
     if (format->needs_file && input->size == 0)
         return error_create("a database or nsys report cannot be read from a pipe; give its path");
-    TRY(format->read(&(struct import){input, path, nsys}, trace));
+    TRY(format->read(&(struct import){input, path, options}, trace));
     if (!format->finishes)
         trace_finish(trace);
     return NULL;

@@ -3,7 +3,7 @@
 #define GPUGAP_IMPORT_REFUSALS_H
 
 #include "src/base/input.h"
-#include "src/trace/database.h"
+#include "src/trace/scan.h"
 
 struct refusal {
     const char *what; /* "a Perfetto protobuf trace" */

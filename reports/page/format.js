@@ -44,6 +44,12 @@ function swatch(cause, width) {
   return made;
 }
 
+function showTooltip(tooltip, event, text) {
+  Object.assign(tooltip, { hidden: false, textContent: text });
+  tooltip.style.left = `${Math.min(event.clientX + 12, innerWidth - tooltip.offsetWidth - 24)}px`;
+  tooltip.style.top = `${event.clientY + 14}px`;
+}
+
 function fillTable(table, header, rows) {
   const row = (tag, cells) => element("tr", ...cells.map((cell) => element(tag, cell)));
   table.replaceChildren(...(header ? [row("th", header)] : []), ...rows.map((cells) => row("td", cells)));

@@ -5,6 +5,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const { report } = data;
 const byId = (id) => document.getElementById(id);
 const timeline = new Timeline(byId("timeline"), byId("tooltip"), explain);
+const stepPlot = new StepPlot(byId("steps"), byId("tooltip"), goToStep);
 const flame = new Flame(byId("flame"), byId("flame-caption"));
 let deviceIndex = data.job?.device ?? report.straggler.device ?? 0;
 
@@ -68,6 +69,22 @@ function goToWorstGap(finding) {
   timeline.show(gap.start_ns - gap.duration_ns, gap.start_ns + 2 * gap.duration_ns);
   explain(gap);
   byId("timeline-section").scrollIntoView({ block: "nearest" });
+}
+
+function goToStep({ start, length }) {
+  timeline.show(start - length / 10, start + length * 1.1);
+  const inside = ofDevice(report.gaps).filter((gap) => gap.start_ns >= start && gap.start_ns < start + length);
+  explain(inside.sort((a, b) => b.duration_ns - a.duration_ns)[0]);
+}
+
+function showSteps() {
+  const points = data.steps.filter(([device]) => device === deviceIndex)
+    .map(([, , , first, count, total, step, start, length]) => ({ first, count, mean: total / count, slowest: { step, start, length } }));
+  const { tables } = data.details[deviceIndex].slow, { iterations, drift } = report.devices[deviceIndex];
+  byId("steps-section").hidden = points.length < 2 && !tables.length;
+  byId("steps").hidden = points.length < 2;
+  byId("slow-tables").replaceChildren(...tables.map(titledTable));
+  stepPlot.setPoints(points, 1.5 * Math.max(iterations.median_ns, drift?.first_ns ?? 0, drift?.last_ns ?? 0));
 }
 
 function findingItem(finding, title, saving) {
@@ -195,6 +212,7 @@ function showDevice() {
   timeline.setRows([gapRow(), ...marks, ...rankRows(data, deviceIndex, showMark), ...tracks.map(trackRow)]);
   summarise(device, timeline.rows[0].gaps);
   showWindow();
+  showSteps();
   showFlame();
   explain();
 }
@@ -212,7 +230,7 @@ function start() {
   byId("warnings-section").hidden = problems.length === 0;
   if (report.devices.length === 0) {
     byId("headline").textContent = "No GPU work in this trace";
-    for (const part of document.querySelectorAll(".top, #timeline-section, #flame-section")) part.remove();
+    for (const part of document.querySelectorAll(".top, #steps-section, #timeline-section, #flame-section")) part.remove();
     return;
   }
   const choice = byId("device");

@@ -85,11 +85,8 @@ class Timeline {
       this.drag.last = event.clientX;
     }
     const hit = this.drag ? null : this.hit(event);
-    this.tooltip.hidden = !hit || hit.index < 0;
-    if (this.tooltip.hidden) return;
-    this.tooltip.textContent = `${hit.row.text(hit.index)}: ${formatTime(hit.row.lengths[hit.index])}`;
-    this.tooltip.style.left = `${Math.min(event.clientX + 12, innerWidth - this.tooltip.offsetWidth - 24)}px`;
-    this.tooltip.style.top = `${event.clientY + 14}px`;
+    if (!hit || hit.index < 0) this.tooltip.hidden = true;
+    else showTooltip(this.tooltip, event, `${hit.row.text(hit.index)}: ${formatTime(hit.row.lengths[hit.index])}`);
   }
 
   release(event) {

@@ -22,11 +22,17 @@
     {                                                                                              \
         .name = #member, .type = FIELD_OBJECT, .offset = offsetof(OF, member), .members = (fields) \
     }
-#define LIST(member, fields)                                                                       \
-    {                                                                                              \
-        .name = #member, .type = FIELD_ARRAY, .offset = offsetof(OF, member), .members = (fields), \
-        .size = sizeof *((OF *)0)->member.items                                                    \
+#define LIST_AS(key, member, fields)                                                             \
+    {                                                                                            \
+        .name = (key), .type = FIELD_ARRAY, .offset = offsetof(OF, member), .members = (fields), \
+        .size = sizeof *((OF *)0)->member.items                                                  \
     }
+#define LIST(member, fields) LIST_AS(#member, member, fields)
+#define OPTIONAL_AS(key, member)                                                      \
+    {                                                                                 \
+        .name = (key), .type = FIELD_OPTIONAL_INTEGER, .offset = offsetof(OF, member) \
+    }
+#define PERIOD OPTIONAL_AS("period_steps", period.steps), OPTIONAL_AS("period_ns", period.time_ns)
 #define NUMBERS_AS(key, member)                                               \
     {                                                                         \
         .name = (key), .type = FIELD_NUMBERS, .offset = offsetof(OF, member), \
@@ -126,6 +132,31 @@ static const struct field request_fields[] = {
     END};
 #undef OF
 
+#define OF struct slow_site
+static const struct field slow_site_fields[] = {
+    LABEL(kind, slow_kind_names, SLOW_UNKNOWN), PLAIN(OPTIONAL_STRING, cause),
+    PLAIN(OPTIONAL_STRING, state), PLAIN(OPTIONAL_STRING, name), PLACE, INTEGER(extra_ns),
+    INTEGER(steps), PERIOD, END};
+#undef OF
+
+#define OF struct slow_step
+static const struct field slow_step_fields[] = {
+    INTEGER(step), INTEGER(start_ns), INTEGER(duration_ns), INTEGER(extra_ns),
+    PLAIN(OPTIONAL_INTEGER, site), END};
+#undef OF
+
+#define OF struct slow_steps
+static const struct field slow_fields[] = {
+    PLAIN(OPTIONAL_INTEGER, count), INTEGER(extra_ns), PERIOD,
+    LIST_AS("sites", sites.all, slow_site_fields), LIST(slowest, slow_step_fields), END};
+#undef OF
+
+#define OF struct drift
+static const struct field drift_fields[] = {
+    INTEGER(first_ns), INTEGER(last_ns), INTEGER(sudden_step),
+    LIST_AS("sites", sites.all, slow_site_fields), END};
+#undef OF
+
 #define OF struct device_result
 static const struct field device_fields[] = {
     INTEGER(id), STRING(name), PLAIN(OPTIONAL_STRING, host), PLAIN(OPTIONAL_INTEGER, rank),
@@ -136,7 +167,8 @@ static const struct field device_fields[] = {
     PLAIN(OPTIONAL_INTEGER, rank_wait_ns), INTEGER(clock_ns), PLAIN(DEVICE, like),
     OPTIONAL_OBJECT(requests, request_fields), PLAIN(BOOL, healthy),
     TRACING(OPTIONAL_INTEGER), PLAIN(OPTIONAL_STRING, tracing_basis), SAVINGS,
-    OBJECT(iterations, iteration_fields), LIST(phases, phase_fields),
+    OBJECT(iterations, iteration_fields), OBJECT(slow_steps, slow_fields),
+    OPTIONAL_OBJECT(drift, drift_fields), LIST(phases, phase_fields),
     PLAIN(OPTIONAL_INTEGER, main_phase), LIST(kernels, kernel_fields), END};
 #undef OF
 

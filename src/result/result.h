@@ -9,6 +9,7 @@
 #define GPUGAP_RESULT_RESULT_H
 
 #include "place.h"
+#include "slow_result.h"
 #include "src/base/names.h"
 #include "src/base/sort.h"
 #include "src/base/text.h"
@@ -148,6 +149,8 @@ struct device_result {
     int64_t saving_ns, untraced_saving_ns;      /* of all its findings together */
     enum basis basis;
     struct iteration_summary iterations; /* of the longest loop */
+    struct slow_steps slow_steps;
+    struct drift drift;
     ARRAY(struct phase_result) phases;
     int64_t main_phase;                 /* that loop's place among them; -1: none */
     ARRAY(struct kernel_count) kernels; /* only in a result that is for comparing */
@@ -333,6 +336,8 @@ struct cause_slice {
 struct step_mark {
     int64_t device, start_ns, duration_ns;
     int64_t first, count; /* the first step is 1 */
+    int64_t total_ns;     /* less what the window leaves out */
+    int64_t slowest, slowest_start_ns, slowest_ns;
 };
 
 struct warning {

@@ -1,6 +1,6 @@
 /*
- * The causes, the states of host time, the bases of a saving and the kinds of phase. Their names
- * are part of the contract with outside scripts.
+ * The causes, the states of host time, the bases of a saving and the kinds of phase and of slow
+ * step. Their names are part of the contract with outside scripts.
  */
 #ifndef GPUGAP_RESULT_VOCABULARY_H
 #define GPUGAP_RESULT_VOCABULARY_H
@@ -48,6 +48,30 @@ enum step_basis {
     STEP_BASIS_COUNT
 };
 
+/* What a slow step did beyond a typical one. */
+enum slow_kind {
+    SLOW_HOST,
+    SLOW_GC,
+    SLOW_COMPILE,
+    SLOW_OUTPUT,
+    SLOW_INPUT,
+    SLOW_GIL,
+    SLOW_CPU,
+    SLOW_RANK,
+    SLOW_ALLOCATION,
+    SLOW_LOADING,
+    SLOW_CALL,
+    SLOW_LAUNCH,
+    SLOW_CALLBACK,
+    SLOW_QUEUED,
+    SLOW_SLOWER_WORK,
+    SLOW_MORE_WORK,
+    SLOW_TRACER,
+    SLOW_UNKNOWN,
+    SLOW_KIND_COUNT
+};
+
+extern const char *const slow_kind_names[SLOW_KIND_COUNT];
 extern const char *const step_basis_names[STEP_BASIS_COUNT];
 extern const char *const cause_names[CAUSE_COUNT];
 extern const char *const state_names[STATE_COUNT];

@@ -7,15 +7,18 @@
 
 #include <sqlite3.h>
 
+#include "part.h"
 #include "snapshot.h"
 
 struct database {
     sqlite3 *handle;
     struct snapshot snapshot;
-    struct scan *scan;
+    struct time_span wanted; /* all, unless a reader narrows it */
 };
 
 MUST_CHECK struct error *database_open(const char *path, struct database *database);
+/* Another connection to the same state, for another thread. */
+MUST_CHECK struct error *database_open_again(const struct database *first, struct database *second);
 void database_close(struct database *database);
 
 bool database_has_table(const struct database *database, const char *table);
@@ -24,33 +27,14 @@ bool database_has_column(const struct database *database, const char *table, con
 /* The first column of a query's first row, or 0. Takes SQLite's own formats, such as %Q. */
 int64_t database_number(const struct database *database, const char *format, ...);
 
-typedef struct error *row_fn(void *context, sqlite3_value **values);
-
 /*
- * Calls `visit` for each row, with the values of `columns`: names parted by spaces. A name that
- * ends in '?' may be missing, and is then NULL; "a|b" takes the first that exists. A table that
- * does not exist has no rows.
+ * Sets `wanted`. Its end is lifted if the table's last rows start before that, which spares a
+ * reader the search for more.
  */
-MUST_CHECK struct error *database_scan(struct database *database, const char *table,
-                                       const char *columns, row_fn *visit, void *context);
+void database_want(struct database *database, struct time_span time, const char *table,
+                   const char *start_column);
 
-typedef struct error *database_job_fn(struct database *database, void *context);
-
-/* Runs both jobs: at once, on two connections, unless a writer could come between those. */
-MUST_CHECK struct error *database_run_both(struct database *database, database_job_fn *first,
-                                           database_job_fn *second, void *context);
-
-static inline int64_t value_int(sqlite3_value *value)
-{
-    return sqlite3_value_int64(value);
-}
-
-static inline bool value_is_null(sqlite3_value *value)
-{
-    return sqlite3_value_type(value) == SQLITE_NULL;
-}
-
-/* NULL reads as "". Fails for a text over NAME_LIMIT. */
-MUST_CHECK struct error *value_text(sqlite3_value *value, const char **text);
+/* Why its last statement failed. */
+MUST_CHECK struct error *database_failure(const struct database *database);
 
 #endif

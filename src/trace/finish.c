@@ -164,11 +164,16 @@ static void sort_in_groups(struct array *rows, size_t size, size_t group_count, 
                    trace);
 }
 
+static bool is_timed(const struct operation *operation)
+{
+    return operation->end >= operation->start && (operation->start || operation->end);
+}
+
 static void order_operations(struct trace *trace)
 {
     size_t kept = 0;
     ARRAY_EACH (operation, &trace->operations) {
-        if (operation->end < operation->start || (operation->start == 0 && operation->end == 0)) {
+        if (!is_timed(operation)) {
             *ARRAY_PUSH(&trace->untimed_operations) = *operation;
         } else {
             clamp_times(&operation->start, &operation->end);
@@ -206,37 +211,44 @@ static void order_calls(struct trace *trace)
     trace->calls.count = kept;
 }
 
-/* The first and last moments that anything was seen at. */
-static void find_extent(const struct trace *trace, int64_t *first, int64_t *last)
+int64_t trace_first_moment(const struct trace *trace)
 {
-    *first = TIME_LIMIT;
-    *last = -TIME_LIMIT;
-    ARRAY_EACH (operation, &trace->operations) {
-        *first = min64(*first, operation->start);
-        *last = max64(*last, operation->end);
-    }
-    ARRAY_EACH (thread, &trace->threads)
-        if (thread->first_call < thread->end_call) {
-            *first = min64(*first, trace->calls.items[thread->first_call].start);
-            *last = max64(*last, trace->calls.items[thread->end_call - 1].end);
-        }
+    int64_t first = TIME_LIMIT;
+    ARRAY_EACH (operation, &trace->operations)
+        if (is_timed(operation))
+            first = min64(first, operation->start);
+    ARRAY_EACH (call, &trace->calls)
+        first = min64(first, call->start);
     ARRAY_EACH (extent, &trace->extents)
         if (extent_is_timed(extent))
-            *first = min64(*first, extent->start);
-    ARRAY_EACH (range, &trace->ranges) {
-        *first = min64(*first, range->start);
-        *last = max64(*last, range->end < TIME_LIMIT ? range->end : range->start);
-    }
+            first = min64(first, extent->start);
+    ARRAY_EACH (range, &trace->ranges)
+        first = min64(first, range->start);
+    return max64(first, -TIME_LIMIT);
+}
+
+static int64_t last_moment(const struct trace *trace)
+{
+    int64_t last = -TIME_LIMIT;
+    ARRAY_EACH (operation, &trace->operations)
+        last = max64(last, operation->end);
+    ARRAY_EACH (thread, &trace->threads)
+        if (thread->first_call < thread->end_call)
+            last = max64(last, trace->calls.items[thread->end_call - 1].end);
+    ARRAY_EACH (range, &trace->ranges)
+        last = max64(last, range->end < TIME_LIMIT ? range->end : range->start);
+    return last;
 }
 
 static void order_ranges(struct trace *trace)
 {
     ARRAY_EACH (range, &trace->ranges)
         clamp_times(&range->start, &range->end);
-    int64_t first, last;
-    find_extent(trace, &first, &last);
-    if (trace->facts.origin >= TIME_LIMIT || trace->facts.origin < -TIME_LIMIT)
+    if (trace->facts.origin >= TIME_LIMIT || trace->facts.origin < -TIME_LIMIT) {
+        int64_t first = trace_first_moment(trace);
         trace->facts.origin = first < TIME_LIMIT ? first : 0;
+    }
+    int64_t last = last_moment(trace);
     ARRAY_EACH (range, &trace->ranges)
         range->end = min64(range->end, last);
     sort_in_groups(&trace->ranges.raw, sizeof(struct range), trace->threads.count, thread_of_range,

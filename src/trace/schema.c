@@ -199,7 +199,7 @@ const struct schema_table schema_tables[] = {
                  REFERENCE("holder", holder, FRAME), NUMBER("signs", signs)}},
 #undef ROW
 #define ROW struct worker
-    {ROWS("worker", workers), .is_added = true,
+    {ROWS("worker", workers), .is_always_read = true, .is_added = true,
      .columns = {REFERENCE("process", process, PROCESS), NUMBER("parent_pid", parent),
                  NUMBER("cpu_hundredths", cpu_hundredths)}},
 #undef ROW
@@ -230,15 +230,15 @@ const struct schema_table schema_tables[] = {
                  SIGNED("rank", rank), SIGNED("size", size), NUMBER("blocks", blocks)}},
 #undef ROW
 #define ROW struct loss
-    {ROWS("loss", losses),
+    {ROWS("loss", losses), .is_always_read = true,
      .columns = {SPAN, REFERENCE("process", process, PROCESS), NUMBER("records", count)}},
 #undef ROW
 #define ROW struct extent
-    {ROWS("extent", extents), .is_added = true,
+    {ROWS("extent", extents), .is_always_read = true, .is_added = true,
      .columns = {SPAN, REFERENCE("thread", thread, THREAD), LABEL("kind", kind, extent_kind_names)}},
 #undef ROW
 #define ROW struct untraced_mark
-    {ROWS("untraced_mark", untraced_marks), .is_added = true,
+    {ROWS("untraced_mark", untraced_marks), .is_always_read = true, .is_added = true,
      .columns = {NUMBER("pid", pid), NUMBER("traced_ns", traced), NUMBER("untraced_ns", untraced)}},
 #undef ROW
 };

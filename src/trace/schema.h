@@ -45,6 +45,7 @@ struct schema_table {
     size_t row_size;
     enum referent referent; /* if other tables refer to this one, by its `id` column */
     bool is_added;          /* so a trace may lack it: a version may gain tables, but not columns */
+    bool is_always_read;    /* its events are few, and say something of any window */
     /* Adds a row unless the trace has it, and returns its index. NULL for tables of events. */
     uint32_t (*intern)(struct trace *trace, const void *row);
     struct column columns[MAX_COLUMNS];   /* up to the first without a name */

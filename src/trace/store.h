@@ -7,6 +7,7 @@
 
 struct store_writer {
     sqlite3 *handle;
+    int64_t first_moment; /* of the events so far, as trace_finish would take it for the origin */
 };
 
 /* `path` must be empty or not exist. The file is a trace only after store_writer_commit. */
@@ -22,8 +23,12 @@ MUST_CHECK struct error *store_writer_commit(struct store_writer *writer,
 
 bool store_recognises(const struct database *database);
 
-/* Into a new trace. Without `events` it reads only devices, processes and the like. */
-MUST_CHECK struct error *store_read(struct database *database, bool events, struct trace *trace);
+/*
+ * Into a new trace, with the events in `part`, which counts from the origin. With NULL it reads
+ * only devices, processes and the like.
+ */
+MUST_CHECK struct error *store_read(struct database *database, const struct time_span *part,
+                                    struct trace *trace);
 
 /* When its GPU work begins and ends. False if it has none. */
 bool store_extent(const struct database *database, int64_t *start, int64_t *end);

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
-#include "schema.h"
 #include "src/base/text.h"
 #include "store.h"
+#include "store_index.h"
 
 /* The file's ids count up from 0 in each table; `numbers` gives the row that each became. */
 struct store_reader {
@@ -25,7 +25,7 @@ static struct error *damaged(const char *table, const char *column)
                         column);
 }
 
-static struct error *read_name(void *context, sqlite3_value **values)
+static struct error *read_name(void *context, const struct value *values)
 {
     struct store_reader *store = context;
     if (value_int(values[0]) != (int64_t)store->numbers[REFERS_TO_NAME].count)
@@ -36,16 +36,16 @@ static struct error *read_name(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static int64_t label_number(const struct column *column, sqlite3_value *value)
+static int64_t label_number(const struct column *column, struct value value)
 {
-    const char *label = (const char *)sqlite3_value_text(value);
+    const char *label = value.text;
     for (int i = 0; label && i < column->label_count; i++)
         if (strcmp(label, column->labels[i]) == 0)
             return i;
     return -1;
 }
 
-static struct error *read_row(void *context, sqlite3_value **values)
+static struct error *read_row(void *context, const struct value *values)
 {
     const struct table_reader *reader = context;
     const struct schema_table *table = reader->table;
@@ -88,7 +88,12 @@ static struct error *scan_table(struct database *database, struct table_reader r
     for (size_t i = 0; i < reader.column_count; i++)
         text_format(&columns, "%s ", table->columns[i].name);
     text_add(&columns, table->referent ? "id" : "");
-    return database_scan(database, table->name, columns.data, read_row, &reader);
+    if (!schema_is_indexed(table) || table->referent)
+        return database_scan(database, table->name, columns.data, read_row, &reader);
+    CLEANUP(array_deinit) struct row_spans spans = {0};
+    bool is_indexed = store_index_find(database, table->name, &spans);
+    return database_scan_events(database, table->name, columns.data, is_indexed ? &spans : NULL,
+                                read_row, &reader);
 }
 
 static struct error *read_table(struct database *database, struct store_reader *store,
@@ -108,24 +113,18 @@ static struct error *read_table(struct database *database, struct store_reader *
     return scan_table(database, reader);
 }
 
-/* Calls are about half of a trace's events, so they get one of the two threads. */
-static struct error *read_events(struct database *database, struct store_reader *store, bool calls)
+/* A trace need not say where it begins. */
+static int64_t first_moment(const struct database *database)
 {
-    for (const struct schema_table *table = schema_tables;
-         table < schema_tables + schema_table_count; table++)
-        if (!table->intern && (table->array_offset == offsetof(struct trace, calls)) == calls)
-            TRY(read_table(database, store, table));
-    return NULL;
-}
-
-static struct error *read_calls(struct database *database, void *store)
-{
-    return read_events(database, store, true);
-}
-
-static struct error *read_other_events(struct database *database, void *store)
-{
-    return read_events(database, store, false);
+    static const char *const sources[] = {"operation WHERE start_ns != 0 AND end_ns >= start_ns",
+                                          "call", "marker",
+                                          "extent WHERE kind IN ('recorded', 'captured')"};
+    int64_t first = TIME_LIMIT;
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (database_number(database, "SELECT 1 FROM %s", sources[i]))
+            first =
+                min64(first, database_number(database, "SELECT min(start_ns) FROM %s", sources[i]));
+    return first;
 }
 
 static void store_reader_deinit(struct store_reader *store)
@@ -139,7 +138,8 @@ bool store_recognises(const struct database *database)
     return database_number(database, "PRAGMA application_id") == STORE_APPLICATION_ID;
 }
 
-struct error *store_read(struct database *database, bool events, struct trace *trace)
+struct error *store_read(struct database *database, const struct time_span *part,
+                         struct trace *trace)
 {
     int64_t version = database_number(database, "PRAGMA user_version");
     if (version != STORE_VERSION)
@@ -153,7 +153,17 @@ struct error *store_read(struct database *database, bool events, struct trace *t
          table < schema_tables + schema_table_count; table++)
         if (table->intern)
             TRY(read_table(database, &store, table));
-    return events ? database_run_both(database, read_calls, read_other_events, &store) : NULL;
+    if (!part)
+        return NULL;
+    int64_t *origin = &trace->facts.origin;
+    if (!time_span_is_all(*part) && (*origin >= TIME_LIMIT || *origin < -TIME_LIMIT))
+        *origin = first_moment(database);
+    database_want(database, time_span_from(*origin, *part), "operation", "start_ns");
+    for (const struct schema_table *table = schema_tables;
+         table < schema_tables + schema_table_count; table++)
+        if (!table->intern)
+            TRY(read_table(database, &store, table));
+    return NULL;
 }
 
 bool store_extent(const struct database *database, int64_t *start, int64_t *end)

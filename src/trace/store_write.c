@@ -1,10 +1,10 @@
 #include <errno.h>
 
-#include "schema.h"
 #include "src/base/files.h"
 #include "src/base/progress.h"
 #include "src/base/text.h"
 #include "store.h"
+#include "store_index.h"
 
 /* Rows a statement: twice as fast as one, and within SQLite's oldest limit of 999 values. */
 enum { BATCH = 64 };
@@ -72,6 +72,7 @@ struct error *store_set_exit(const char *path, int status, int signal)
 struct error *store_writer_open(const char *path, struct store_writer *writer)
 {
     TRY(connect_to(path, SQLITE_OPEN_CREATE, writer));
+    writer->first_moment = TIME_LIMIT;
     TEXT(sql);
     text_add(
         &sql,
@@ -82,6 +83,7 @@ struct error *store_writer_open(const char *path, struct store_writer *writer)
         if (schema_tables[i].extension)
             add_definition(&sql, schema_tables[i].extension);
     }
+    store_index_define(&sql);
     for (const char *const *view = schema_views; *view; view++)
         text_add(&sql, *view);
     return execute(writer, sql.data);
@@ -147,7 +149,11 @@ static struct error *insert_rows(struct store_writer *writer, const struct schem
 {
     size_t at = 0;
     TRY(insert_batches(writer, table, rows, BATCH, &at));
-    return insert_batches(writer, table, rows, 1, &at);
+    TRY(insert_batches(writer, table, rows, 1, &at));
+    TEXT(index);
+    if (!table->referent)
+        store_index_add(&index, table, rows);
+    return execute(writer, text_string(&index));
 }
 
 static struct error *insert_names(struct store_writer *writer, const struct names *names)
@@ -168,6 +174,7 @@ static struct error *insert_names(struct store_writer *writer, const struct name
 
 struct error *store_writer_drain(struct store_writer *writer, struct trace *trace)
 {
+    writer->first_moment = min64(writer->first_moment, trace_first_moment(trace));
     for (const struct schema_table *table = schema_tables;
          table < schema_tables + schema_table_count; table++)
         if (!table->intern) {
@@ -198,6 +205,8 @@ struct error *store_writer_commit(struct store_writer *writer, const struct trac
             TRY(insert_rows(writer, table, schema_rows(trace, table->spare_offset)));
     }
     struct trace_facts facts = trace->facts;
+    if (facts.origin >= TIME_LIMIT)
+        facts.origin = min64(writer->first_moment, trace_first_moment(trace));
     TRY(insert_rows(writer, &schema_facts, &(struct array){.items = &facts, .count = 1}));
     TRY(insert_names(writer, &trace->names));
     OWNED char *sql = format_string("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",

@@ -383,6 +383,9 @@ void trace_drop_arguments(struct trace *trace);
 /* Adds all rows of `from`, a trace from the same host's clock. The result needs trace_finish. */
 void trace_merge(struct trace *into, const struct trace *from);
 
+/* When its first event or timed extent starts; TIME_LIMIT if it has none. */
+int64_t trace_first_moment(const struct trace *trace);
+
 /* Sorts and joins the rows. The outcome does not depend on the order they were added in. */
 void trace_finish(struct trace *trace);
 

@@ -19,7 +19,7 @@ static inline void read_and_report(const uint8_t *data, size_t size, const char 
     result_init(&result);
     if (strcmp(import_format(&input), format) != 0)
         return;
-    struct error *error = import_input(&input, "", NULL, &trace);
+    struct error *error = import_input(&input, "", (struct import_options){NULL, ALL_TIME}, &trace);
     error_destroy(error ? error
                         : analyze(&trace, &(struct analysis_options)ANALYSIS_DEFAULTS, &result));
     ARRAY_EACH (device, &result.devices) {

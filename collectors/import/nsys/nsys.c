@@ -1,10 +1,4 @@
-/*
- * Calls are read on one thread and everything else on another. Each thread fills arrays of its own,
- * and takes the lock only to add a thread, stream or name that its own small cache has not seen.
- */
 #include "nsys.h"
-
-#include <pthread.h>
 
 #include "collectors/import/cupti_codes.h"
 #include "collectors/import/symbols/demangle.h"
@@ -19,7 +13,6 @@
 
 struct nsys {
     struct trace *trace;
-    pthread_mutex_t lock;
     struct nsys_strings strings;
     struct nsys_host host;
 };
@@ -113,16 +106,13 @@ static uint32_t look_up(struct scanner *scanner, enum lookup what, int64_t a, in
         return last->index;
     const int64_t key[] = {a, b};
     struct cached *cached = TABLE_ROW(&scanner->caches[what], &key);
-    if (scanner->caches[what].count > known) {
-        pthread_mutex_lock(&scanner->nsys->lock);
+    if (scanner->caches[what].count > known)
         cached->index = add_row(scanner->nsys, what, a, b);
-        pthread_mutex_unlock(&scanner->nsys->lock);
-    }
     *last = *cached;
     return cached->index;
 }
 
-static struct error *read_string(void *context, sqlite3_value **values)
+static struct error *read_string(void *context, const struct value *values)
 {
     struct nsys *nsys = context;
     const char *text;
@@ -132,7 +122,7 @@ static struct error *read_string(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_call(void *context, sqlite3_value **values)
+static struct error *read_call(void *context, const struct value *values)
 {
     /* With CUDA backtraces on, a call has a second row, which only holds its stack. */
     enum { BACKTRACE_CLASS = 67 };
@@ -153,7 +143,7 @@ static struct error *read_call(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static void add_operation(struct scanner *scanner, sqlite3_value **values, uint32_t type,
+static void add_operation(struct scanner *scanner, const struct value *values, uint32_t type,
                           int64_t amount)
 {
     uint64_t stream = (uint64_t)value_int(values[2]) << 32 | (uint32_t)value_int(values[3]);
@@ -166,7 +156,7 @@ static void add_operation(struct scanner *scanner, sqlite3_value **values, uint3
         .type = type};
 }
 
-static struct error *read_kernel(void *context, sqlite3_value **values)
+static struct error *read_kernel(void *context, const struct value *values)
 {
     int64_t mangled = value_is_null(values[7]) ? -1 : value_int(values[7]);
     uint32_t name = look_up(context, KERNEL_NAME, value_int(values[6]), mangled);
@@ -180,16 +170,16 @@ static struct error *read_kernel(void *context, sqlite3_value **values)
 }
 
 /* nsys numbers memory kinds from 0 for pageable, one below CUPTI. */
-static int64_t memory_kind(sqlite3_value *value)
+static int64_t memory_kind(struct value value)
 {
     return value_is_null(value) ? 0 : (value_int(value) + 1) & 0xff;
 }
 
-static struct error *read_copy(void *context, sqlite3_value **values)
+static struct error *read_copy(void *context, const struct value *values)
 {
     int64_t kinds =
         (value_int(values[7]) & 0xff) | memory_kind(values[8]) << 8 | memory_kind(values[9]) << 16;
-    sqlite3_value *peer = values[value_int(values[10]) == value_int(values[2]) ? 11 : 10];
+    struct value peer = values[value_int(values[10]) == value_int(values[2]) ? 11 : 10];
     add_operation(context, values,
                   look_up(context, COPY, kinds, value_is_null(peer) ? -1 : value_int(peer)),
                   value_int(values[6]));
@@ -197,14 +187,14 @@ static struct error *read_copy(void *context, sqlite3_value **values)
 }
 
 /* As a copy within the device, which is how the collector records it. */
-static struct error *read_decompression(void *context, sqlite3_value **values)
+static struct error *read_decompression(void *context, const struct value *values)
 {
     enum { WITHIN_DEVICE = 8 | 3 << 8 | 3 << 16 };
     add_operation(context, values, look_up(context, COPY, WITHIN_DEVICE, -1), value_int(values[6]));
     return NULL;
 }
 
-static struct error *read_other_operation(void *context, sqlite3_value **values)
+static struct error *read_other_operation(void *context, const struct value *values)
 {
     struct scanner *scanner = context;
     add_operation(scanner, values,
@@ -213,13 +203,13 @@ static struct error *read_other_operation(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static uint32_t id_or_none(sqlite3_value *value)
+static uint32_t id_or_none(struct value value)
 {
     return value_is_null(value) ? NONE : (uint32_t)value_int(value);
 }
 
 /* `syncType` is not to be trusted, so what a row means is left to its call's name. */
-static struct error *read_link(void *context, sqlite3_value **values)
+static struct error *read_link(void *context, const struct value *values)
 {
     struct scanner *scanner = context;
     struct call_reference of = {value_int(values[0]),
@@ -230,7 +220,7 @@ static struct error *read_link(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_overhead(void *context, sqlite3_value **values)
+static struct error *read_overhead(void *context, const struct value *values)
 {
     struct scanner *scanner = context;
     enum overhead_kind kind = overhead_by_name(string_of(scanner->nsys, value_int(values[3])));
@@ -246,7 +236,7 @@ static struct error *read_overhead(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_marker(void *context, sqlite3_value **values)
+static struct error *read_marker(void *context, const struct value *values)
 {
     enum {
         MARK = 34,
@@ -271,11 +261,8 @@ static struct error *read_marker(void *context, sqlite3_value **values)
     TRY(value_text(values[4], &text));
     uint32_t name =
         text[0] || value_is_null(values[5]) ? 0 : look_up(scanner, NAME, value_int(values[5]), 0);
-    if (text[0]) {
-        pthread_mutex_lock(&scanner->nsys->lock);
+    if (text[0])
         name = names_add(&scanner->trace->names, text);
-        pthread_mutex_unlock(&scanner->nsys->lock);
-    }
     /* A domain may be named after its ranges, so they hold its row here until all are read. */
     const int64_t key[] = {global >> 24, value_int(values[6])};
     uint32_t domain = TABLE_INTERN(&scanner->domains, &key);
@@ -288,46 +275,42 @@ static struct error *read_marker(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_calls(struct database *database, void *context)
+static struct error *read_events(struct database *database, struct nsys *nsys)
 {
-    CLEANUP(scanner_deinit)
-    struct scanner scanner = {.nsys = context, .trace = ((struct nsys *)context)->trace};
-    return database_scan(
-        database, ACTIVITY "RUNTIME",
-        "start end globalTid correlationId nameId returnValue? eventClass? callchainId?", read_call,
-        &scanner);
-}
-
-static struct error *read_other_events(struct database *database, void *context)
-{
-    CLEANUP(scanner_deinit)
-    struct scanner scanner = {.nsys = context, .trace = ((struct nsys *)context)->trace};
-    TRY(database_scan(
-        database, ACTIVITY "KERNEL",
-        OPERATION_COLUMNS
-        " demangledName|shortName mangledName? gridX? gridY? gridZ?" CUPTI_SHAPE_COLUMNS,
-        read_kernel, &scanner));
-    TRY(database_scan(database, ACTIVITY "MEMCPY",
-                      OPERATION_COLUMNS
-                      " bytes copyKind srcKind? dstKind? srcDeviceId? dstDeviceId?",
-                      read_copy, &scanner));
-    TRY(database_scan(database, ACTIVITY "MEM_DECOMPRESS", OPERATION_COLUMNS " sourceBytes?",
-                      read_decompression, &scanner));
-    scanner.other_kind = OP_MEMSET;
-    TRY(database_scan(database, ACTIVITY "MEMSET", OPERATION_COLUMNS " bytes? memKind?",
-                      read_other_operation, &scanner));
-    scanner.other_kind = OP_GRAPH;
-    TRY(database_scan(database, ACTIVITY "GRAPH_TRACE", OPERATION_COLUMNS " bytes? memKind?",
-                      read_other_operation, &scanner));
-    const char *link_columns = "start? globalPid? correlationId? streamId? eventId?";
-    TRY(database_scan(database, ACTIVITY "SYNCHRONIZATION", link_columns, read_link, &scanner));
-    TRY(database_scan(database, ACTIVITY "CUDA_EVENT", link_columns, read_link, &scanner));
-    const char *overhead_columns = "start end globalTid? nameId? overheadType?";
-    TRY(database_scan(database, "PROFILER_OVERHEAD", overhead_columns, read_overhead, &scanner));
-    TRY(database_scan(database, ACTIVITY "OVERHEAD", overhead_columns, read_overhead, &scanner));
-    TRY(database_scan(database, "NVTX_EVENTS",
-                      "start end eventType globalTid text? textId? domainId? jsonText? jsonTextId?",
-                      read_marker, &scanner));
+    static const char link_columns[] = "start? globalPid? correlationId? streamId? eventId?",
+                      overhead_columns[] = "start end globalTid? nameId? overheadType?";
+    static const struct {
+        const char *table, *columns;
+        row_fn *read;
+        enum operation_kind kind;
+    } tables[] = {
+        {ACTIVITY "RUNTIME",
+         "start end globalTid correlationId nameId returnValue? eventClass? callchainId?",
+         read_call},
+        {ACTIVITY "KERNEL",
+         OPERATION_COLUMNS
+         " demangledName|shortName mangledName? gridX? gridY? gridZ?" CUPTI_SHAPE_COLUMNS,
+         read_kernel},
+        {ACTIVITY "MEMCPY",
+         OPERATION_COLUMNS " bytes copyKind srcKind? dstKind? srcDeviceId? dstDeviceId?",
+         read_copy},
+        {ACTIVITY "MEM_DECOMPRESS", OPERATION_COLUMNS " sourceBytes?", read_decompression},
+        {ACTIVITY "MEMSET", OPERATION_COLUMNS " bytes? memKind?", read_other_operation, OP_MEMSET},
+        {ACTIVITY "GRAPH_TRACE", OPERATION_COLUMNS " bytes? memKind?", read_other_operation,
+         OP_GRAPH},
+        {ACTIVITY "SYNCHRONIZATION", link_columns, read_link},
+        {ACTIVITY "CUDA_EVENT", link_columns, read_link},
+        {"PROFILER_OVERHEAD", overhead_columns, read_overhead},
+        {ACTIVITY "OVERHEAD", overhead_columns, read_overhead},
+        {"NVTX_EVENTS",
+         "start end eventType globalTid text? textId? domainId? jsonText? jsonTextId?",
+         read_marker}};
+    CLEANUP(scanner_deinit) struct scanner scanner = {.nsys = nsys, .trace = nsys->trace};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        scanner.other_kind = tables[i].kind;
+        TRY(database_scan_events(database, tables[i].table, tables[i].columns, NULL, tables[i].read,
+                                 &scanner));
+    }
     ARRAY_EACH (range, &scanner.trace->ranges)
         range->domain = scanner.domains.items[range->domain].index;
     return NULL;
@@ -345,13 +328,14 @@ static void nsys_deinit(struct nsys *nsys)
     nsys_host_deinit(&nsys->host);
 }
 
-struct error *nsys_read(struct database *database, struct trace *trace)
+struct error *nsys_read(struct database *database, struct time_span part, struct trace *trace)
 {
-    CLEANUP(nsys_deinit) struct nsys nsys = {.trace = trace, .lock = PTHREAD_MUTEX_INITIALIZER};
+    CLEANUP(nsys_deinit) struct nsys nsys = {.trace = trace};
     trace->facts.source = names_add(&trace->names, "nsys");
     trace->facts.origin = 0; /* as in its own timeline */
+    database_want(database, part, ACTIVITY "RUNTIME", "start");
     TRY(database_scan(database, "StringIds", "id value", read_string, &nsys));
-    TRY(database_run_both(database, read_calls, read_other_events, &nsys));
+    TRY(read_events(database, &nsys));
     if (database_has_table(database, ACTIVITY "OVERHEAD"))
         trace->facts.features |= TRACE_LOADING_RECORDS;
     TRY(nsys_host_read(&nsys.host, database, &nsys.strings, trace));

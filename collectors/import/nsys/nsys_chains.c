@@ -13,7 +13,7 @@ void nsys_chains_deinit(struct nsys_chains *chains)
 
 /* A frame with no symbol has its address for a name, which says nothing once the process is gone.
  */
-static struct error *read_link(void *context, sqlite3_value **values)
+static struct error *read_link(void *context, const struct value *values)
 {
     struct nsys_chains *chains = context;
     const char *symbol = nsys_string(chains->strings, value_int(values[1])),

@@ -4,7 +4,7 @@
 
 #include "collectors/import/symbols/call_site.h"
 #include "nsys_ids.h"
-#include "src/trace/database.h"
+#include "src/trace/scan.h"
 
 struct chain_link {
     int64_t chain;

@@ -30,7 +30,7 @@ static void machine_deinit(struct machine *machine)
 }
 
 /* Old exports describe a GPU in two tables, each with some of the columns. */
-static struct error *read_gpu(void *context, sqlite3_value **values)
+static struct error *read_gpu(void *context, const struct value *values)
 {
     struct machine *machine = context;
     int64_t id = value_int(values[0]);
@@ -47,7 +47,7 @@ static struct error *read_gpu(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_visible_gpu(void *context, sqlite3_value **values)
+static struct error *read_visible_gpu(void *context, const struct value *values)
 {
     struct machine *machine = context;
     const int64_t key[] = {value_int(values[0]), value_int(values[1])};

@@ -5,7 +5,7 @@
 #ifndef GPUGAP_IMPORT_NSYS_DEVICES_H
 #define GPUGAP_IMPORT_NSYS_DEVICES_H
 
-#include "src/trace/database.h"
+#include "src/trace/scan.h"
 #include "src/trace/trace.h"
 
 /*

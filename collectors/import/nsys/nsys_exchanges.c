@@ -24,7 +24,7 @@ static void reader_deinit(struct reader *reader)
     table_deinit(&reader->of_mpi);
 }
 
-static uint32_t thread_of(struct trace *trace, sqlite3_value *global)
+static uint32_t thread_of(struct trace *trace, struct value global)
 {
     uint32_t process = trace_process(trace, nsys_pid(value_int(global)));
     return trace_thread(trace, process, nsys_tid(value_int(global)));
@@ -47,7 +47,7 @@ static struct nccl_payload parse_payload(const char *json)
     return payload;
 }
 
-static struct error *read_nccl(void *context, sqlite3_value **values)
+static struct error *read_nccl(void *context, const struct value *values)
 {
     struct reader *reader = context;
     struct trace *trace = reader->trace;
@@ -102,7 +102,7 @@ static void rank_by_nccl(struct reader *reader)
     }
 }
 
-static struct error *read_communicator(void *context, sqlite3_value **values)
+static struct error *read_communicator(void *context, const struct value *values)
 {
     struct reader *reader = context;
     const int64_t key[] = {value_int(values[0]), value_int(values[1])};
@@ -123,21 +123,21 @@ static void add_mpi_time(struct trace *trace, struct range call)
                                                        .stack = stack_push(trace, 0, &frame)};
 }
 
-static struct range mpi_call_of(struct reader *reader, sqlite3_value **values)
+static struct range mpi_call_of(struct reader *reader, const struct value *values)
 {
     return (struct range){
         value_int(values[0]), value_int(values[1]), thread_of(reader->trace, values[2]),
         names_add(&reader->trace->names, nsys_string(reader->strings, value_int(values[3])))};
 }
 
-static struct error *read_mpi_call(void *context, sqlite3_value **values)
+static struct error *read_mpi_call(void *context, const struct value *values)
 {
     struct reader *reader = context;
     add_mpi_time(reader->trace, mpi_call_of(reader, values));
     return NULL;
 }
 
-static struct error *read_mpi_collective(void *context, sqlite3_value **values)
+static struct error *read_mpi_collective(void *context, const struct value *values)
 {
     struct reader *reader = context;
     struct trace *trace = reader->trace;

@@ -3,7 +3,7 @@
 #define GPUGAP_IMPORT_NSYS_EXCHANGES_H
 
 #include "nsys_ids.h"
-#include "src/trace/database.h"
+#include "src/trace/scan.h"
 
 /* After the ranges are read. */
 MUST_CHECK struct error *nsys_read_exchanges(struct database *database,

@@ -2,14 +2,14 @@
 
 #include "nsys_ids.h"
 
-static struct process *find_process(struct trace *trace, sqlite3_value *global)
+static struct process *find_process(struct trace *trace, struct value global)
 {
     const int64_t key[] = {nsys_pid(value_int(global)), 0};
     uint32_t row = TABLE_FIND(&trace->processes, &key);
     return row == NONE ? NULL : &trace->processes.items[row];
 }
 
-static struct error *read_process(void *context, sqlite3_value **values)
+static struct error *read_process(void *context, const struct value *values)
 {
     struct trace *trace = context;
     struct process *process = find_process(trace, values[0]);
@@ -20,7 +20,7 @@ static struct error *read_process(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_rank(void *context, sqlite3_value **values)
+static struct error *read_rank(void *context, const struct value *values)
 {
     struct process *process = find_process(context, values[0]);
     if (process && value_int(values[1]) >= 0 && value_int(values[1]) <= INT32_MAX)
@@ -28,7 +28,7 @@ static struct error *read_rank(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_epoch(void *context, sqlite3_value **values)
+static struct error *read_epoch(void *context, const struct value *values)
 {
     struct trace *trace = context;
     ARRAY_EACH (process, &trace->processes)
@@ -36,7 +36,7 @@ static struct error *read_epoch(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_setting(void *context, sqlite3_value **values)
+static struct error *read_setting(void *context, const struct value *values)
 {
     struct trace *trace = context;
     const char *key, *value;
@@ -57,7 +57,7 @@ static struct error *read_setting(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_diagnostic(void *context, sqlite3_value **values)
+static struct error *read_diagnostic(void *context, const struct value *values)
 {
     const char *text;
     TRY(value_text(values[0], &text));

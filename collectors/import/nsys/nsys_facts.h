@@ -2,7 +2,7 @@
 #ifndef GPUGAP_IMPORT_NSYS_FACTS_H
 #define GPUGAP_IMPORT_NSYS_FACTS_H
 
-#include "src/trace/database.h"
+#include "src/trace/scan.h"
 #include "src/trace/trace.h"
 
 /* Describes the host and the processes, once the events and the devices have been read. */

@@ -146,7 +146,7 @@ static void add_span(struct reader *reader, int64_t global, struct sample span, 
     *ARRAY_PUSH(&reader->trace->samples) = span;
 }
 
-static struct error *read_libc_call(void *context, sqlite3_value **values)
+static struct error *read_libc_call(void *context, const struct value *values)
 {
     struct reader *reader = context;
     const char *call = nsys_string(reader->chains.strings, value_int(values[3]));
@@ -165,7 +165,7 @@ static void add_absence(void *reader, int64_t global, int64_t start, int64_t end
 }
 
 /* A thread's Python samples say more than its native ones, and both together would count twice. */
-static struct error *read_cpu_sample(void *context, sqlite3_value **values)
+static struct error *read_cpu_sample(void *context, const struct value *values)
 {
     int64_t time = value_int(values[1]), global = value_int(values[2]);
     bool is_periodic = value_is_null(values[3]) || value_int(values[3]);
@@ -266,8 +266,8 @@ struct error *nsys_host_read(struct nsys_host *host, struct database *database,
     add_python_samples(&reader);
     TRY(nsys_read_switches(database, add_absence, &reader));
     TRY(nsys_chains_read(&reader.chains, database, "OSRT_CALLCHAINS"));
-    TRY(database_scan(database, "OSRT_API", "start? end? globalTid? nameId? callchainId?",
-                      read_libc_call, &reader));
+    TRY(database_scan_events(database, "OSRT_API", "start? end? globalTid? nameId? callchainId?",
+                             NULL, read_libc_call, &reader));
     size_t first = trace->samples.count;
     TRY(nsys_chains_read(&reader.chains, database, "SAMPLING_CALLCHAINS"));
     TRY(database_scan(database, "COMPOSITE_EVENTS", "id? start? globalTid? cpuCycles?",

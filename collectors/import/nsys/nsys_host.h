@@ -3,7 +3,7 @@
 #define GPUGAP_IMPORT_NSYS_HOST_H
 
 #include "nsys_ids.h"
-#include "src/trace/database.h"
+#include "src/trace/scan.h"
 
 struct nsys_call_chain {
     struct {

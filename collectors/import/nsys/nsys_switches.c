@@ -21,7 +21,7 @@ struct switches {
     ARRAY(struct context_switch) all;
 };
 
-static struct error *read_switch(void *context, sqlite3_value **values)
+static struct error *read_switch(void *context, const struct value *values)
 {
     enum { STILL_RUNNING = 1 };
     struct switches *switches = context;

@@ -2,7 +2,7 @@
 #ifndef GPUGAP_IMPORT_NSYS_SWITCHES_H
 #define GPUGAP_IMPORT_NSYS_SWITCHES_H
 
-#include "src/trace/database.h"
+#include "src/trace/scan.h"
 #include "src/trace/trace.h"
 
 typedef void absence_fn(void *context, int64_t global, int64_t start, int64_t end,

@@ -37,7 +37,7 @@ static void nvprof_deinit(struct nvprof *nvprof)
     table_deinit(&nvprof->markers);
 }
 
-static struct error *read_string(void *context, sqlite3_value **values)
+static struct error *read_string(void *context, const struct value *values)
 {
     struct nvprof *nvprof = context;
     int64_t id = value_int(values[0]);
@@ -47,7 +47,7 @@ static struct error *read_string(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static uint32_t string_of(const struct nvprof *nvprof, sqlite3_value *value)
+static uint32_t string_of(const struct nvprof *nvprof, struct value value)
 {
     int64_t id = value_int(value);
     uint32_t row = TABLE_FIND(&nvprof->strings, &id);
@@ -68,7 +68,7 @@ static uint32_t api_of(struct nvprof *nvprof, int64_t id)
     return api->index;
 }
 
-static struct error *read_call(void *context, sqlite3_value **values)
+static struct error *read_call(void *context, const struct value *values)
 {
     struct nvprof *nvprof = context;
     if (value_int(values[0]) == 0)
@@ -85,7 +85,7 @@ static struct error *read_call(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct operation *add_operation(struct nvprof *nvprof, sqlite3_value **values,
+static struct operation *add_operation(struct nvprof *nvprof, const struct value *values,
                                        struct operation_type type, int64_t amount)
 {
     struct trace *trace = nvprof->trace;
@@ -100,7 +100,7 @@ static struct operation *add_operation(struct nvprof *nvprof, sqlite3_value **va
     return operation;
 }
 
-static struct error *read_kernel(void *context, sqlite3_value **values)
+static struct error *read_kernel(void *context, const struct value *values)
 {
     struct nvprof *nvprof = context;
     int64_t mangled = string_of(nvprof, values[5]);
@@ -120,13 +120,13 @@ static struct error *read_kernel(void *context, sqlite3_value **values)
  * Old versions give a transfer the id of the driver call inside the runtime's, and the runtime's
  * apart.
  */
-static void prefer_runtime_id(struct operation *operation, sqlite3_value *value)
+static void prefer_runtime_id(struct operation *operation, struct value value)
 {
     if (value_int(value))
         operation->correlation = (uint32_t)value_int(value);
 }
 
-static struct error *read_copy(void *context, sqlite3_value **values)
+static struct error *read_copy(void *context, const struct value *values)
 {
     int64_t peer = value_int(values[value_int(values[10]) == value_int(values[2]) ? 11 : 10]);
     struct operation_type type =
@@ -135,7 +135,7 @@ static struct error *read_copy(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_memset(void *context, sqlite3_value **values)
+static struct error *read_memset(void *context, const struct value *values)
 {
     prefer_runtime_id(
         add_operation(context, values,
@@ -146,7 +146,7 @@ static struct error *read_memset(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_link(void *context, sqlite3_value **values)
+static struct error *read_link(void *context, const struct value *values)
 {
     struct nvprof *nvprof = context;
     *ARRAY_PUSH(&nvprof->trace->links) =
@@ -158,16 +158,16 @@ static struct error *read_link(void *context, sqlite3_value **values)
 }
 
 /* An object id is a blob: the pid, then the thread, each 32 bits little-endian. */
-static uint32_t thread_of(const struct nvprof *nvprof, sqlite3_value *object)
+static uint32_t thread_of(const struct nvprof *nvprof, struct value object)
 {
-    const void *bytes = sqlite3_value_blob(object);
+    const void *bytes = object.text;
     uint32_t ids[2] = {0};
-    if (sqlite3_value_bytes(object) >= (int)sizeof ids)
+    if (object.size >= (int)sizeof ids)
         memcpy(ids, bytes, sizeof ids);
     return trace_thread(nvprof->trace, nvprof->process, le32toh(ids[1]));
 }
 
-static struct error *read_overhead(void *context, sqlite3_value **values)
+static struct error *read_overhead(void *context, const struct value *values)
 {
     struct nvprof *nvprof = context;
     *ARRAY_PUSH(&nvprof->trace->overheads) =
@@ -177,7 +177,7 @@ static struct error *read_overhead(void *context, sqlite3_value **values)
 }
 
 /* A range is two rows with one id, in either order. */
-static struct error *read_marker(void *context, sqlite3_value **values)
+static struct error *read_marker(void *context, const struct value *values)
 {
     enum { START = 2, END = 4 };
     struct nvprof *nvprof = context;
@@ -193,7 +193,7 @@ static struct error *read_marker(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_device(void *context, sqlite3_value **values)
+static struct error *read_device(void *context, const struct value *values)
 {
     struct nvprof *nvprof = context;
     ARRAY_EACH (device, &nvprof->trace->devices)
@@ -205,7 +205,7 @@ static struct error *read_device(void *context, sqlite3_value **values)
     return NULL;
 }
 
-static struct error *read_migration(void *context, sqlite3_value **values)
+static struct error *read_migration(void *context, const struct value *values)
 {
     (void)values;
     trace_note(context, "unified-memory",

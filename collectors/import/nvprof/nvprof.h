@@ -2,7 +2,7 @@
 #ifndef GPUGAP_IMPORT_NVPROF_H
 #define GPUGAP_IMPORT_NVPROF_H
 
-#include "src/trace/database.h"
+#include "src/trace/scan.h"
 #include "src/trace/trace.h"
 
 bool nvprof_recognises(const struct database *database);

@@ -38,6 +38,13 @@ void loader_deinit(struct loader *loader)
     words_deinit(&loader->communication);
 }
 
+struct time_span loader_times(const struct loader *loader)
+{
+    const struct window_options *window = &loader->analysis.window;
+    return (struct time_span){window->from >= 0 ? window->from : INT64_MIN,
+                              window->to >= 0 ? window->to : INT64_MAX};
+}
+
 /* With `saved` NULL, a saved report is an error. `*is_saved` says which of the two was filled. */
 static struct error *read_file(const struct loader *loader, const char *path, struct trace *trace,
                                struct result *saved, bool *is_saved)
@@ -50,7 +57,8 @@ static struct error *read_file(const struct loader *loader, const char *path, st
     TRY(input_open(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &input));
     *is_saved = saved_report_recognises(&input);
     if (!*is_saved)
-        return import_input(&input, path, loader->nsys, trace);
+        return import_input(&input, path,
+                            (struct import_options){loader->nsys, loader_times(loader)}, trace);
     if (!saved)
         return error_create("it is a saved report, and this command needs the trace itself");
     TRY(saved_report_read(&input, saved));
@@ -159,13 +167,16 @@ static bool admit(struct firsts *firsts, const struct trace *trace, const char *
     return true;
 }
 
+/* A window counts from the earliest one's origin, so each is read whole. */
 static struct error *load_joined(const struct loader *loader, const struct source *source,
                                  struct firsts *firsts, struct trace *trace, struct origin *origin)
 {
+    struct loader whole = *loader;
+    whole.analysis.window.from = whole.analysis.window.to = -1;
     ARRAY_EACH (path, &source->paths) {
         CLEANUP(trace_deinit) struct trace part;
         trace_init(&part);
-        TRY(load_events(loader, *path, &part));
+        TRY(load_events(&whole, *path, &part));
         if (admit(firsts, &part, *path, origin))
             trace_merge(trace, &part);
     }

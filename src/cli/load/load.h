@@ -6,6 +6,7 @@
 #include "analyzers/compare/runs.h"
 #include "repeats.h"
 #include "sources.h"
+#include "src/trace/part.h"
 
 /*
  * The options of every verb that analyses a trace. It points into itself, so it must not be moved.
@@ -30,6 +31,9 @@ void loader_deinit(struct loader *loader);
     {                                                    \
         OPTION_MORE, NULL, (loader)->options, NULL, NULL \
     }
+
+/* What --from and --to ask for, from a trace's origin. */
+struct time_span loader_times(const struct loader *loader);
 
 /* Into a new trace, from a file or a folder of spools. */
 MUST_CHECK struct error *load_trace(const struct loader *loader, const char *path,

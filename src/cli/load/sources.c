@@ -106,7 +106,7 @@ static void note_uses(const char *path, size_t source, struct uses *uses)
         return;
     struct error *error = database_open(path, &database);
     int64_t start, end;
-    if (!error && store_recognises(&database) && !(error = store_read(&database, false, &trace)) &&
+    if (!error && store_recognises(&database) && !(error = store_read(&database, NULL, &trace)) &&
         strcmp(trace_name(&trace, trace.facts.source), "gpugap") == 0 &&
         store_extent(&database, &start, &end))
         ARRAY_EACH (stream, &trace.streams) {

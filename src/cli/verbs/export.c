@@ -1,3 +1,5 @@
+#include <stdio_ext.h>
+
 #include "output.h"
 #include "reports/folded.h"
 #include "reports/perfetto.h"
@@ -8,12 +10,39 @@
 
 enum { AS_SQLITE, AS_PERFETTO, AS_FOLDED };
 
-static struct error *write_store(const struct trace *trace, const struct output *output)
+static struct time_span chosen_time(const struct loader *loader, const struct trace *trace)
+{
+    return time_span_from(trace->facts.origin, loader_times(loader));
+}
+
+static struct error *write_store(const struct loader *loader, struct trace *trace,
+                                 const struct output *output)
 {
     CLEANUP(store_writer_close) struct store_writer store = {0};
+    bool had_work = trace->operations.count;
+    trace_clip(trace, chosen_time(loader, trace));
+    if (had_work && !trace->operations.count)
+        return error_create("no GPU work lies between --from and --to; 'gpugap report' tells how "
+                            "long the trace is");
     terminal_progress("writing");
     TRY(store_writer_open(output->temporary, &store));
     return store_writer_commit(&store, trace);
+}
+
+/* The gaps are too many to keep, so they are found again as they are written. */
+static struct error *write_events(struct loader loader, struct perfetto_file *file,
+                                  const struct trace *trace, const struct result *result,
+                                  const struct result *job)
+{
+    struct exporter *exporter =
+        perfetto_begin(file, trace, chosen_time(&loader, trace), result, job);
+    CLEANUP(result_deinit) struct result unused;
+    result_init(&unused);
+    loader.analysis.gap_sink = (struct gap_sink){perfetto_put_gap, exporter};
+    struct error *error = loader_analyze(&loader, trace, &unused);
+    terminal_progress("writing");
+    perfetto_finish(exporter);
+    return error;
 }
 
 static struct error *write_analysis(struct loader *loader, const struct trace *trace, int format,
@@ -21,19 +50,16 @@ static struct error *write_analysis(struct loader *loader, const struct trace *t
 {
     CLEANUP(result_deinit) struct result result;
     result_init(&result);
-    loader->analysis.gap_count = format == AS_PERFETTO ? SIZE_MAX : 0;
     loader->analysis.with_all_stacks = format == AS_FOLDED;
-    loader->analysis.without_findings = true;
     TRY(loader_analyze(loader, trace, &result));
-    terminal_progress("writing");
     if (format == AS_PERFETTO) {
         struct perfetto_file file = perfetto_open(output->file);
-        perfetto_add(&file, trace, &result, &result);
+        TRY(write_events(*loader, &file, trace, &result, &result));
         perfetto_close(&file);
-    } else {
-        folded_write(&result, output->file);
+        return NULL;
     }
-    if (format == AS_FOLDED && trace->samples.count == 0)
+    folded_write(&result, output->file);
+    if (trace->samples.count == 0)
         terminal_say("warning: the trace has no stacks of host code; 'gpugap run' records them");
     return NULL;
 }
@@ -44,9 +70,7 @@ static struct error *write_ranks(struct loader *loader, const struct words *path
 {
     CLEANUP(result_deinit) struct result job;
     result_init(&job);
-    loader->analysis.without_findings = true;
     TRY(load_result(loader, paths, &job, NULL));
-    loader->analysis.gap_count = SIZE_MAX;
     CLEANUP(table_deinit) struct firsts firsts = {0};
     struct perfetto_file file = perfetto_open(output->file);
     ARRAY_EACH (source, &sources->all) {
@@ -60,7 +84,7 @@ static struct error *write_ranks(struct loader *loader, const struct words *path
             return error_create("%s: it is a saved report, and this command needs the trace itself",
                                 origin.name);
         if (!origin.is_repeat)
-            perfetto_add(&file, &trace, &result, &job);
+            TRY(write_events(*loader, &file, &trace, &result, &job));
     }
     perfetto_close(&file);
     return NULL;
@@ -79,7 +103,7 @@ static struct error *write_export(struct loader *loader, const struct words *pat
     TRY(load_trace(loader, paths->list.items[0], &trace));
     if (!trace.facts.complete)
         terminal_say("warning: the trace is incomplete; 'gpugap report' says why");
-    return format == AS_SQLITE ? write_store(&trace, output)
+    return format == AS_SQLITE ? write_store(loader, &trace, output)
                                : write_analysis(loader, &trace, format, output);
 }
 
@@ -103,9 +127,13 @@ static struct error *run(struct command_line *line, int *status)
     if (line->operands.list.count != 1 || !path)
         return usage_error(line, "export needs one trace, and -o FILE");
     format = output_format_for(format, path, "sqlite|json|folded");
-    if (format == AS_SQLITE && window_options_given(&loader.analysis.window))
-        return error_create(
-            "an SQLite export holds the whole trace; give the window options to 'gpugap report'");
+    struct window_options others = loader.analysis.window;
+    others.from = others.to = -1;
+    if (format == AS_SQLITE && window_options_given(&others))
+        return error_create("an SQLite export can be cut only by --from and --to; give the other "
+                            "window options to 'gpugap report'");
+    loader.analysis.gap_count = 0;
+    loader.analysis.without_findings = true;
     CLEANUP(output_close) struct output output = {0};
     TRY(output_check_apart(path, &line->operands));
     TRY(output_open(path, force, &output));
@@ -113,6 +141,7 @@ static struct error *run(struct command_line *line, int *status)
         return error_create(
             "a database cannot be written to a pipe or a device; give -o a file's name");
 
+    __fsetlocking(output.file, FSETLOCKING_BYCALLER);
     TRY(write_export(&loader, &line->operands, format, &output));
     return output_commit(&output);
 }
@@ -125,9 +154,10 @@ const struct verb export_verb = {
     "has views for queries. The Perfetto file has a track of explained gaps, for the\n"
     "window chosen, and an arrow from each launch to its work. It takes a folder of\n"
     "ranks too, and puts them on one clock. Folded stacks say where the host was while\n"
-    "the GPU waited, in nanoseconds, for flame-graph tools.",
+    "the GPU waited, in nanoseconds, for flame-graph tools. With --from and --to, a\n"
+    "file holds only that time.",
     "gpugap export profile.nsys-rep --format sqlite -o app.gpugap\n"
-    "gpugap export app.gpugap --format perfetto -o app.json\n"
+    "gpugap export app.gpugap --format perfetto --from 10s --to 12s -o app.json\n"
     "gpugap export app.gpugap --format folded -o app.folded",
     STATUS_USAGE,
     run};
