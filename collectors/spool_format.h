@@ -9,11 +9,15 @@
  * Strings and stacks are named by a 64-bit hash of their content, and defined before their first
  * use, perhaps more than once. The collector therefore keeps no table that grows. Hash 0 is "none".
  * Times are nanoseconds of CLOCK_REALTIME, CUPTI's default clock.
+ *
+ * A long spool comes in pieces: NAME.spool, then NAME+NUMBER+TIME.spool. Each has a header and
+ * defines anew all that it uses, so the earlier ones can be deleted. A reader that starts at a
+ * later piece lacks only the ranges that were open, and the sites of a few calls.
  */
 #ifndef GPUGAP_SPOOL_FORMAT_H
 #define GPUGAP_SPOOL_FORMAT_H
 
-#include <stdint.h>
+#include <inttypes.h>
 
 #define SPOOL_MAGIC "GPUGAPSP"
 #define SPOOL_VERSION 1
@@ -22,6 +26,8 @@
 #define SPOOL_MAX_RECORD (1u << 20)
 #define SPOOL_NONE UINT32_MAX
 #define SPOOL_MOST_SAMPLE_RATE 10000
+#define SPOOL_PIECE_NAME "+%" PRIu32 "+%" PRIu64    /* goes before the suffix */
+#define SPOOL_WATCHED_PIECE_NS UINT64_C(2000000000) /* under watch, none is longer */
 
 /* The collector's settings. Without the first it does nothing. */
 #define SPOOL_ENV_FOLDER "GPUGAP_SPOOL"
@@ -36,6 +42,9 @@
 #define SPOOL_ENV_AVOID "GPUGAP_AVOID"     /* the spool_sources whose system calls would be fatal */
 #define SPOOL_ENV_FILTERS "GPUGAP_FILTERS" /* the seccomp filters under which that was tried */
 #define SPOOL_ENV_CPU_TIMER "GPUGAP_CPU_TIMER"
+#define SPOOL_ENV_PIECE_BYTES "GPUGAP_PIECE_BYTES" /* without it, a spool is one file */
+/* Under 'gpugap watch', how long CUPTI may withhold records. The oldest pieces go at the limit. */
+#define SPOOL_ENV_WATCH "GPUGAP_WATCH_NS"
 #define SPOOL_STOP_FILE "stop" /* in the folder: ends every process's recording */
 
 /* Where launchers put a process's rank and the number of ranks, the most specific first. */
@@ -81,6 +90,10 @@ enum spool_type {
     SPOOL_BOARD,
     SPOOL_WORKER,
     SPOOL_COPY_ENDS,
+    SPOOL_PIECE,
+    SPOOL_NEXT_PIECE,    /* only a head: this piece ends, and a header follows */
+    SPOOL_SAMPLER_RESET, /* only a head: all images are zeros again, and all is defined anew */
+    SPOOL_WHOLE,
 };
 
 struct spool_record {
@@ -348,6 +361,19 @@ struct spool_span {
     uint32_t unused;
 };
 
+/* The first record of each piece after the first, which has number 0. */
+struct spool_piece {
+    struct spool_record head;
+    uint64_t time;
+    uint32_t number, unused;
+};
+
+/* All work that had finished by then is in the spool. Only under watch. */
+struct spool_whole {
+    struct spool_record head;
+    uint64_t time;
+};
+
 enum spool_ending { SPOOL_EXITED, SPOOL_LIMIT_REACHED, SPOOL_FAILED, SPOOL_OUT_OF_ROOM };
 
 /* The last record. A spool without one was cut short. */
@@ -388,6 +414,8 @@ SPOOL_SIZE_IS(sample, 64);
 SPOOL_SIZE_IS(board, 24);
 SPOOL_SIZE_IS(worker, 40);
 SPOOL_SIZE_IS(span, 40);
+SPOOL_SIZE_IS(piece, 24);
+SPOOL_SIZE_IS(whole, 16);
 SPOOL_SIZE_IS(end, 24);
 
 /* Initialises the `head` of a record of fixed size. */

@@ -52,6 +52,7 @@ shell="$data|src/cli/[a-z_]*.h"
 allow src/cli "$data|reports/|collectors/(cupti_package|disk_room|perf_sampling|seccomp|spool_format).h"
 allow src/cli/load "$shell|collectors/(import/|spool_format.h)|analyzers/|reports/"
 allow src/cli/record "$shell|collectors/|reports/escape.h"
+allow src/cli/watch "$shell|src/cli/record/|analyzers/analyze.h|reports/"
 allow src/cli/verbs "$data|src/cli/|collectors/|analyzers/|reports/"
 
 if grep -rnE --include='*.[ch]' '(^|[^_a-z.>])(free|realloc)\(' src analyzers reports collectors/import |

@@ -69,8 +69,7 @@ static void add_work(struct sums *sums, const struct timeline *timeline, struct 
 
 static void enter(struct ledger *ledger, struct slow_site site, int64_t count, uint32_t type)
 {
-    /* A collection falls on whichever line allocates, and a thread may lose its CPU anywhere. */
-    bool is_anywhere = site.kind == SLOW_GC || site.kind == SLOW_CPU || site.kind == SLOW_GIL;
+    bool is_anywhere = slow_kind_is_anywhere(site.kind);
     struct source_line line = place_line(&site.place);
     const char *where = line.file[0]       ? line.file
                         : line.function[0] ? line.function

@@ -12,7 +12,7 @@
 #include "library.h"
 #include "src/trace/call_table.h"
 
-static uint64_t last_call_time, last_delivery, node_count;
+static uint64_t last_call_time, last_work_time, last_delivery, node_count;
 /* Of the spool that is open. */
 static struct {
     bool named[2 * ABI_MAX_CALLBACK_ID], has_graph, has_call;
@@ -24,6 +24,17 @@ void activity_begin_spool(void)
 {
     memset(&spool, 0, sizeof spool);
     last_delivery = clock_ns(CLOCK_REALTIME);
+}
+
+void activity_define_anew(void)
+{
+    memset(spool.named, 0, sizeof spool.named);
+    spool.has_graph = false;
+}
+
+uint64_t activity_last_work_time(void)
+{
+    return last_work_time;
 }
 
 bool activity_lacks_work(void)
@@ -123,6 +134,7 @@ static void write_operation(const struct spool_operation *record)
 {
     /* Unfinished work has no times. It is kept if the latest call is, or its own launch was. */
     bool timed = record->start != 0 && record->end >= record->start;
+    last_work_time = timed && record->end > last_work_time ? record->end : last_work_time;
     if (timed ? settings_wanted(record->start, record->end)
               : settings_wanted(last_call_time, last_call_time) ||
                     !is_after_last_call(record->correlation))

@@ -18,4 +18,10 @@ uint64_t activity_node_count(void);
 /* Whether this spool's launches went on for a second after CUPTI's last delivery. */
 bool activity_lacks_work(void);
 
+/* For a new piece of the spool. */
+void activity_define_anew(void);
+
+/* The latest end of any work that CUPTI has handed over. */
+uint64_t activity_last_work_time(void);
+
 #endif

@@ -10,6 +10,7 @@
 #include "collectors/guest/sandbox.h"
 #include "collectors/guest/settings.h"
 #include "collectors/guest/speech.h"
+#include "collectors/guest/spool_file.h"
 #include "collectors/guest/thread.h"
 #include "collectors/paused_job.h"
 #include "tracing.h"
@@ -64,6 +65,11 @@ static void record(void)
     while (schedule.is_tracing && writer_goes_on()) {
         job_follow_request();
         writer_take_turn();
+        if (spool_file_turn_piece()) {
+            writer_define_anew();
+            tracing_describe_process();
+            sampler_define_anew();
+        }
     }
     sampler_stop();
     if (writer_is_finishing()) {

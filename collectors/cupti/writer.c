@@ -26,6 +26,7 @@ static struct {
     struct doorbell saved, finished;
     /* The rest belongs to the thread. */
     uint64_t last_flush, nodes_by_then, last_delivery, whole_until, last_close, told_from;
+    uint64_t last_work, quiet_since, longest_quiet; /* under watch */
     bool is_flooded;
     struct buffer_counts counts;
 } writer;
@@ -197,6 +198,40 @@ static void close_spool(uint64_t time, uint64_t lent, bool was_traced, enum spoo
     writer.last_close = clock_ns(CLOCK_REALTIME);
 }
 
+/*
+ * CUPTI withholds a buffer while any of its work is unfinished, so a hung kernel hides all before
+ * it. Forcing that out loses the times of what is queued, so it waits far longer than records ever
+ * took to come.
+ */
+static void vouch_for_records(uint64_t flushed_at)
+{
+    enum { MARGIN = 4 };
+    bool is_whole = !buffers_are_out(0, flushed_at);
+    uint64_t quiet = flushed_at > writer.quiet_since ? flushed_at - writer.quiet_since : 0;
+    if (!is_whole && activity_last_work_time() == writer.last_work &&
+        quiet > settings.watch_patience && quiet > MARGIN * writer.longest_quiet) {
+        force_flush();
+        is_whole = true;
+    }
+    uint64_t work = activity_last_work_time();
+    if (work > writer.quiet_since + writer.longest_quiet)
+        writer.longest_quiet = work - writer.quiet_since;
+    if (is_whole || work != writer.last_work)
+        writer.quiet_since = flushed_at;
+    writer.last_work = work;
+    struct spool_whole whole = {SPOOL_HEAD(whole, SPOOL_WHOLE), flushed_at};
+    if (is_whole)
+        spool_file_append(&whole.head);
+}
+
+void writer_define_anew(void)
+{
+    journal_define_anew();
+    activity_define_anew();
+    kept_replay(spool_file_append);
+    write_span(0);
+}
+
 void writer_open_spool(void)
 {
     spool_file_create();
@@ -204,7 +239,7 @@ void writer_open_spool(void)
     kept_replay(spool_file_append);
     /* What was lost before now is no loss to this spool. */
     count_losses();
-    writer.whole_until = clock_ns(CLOCK_REALTIME);
+    writer.whole_until = writer.quiet_since = clock_ns(CLOCK_REALTIME);
     writer.last_delivery = clock_ns(CLOCK_MONOTONIC);
     writer_begin_period();
     writer.expected_call = 0;
@@ -226,8 +261,11 @@ void writer_take_turn(void)
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
     drain();
     if (now - writer.last_flush >= FLUSH_PERIOD) {
+        uint64_t flushed_at = clock_ns(CLOCK_REALTIME);
         if (spool_file_is_open())
             flush_unless_flooded();
+        if (spool_file_is_open() && settings.watch_patience)
+            vouch_for_records(flushed_at);
         writer_begin_period();
     }
     if (spool_file_is_open())

@@ -12,6 +12,9 @@
 
 void writer_open_spool(void);
 
+/* For a new piece of it. */
+void writer_define_anew(void);
+
 /* Puts the next flush a whole period away, so that a flood that begins now is seen first. */
 void writer_begin_period(void);
 

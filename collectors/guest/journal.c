@@ -23,7 +23,7 @@ static struct {
 } journal = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static _Alignas(8) unsigned char halves[2][CAPACITY];
-static _Atomic uint64_t known[KNOWN_SLOTS];
+static _Atomic uint64_t known[KNOWN_SLOTS], generation; /* each slot is the sum of that and an id */
 
 /* With the lock held. The record is `head_size` bytes of `head`, the tail, then zeros. */
 static bool put(const struct spool_record *head, size_t head_size, const void *tail,
@@ -78,7 +78,7 @@ static _Atomic uint64_t *known_slot(uint64_t id)
 
 bool journal_knows(uint64_t id)
 {
-    return atomic_load_explicit(known_slot(id), memory_order_acquire) == id;
+    return atomic_load_explicit(known_slot(id), memory_order_acquire) == id + generation;
 }
 
 static void define(uint64_t id, const struct spool_record *head, size_t head_size, const void *tail,
@@ -86,7 +86,7 @@ static void define(uint64_t id, const struct spool_record *head, size_t head_siz
 {
     pthread_mutex_lock(&journal.lock);
     if (put(head, head_size, tail, tail_size, CAPACITY))
-        atomic_store_explicit(known_slot(id), id, memory_order_release);
+        atomic_store_explicit(known_slot(id), id + generation, memory_order_release);
     unlock();
 }
 
@@ -131,12 +131,16 @@ const void *journal_take(size_t *size)
     return taken;
 }
 
+void journal_define_anew(void)
+{
+    generation++;
+}
+
 void journal_forget(void)
 {
     pthread_mutex_lock(&journal.lock);
     journal.used = journal.dropped_edges = 0;
-    for (size_t i = 0; i < KNOWN_SLOTS; i++)
-        atomic_store_explicit(&known[i], 0, memory_order_relaxed);
+    journal_define_anew();
     pthread_mutex_unlock(&journal.lock);
 }
 

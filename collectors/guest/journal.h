@@ -31,7 +31,10 @@ __attribute__((format(printf, 2, 3))) void journal_note(const char *code, const 
 /* For the writer thread: all that was appended so far, valid until the next call. */
 const void *journal_take(size_t *size);
 
-/* For the writer thread, before a new spool: drops every record, and knows no id. */
+/* For the writer thread: from now on it knows no id. */
+void journal_define_anew(void);
+
+/* Likewise before a new spool, and it drops every record too. */
 void journal_forget(void);
 
 /* In a child forked before CUDA started: keeps the strings, disowns the parent's ranges. */

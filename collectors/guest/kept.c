@@ -46,17 +46,22 @@ static void keep_string(const char *text)
     pthread_mutex_unlock(&kept.lock);
 }
 
+static bool is_wanted(void)
+{
+    return settings.job[0] || settings.piece_bytes;
+}
+
 /* In this order, a spool that begins in between gets the string from one or the other. */
 uint64_t kept_string(const char *text)
 {
-    if (text && settings.job[0])
+    if (text && is_wanted())
         keep_string(text);
     return journal_string(text);
 }
 
 void kept_device(const struct spool_device *device, const char *name)
 {
-    if (!settings.job[0] || !name)
+    if (!is_wanted() || !name)
         return;
     struct spool_string string = string_head(name, strlen(name));
     pthread_mutex_lock(&kept.lock);
@@ -72,9 +77,9 @@ void kept_replay(void (*write)(const struct spool_record *record))
         write(record);
         at += record->size;
     }
-    if (kept.is_full)
+    if (kept.is_full && (settings.job[0] || settings.watch_patience))
         journal_note("lost-ranges",
-                     "the program registered more NVTX names than a paused job keeps, so some "
+                     "the program registered more NVTX names than gpugap keeps, so some "
                      "ranges have none; GPU work and calls are unaffected");
 }
 

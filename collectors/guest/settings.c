@@ -37,6 +37,8 @@ void settings_read(void)
     settings.until = number(SPOOL_ENV_UNTIL, UINT64_MAX);
     settings.has_duration = settings.until != UINT64_MAX;
     settings.max_bytes = number(SPOOL_ENV_MAX_BYTES, UINT64_MAX);
+    settings.piece_bytes = number(SPOOL_ENV_PIECE_BYTES, 0);
+    settings.watch_patience = number(SPOOL_ENV_WATCH, 0);
     settings.device_buffers = number(SPOOL_ENV_DEVICE_BUFFERS, 0);
     settings.sample_rate = (uint32_t)number(SPOOL_ENV_SAMPLE_RATE, 0);
     settings.avoided_sources = (uint32_t)number(SPOOL_ENV_AVOID, 0);

@@ -13,6 +13,7 @@ struct settings {
     _Atomic uint64_t from;  /* UINT64_MAX while no recording is planned */
     _Atomic uint64_t until; /* lowered when a limit ends the recording */
     uint64_t max_bytes, device_buffers;
+    uint64_t piece_bytes, watch_patience; /* 0: one piece; not under watch */
     bool has_duration;
     uint64_t cuda_start;
     uint32_t sample_rate, avoided_sources, tried_filters;

@@ -21,8 +21,17 @@
 #define RETRY_PERIOD (5 * MILLISECOND)
 #define MOST_HEADROOM (UINT64_C(8) << 20)
 
+enum {
+    MOST_PIECES = 1024, /* that are kept under watch */
+    PIECE_PATH_MAX = PATH_MAX + 64,
+};
+
 static struct {
-    char path[PATH_MAX];
+    char stem[PATH_MAX], path[PIECE_PATH_MAX];
+    struct piece {
+        uint64_t time, written_before;
+    } pieces[MOST_PIECES]; /* by number, as a ring */
+    uint32_t oldest, newest;
     bool open, is_out_of_room;
     uint64_t written, room_at_first, allowance;
     size_t queued;
@@ -30,6 +39,25 @@ static struct {
 } file;
 
 static _Alignas(8) unsigned char queue[512 << 10];
+
+static struct piece *piece_at(uint32_t number)
+{
+    return &file.pieces[number % MOST_PIECES];
+}
+
+static uint64_t written_since(uint32_t number)
+{
+    return file.written - piece_at(number)->written_before;
+}
+
+static void name_piece(uint32_t number, char path[PIECE_PATH_MAX])
+{
+    if (number)
+        snprintf(path, PIECE_PATH_MAX, "%s" SPOOL_PIECE_NAME SPOOL_SUFFIX, file.stem, number,
+                 piece_at(number)->time);
+    else
+        snprintf(path, PIECE_PATH_MAX, "%s" SPOOL_SUFFIX, file.stem);
+}
 
 static void give_up(int cause)
 {
@@ -55,7 +83,8 @@ static bool is_final(int cause)
 static int try_to_write(const char **data, size_t *size)
 {
     int descriptor =
-        open(file.path, O_WRONLY | O_APPEND | O_CLOEXEC | (file.written ? 0 : O_CREAT), 0666);
+        open(file.path,
+             O_WRONLY | O_APPEND | O_CLOEXEC | (written_since(file.newest) ? 0 : O_CREAT), 0666);
     if (descriptor < 0)
         return errno;
     ssize_t count = 0;
@@ -97,9 +126,20 @@ static uint64_t measure_room(void)
     return sandbox_allows_extras() ? disk_room(settings.folder) : UINT64_MAX;
 }
 
-static uint64_t size_limit(void)
+static uint64_t room_limit(void)
 {
     return file.allowance < settings.max_bytes ? file.allowance : settings.max_bytes;
+}
+
+static bool drops_old_pieces(void)
+{
+    return settings.watch_patience && sandbox_allows_extras();
+}
+
+/* Under watch, the command deletes old pieces too, so the recording need never end. */
+static uint64_t size_limit(void)
+{
+    return settings.watch_patience ? UINT64_MAX : room_limit();
 }
 
 /* Writes as many whole records as the limit allows. */
@@ -107,7 +147,9 @@ static void write_records(const void *records, size_t size)
 {
     if (!file.open || size == 0)
         return;
-    file.allowance = disk_allowance(file.room_at_first, measure_room(), file.written);
+    file.allowance =
+        disk_allowance(file.room_at_first, measure_room(),
+                       settings.watch_patience ? written_since(file.oldest) : file.written);
     uint64_t taken = file.written + sizeof(struct spool_end), limit = size_limit();
     if (taken + size <= limit) {
         write_bytes(records, size);
@@ -125,21 +167,29 @@ static void write_records(const void *records, size_t size)
     write_end(SPOOL_LIMIT_REACHED);
 }
 
+static void begin_piece(uint32_t number, uint64_t time)
+{
+    *piece_at(file.newest = number) = (struct piece){time, file.written};
+    name_piece(number, file.path);
+    struct spool_header header = {.version = SPOOL_VERSION, .pid = (uint32_t)getpid()};
+    memcpy(header.magic, SPOOL_MAGIC, sizeof header.magic);
+    write_bytes(&header, sizeof header);
+}
+
 void spool_file_create(void)
 {
     size_t name_at = strlen(settings.folder) + 1;
-    snprintf(file.path, sizeof file.path, "%s/%s-%d-%" PRIu64 SPOOL_SUFFIX, settings.folder,
-             settings.host, (int)getpid(), clock_ns(CLOCK_REALTIME));
-    for (char *slash; (slash = strchr(file.path + name_at, '/'));)
+    uint64_t now = clock_ns(CLOCK_REALTIME);
+    snprintf(file.stem, sizeof file.stem, "%s/%s-%d-%" PRIu64, settings.folder, settings.host,
+             (int)getpid(), now);
+    for (char *slash; (slash = strchr(file.stem + name_at, '/'));)
         *slash = '_';
-    struct spool_header header = {.version = SPOOL_VERSION, .pid = (uint32_t)getpid()};
-    memcpy(header.magic, SPOOL_MAGIC, sizeof header.magic);
     file.open = true;
     file.is_out_of_room = false;
-    file.written = file.queued = 0;
+    file.written = file.queued = file.oldest = 0;
     file.allowance = UINT64_MAX;
     file.room_at_first = measure_room();
-    write_bytes(&header, sizeof header);
+    begin_piece(0, now);
     sampler_board.token = settings.cuda_start;
     struct spool_board board = {SPOOL_HEAD(board, SPOOL_BOARD), (uintptr_t)&sampler_board,
                                 sampler_board.token};
@@ -161,6 +211,33 @@ void spool_file_append(const struct spool_record *record)
         spool_file_flush();
     memcpy(queue + file.queued, record, record->size);
     file.queued += record->size;
+}
+
+static void drop_old_pieces(void)
+{
+    while (drops_old_pieces() && file.oldest + 1 < file.newest &&
+           (written_since(file.oldest) + settings.piece_bytes > room_limit() ||
+            file.newest - file.oldest >= MOST_PIECES - 1)) {
+        char path[PIECE_PATH_MAX];
+        name_piece(file.oldest++, path);
+        unlink(path);
+    }
+}
+
+bool spool_file_turn_piece(void)
+{
+    uint64_t now = clock_ns(CLOCK_REALTIME);
+    if (!settings.piece_bytes || !file.open ||
+        (written_since(file.newest) < settings.piece_bytes &&
+         (!settings.watch_patience || now - piece_at(file.newest)->time < SPOOL_WATCHED_PIECE_NS)))
+        return false;
+    spool_file_append(&(struct spool_record){sizeof(struct spool_record), SPOOL_NEXT_PIECE});
+    spool_file_flush();
+    begin_piece(file.newest + 1, now);
+    struct spool_piece piece = {SPOOL_HEAD(piece, SPOOL_PIECE), now, file.newest};
+    write_bytes(&piece, sizeof piece);
+    drop_old_pieces();
+    return true;
 }
 
 void spool_file_close(enum spool_ending ending)

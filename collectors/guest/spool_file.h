@@ -18,6 +18,9 @@ void spool_file_append(const struct spool_record *record);
 /* Writes the journal, then the queued records. */
 void spool_file_flush(void);
 
+/* Begins a new piece if one is due. The caller must then have all defined anew. */
+bool spool_file_turn_piece(void);
+
 void spool_file_close(enum spool_ending ending);
 bool spool_file_is_open(void);
 

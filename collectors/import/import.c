@@ -5,7 +5,7 @@
 #include "collectors/import/nsys/nsys_tool.h"
 #include "collectors/import/nvprof/nvprof.h"
 #include "collectors/import/spool/spool_exit.h"
-#include "collectors/import/spool/spool_folder.h"
+#include "collectors/import/spool/spool_progress.h"
 #include "collectors/import/symbols/source_blocks.h"
 #include "collectors/import/xla/xla.h"
 #include "packing.h"
@@ -289,15 +289,17 @@ struct error *import_input(struct input *input, const char *path, struct import_
 struct error *import_spool_folder(const char *path, struct trace *trace)
 {
     CLEANUP(spool_folder_finish) struct spool_folder folder;
-    spool_folder_init(&folder, path, trace);
-    int64_t total, unread;
-    TRY(spool_folder_survey(&folder, &total, &unread));
+    spool_folder_init(&folder, trace, NULL);
+    TRY(spool_folder_survey(&folder, path));
     if (!folder.spools.count)
         return error_create("it holds no spool that can be read, as when a recording is killed or "
                             "has only begun; record it again, or remove it");
-    TRY(spool_folder_read(&folder, unread));
+    TRY(spool_progress_resume(&folder, path));
+    bool has_more = folder.spools.count;
+    TRY(spool_folder_read(&folder, INT64_MAX));
     spool_folder_finish(&folder);
-    spool_exit_read(path, trace);
+    if (has_more)
+        spool_exit_read(path, trace);
     infer_extents(trace);
     trace_finish(trace);
     return NULL;

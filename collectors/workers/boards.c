@@ -54,6 +54,12 @@ static bool read_start(DIR *folder, const char *name, struct traced *traced)
     return is_whole;
 }
 
+static bool is_first_piece(const char *name)
+{
+    const char *last_part = strrchr(name, '-');
+    return last_part && strstr(last_part, SPOOL_SUFFIX) && !strchr(last_part, '+');
+}
+
 bool boards_find(const char *spools, bool may_read)
 {
     bool has_leave = true;
@@ -62,7 +68,7 @@ bool boards_find(const char *spools, bool may_read)
                                boards.spool_count < MOST_SPOOLS && (entry = readdir(folder));) {
         uint64_t hash = hash_bytes(entry->d_name, strlen(entry->d_name));
         struct traced traced = {0};
-        if (*slot_of(hash) || !strstr(entry->d_name, SPOOL_SUFFIX) ||
+        if (*slot_of(hash) || !is_first_piece(entry->d_name) ||
             !read_start(folder, entry->d_name, &traced))
             continue;
         *slot_of(hash) = hash;

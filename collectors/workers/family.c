@@ -275,6 +275,14 @@ void family_rest(void)
     family.is_resting = true;
 }
 
+void family_define_anew(void)
+{
+    family_rest();
+    for (struct member *member = family.members; member < family.members + MOST_PROCESSES; member++)
+        if (member->process.modules)
+            member->process.modules->count = member->process.next_refresh = 0;
+}
+
 void family_forget(void)
 {
     while (family.thread_count)

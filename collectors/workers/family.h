@@ -19,4 +19,7 @@ uint32_t cpus_allowed(uint32_t pid);
 /* Every member is new again. */
 void family_forget(void);
 
+/* Rests, and has each process's libraries logged again. */
+void family_define_anew(void);
+
 #endif

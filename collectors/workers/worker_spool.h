@@ -19,4 +19,8 @@ bool worker_spool_is_due(void);
 
 void worker_spool_write(void);
 
+/* Under watch. Nothing that was logged before a turn may be referred to after it. */
+bool worker_spool_piece_is_due(void);
+void worker_spool_turn_piece(void);
+
 #endif

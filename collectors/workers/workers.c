@@ -59,6 +59,10 @@ static void follow_request(void)
 
 static void do_slow_work(void)
 {
+    if (workers.plan.is_watched && worker_spool_piece_is_due()) {
+        family_define_anew();
+        worker_spool_turn_piece();
+    }
     worker_spool_write();
     if (workers.job[0])
         follow_request();

@@ -8,12 +8,14 @@
 #ifndef GPUGAP_WORKERS_WORKERS_H
 #define GPUGAP_WORKERS_WORKERS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct workers_plan {
     const char *spools, *job; /* a recording's folder, or else a paused job's; the other is "" */
     uint32_t rate;            /* the most looks a second; 0 for none */
     unsigned avoided;         /* the spool_sources whose system calls would be fatal */
+    bool is_watched;          /* so its spool comes in pieces */
 };
 
 /* Once in a process, when the program has that pid. */

@@ -8,8 +8,8 @@
 #include "verb.h"
 
 static const struct verb *const verbs[] = {
-    &run_verb,  &record_verb, &capture_verb,    &report_verb, &gaps_verb,  &demo_verb,
-    &diff_verb, &check_verb,  &crosscheck_verb, &export_verb, &doctor_verb};
+    &run_verb,  &record_verb, &watch_verb, &capture_verb,    &report_verb, &gaps_verb,
+    &demo_verb, &diff_verb,   &check_verb, &crosscheck_verb, &export_verb, &doctor_verb};
 
 static void print_overview(FILE *out)
 {
@@ -30,7 +30,7 @@ static void print_overview(FILE *out)
           "  gpugap demo\n\n"
           "Exit status:\n"
           "  0 done or passed; 1 a check failed; 2 bad usage or input; 3 cannot decide.\n"
-          "  run and record return the program's status, or 125 to 127 for their own.\n",
+          "  run, record and watch return the program's status, or 125 to 127 of their own.\n",
           out);
 }
 

@@ -7,12 +7,13 @@ cli_sources = files(
   'load/twins.c',
   'record/capturing.c', 'record/child.c', 'record/conversion.c', 'record/gathering.c',
   'record/job_folder.c', 'record/job_search.c', 'record/neighbours.c', 'record/pausing.c', 'record/processes.c',
-  'record/recorder.c', 'record/recording.c', 'record/relay.c', 'record/signal_watch.c',
-  'record/trace_path.c', 'record/witness.c',
+  'record/recalling.c', 'record/recorder.c', 'record/recording.c', 'record/relay.c', 'record/signal_watch.c',
+  'record/stretch.c', 'record/trace_path.c', 'record/witness.c',
+  'watch/alarms.c', 'watch/company.c', 'watch/sentinel.c', 'watch/watching.c',
   'verbs/capture.c', 'verbs/check.c', 'verbs/comparing.c', 'verbs/crosscheck.c', 'verbs/demo.c',
   'verbs/demo_lessons.c', 'verbs/diff.c', 'verbs/doctor.c', 'verbs/export.c', 'verbs/gaps.c',
   'verbs/measuring.c', 'verbs/output.c', 'verbs/pending_report.c', 'verbs/record.c', 'verbs/report.c',
-  'verbs/reporting.c', 'verbs/run.c')
+  'verbs/reporting.c', 'verbs/run.c', 'verbs/watch.c')
 up_from_bin = ''
 foreach part : get_option('bindir').split('/')
   up_from_bin += '../'

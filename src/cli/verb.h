@@ -21,7 +21,7 @@ struct verb {
     struct error *(*run)(struct command_line *line, int *status);
 };
 
-extern const struct verb run_verb, record_verb, capture_verb, report_verb, gaps_verb, demo_verb,
-    diff_verb, check_verb, crosscheck_verb, export_verb, doctor_verb;
+extern const struct verb run_verb, record_verb, watch_verb, capture_verb, report_verb, gaps_verb,
+    demo_verb, diff_verb, check_verb, crosscheck_verb, export_verb, doctor_verb;
 
 #endif

@@ -5,6 +5,8 @@
 #ifndef GPUGAP_RESULT_VOCABULARY_H
 #define GPUGAP_RESULT_VOCABULARY_H
 
+#include <stdbool.h>
+
 enum cause {
     CAUSE_ALLOCATION,
     CAUSE_SYNC,
@@ -70,6 +72,12 @@ enum slow_kind {
     SLOW_UNKNOWN,
     SLOW_KIND_COUNT
 };
+
+/* A collection falls on whichever line allocates, and a thread may lose its CPU at any. */
+static inline bool slow_kind_is_anywhere(enum slow_kind kind)
+{
+    return kind == SLOW_GC || kind == SLOW_CPU || kind == SLOW_GIL;
+}
 
 extern const char *const slow_kind_names[SLOW_KIND_COUNT];
 extern const char *const step_basis_names[STEP_BASIS_COUNT];

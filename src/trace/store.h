@@ -5,8 +5,11 @@
 #include "database.h"
 #include "trace.h"
 
+enum { STORE_MOST_TABLES = 32 };
+
 struct store_writer {
     sqlite3 *handle;
+    size_t names_written, written[STORE_MOST_TABLES]; /* rows that others refer to, by table */
     int64_t first_moment; /* of the events so far, as trace_finish would take it for the origin */
 };
 
@@ -16,6 +19,16 @@ void store_writer_close(struct store_writer *writer);
 
 /* Writes the events gathered so far and removes them from the trace, to keep its memory flat. */
 MUST_CHECK struct error *store_writer_drain(struct store_writer *writer, struct trace *trace);
+
+/*
+ * Drains, and leaves a file that is a trace of all so far, however the writer ends. It holds
+ * `progress` until the commit.
+ */
+MUST_CHECK struct error *store_writer_checkpoint(struct store_writer *writer, struct trace *trace,
+                                                 const char *progress);
+
+/* Adds the text of a file's last checkpoint. It has none once it is committed. */
+MUST_CHECK struct error *store_read_progress(struct database *database, struct text *progress);
 
 /* Writes all that the trace holds. */
 MUST_CHECK struct error *store_writer_commit(struct store_writer *writer,

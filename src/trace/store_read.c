@@ -172,3 +172,14 @@ bool store_extent(const struct database *database, int64_t *start, int64_t *end)
     *end = database_number(database, "SELECT max(end_ns) FROM operation");
     return *start < *end;
 }
+
+static struct error *add_progress(void *progress, const struct value *values)
+{
+    text_add(progress, values[0].text ? values[0].text : "");
+    return NULL;
+}
+
+struct error *store_read_progress(struct database *database, struct text *progress)
+{
+    return database_scan(database, "progress", "text", add_progress, progress);
+}

@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <errno.h>
 
 #include "src/base/files.h"
@@ -145,9 +146,8 @@ static struct error *insert_batches(struct store_writer *writer, const struct sc
 }
 
 static struct error *insert_rows(struct store_writer *writer, const struct schema_table *table,
-                                 const struct array *rows)
+                                 const struct array *rows, size_t at)
 {
-    size_t at = 0;
     TRY(insert_batches(writer, table, rows, BATCH, &at));
     TRY(insert_batches(writer, table, rows, 1, &at));
     TEXT(index);
@@ -162,13 +162,14 @@ static struct error *insert_names(struct store_writer *writer, const struct name
     if (sqlite3_prepare_v2(writer->handle, "INSERT INTO name VALUES (?, ?)", -1, &insert, NULL) !=
         SQLITE_OK)
         return failure(writer);
-    for (uint32_t name = 0; name < names_count(names); name++) {
+    for (uint32_t name = (uint32_t)writer->names_written; name < names_count(names); name++) {
         sqlite3_bind_int64(insert, 1, name);
         sqlite3_bind_text(insert, 2, names_get(names, name), -1, SQLITE_STATIC);
         if (sqlite3_step(insert) != SQLITE_DONE)
             return failure(writer);
         sqlite3_reset(insert);
     }
+    writer->names_written = names_count(names);
     return NULL;
 }
 
@@ -179,7 +180,7 @@ struct error *store_writer_drain(struct store_writer *writer, struct trace *trac
          table < schema_tables + schema_table_count; table++)
         if (!table->intern) {
             struct array *rows = schema_rows(trace, table->array_offset);
-            TRY(insert_rows(writer, table, rows));
+            TRY(insert_rows(writer, table, rows, 0));
             rows->count = 0;
         }
     return NULL;
@@ -194,22 +195,61 @@ struct error *store_add_events(const char *path, struct trace *more)
     return execute(&writer, "COMMIT");
 }
 
-struct error *store_writer_commit(struct store_writer *writer, const struct trace *trace)
+/* A reader goes on learning of processes, devices and streams after it has added them. */
+static struct error *update_table(struct store_writer *writer, const struct schema_table *table,
+                                  const struct array *rows, size_t written)
 {
-    for (const struct schema_table *table = schema_tables;
-         table < schema_tables + schema_table_count; table++) {
-        TRY(insert_rows(writer, table, schema_rows(trace, table->array_offset)));
+    if (written && (table->referent == REFERS_TO_PROCESS || table->referent == REFERS_TO_DEVICE ||
+                    table->referent == REFERS_TO_STREAM)) {
+        OWNED char *sql = format_string("DELETE FROM %s", table->name);
+        TRY(execute(writer, sql));
+        written = 0;
+    }
+    return insert_rows(writer, table, rows, written);
+}
+
+/* Writes what is not yet in the file, and ends the transaction. */
+static struct error *write_rest(struct store_writer *writer, const struct trace *trace)
+{
+    assert(schema_table_count <= STORE_MOST_TABLES);
+    for (size_t i = 0; i < schema_table_count; i++) {
+        const struct schema_table *table = &schema_tables[i];
+        const struct array *rows = schema_rows(trace, table->array_offset);
+        TRY(update_table(writer, table, rows, writer->written[i]));
         if (table->extension)
-            TRY(insert_rows(writer, table->extension, schema_rows(trace, table->array_offset)));
+            TRY(update_table(writer, table->extension, rows, writer->written[i]));
         if (table->spare_offset)
-            TRY(insert_rows(writer, table, schema_rows(trace, table->spare_offset)));
+            TRY(insert_rows(writer, table, schema_rows(trace, table->spare_offset), 0));
+        writer->written[i] = table->intern ? rows->count : 0;
     }
     struct trace_facts facts = trace->facts;
     if (facts.origin >= TIME_LIMIT)
         facts.origin = min64(writer->first_moment, trace_first_moment(trace));
-    TRY(insert_rows(writer, &schema_facts, &(struct array){.items = &facts, .count = 1}));
+    TRY(execute(writer, "DELETE FROM recording"));
+    TRY(insert_rows(writer, &schema_facts, &(struct array){.items = &facts, .count = 1}, 0));
     TRY(insert_names(writer, &trace->names));
     OWNED char *sql = format_string("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
                                     STORE_APPLICATION_ID, STORE_VERSION);
     return execute(writer, sql);
+}
+
+/* Until the first one, nothing depends on the file, and so it needs no journal. */
+struct error *store_writer_checkpoint(struct store_writer *writer, struct trace *trace,
+                                      const char *progress)
+{
+    TRY(store_writer_drain(writer, trace));
+    char *sql = sqlite3_mprintf("CREATE TABLE IF NOT EXISTS progress (text TEXT); DELETE FROM "
+                                "progress; INSERT INTO progress VALUES (%Q)",
+                                progress);
+    struct error *error = execute(writer, sql);
+    sqlite3_free(sql);
+    TRY(error);
+    TRY(write_rest(writer, trace));
+    return execute(writer, "PRAGMA journal_mode = DELETE; PRAGMA synchronous = NORMAL; BEGIN");
+}
+
+struct error *store_writer_commit(struct store_writer *writer, const struct trace *trace)
+{
+    TRY(execute(writer, "DROP TABLE IF EXISTS progress"));
+    return write_rest(writer, trace);
 }

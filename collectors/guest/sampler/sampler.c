@@ -39,7 +39,7 @@ struct board sampler_board;
 static struct modules modules;
 
 static struct {
-    atomic_bool is_on, is_running, is_crowded;
+    atomic_bool is_on, is_running, is_crowded, must_reset;
     struct doorbell stop, stopped;
     /* The rest belongs to the thread. */
     struct watch watches[SPOOL_IMAGES];
@@ -151,6 +151,32 @@ static bool meets_new_filter(const struct proc_file *status)
     return true;
 }
 
+/* All that was logged went to an earlier spool or piece. */
+static void forget(void)
+{
+    sample_log_forget();
+    modules.count = 0;
+    python_frames_forget();
+    stack_copy_forget();
+}
+
+static bool reset(void)
+{
+    for (size_t i = 0; i < SPOOL_IMAGES; i++)
+        watch_forget(&sampler.watches[i]);
+    if (!sample_log_append(
+            &(struct spool_record){sizeof(struct spool_record), SPOOL_SAMPLER_RESET}))
+        return false;
+    forget();
+    sampler.logged_missing = UINT32_MAX;
+    return true;
+}
+
+void sampler_define_anew(void)
+{
+    sampler.must_reset = true;
+}
+
 static void sample_until_stopped(const struct proc_file *status)
 {
     uint64_t next_refresh = 0, own_time = 0;
@@ -166,6 +192,10 @@ static void sample_until_stopped(const struct proc_file *status)
         uint64_t used = clock_ns(CLOCK_THREAD_CPUTIME_ID), interval = next_interval(now);
         if (meets_new_filter(status))
             return;
+        if (atomic_exchange(&sampler.must_reset, false)) {
+            sampler.must_reset = !reset();
+            next_refresh = 0;
+        }
         if (began >= next_refresh || modules_have_changed(&modules)) {
             modules_refresh(&modules);
             next_refresh = began + MODULES_PERIOD;
@@ -177,15 +207,6 @@ static void sample_until_stopped(const struct proc_file *status)
         rest =
             taken + REST_FACTOR * own_time < interval ? interval - taken : REST_FACTOR * own_time;
     }
-}
-
-/* All that was logged went to an earlier spool. */
-static void forget(void)
-{
-    sample_log_forget();
-    modules.count = 0;
-    python_frames_forget();
-    stack_copy_forget();
 }
 
 static void *run(void *unused)

@@ -21,4 +21,7 @@ void sampler_watch_self(void);
 /* Has it log what it holds and end, and waits a short time for that. */
 void sampler_stop(void);
 
+/* For a new piece of the spool. It takes effect at the next look. */
+void sampler_define_anew(void);
+
 #endif

@@ -8,10 +8,13 @@
 #define DEEPEST_FRAME (8u << 20)
 
 static uint64_t images[SPOOL_IMAGES][SPOOL_IMAGE_WORDS];
+static bool is_used[SPOOL_IMAGES]; /* the others take no memory */
 
 void stack_copy_forget(void)
 {
-    memset(images, 0, sizeof images);
+    for (size_t image = 0; image < SPOOL_IMAGES; image++)
+        if (is_used[image])
+            memset(images[image], 0, sizeof images[image]);
 }
 
 bool stack_copy_log(const struct modules *modules, uint32_t image, const struct stack_top *top)
@@ -40,6 +43,7 @@ bool stack_copy_log(const struct modules *modules, uint32_t image, const struct 
         (uint32_t)count};
     if (!sample_log_append(&record.copy.head))
         return false;
+    is_used[image] = true;
     for (size_t i = 0; i < changed; i++)
         images[image][record.changes[i] >> SPOOL_WORD_BITS] =
             record.changes[i] & ((UINT64_C(1) << SPOOL_WORD_BITS) - 1);

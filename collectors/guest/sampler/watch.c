@@ -74,6 +74,12 @@ static void end_stretch(struct watch *watch)
     watch->stretch.thread = 0;
 }
 
+void watch_forget(struct watch *watch)
+{
+    end_stretch(watch);
+    watch->under_python = SPOOL_NO_COPY;
+}
+
 void watch_end(struct watch *watch)
 {
     end_stretch(watch);

@@ -32,6 +32,9 @@ unsigned watch_begin(struct watch *watch, const struct modules *modules, uint32_
                      uint32_t image, uint64_t period, uint64_t native_period, unsigned avoided);
 void watch_end(struct watch *watch);
 
+/* Logs what it holds, so that its next sample refers to nothing from before. */
+void watch_forget(struct watch *watch);
+
 /*
  * False if the thread has ended. `own_time` is how long the last round of looks took, for which a
  * thread on the sampler's CPU had to wait.

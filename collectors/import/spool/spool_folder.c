@@ -1,158 +1,164 @@
 #include "spool_folder.h"
 
-#include "collectors/import/symbols/source_blocks.h"
-
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "collectors/import/symbols/source_blocks.h"
 #include "src/base/files.h"
-#include "src/base/sort.h"
+#include "src/base/units.h"
 
-/* Opened for each read, since a job may have more spools than a process may have descriptors. */
-static ssize_t read_at(const char *path, void *buffer, size_t size, int64_t offset)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return -1;
-    ssize_t count = pread(descriptor, buffer, size, offset);
-    close(descriptor);
-    return count;
-}
+/* Work near the start of a piece may have been launched before it. */
+#define LEAD (250 * MILLISECOND)
 
-static bool read_header(const char *path, struct spool_header *header)
+void spool_folder_init(struct spool_folder *folder, struct trace *trace,
+                       struct symbolizer *symbolizer)
 {
-    return is_regular_file(path) && read_at(path, header, sizeof *header, 0) == sizeof *header &&
-           spool_recognises(header->magic, sizeof header->magic);
-}
-
-bool spool_folder_recognises(const char *path)
-{
-    CLEANUP(path_list_deinit) struct path_list list = {0};
-    error_destroy(list_folder(path, &list));
-    struct spool_header header;
-    ARRAY_EACH (entry, &list.paths)
-        if (ends_with(*entry, SPOOL_SUFFIX) && read_header(*entry, &header))
-            return true;
-    return false;
-}
-
-int64_t spool_folder_start(const char *path)
-{
-    CLEANUP(path_list_deinit) struct path_list list = {0};
-    error_destroy(list_folder(path, &list));
-    int64_t start = INT64_MAX;
-    ARRAY_EACH (entry, &list.paths) {
-        const char *dash = strrchr(base_name(*entry), '-');
-        if (dash && ends_with(dash, SPOOL_SUFFIX))
-            start = min64(start, strtoll(dash + 1, NULL, 10));
-    }
-    return start < INT64_MAX ? start : 0;
-}
-
-void spool_folder_init(struct spool_folder *folder, const char *path, struct trace *trace)
-{
-    *folder = (struct spool_folder){.path = path, .trace = trace};
+    *folder = (struct spool_folder){trace, symbolizer ? symbolizer : &folder->own_symbolizer};
     trace->facts.source = names_add(&trace->names, "gpugap");
 }
 
-struct known_spool {
-    const char *path;
-    size_t row;
-};
-
-struct known_spools {
-    ARRAY(struct known_spool) by_path;
-};
-
-COMPARE(by_path, struct known_spool)
+struct error *spool_folder_survey(struct spool_folder *folder, const char *path)
 {
-    return strcmp(a->path, b->path);
-}
-
-static void list_known(const struct spool_folder *folder, struct known_spools *known)
-{
-    for (size_t row = 0; row < folder->spools.count; row++)
-        *ARRAY_PUSH(&known->by_path) = (struct known_spool){folder->spools.items[row].path, row};
-    ARRAY_SORT(&known->by_path, by_path, NULL);
-}
-
-/* `known` are those of earlier surveys: a listing has no path twice. */
-static struct followed_spool *follow(struct spool_folder *folder, const struct known_spools *known,
-                                     const char *path)
-{
-    const struct known_spool *sorted = known->by_path.items;
-    size_t next = 0;
-    SKIP_WHILE(next, known->by_path.count, strcmp(sorted[at].path, path) < 0);
-    if (next < known->by_path.count && strcmp(sorted[next].path, path) == 0)
-        return &folder->spools.items[sorted[next].row];
-    struct spool_header header;
-    if (!read_header(path, &header))
-        return NULL;
-    struct followed_spool *spool = ARRAY_PUSH(&folder->spools);
-    spool->path = copy_string(path);
-    spool_reader_init(&spool->reader, folder->trace, &folder->symbolizer);
-    spool->reader.pid = header.pid;
-    return spool;
-}
-
-struct error *spool_folder_survey(struct spool_folder *folder, int64_t *total, int64_t *unread)
-{
-    CLEANUP(path_list_deinit) struct path_list list = {0};
-    TRY(list_folder(folder->path, &list));
-    CLEANUP(array_deinit) struct known_spools known = {0};
-    list_known(folder, &known);
-    *total = *unread = 0;
-    folder->unreadable = 0;
-    ARRAY_EACH (entry, &list.paths) {
-        struct followed_spool *spool = follow(folder, &known, *entry);
-        if (!spool && ends_with(*entry, SPOOL_SUFFIX))
-            folder->unreadable = names_add(&folder->trace->names, base_name(*entry));
-        struct stat status;
-        if (!spool || stat(*entry, &status) != 0)
-            continue;
-        spool->size = max64(status.st_size, spool->offset);
-        *total += spool->size;
-        *unread += spool->size - spool->offset;
+    TRY(spool_list_update(&folder->list, path));
+    while (folder->spools.count < folder->list.all.count) {
+        int64_t pid = folder->list.all.items[folder->spools.count].pid;
+        struct followed_spool *spool = ARRAY_PUSH(&folder->spools);
+        spool_reader_init(&spool->reader, folder->trace, folder->symbolizer);
+        spool->reader.pid = pid;
     }
     return NULL;
 }
 
-static struct error *read_spools(struct spool_folder *folder, bool of_workers, int64_t *limit)
+static struct listed_spool *files_of(const struct spool_folder *folder,
+                                     const struct followed_spool *spool)
 {
-    enum { CHUNK = 256 << 10 };
+    return &folder->list.all.items[spool - folder->spools.items];
+}
+
+static bool is_in_last_piece(const struct spool_folder *folder, const struct followed_spool *spool)
+{
+    return spool->piece + 1 == files_of(folder, spool)->pieces.count;
+}
+
+int64_t spool_folder_unread(const struct spool_folder *folder, bool only_finished)
+{
+    int64_t unread = 0;
+    ARRAY_EACH (spool, &folder->spools) {
+        const struct listed_spool *files = files_of(folder, spool);
+        for (size_t piece = spool->piece; piece + only_finished < files->pieces.count; piece++)
+            unread += files->pieces.items[piece].size - (piece == spool->piece ? spool->offset : 0);
+    }
+    return unread;
+}
+
+static struct error *feed(struct followed_spool *spool, int descriptor, int64_t end)
+{
+    enum { CHUNK = 128 << 10 };
     OWNED char *buffer = reallocate(NULL, CHUNK, 1);
-    ARRAY_EACH (spool, &folder->spools)
-        while (of_workers == !spool->reader.pid && *limit > 0 && spool->offset < spool->size) {
-            ssize_t count = read_at(
-                spool->path, buffer,
-                (size_t)min64(min64(CHUNK, *limit), spool->size - spool->offset), spool->offset);
-            if (count <= 0)
-                return error_create("cannot read %s: %s", spool->path,
-                                    count ? strerror(errno) : "it shrank");
-            TRY(error_prefix(spool_reader_feed(&spool->reader, buffer, (size_t)count), "%s",
-                             spool->path));
-            spool->offset += count;
-            *limit -= count;
-        }
+    while (spool->offset < end) {
+        ssize_t count =
+            pread(descriptor, buffer, (size_t)min64(CHUNK, end - spool->offset), spool->offset);
+        if (count <= 0)
+            return error_create("cannot read it: %s", count ? strerror(errno) : "it shrank");
+        TRY(spool_reader_feed(&spool->reader, buffer, (size_t)count));
+        spool->offset += count;
+    }
+    return NULL;
+}
+
+/* Opened for each read, since a job may have more spools than a process may have descriptors. */
+static struct error *read_piece(struct spool_folder *folder, struct followed_spool *spool,
+                                int64_t *limit)
+{
+    const struct piece_file *piece = &files_of(folder, spool)->pieces.items[spool->piece];
+    int64_t count = min64(*limit, piece->size - spool->offset);
+    int descriptor = open(piece->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_create("cannot read %s: %s", piece->path, strerror(errno));
+    struct error *error = feed(spool, descriptor, spool->offset + count);
+    close(descriptor);
+    TRY(error_prefix(error, "%s", piece->path));
+    *limit -= count;
+    if (spool->offset == piece->size && !is_in_last_piece(folder, spool)) {
+        spool->piece++;
+        spool->offset = 0;
+        spool_reader_begin_piece(&spool->reader);
+    }
+    return NULL;
+}
+
+static struct error *read_spool(struct spool_folder *folder, struct followed_spool *spool,
+                                int64_t *limit)
+{
+    while (*limit > 0 && (!is_in_last_piece(folder, spool) ||
+                          spool->offset < ARRAY_LAST(&files_of(folder, spool)->pieces)->size))
+        TRY(read_piece(folder, spool, limit));
     return NULL;
 }
 
 /* The spool of workers refers to the others' processes. */
 struct error *spool_folder_read(struct spool_folder *folder, int64_t limit)
 {
-    TRY(read_spools(folder, false, &limit));
-    return read_spools(folder, true, &limit);
+    for (int of_workers = 0; of_workers < 2; of_workers++)
+        ARRAY_EACH (spool, &folder->spools)
+            if (of_workers == !spool->reader.pid)
+                TRY(read_spool(folder, spool, &limit));
+    return NULL;
 }
 
-int followed_spool_ending(const struct followed_spool *spool)
+struct error *spool_folder_read_finished(struct spool_folder *folder)
 {
-    struct spool_end end;
-    bool ended =
-        read_at(spool->path, &end, sizeof end, spool->size - (int64_t)sizeof end) == sizeof end &&
-        end.head.size == sizeof end && end.head.type == SPOOL_END;
-    return ended ? (int)(end.ending & 0xff) : -1;
+    ARRAY_EACH (spool, &folder->spools)
+        if (!is_in_last_piece(folder, spool))
+            return read_piece(folder, spool, &(int64_t){INT64_MAX});
+    return NULL;
+}
+
+void spool_folder_delete_read(struct spool_folder *folder)
+{
+    ARRAY_EACH (spool, &folder->spools) {
+        listed_spool_delete(files_of(folder, spool), spool->piece);
+        spool->piece = 0;
+    }
+}
+
+/* Its oldest pieces may go at any moment. `*start` is raised if it has none from so early. */
+static struct error *read_spool_since(struct spool_folder *folder, struct followed_spool *spool,
+                                      int64_t from, int64_t *start)
+{
+    const struct piece_file *pieces = files_of(folder, spool)->pieces.items;
+    for (;; spool->piece++) {
+        const struct piece_file *piece = &pieces[spool->piece];
+        bool is_last = is_in_last_piece(folder, spool);
+        if (!is_last && piece[1].time <= from - LEAD)
+            continue;
+        spool->reader.next_piece = (uint32_t)max64(1, piece->number);
+        spool->reader.wants_reset = piece->number > 0;
+        struct error *error = read_piece(folder, spool, &(int64_t){INT64_MAX});
+        if (!error && piece->number && spool->reader.pid)
+            *start = max64(*start, piece->time + LEAD);
+        if (!error || name_exists(piece->path))
+            return error ? error : read_spool(folder, spool, &(int64_t){INT64_MAX});
+        error_destroy(error);
+        if (is_last)
+            return NULL;
+    }
+}
+
+struct error *spool_folder_read_since(struct spool_folder *folder, int64_t from,
+                                      struct time_span *covered)
+{
+    *covered = (struct time_span){from, from};
+    for (int of_workers = 0; of_workers < 2; of_workers++)
+        ARRAY_EACH (spool, &folder->spools)
+            if (of_workers == !spool->reader.pid)
+                TRY(read_spool_since(folder, spool, from, &covered->start));
+    ARRAY_EACH (spool, &folder->spools) {
+        spool_reader_break_off(&spool->reader, covered->start);
+        covered->end = max64(covered->end, spool->reader.known_until);
+    }
+    return NULL;
 }
 
 static int32_t rank_of(const struct followed_spool *spool)
@@ -181,19 +187,18 @@ static void keep_silent_processes(struct spool_folder *folder)
 void spool_folder_finish(struct spool_folder *folder)
 {
     keep_silent_processes(folder);
-    ARRAY_EACH (spool, &folder->spools) {
+    ARRAY_EACH (spool, &folder->spools)
         spool_reader_finish(&spool->reader);
-        release(spool->path);
-    }
-    if (folder->unreadable) {
+    if (folder->list.unreadable) {
         folder->trace->facts.complete = false;
         trace_note(folder->trace, "incomplete",
                    "the spool %s is empty or cannot be read, so its process is missing",
-                   trace_name(folder->trace, folder->unreadable));
+                   folder->list.unreadable);
     }
-    folder->unreadable = 0;
     if (folder->spools.count)
-        source_blocks_add(&folder->symbolizer, folder->trace);
+        source_blocks_add(folder->symbolizer, folder->trace);
     array_deinit(&folder->spools);
-    symbolizer_deinit(&folder->symbolizer);
+    spool_list_deinit(&folder->list);
+    symbolizer_deinit(&folder->own_symbolizer);
+    spool_folder_init(folder, folder->trace, NULL);
 }

@@ -34,6 +34,8 @@ union record {
     struct spool_fault fault;
     struct spool_span span;
     struct spool_end end;
+    struct spool_piece piece;
+    struct spool_whole whole;
     struct spool_sampling sampling;
     struct spool_mapping mapping;
     struct spool_stack_copy copy;
@@ -49,8 +51,12 @@ bool spool_recognises(const char *head, size_t size)
 void spool_reader_init(struct spool_reader *reader, struct trace *trace,
                        struct symbolizer *symbolizer)
 {
-    *reader = (struct spool_reader){
-        .trace = trace, .symbolizer = symbolizer, .process = NONE, .samples = {trace, symbolizer}};
+    *reader = (struct spool_reader){.trace = trace,
+                                    .symbolizer = symbolizer,
+                                    .process = NONE,
+                                    .next_piece = 1,
+                                    .wants_header = true,
+                                    .samples = {trace, symbolizer}};
     trace->facts.source = names_add(&trace->names, "gpugap");
     trace->facts.operation_cost = OPERATION_COST;
     trace->facts.call_cost = CALL_COST;
@@ -140,6 +146,8 @@ static void read_operation(struct spool_reader *reader, const struct spool_opera
             .block = block_shape_of(record->threads, record->registers, record->shared_bytes)};
     }
     size_t known = trace->streams.count;
+    if (record->start)
+        reader->known_until = max64(reader->known_until, (int64_t)record->end);
     *ARRAY_PUSH(&trace->operations) = (struct operation){
         .start = (int64_t)record->start,
         .end = record->start ? (int64_t)record->end : 0,
@@ -225,6 +233,31 @@ static void read_end(struct spool_reader *reader, const struct spool_end *record
         spool_note_lack_of_room(reader->trace);
 }
 
+/* Each piece names them again. */
+static void read_device(struct spool_reader *reader, const struct spool_device *record)
+{
+    enum { MOST_DEVICES = 1024 };
+    ARRAY_EACH (known, &reader->devices)
+        if (memcmp(known, record, sizeof *record) == 0)
+            return;
+    if (reader->devices.count < MOST_DEVICES)
+        *ARRAY_PUSH(&reader->devices) = *record;
+}
+
+static void read_piece(struct spool_reader *reader, const struct spool_piece *record)
+{
+    if (record->number != reader->next_piece) {
+        reader->wants_reset = true;
+        spool_ranges_reset(&reader->ranges, false);
+        reader->trace->facts.complete = false;
+        trace_note(reader->trace, "incomplete",
+                   "pieces of the spool of process %" PRId64 " are missing; give gpugap the whole "
+                   "folder, once the recording has ended",
+                   reader->pid);
+    }
+    reader->next_piece = record->number + 1;
+}
+
 static void read_side_record(struct spool_reader *reader, const union record *record)
 {
     struct trace *trace = reader->trace;
@@ -278,7 +311,12 @@ static void read_sampler_record(struct spool_reader *reader, const union record 
 {
     struct spool_samples *samples = &reader->samples;
     samples->sites = &reader->sites; /* a reader may have been moved */
-    if (record->head.type == SPOOL_WORKER)
+    reader->wants_reset &= record->head.type != SPOOL_SAMPLER_RESET;
+    if (reader->wants_reset)
+        return;
+    if (record->head.type == SPOOL_SAMPLER_RESET)
+        spool_unwinder_clear_images(&samples->unwinder);
+    else if (record->head.type == SPOOL_WORKER)
         spool_workers_turn(&reader->workers, &record->worker, samples);
     else if (record->head.type == SPOOL_SAMPLE && samples->are_of_workers)
         spool_workers_add(&reader->workers, &record->sample, samples);
@@ -300,7 +338,8 @@ static void read_sampler_record(struct spool_reader *reader, const union record 
 static bool may_be_of_workers(uint32_t type)
 {
     return type == SPOOL_STRING || type == SPOOL_PYTHON_STACK || type == SPOOL_MODULE ||
-           (type >= SPOOL_SAMPLING && type <= SPOOL_SAMPLE) || type == SPOOL_WORKER;
+           (type >= SPOOL_SAMPLING && type <= SPOOL_SAMPLE) || type == SPOOL_WORKER ||
+           (type >= SPOOL_PIECE && type <= SPOOL_SAMPLER_RESET);
 }
 
 /* `size` is at least a record's head. Fields that a short record lacks read as zero. */
@@ -334,8 +373,7 @@ static void read_record(struct spool_reader *reader, const char *data, size_t si
         read_process(reader, &record.process);
         break;
     case SPOOL_DEVICE:
-        if (reader->devices.count < 1024)
-            *ARRAY_PUSH(&reader->devices) = record.device;
+        read_device(reader, &record.device);
         break;
     case SPOOL_API:
         TABLE_ROW(&reader->apis, &record.api.api)->api =
@@ -366,10 +404,20 @@ static void read_record(struct spool_reader *reader, const char *data, size_t si
     case SPOOL_STACK_COPY:
     case SPOOL_SAMPLE:
     case SPOOL_WORKER:
+    case SPOOL_SAMPLER_RESET:
         read_sampler_record(reader, &record, data, size);
         break;
     case SPOOL_SPAN:
         reader->samples.extents.span = record.span;
+        break;
+    case SPOOL_PIECE:
+        read_piece(reader, &record.piece);
+        break;
+    case SPOOL_NEXT_PIECE:
+        reader->wants_header = true;
+        break;
+    case SPOOL_WHOLE:
+        reader->known_until = max64(reader->known_until, (int64_t)record.whole.time);
         break;
     case SPOOL_END:
         read_end(reader, &record.end);
@@ -391,9 +439,40 @@ static struct error *read_header(struct spool_reader *reader, const char *data)
                             header.version, SPOOL_VERSION);
     reader->pid = header.pid;
     reader->samples.are_of_workers = !header.pid;
-    if (header.pid)
+    reader->wants_header = false;
+    if (header.pid && reader->process == NONE)
         reader->process = trace_new_process(reader->trace, reader->pid);
     return NULL;
+}
+
+void spool_reader_resume(struct spool_reader *reader, uint32_t process, uint32_t next_piece)
+{
+    reader->process = process;
+    reader->next_piece = next_piece;
+    reader->wants_reset = true;
+    for (uint32_t stream = 0; stream < reader->trace->streams.count; stream++)
+        if (reader->trace->streams.items[stream].process == process)
+            *ARRAY_PUSH(&reader->streams) = stream;
+}
+
+void spool_reader_begin_piece(struct spool_reader *reader)
+{
+    text_clear(&reader->partial);
+    reader->wants_header = true;
+}
+
+void spool_reader_break_off(struct spool_reader *reader, int64_t from)
+{
+    struct spool_span *span = &reader->samples.extents.span;
+    if (reader->process == NONE)
+        return;
+    int64_t until = reader->ended && span->until ? (int64_t)span->until : reader->known_until;
+    from = max64(from, (int64_t)span->cuda_start);
+    if (from < until)
+        *ARRAY_PUSH(&reader->trace->extents) =
+            (struct extent){from, until, trace_thread(reader->trace, reader->process, reader->pid),
+                            EXTENT_CAPTURED};
+    reader->is_broken_off = true;
 }
 
 struct error *spool_reader_feed(struct spool_reader *reader, const char *data, size_t size)
@@ -403,14 +482,15 @@ struct error *spool_reader_feed(struct spool_reader *reader, const char *data, s
     struct text *partial = &reader->partial;
     text_append(partial, data, size);
     size_t at = 0;
-    if (reader->process == NONE && !reader->samples.are_of_workers) {
-        if (partial->length < sizeof(struct spool_header))
-            return NULL;
-        TRY(read_header(reader, partial->data));
-        at = sizeof(struct spool_header);
-    }
     struct spool_record head;
     for (; !reader->ended && partial->length - at >= sizeof head; at += head.size) {
+        if (reader->wants_header) {
+            head.size = sizeof(struct spool_header);
+            if (partial->length - at < head.size)
+                break;
+            TRY(read_header(reader, partial->data + at));
+            continue;
+        }
         memcpy(&head, partial->data + at, sizeof head);
         reader->corrupt = head.size < sizeof head || head.size % 8 || head.size > SPOOL_MAX_RECORD;
         if (reader->corrupt || head.size > partial->length - at)
@@ -445,7 +525,7 @@ void spool_reader_keep_if_silent(struct spool_reader *reader)
 {
     struct trace *trace = reader->trace;
     if (reader->streams.count || !reader->devices.count ||
-        !spool_extents_are_timed(&reader->samples.extents))
+        !(reader->is_broken_off || spool_extents_are_timed(&reader->samples.extents)))
         return;
     const struct spool_device *first = reader->devices.items;
     bool is_only = true;
@@ -475,11 +555,13 @@ void spool_reader_finish(struct spool_reader *reader)
     reader->samples.sites = &reader->sites;
     spool_samples_finish(&reader->samples);
     spool_workers_deinit(&reader->workers);
-    if (!reader->ended && !reader->samples.are_of_workers) {
+    if (!reader->ended && !reader->samples.are_of_workers && !reader->is_broken_off) {
         trace->facts.complete = false;
         trace_note(trace, "incomplete", "the recording of process %" PRId64 " %s", reader->pid,
                    reader->corrupt
                        ? "is corrupt from some point on; what came before it is reported"
+                   : reader->wants_header && reader->process != NONE
+                       ? "goes on in further pieces; give gpugap their folder"
                        : "stops short, as after a crash, a kill, exec or a full disk; the report "
                          "covers what was saved");
     }

@@ -23,6 +23,10 @@ struct spool_reader {
     uint32_t process;    /* NONE until the header is read, and in the spool of workers */
     int64_t pid;
     bool ended, corrupt;
+    bool wants_header, is_broken_off;
+    bool wants_reset;    /* it began at a later piece, and cannot read samples yet */
+    uint32_t next_piece; /* the number that the next one should have */
+    int64_t known_until; /* no work that ended before then is still to come */
     struct spool_sites sites;
     struct spool_ranges ranges;
     struct spool_samples samples;
@@ -38,6 +42,15 @@ bool spool_recognises(const char *head, size_t size);
 
 void spool_reader_init(struct spool_reader *reader, struct trace *trace,
                        struct symbolizer *symbolizer);
+
+/* Takes up a process whose earlier pieces are in the trace already. */
+void spool_reader_resume(struct spool_reader *reader, uint32_t process, uint32_t next_piece);
+
+/* The next bytes are the start of a piece, whatever came last. */
+void spool_reader_begin_piece(struct spool_reader *reader);
+
+/* Before the end: the process goes on, and is to be judged from `from` until what is known. */
+void spool_reader_break_off(struct spool_reader *reader, int64_t from);
 
 /* Fails only for a bad header. After a corrupt record it takes nothing more, and keeps the rest. */
 MUST_CHECK struct error *spool_reader_feed(struct spool_reader *reader, const char *data,

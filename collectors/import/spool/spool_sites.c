@@ -98,8 +98,12 @@ void spool_sites_expect(struct spool_sites *sites, const struct spool_site *site
     const uint64_t stacks[] = {site->native_stack, site->python_stack};
     size_t known = sites->sites.count;
     struct stack_site *found = TABLE_ROW(&sites->sites, &stacks);
-    if (sites->sites.count > known)
+    /* At the start of a piece, a stack may be defined only after its first use. */
+    if (sites->sites.count > known || found->lacks_stack) {
+        found->lacks_stack = (stacks[0] && !find_stack(sites, stacks[0]).frames) ||
+                             (stacks[1] && !find_stack(sites, stacks[1]).frames);
         found->site = resolve(sites, site, symbolizer, trace);
+    }
     if (sites->pending[0].count == PENDING_LIMIT) {
         table_deinit(&sites->pending[1]);
         sites->pending[1].table = sites->pending[0].table;

@@ -20,6 +20,7 @@ struct spool_frames {
 struct stack_site {
     uint64_t stacks[2];
     uint32_t site;
+    bool lacks_stack;
 };
 
 struct pending_site {

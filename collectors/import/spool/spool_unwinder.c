@@ -13,12 +13,19 @@ enum {
     MOST_SEARCHED = 64, /* words past a frame's least size, for what alloca and alignment add */
 };
 
+void spool_unwinder_clear_images(struct spool_unwinder *unwinder)
+{
+    for (size_t i = 0; i < SPOOL_IMAGES; i++) {
+        release(unwinder->images[i]);
+        unwinder->images[i] = NULL;
+    }
+}
+
 void spool_unwinder_deinit(struct spool_unwinder *unwinder)
 {
     array_deinit(&unwinder->mappings);
     table_deinit(&unwinder->places);
-    for (size_t i = 0; i < SPOOL_IMAGES; i++)
-        release(unwinder->images[i]);
+    spool_unwinder_clear_images(unwinder);
 }
 
 COMPARE(compare_mappings, struct mapped_code)

@@ -24,6 +24,7 @@ struct spool_unwinder {
 };
 
 void spool_unwinder_deinit(struct spool_unwinder *unwinder);
+void spool_unwinder_clear_images(struct spool_unwinder *unwinder);
 
 /* The module's path must outlast the unwinder. */
 void spool_unwinder_map(struct spool_unwinder *unwinder, const struct mapped_code *code);

@@ -6,7 +6,7 @@
 #include "collectors/import/kineto/kineto_event.h"
 #include "collectors/import/packing.h"
 #include "collectors/import/refusals.h"
-#include "collectors/import/spool/spool_folder.h"
+#include "collectors/import/spool/spool_list.h"
 #include "collectors/import/xla/xla.h"
 #include "src/base/files.h"
 

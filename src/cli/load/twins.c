@@ -3,8 +3,9 @@
 #include <sys/stat.h>
 
 #include "collectors/import/packing.h"
-#include "collectors/import/spool/spool_folder.h"
+#include "collectors/import/spool/spool_list.h"
 #include "collectors/import/xla/xla.h"
+#include "collectors/spool_format.h"
 #include "content.h"
 #include "repeats.h"
 #include "src/base/files.h"

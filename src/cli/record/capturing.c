@@ -1,6 +1,6 @@
 #include "capturing.h"
 
-#include "job_search.h"
+#include "recalling.h"
 #include "signal_watch.h"
 #include "src/cli/terminal.h"
 
@@ -122,7 +122,7 @@ static struct error *save(struct capture *capture, bool keep_arguments)
     }
     const struct job_folder *job = &capture->jobs.list.items[0];
     TRY(gathering_save(gathering, job->command, keep_arguments || job->keeps_arguments));
-    const char *problem = gathering_problem(gathering);
+    const char *problem = trace_problem(trace);
     if (problem && gathering->conversion.operations == 0)
         return error_create("no GPU work was recorded in %s: %s", gathering->path.file, problem);
     gathering_announce(gathering, why_empty(capture),
@@ -134,6 +134,17 @@ static struct error *run(const struct capturer *capturer, struct capture *captur
 {
     struct gathering *gathering = &capture->gathering;
     TRY(paused_jobs_find(&capturer->pids, &capture->jobs));
+    size_t watched = 0;
+    ARRAY_EACH (job, &capture->jobs.list)
+        watched += job->is_watched;
+    if (watched == capture->jobs.list.count)
+        return recall_watched(capturer, &capture->jobs);
+    if (watched)
+        return error_create(
+            "some of those jobs are paused and some are watched; capture them apart");
+    if (capturer->last > 0)
+        return error_create("a paused job keeps nothing of its past; start it with 'gpugap watch' "
+                            "for --last, or record what comes next with --duration");
     ARRAY_EACH (job, &capture->jobs.list)
         TRY(job_folder_claim(job));
     TRY(gathering_init(gathering, capturer->output, capture->jobs.list.items[0].stem,

@@ -10,6 +10,7 @@ struct capturer {
     const char *output;
     bool force, keep_arguments;
     int64_t duration, max_size; /* `max_size` may be -1 */
+    int64_t last;               /* how much of a watched job's past to take instead; or -1 */
     struct trace_handler on_trace;
 };
 

@@ -77,13 +77,17 @@ int64_t gathering_awaited_writer(struct gathering *gathering)
     return real_time() - LIMIT_PATIENCE > gathering->until ? 0 : writer;
 }
 
-struct error *gathering_save(struct gathering *gathering, const char *command, bool keep_arguments)
+void note_command(struct trace *trace, const char *command, bool keep_arguments)
 {
-    struct conversion *conversion = &gathering->conversion;
-    struct trace *trace = &conversion->trace;
     OWNED char *kept = keep_arguments ? copy_string(command) : command_without_arguments(command);
     trace->facts.command = names_intern(&trace->names, kept, utf8_prefix(kept, SPOOL_MAX_STRING));
     trace->facts.features |= keep_arguments ? TRACE_KEEPS_ARGUMENTS : 0;
+}
+
+struct error *gathering_save(struct gathering *gathering, const char *command, bool keep_arguments)
+{
+    struct conversion *conversion = &gathering->conversion;
+    note_command(&conversion->trace, command, keep_arguments);
     struct error *error = conversion_finish(conversion, gathering->ended);
     error = error ? error : trace_path_publish(&gathering->path, conversion->file);
     if (error && conversion->total) {
@@ -97,11 +101,10 @@ struct error *gathering_save(struct gathering *gathering, const char *command, b
 }
 
 /* A fault comes first: the rest follows from it. */
-const char *gathering_problem(const struct gathering *gathering)
+const char *trace_problem(const struct trace *trace)
 {
     static const char *const codes[] = {"device-fault", "other-profiler", "no-cupti",
                                         "cupti-failed", "no-driver",      "incomplete"};
-    const struct trace *trace = &gathering->conversion.trace;
     const char *problem = NULL;
     for (size_t i = 0; i < COUNT_OF(codes) && !problem; i++)
         problem = trace_find_note(trace, codes[i]);
@@ -117,7 +120,7 @@ void gathering_announce(const struct gathering *gathering, const char *why_empty
                         const char *ending)
 {
     const struct conversion *conversion = &gathering->conversion;
-    const char *file = gathering->path.file, *problem = gathering_problem(gathering);
+    const char *file = gathering->path.file, *problem = trace_problem(&conversion->trace);
     const char *lack = trace_find_note(&conversion->trace, "low-disk");
     if (lack)
         terminal_say("%s", lack);

@@ -50,8 +50,11 @@ int64_t gathering_awaited_writer(struct gathering *gathering);
 MUST_CHECK struct error *gathering_save(struct gathering *gathering, const char *command,
                                         bool keep_arguments);
 
-/* Then: why it is incomplete or empty, if the trace says; else NULL. */
-const char *gathering_problem(const struct gathering *gathering);
+/* Gives a trace its command, without the arguments unless they are to be kept. */
+void note_command(struct trace *trace, const char *command, bool keep_arguments);
+
+/* Why a recording is incomplete or empty, if its trace says; else NULL. */
+const char *trace_problem(const struct trace *trace);
 
 /* Whether it has a GPU to report on, even one that stood still. */
 bool gathering_has_device(const struct gathering *gathering);

@@ -13,11 +13,11 @@
 #include "src/base/text.h"
 
 /* With its gpugap's pid. It holds the stem and the command, each with a 0 after it, and then
- * a 1 if traces are to keep the arguments. */
+ * two digits: whether traces are to keep the arguments, and whether the job is watched. */
 #define ABOUT "/paused-%" PRId64
 
 struct error *job_folder_create(const char *stem, const char *command, bool keep_arguments,
-                                struct job_folder *folder)
+                                bool is_watched, struct job_folder *folder)
 {
     *folder = (struct job_folder){.pid = getpid(), .held = {-1, -1}};
     TRY(scratch_folder_create(&folder->path));
@@ -28,7 +28,8 @@ struct error *job_folder_create(const char *stem, const char *command, bool keep
     OWNED char *about = format_string("%s" ABOUT, folder->path, folder->pid);
     folder->held[1] = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (folder->held[1] < 0 ||
-        dprintf(folder->held[1], "%s%c%s%c%d", stem, 0, command, 0, keep_arguments) < 0 ||
+        dprintf(folder->held[1], "%s%c%s%c%d%d", stem, 0, command, 0, keep_arguments, is_watched) <
+            0 ||
         rename(draft, about) != 0)
         return error_create("cannot write in %s: %s; set TMPDIR", folder->path, strerror(errno));
     return NULL;
@@ -52,6 +53,7 @@ static bool read_about(const char *path, struct job_folder *folder)
     bool is_whole = getdelim(&folder->stem, &(size_t){0}, '\0', file) > 0 &&
                     getdelim(&folder->command, &(size_t){0}, '\0', file) > 0;
     folder->keeps_arguments = getc(file) == '1';
+    folder->is_watched = getc(file) == '1';
     fclose(file);
     return is_whole;
 }

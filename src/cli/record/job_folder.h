@@ -13,7 +13,8 @@ struct job_folder {
     int64_t pid;          /* of its gpugap */
     char *stem, *command; /* what its traces are named after, and what it runs */
     bool keeps_arguments;
-    int held[2]; /* descriptors, or -1 */
+    bool is_watched; /* then it takes no requests, and its spools lie in the folder itself */
+    int held[2];     /* descriptors, or -1 */
 };
 
 struct pids {
@@ -22,7 +23,8 @@ struct pids {
 
 /* For the job's own gpugap. The folder is temporary. */
 MUST_CHECK struct error *job_folder_create(const char *stem, const char *command,
-                                           bool keep_arguments, struct job_folder *folder);
+                                           bool keep_arguments, bool is_watched,
+                                           struct job_folder *folder);
 void job_folder_destroy(struct job_folder *folder);
 
 /* For any other. Returns whether that process is the gpugap of a paused job of this user's. */

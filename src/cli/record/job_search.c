@@ -8,7 +8,7 @@
 #include "src/base/files.h"
 #include "src/base/text.h"
 
-#define REMEDY "start it with 'gpugap record --paused -- COMMAND'"
+#define REMEDY "start it with 'gpugap record --paused -- COMMAND', or with 'gpugap watch'"
 /* A script may ask before the job that it has just started is ready. */
 enum { TRIES = 10, MICROSECONDS_BETWEEN = 100000, MOST_LISTED = 8, LONGEST_LISTED = 60 };
 
@@ -19,7 +19,7 @@ void paused_jobs_deinit(struct paused_jobs *jobs)
     array_deinit(&jobs->list);
 }
 
-static struct error *list_own_jobs(struct paused_jobs *jobs)
+struct error *paused_jobs_list(struct paused_jobs *jobs)
 {
     CLEANUP(path_list_deinit) struct path_list entries = {0};
     TRY(list_folder("/proc", &entries));
@@ -101,7 +101,7 @@ static struct error *keep_named(const struct pids *pids, struct paused_jobs *job
 struct error *paused_jobs_find(const struct pids *pids, struct paused_jobs *jobs)
 {
     for (int tries = 1;; tries++) {
-        TRY(list_own_jobs(jobs));
+        TRY(paused_jobs_list(jobs));
         struct error *error = pids->list.count ? keep_named(pids, jobs) : need_just_one(jobs);
         if (!error || tries == TRIES)
             return error;

@@ -10,6 +10,9 @@ struct paused_jobs {
 
 void paused_jobs_deinit(struct paused_jobs *jobs);
 
+/* Adds all of this user's on this host, watched ones too. */
+MUST_CHECK struct error *paused_jobs_list(struct paused_jobs *jobs);
+
 /*
  * A pid stands for the job that it is part of, or for all that run under it. With none, the user
  * must have just one job.

@@ -63,7 +63,7 @@ struct error *recorder_run_paused(const struct recorder *recorder, char *const *
     TRY(trace_path_stem(recorder->output, command[0], &stem));
     OWNED char *line = command_text(command);
     struct job_folder folder;
-    struct error *error = job_folder_create(stem, line, recorder->keep_arguments, &folder);
+    struct error *error = job_folder_create(stem, line, recorder->keep_arguments, false, &folder);
     error = error ? error : run(recorder, command, &folder, status);
     job_folder_destroy(&folder);
     return error;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "collectors/spool_format.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
 
@@ -31,4 +32,36 @@ bool process_descends_from(int64_t pid, int64_t ancestor)
     while (pid > 0 && pid != ancestor)
         pid = parent_of(pid);
     return pid > 0;
+}
+
+/* Adds those of its variables that hold a rank. */
+static void read_ranks(int64_t pid, struct text *ranks)
+{
+    static const char *const variables[] = {SPOOL_RANK_VARIABLES};
+    OWNED char *path = format_string("/proc/%" PRId64 "/environ", pid);
+    FILE *file = fopen(path, "re");
+    OWNED char *entry = NULL;
+    for (size_t size = 0; file && getdelim(&entry, &size, '\0', file) > 0;)
+        for (size_t i = 0; i < COUNT_OF(variables); i++)
+            if (starts_with(entry, variables[i]) && entry[strlen(variables[i])] == '=')
+                text_add(ranks, entry);
+    if (file)
+        fclose(file);
+}
+
+bool process_ranks_match(int64_t pid, int64_t other)
+{
+    TEXT(ranks);
+    TEXT(others);
+    read_ranks(pid, &ranks);
+    read_ranks(other, &others);
+    return ranks.length && strcmp(ranks.data, text_string(&others)) == 0;
+}
+
+int64_t process_launcher(int64_t pid)
+{
+    int64_t ancestor = pid;
+    while (ancestor > 0 && process_ranks_match(pid, ancestor))
+        ancestor = parent_of(ancestor);
+    return ancestor == pid ? 0 : ancestor;
 }

@@ -9,6 +9,8 @@
 #include "src/cli/sampling_probe.h"
 
 #define USUAL_SAMPLE_RATE 1000
+#define PIECE_BYTES (8 << 20)
+#define FEWEST_PIECES 8 /* in all that a watched process keeps */
 
 void recorder_init(struct recorder *recorder)
 {
@@ -19,16 +21,17 @@ void recorder_init(struct recorder *recorder)
         .device_buffers = -1,
         .sample_rate = USUAL_SAMPLE_RATE,
         .program_output = -1,
-        .options = {
-            {OPTION_TEXT, "output", &recorder->output, "FILE",
-             "the trace; %p is the pid, %h the host, %q{VAR} a variable"},
-            {OPTION_FLAG, "force", &recorder->force, NULL, "replace FILE if it exists"},
-            {OPTION_TIME, "delay", &recorder->delay, "TIME",
-             "start recording this long after the program, such as 30s"},
-            {OPTION_TIME, "duration", &recorder->duration, "TIME",
-             "record for this long; the program goes on"},
-            {OPTION_BYTES, "max-size", &recorder->max_size, "SIZE",
-             "record about this much, such as 500MB; the program goes on"},
+        .options = {{OPTION_TEXT, "output", &recorder->output, "FILE",
+                     "the trace; %p is the pid, %h the host, %q{VAR} a variable"},
+                    {OPTION_FLAG, "force", &recorder->force, NULL, "replace FILE if it exists"},
+                    {OPTION_TIME, "delay", &recorder->delay, "TIME",
+                     "start recording this long after the program, such as 30s"},
+                    {OPTION_TIME, "duration", &recorder->duration, "TIME",
+                     "record for this long; the program goes on"},
+                    {OPTION_BYTES, "max-size", &recorder->max_size, "SIZE",
+                     "record about this much, such as 500MB; the program goes on"},
+                    COLLECTOR_OPTIONS(recorder)},
+        .collector_options = {
             {OPTION_FLAG, "graph-nodes", &recorder->graph_nodes, NULL,
              "record each node of a CUDA graph, at a higher cost"},
             {OPTION_FLAG, "no-call-sites", &recorder->no_call_sites, NULL,
@@ -72,6 +75,10 @@ struct error *recorder_add_settings(const struct recorder *recorder, struct coll
     add_number(settings, SPOOL_ENV_FROM, plan.from);
     add_number(settings, SPOOL_ENV_UNTIL, plan.until);
     add_number(settings, SPOOL_ENV_MAX_BYTES, recorder->max_size);
+    add_number(settings, SPOOL_ENV_WATCH, plan.watch_patience);
+    add_number(settings, SPOOL_ENV_PIECE_BYTES,
+               plan.watch_patience ? min64(PIECE_BYTES, recorder->max_size / FEWEST_PIECES)
+                                   : PIECE_BYTES);
     add_number(settings, SPOOL_ENV_GRAPH_NODES, recorder->graph_nodes);
     add_number(settings, SPOOL_ENV_NO_SITES, recorder->no_call_sites);
     add_number(settings, SPOOL_ENV_DEVICE_BUFFERS, recorder->device_buffers);
@@ -80,7 +87,8 @@ struct error *recorder_add_settings(const struct recorder *recorder, struct coll
     long filters = count_seccomp_filters();
     add_number(settings, SPOOL_ENV_FILTERS, filters);
     *workers = (struct workers_plan){plan.spools, plan.job, .rate = (uint32_t)recorder->sample_rate,
-                                     .avoided = filters > 0 ? probe_sampling().fatal : 0};
+                                     .avoided = filters > 0 ? probe_sampling().fatal : 0,
+                                     .is_watched = plan.watch_patience > 0};
     add_number(settings, SPOOL_ENV_AVOID, workers->avoided);
     add_number(settings, SPOOL_ENV_CPU_TIMER, recorder->cpu_timer || !io_uring_is_allowed());
     return NULL;

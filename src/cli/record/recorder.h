@@ -15,7 +15,7 @@ struct recorder {
     bool quiet;                    /* says nothing of a trace that came out well */
     int program_output;            /* a descriptor for the program's stdout, or -1 */
     struct trace_handler on_trace; /* after a limit, the program is then still running */
-    struct option options[12];
+    struct option options[7], collector_options[6]; /* the first hold the second */
 };
 
 void recorder_init(struct recorder *recorder);
@@ -24,12 +24,18 @@ void recorder_init(struct recorder *recorder);
         OPTION_MORE, NULL, (recorder)->options, NULL, NULL \
     }
 
+#define COLLECTOR_OPTIONS(recorder)                                  \
+    {                                                                \
+        OPTION_MORE, NULL, (recorder)->collector_options, NULL, NULL \
+    }
+
 MUST_CHECK struct error *recorder_check(const struct recorder *recorder);
 
 /* Where and when the collectors record. Either folder is "". */
 struct collector_plan {
     const char *spools, *job;
-    int64_t from, until; /* in real time; 0 for no limit */
+    int64_t from, until;    /* in real time; 0 for no limit */
+    int64_t watch_patience; /* 0 unless it is watched */
 };
 
 /* Adds "NAME=value" for each of the collector's settings, and plans the workers' sampling. */

@@ -1,0 +1,229 @@
+#include "sentinel.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "analyzers/analyze.h"
+#include "company.h"
+#include "src/base/parallel.h"
+#include "src/base/temporary.h"
+#include "src/cli/record/gathering.h"
+#include "src/cli/record/processes.h"
+#include "src/cli/record/signal_watch.h"
+#include "src/cli/record/stretch.h"
+#include "src/cli/terminal.h"
+
+#define CHECK_PERIOD (5 * SECOND)
+/* While no step is judged the stretch grows, and its checks may take this part of the time. */
+enum { COST_PART = 10 };
+#define LONGEST_PERIOD (30 * SECOND)
+#define LONGEST_STRETCH (1800 * SECOND)
+/* Each thread's records come at their own time, so the newest may have holes. */
+#define SETTLING (500 * MILLISECOND)
+#define TICK (200 * MILLISECOND)
+enum { NICENESS = 10 };
+
+struct sentinel {
+    const struct sentinel_plan *plan;
+    struct watch_memory memory;
+    struct symbolizer symbolizer;
+    int64_t start, next_check;
+    int64_t dismissed_at; /* or 0 */
+    bool has_failed, has_complained;
+};
+
+static void complain(struct sentinel *sentinel, const char *problem)
+{
+    if (!sentinel->has_complained)
+        terminal_say("the job goes on, but watching it has a fault: %s", problem);
+    sentinel->has_complained = true;
+}
+
+/* Once a silence has been dealt with, its start need not be read again and again. */
+static int64_t needed_from(const struct sentinel *sentinel)
+{
+    const struct watch_memory *memory = &sentinel->memory;
+    int64_t from = memory->told_silence && memory->told_silence == memory->last_work
+                       ? memory->checked_at - 2 * SETTLING
+                       : watch_needs_from(memory);
+    return max64(from, memory->checked_at - LONGEST_STRETCH);
+}
+
+/* Without its extents, it is judged from its first work to its last, and so by its steps. */
+static void drop_timed_extents(struct trace *trace)
+{
+    size_t kept = 0;
+    ARRAY_EACH (extent, &trace->extents)
+        if (!extent_is_timed(extent))
+            trace->extents.items[kept++] = *extent;
+    trace->extents.count = kept;
+}
+
+static struct error *save(const struct sentinel *sentinel, struct trace *trace, struct alarm *alarm)
+{
+    const struct sentinel_plan *plan = sentinel->plan;
+    for (char *rest = alarm->words.data, *line; (line = strsep(&rest, "\n"));)
+        terminal_say("%s", line);
+    if (alarm->is_unsaved) {
+        terminal_say(
+            "that is not saved, since --max-saves is reached; 'gpugap capture --last TIME' "
+            "still can");
+        return NULL;
+    }
+    if (!alarm->is_silence)
+        drop_timed_extents(trace);
+    CLEANUP(trace_path_deinit) struct trace_path path;
+    TRY(trace_path_reserve(NULL, plan->stem, false, &path));
+    TRY(stretch_save(trace, plan->command, plan->keep_arguments, &path));
+    terminal_say("saved that in %s, %s into the run; 'gpugap report' says more", path.file,
+                 format_time(real_time() - sentinel->start).text);
+    return NULL;
+}
+
+static struct error *check(struct sentinel *sentinel, const struct paused_jobs *jobs, bool is_last)
+{
+    CLEANUP(trace_deinit) struct trace trace;
+    CLEANUP(result_deinit) struct result result;
+    trace_init(&trace);
+    result_init(&result);
+    struct time_span covered;
+    TRY(stretch_read(jobs, needed_from(sentinel), &sentinel->symbolizer, &trace, &covered));
+    if (trace_problem(&trace))
+        complain(sentinel, trace_problem(&trace));
+    int64_t last_work = 0;
+    ARRAY_EACH (operation, &trace.operations)
+        last_work = max64(last_work, operation->end);
+    covered.end = is_last ? INT64_MAX : covered.end - SETTLING;
+    trace_clip(&trace, covered);
+    struct analysis_options options = ANALYSIS_DEFAULTS;
+    options.without_findings = true;
+    options.window.step = sentinel->plan->step;
+    /* What --step names may be missing from a stretch, as from the set-up. */
+    struct error *error = analyze(&trace, &options, &result);
+    if (error && is_last && !sentinel->memory.usual_step)
+        return error;
+    error_destroy(error);
+    struct alarm alarm = {0};
+    alarm_raise(&alarm,
+                &(struct stretch_facts){&result, trace.facts.origin,
+                                        min64(covered.end, real_time()), last_work, is_last},
+                &sentinel->plan->thresholds, &sentinel->memory);
+    error = alarm.words.length ? save(sentinel, &trace, &alarm) : NULL;
+    if (error)
+        terminal_say("that could not be saved: %s", error->message);
+    error_destroy(error);
+    text_deinit(&alarm.words);
+    return NULL;
+}
+
+static void check_company(struct sentinel *sentinel, const struct paused_jobs *jobs, bool is_last)
+{
+    struct watch_memory *memory = &sentinel->memory;
+    int64_t start = real_time(), judged = memory->judged_until;
+    struct error *error = check(sentinel, jobs, is_last);
+    if (error)
+        complain(sentinel, error->message);
+    error_destroy(error);
+    memory->checked_at = start;
+    company_tell(jobs, memory);
+    if (memory->judged_until == judged)
+        sentinel->next_check = max64(
+            sentinel->next_check, start + min64(LONGEST_PERIOD, COST_PART * (real_time() - start)));
+}
+
+/* Returns the pid of a process that still writes, or 0. */
+static int64_t delete_old_pieces(const struct sentinel *sentinel)
+{
+    int64_t from = min64(needed_from(sentinel), real_time() - sentinel->plan->keep) - SECOND;
+    CLEANUP(spool_list_deinit) struct spool_list list = {0};
+    error_destroy(spool_list_update(&list, sentinel->plan->folder->path));
+    int64_t writer = spools_find_writer(&list);
+    ARRAY_EACH (spool, &list.all) {
+        size_t old = 0;
+        while (old + 1 < spool->pieces.count && spool->pieces.items[old + 1].time < from)
+            old++;
+        old += spool->pid &&
+               ARRAY_LAST(&spool->pieces)->time + (int64_t)SPOOL_WATCHED_PIECE_NS < from &&
+               !process_has_collector(spool->pid);
+        listed_spool_delete(spool, old);
+    }
+    return writer;
+}
+
+/* Returns whether it has done all that it can. */
+static bool take_turn(struct sentinel *sentinel)
+{
+    int64_t now = real_time();
+    sentinel->next_check =
+        now + min64(CHECK_PERIOD, max64(TICK, sentinel->plan->thresholds.silence / 2));
+    CLEANUP(paused_jobs_deinit) struct paused_jobs jobs = {0};
+    company_find(sentinel->plan->folder, &jobs);
+    company_listen(sentinel->plan->folder, &sentinel->memory);
+    bool is_last = !delete_old_pieces(sentinel) && sentinel->dismissed_at;
+    if (jobs.list.items[0].pid == sentinel->plan->folder->pid) {
+        check_company(sentinel, &jobs, is_last);
+        return is_last;
+    }
+    if (is_last)
+        sentinel->next_check = now + TICK;
+    return is_last &&
+           (sentinel->has_failed || sentinel->memory.checked_at > sentinel->dismissed_at ||
+            now > sentinel->dismissed_at + 2 * CHECK_PERIOD);
+}
+
+static void sum_up(const struct sentinel *sentinel)
+{
+    const struct watch_memory *memory = &sentinel->memory;
+    if (memory->passed_over)
+        terminal_say("%s more slow step%s had a cause that was saved already",
+                     format_count(memory->passed_over).text, plural(memory->passed_over));
+    else if (!memory->last_work && !sentinel->has_complained && !sentinel->has_failed)
+        terminal_say("no GPU work was seen; check the command, or run 'gpugap doctor'");
+    else if (!memory->usual_step && !memory->saves && !sentinel->has_complained)
+        terminal_say("no steps were found to watch; name what marks one with --step");
+}
+
+/* If its gpugap is killed, removing the folder ends the recording, which nobody would read. */
+static void keep_watch(const struct sentinel_plan *plan)
+{
+    struct sentinel sentinel = {plan, .start = real_time()};
+    const struct job_folder *folder = plan->folder;
+    temporary_keep(folder->path);
+    parallel_limit(1);
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+    for (bool is_done = false; !is_done;) {
+        siginfo_t request;
+        if (signal_watch_wait(TICK, &request) && request.si_pid == folder->pid &&
+            (request.si_signo == SIGUSR1 || request.si_signo == SIGUSR2)) {
+            sentinel.dismissed_at = real_time();
+            sentinel.has_failed = request.si_signo == SIGUSR2;
+            sentinel.next_check = 0;
+        }
+        if (getppid() != folder->pid) {
+            remove_tree(folder->path);
+            return;
+        }
+        is_done = real_time() >= sentinel.next_check && take_turn(&sentinel);
+    }
+    CLEANUP(paused_jobs_deinit) struct paused_jobs jobs = {0};
+    company_find(folder, &jobs);
+    if (jobs.list.count == 1)
+        sum_up(&sentinel);
+}
+
+struct error *sentinel_start(const struct sentinel_plan *plan, pid_t *sentinel)
+{
+    HOLD_SIGNALS;
+    if ((*sentinel = fork()) < 0)
+        return error_create("cannot start a process: %s", strerror(errno));
+    if (*sentinel)
+        return NULL;
+    keep_watch(plan);
+    _exit(0);
+}
+
+void sentinel_dismiss(pid_t sentinel, bool has_failed)
+{
+    kill(sentinel, has_failed ? SIGUSR2 : SIGUSR1);
+}
