@@ -12,42 +12,44 @@ enum {
 /* However long the loop, its owner notices a step that takes this much more. */
 #define NOTICED_SPIKE (100 * MILLISECOND)
 
-static const char *const kind_words[SLOW_KIND_COUNT] = {
-    [SLOW_HOST] = "host code",
-    [SLOW_GC] = "a garbage collection",
-    [SLOW_COMPILE] = "compiling",
-    [SLOW_OUTPUT] = "writing output",
-    [SLOW_INPUT] = "waiting for input",
-    [SLOW_GIL] = "waiting for the GIL",
-    [SLOW_CPU] = "waiting for a CPU",
-    [SLOW_RANK] = "waiting for other ranks",
-    [SLOW_ALLOCATION] = "allocation",
-    [SLOW_LOADING] = "loading kernels",
-    [SLOW_CALL] = "a call",
-    [SLOW_LAUNCH] = "launching",
-    [SLOW_CALLBACK] = "a host function",
-    [SLOW_QUEUED] = "work that sat queued",
-    [SLOW_SLOWER_WORK] = "slower GPU work such as",
-    [SLOW_MORE_WORK] = "more GPU work such as",
-    [SLOW_TRACER] = "the tracer",
-    [SLOW_UNKNOWN] = "time that the trace does not explain"};
+static const char *const kind_words[SLOW_KIND_COUNT] = {[SLOW_HOST] = "host code",
+                                                        [SLOW_GC] = "a garbage collection",
+                                                        [SLOW_COMPILE] = "compiling",
+                                                        [SLOW_OUTPUT] = "writing output",
+                                                        [SLOW_INPUT] = "waiting for input",
+                                                        [SLOW_GIL] = "waiting for the GIL",
+                                                        [SLOW_CPU] = "waiting for a CPU",
+                                                        [SLOW_RANK] = "waiting for other ranks",
+                                                        [SLOW_ALLOCATION] = "allocation",
+                                                        [SLOW_LOADING] = "loading kernels",
+                                                        [SLOW_CALL] = "a call",
+                                                        [SLOW_LAUNCH] = "launching",
+                                                        [SLOW_CALLBACK] = "a host function",
+                                                        [SLOW_QUEUED] = "work that sat queued",
+                                                        [SLOW_SLOWER_WORK] = "slower GPU work",
+                                                        [SLOW_MORE_WORK] = "more GPU work",
+                                                        [SLOW_TRACER] = "the tracer",
+                                                        [SLOW_UNKNOWN] =
+                                                            "time that the trace does not explain"};
 
-static void add_what(struct text *out, const struct slow_site *site)
+static void add_what(struct text *out, const struct slow_site *site, bool names_work)
 {
+    enum { LONGEST_NAME = 30 };
     bool is_call = site->kind == SLOW_CALL || site->kind == SLOW_ALLOCATION;
     bool is_work = site->kind == SLOW_SLOWER_WORK || site->kind == SLOW_MORE_WORK;
     bool sleeps = site->kind == SLOW_HOST && strcmp(site->state, state_names[STATE_SLEEP]) == 0;
     text_add(out, is_call && site->name[0] ? site->name
                   : sleeps                 ? "a sleep"
                                            : kind_words[site->kind]);
-    if (is_work)
-        text_format(out, " %.*s", (int)utf8_prefix(site->name, 40), site->name);
+    if (is_work && names_work)
+        text_format(out, " such as %.*s%s", (int)utf8_prefix(site->name, LONGEST_NAME), site->name,
+                    strlen(site->name) > LONGEST_NAME ? "..." : "");
 }
 
 void add_slow_site(struct text *out, const struct slow_site *site)
 {
-    add_what(out, site);
     struct source_line own = place_own_line(&site->place);
+    add_what(out, site, !own.file[0]);
     struct place line = place_at(own);
     place_append(out, own.file[0] ? &line : &site->place);
 }
@@ -96,11 +98,16 @@ static bool drift_matters(const struct device_result *device)
            drift->last_ns - drift->first_ns > drift->first_ns / LEAST_DRIFT_PART;
 }
 
+static bool is_mostly_one(const struct slow_steps *slow)
+{
+    return slow->slowest.items->extra_ns > slow->extra_ns / 10 * 9;
+}
+
 static void add_count(struct text *out, const struct device_result *device)
 {
     const struct slow_steps *slow = &device->slow_steps;
     const struct slow_step *slowest = slow->slowest.items;
-    if (slow->count == 1)
+    if (is_mostly_one(slow))
         text_format(out, "Step %s takes %s more than a typical one",
                     format_count(slowest->step).text, format_time(slowest->extra_ns).text);
     else
@@ -118,8 +125,7 @@ static void add_turn(struct text *out, const struct drift *drift)
 static bool is_only_a_stall(const struct device_result *device)
 {
     const struct slow_step *slowest = device->slow_steps.slowest.items;
-    return slowest->extra_ns > device->slow_steps.extra_ns / 10 * 9 &&
-           device->stall_ns >= slowest->start_ns &&
+    return is_mostly_one(&device->slow_steps) && device->stall_ns >= slowest->start_ns &&
            device->stall_ns < slowest->start_ns + slowest->duration_ns;
 }
 
@@ -190,7 +196,7 @@ static void describe_rows(struct document *document, const struct slow_sites *si
         TEXT(what);
         TEXT(where);
         add_period(&period, "", site->period);
-        add_what(&what, site);
+        add_what(&what, site, true);
         (site->state[0] ? place_describe_code : place_describe)(&where, &site->place);
         text_format(&what, "%s%s", where.length ? ": " : "", text_string(&where));
         if (i == 0)

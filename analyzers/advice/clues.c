@@ -160,8 +160,12 @@ bool pool_releases(const struct draft *draft)
 
 bool is_stall(const struct draft *draft)
 {
-    return !draft->finding->recurring && draft->device->stall_ns >= 0 &&
-           draft->finding->worst_gap_ns == draft->device->stall_ns;
+    int64_t gap = draft->finding->worst_gap_ns;
+    bool is_in_slow_step = false;
+    ARRAY_EACH (step, &draft->device->slow_steps.slowest)
+        is_in_slow_step |= step->start_ns <= gap && gap < step->start_ns + step->duration_ns;
+    return !draft->finding->recurring && gap >= 0 &&
+           (gap == draft->device->stall_ns || is_in_slow_step);
 }
 
 bool is_once(const struct draft *draft)

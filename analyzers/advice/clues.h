@@ -42,6 +42,7 @@ bool pool_is_known(const struct draft *draft);
 bool pool_releases(const struct draft *draft);
 
 /* The finding. */
+/* It does not recur, and its worst gap is the stall or lies in a slow step. */
 bool is_stall(const struct draft *draft);
 /* It does not recur, and is no stall: of a stall, nothing tells how often it comes. */
 bool is_once(const struct draft *draft);

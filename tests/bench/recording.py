@@ -26,6 +26,7 @@ WAKING = 0.5  # seconds for each capture: a job that rests gives no records to w
 CASES: dict[str, tuple[int, list[object]]] = {
     "empty": (100_000, [gpu_program("launches"), "empty", 100_000]),
     "trivial": (100_000, [gpu_program("launches"), "trivial", 100_000]),
+    "late": (25_000, [gpu_program("launches"), "late", 25_000]),
     "sort-reduce": (1000, ["env", "WORKLOAD_ROUNDS=1000", gpu_program("sort_turns")]),
     "pytorch": (300, [sys.executable, PROGRAMS / "torch_loop.py", "eager", 300]),
 }

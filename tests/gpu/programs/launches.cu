@@ -1,8 +1,9 @@
 // Launches empty kernels as fast as it can, for the recording benchmark and the soak.
 //
-//     launches empty|trivial|graph COUNT
+//     launches empty|trivial|graph|late COUNT
 //
 // "trivial" makes nine cheap calls for each launch, as frameworks do; "graph" launches 100 at once.
+// "late" copies a value back after each, and waits for the one before through an event.
 // With CORPUS_TURNS set, it launches that many at each turn.
 #include <chrono>
 #include <cstdio>
@@ -38,6 +39,28 @@ static void trivial_calls(cudaStream_t stream)
     cudaStreamIsCapturing(stream, &capture);
 }
 
+struct LateReadBack {
+    float *on_device, *on_host;
+    cudaEvent_t copied[2];
+    int slot = 0;
+
+    LateReadBack()
+    {
+        cudaMalloc(&on_device, sizeof *on_device);
+        cudaMallocHost(&on_host, 2 * sizeof *on_host);
+        for (cudaEvent_t &event : copied)
+            cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+    }
+
+    void read(cudaStream_t stream)
+    {
+        cudaMemcpyAsync(&on_host[slot], on_device, sizeof *on_host, cudaMemcpyDeviceToHost, stream);
+        cudaEventRecord(copied[slot], stream);
+        slot = 1 - slot;
+        cudaEventSynchronize(copied[slot]);
+    }
+};
+
 int main(int argc, char **argv)
 {
     if (argc != 3)
@@ -57,6 +80,7 @@ int main(int argc, char **argv)
         count /= 100;
     }
     bool trivial = mode == "trivial";
+    LateReadBack *late = mode == "late" ? new LateReadBack : nullptr;
     auto launch = [&] {
         if (trivial)
             trivial_calls(stream);
@@ -64,6 +88,8 @@ int main(int argc, char **argv)
             cudaGraphLaunch(executable, stream);
         else
             nothing<<<1, 1, 0, stream>>>();
+        if (late)
+            late->read(stream);
     };
     if (std::getenv("CORPUS_TURNS")) {
         Stopwatch().repeat_in_turns([&] {
