@@ -1,6 +1,7 @@
 #include "findings.h"
 
 #include "advice.h"
+#include "analyzers/fixes/capture.h"
 #include "analyzers/fixes/ranges.h"
 #include "explain.h"
 #include "finding_sites.h"
@@ -136,9 +137,13 @@ static void fill_finding(const struct maker *maker, const struct decision *decis
     *finding = figures_of(maker, decision);
     CLEANUP(behind_deinit) struct behind behind = {0};
     finding_locate(trial, decision->traced.after, finding, &behind, &maker->result->names);
-    struct draft draft = {trial,   device,
-                          finding, finding->sites.count ? &finding->sites.items[0].place : &nowhere,
-                          &behind, language_of(trial)};
+    struct draft draft = {trial,
+                          device,
+                          finding,
+                          finding->sites.count ? &finding->sites.items[0].place : &nowhere,
+                          &behind,
+                          language_of(trial),
+                          &(struct capture){0}};
     count_events(&draft);
     int64_t gained =
         fix->part_gained ? fix->part_gained(&draft, finding->saving_ns) : finding->saving_ns;

@@ -38,27 +38,20 @@ struct survey {
     size_t steps, like_launches, like_grids; /* the most steps that agree in each */
 };
 
-static bool waits_between(const struct trace *trace, uint32_t from, uint32_t until)
-{
-    for (uint32_t call = from;
-         call < until && trace->calls.items[call].thread == trace->calls.items[from].thread; call++)
-        if (call_is_sync(call_kind_of(trace, &trace->calls.items[call]).class))
-            return true;
-    return false;
-}
-
+/* Whether its launch waits, or its thread does before the next launch. */
 static bool ends_piece(const struct timeline *timeline, size_t position)
 {
     const struct trace *trace = timeline->trace;
     const struct operation *work = timeline_launched(timeline, position);
     if (work->launch == NONE || position + 1 == timeline->count)
         return false;
-    const struct call *call = &trace->calls.items[work->launch];
-    uint32_t next = trace_call_begun_by(
-        trace, call->thread,
-        timeline_launch_time(timeline, timeline_launched(timeline, position + 1)));
-    return launch_wait_of(trace, call, work) != WAITS_FOR_NOTHING ||
-           (next != NONE && waits_between(trace, work->launch, next + 1));
+    const struct call *launch = &trace->calls.items[work->launch],
+                      *end = trace->calls.items + trace->threads.items[launch->thread].end_call;
+    int64_t next = timeline_launch_time(timeline, timeline_launched(timeline, position + 1));
+    for (const struct call *call = launch; call < end && call->start <= next; call++)
+        if (call_is_sync(call_kind_of(trace, call).class))
+            return true;
+    return launch_wait_of(trace, launch, work) != WAITS_FOR_NOTHING;
 }
 
 static struct survey survey_steps(const struct timeline *timeline, const struct phase *loop)
@@ -147,7 +140,7 @@ static enum obstacle obstacle_in_waits(const struct draft *draft, const struct s
     return OBSTACLE_WAITS;
 }
 
-struct capture capture_judge(const struct draft *draft)
+static struct capture judge(const struct draft *draft)
 {
     const struct trial *trial = draft->trial;
     struct capture capture = {OBSTACLE_NONE};
@@ -166,4 +159,12 @@ struct capture capture_judge(const struct draft *draft)
         (draft->language >= LANGUAGE_NUMBA && draft->language <= LANGUAGE_OPENACC))
         capture.obstacle = OBSTACLE_LANGUAGE;
     return capture;
+}
+
+struct capture capture_judge(const struct draft *draft)
+{
+    if (!draft->capture->is_judged)
+        *draft->capture = judge(draft);
+    draft->capture->is_judged = true;
+    return *draft->capture;
 }

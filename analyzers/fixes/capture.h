@@ -18,6 +18,7 @@ struct capture {
     enum obstacle obstacle;
     double waits;        /* between launches, in a step */
     const char *library; /* the one that refuses */
+    bool is_judged;
 };
 
 struct capture capture_judge(const struct draft *draft);

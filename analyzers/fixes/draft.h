@@ -15,6 +15,7 @@ struct draft {
     const struct place *place;     /* its first site's, or nowhere */
     const struct behind *behind;   /* what its waits are for */
     enum language language;        /* of that site, or else of the program */
+    struct capture *capture;       /* all zeros, until capture_judge keeps its answer there */
     int64_t count, measured_count; /* of the calls that the evidence counts, or of stretches */
 };
 

@@ -41,7 +41,7 @@ static int64_t hidden_between(struct pass *pass, const struct lane *lane, int64_
 static uint32_t next_holder(struct pass *pass, const struct call *call, int64_t start, int64_t end)
 {
     const struct host_index *host = pass->timeline->host;
-    struct holders *holders = pass->model->holders;
+    struct holders *holders = pass->holders;
     if (host->facts.calling_threads[call_process(pass->trace, call)] < 2)
         return NONE;
     if (pass->next_holder == holders->answers.count)

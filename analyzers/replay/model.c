@@ -119,7 +119,7 @@ void model_init(struct model *model, const struct timeline *timeline,
 {
     *model = (struct model){timeline->trace, timeline, iterations,
                             dispatch,        totals,   .facts = host_notes(timeline->host)->facts};
-    model->holders = allocate(1, sizeof *model->holders);
+    model->holders = allocate(MOST_PASSES, sizeof *model->holders);
     schedule_init(&model->schedule, timeline);
     streams_init(&model->streams, &model->schedule);
     room_measure(&model->room, timeline, iterations);
@@ -136,7 +136,8 @@ void model_deinit(struct model *model)
     schedule_deinit(&model->schedule);
     streams_deinit(&model->streams);
     room_deinit(&model->room);
-    array_deinit(&model->holders->answers);
+    for (size_t i = 0; i < MOST_PASSES; i++)
+        array_deinit(&model->holders[i].answers);
     release(model->holders);
     release(model->paced_by);
 }

@@ -27,6 +27,8 @@ struct holders {
     ARRAY(uint32_t) answers;
 };
 
+enum { MOST_PASSES = 8 }; /* at once */
+
 struct model {
     const struct trace *trace;
     const struct timeline *timeline;
@@ -36,7 +38,7 @@ struct model {
     struct schedule schedule;
     struct streams streams;
     struct room room;
-    struct holders *holders;
+    struct holders *holders; /* one for each of those */
     struct tracing_prices tracing;
     uint16_t *facts;                     /* by call */
     uint8_t *paced_by;                   /* from pace_find */
@@ -49,5 +51,11 @@ void model_init(struct model *model, const struct timeline *timeline,
                 const struct iterations *iterations, const struct dispatch *dispatch,
                 struct busy_totals totals);
 void model_deinit(struct model *model);
+
+/* Whether a hopeful pass may differ from a cautious one, whatever the edits. */
+static inline bool model_has_doubts(const struct model *model)
+{
+    return model->room.several_streams || model->streams.threads_meet;
+}
 
 #endif

@@ -112,7 +112,7 @@ void pass_run(struct pass *pass)
 {
     const struct model *model = pass->model;
     size_t process_count = pass->timeline->processes->rows.count;
-    pass->has_doubts = model->room.several_streams || model->streams.threads_meet;
+    pass->has_doubts = model_has_doubts(model);
     pass->by_actor = pass->is_hopeful && model->streams.threads_meet;
     pass->edits = allocate(pass->plan->changes.count * pass->count, sizeof *pass->edits);
     pass->stream_states =

@@ -96,9 +96,10 @@ struct pass {
     bool is_hopeful;
     struct lane *lanes;
     size_t count;
-    bool has_doubts;      /* out: a hopeful pass might differ */
-    bool lacks_edges;     /* out: a stream waited for something that the trace does not name */
-    int64_t recorded_end; /* out: what a lane that changes nothing should give */
+    struct holders *holders; /* no other pass that runs meanwhile has the same */
+    bool has_doubts;         /* out: a hopeful pass might differ */
+    bool lacks_edges;        /* out: a stream waited for something that the trace does not name */
+    int64_t recorded_end;    /* out: what a lane that changes nothing should give */
 
     unsigned *edits; /* by the plan's row, then by lane */
     unsigned all_edits;
@@ -168,7 +169,7 @@ static inline int64_t cpu_wait_in(const struct pass *pass, const struct replayed
                : 0;
 }
 
-/* pass.c: runs a pass whose fields up to `count` are set, and fills those marked "out". */
+/* pass.c: runs a pass whose fields up to `holders` are set, and fills those marked "out". */
 void pass_run(struct pass *pass);
 
 /* host.c: when the call starts, and when it would return if it waited for nothing. */

@@ -1,4 +1,5 @@
 #include "pass.h"
+#include "src/base/parallel.h"
 
 /*
  * Delays that the recording never shows are taken at their usual values, so a replay is good to
@@ -9,13 +10,14 @@ enum { RESOLUTION = 200 };
 /* Each batch of variants has these two lanes before its own. */
 enum { UNCHANGED, EXPLAINED, FIRST_VARIANT };
 
+/* Cautious or hopeful. `pass` has what its lanes have in common. */
 struct stance {
     struct lane lanes[MAX_LANES];
     struct pass pass;
 };
 
-static void run_stance(struct stance *stance, const struct pass *setting,
-                       const struct variant *variants, bool is_hopeful)
+static void stance_init(struct stance *stance, const struct pass *setting,
+                        const struct variant *variants, bool is_hopeful)
 {
     static const struct variant unchanged = {0};
     for (size_t i = 0; i < setting->count; i++)
@@ -25,7 +27,41 @@ static void run_stance(struct stance *stance, const struct pass *setting,
     stance->pass = *setting;
     stance->pass.lanes = stance->lanes;
     stance->pass.is_hopeful = is_hopeful;
-    pass_run(&stance->pass);
+}
+
+static void run_pass(size_t number, void *passes)
+{
+    pass_run((struct pass *)passes + number);
+}
+
+/* No lane depends on another. Most of a pass's work is common to all, so only spare cores split
+ * them. */
+static void run_stances(struct stance *stances, size_t count)
+{
+    enum { LEAST_CALLS = 20000 }; /* for a thread to be worth starting */
+    const struct model *model = stances->pass.model;
+    size_t lanes = stances->pass.count;
+    bool is_large = model->schedule.order->calls.count >= LEAST_CALLS;
+    size_t threads = is_large ? (size_t)min64((int64_t)parallel_width(), MOST_PASSES) : 1,
+           parts = (size_t)max64(1, min64((int64_t)(threads / count / 2), (int64_t)lanes));
+    struct pass passes[MOST_PASSES];
+    for (size_t i = 0; i < count * parts; i++) {
+        size_t first = i % parts * lanes / parts, end = (i % parts + 1) * lanes / parts;
+        passes[i] = stances[i / parts].pass;
+        passes[i].lanes += first;
+        passes[i].count = end - first;
+        passes[i].holders = &model->holders[is_large ? i : 0];
+    }
+    if (is_large)
+        parallel_for(count * parts, run_pass, passes);
+    for (size_t i = 0; i < count * parts; i++) {
+        struct pass *whole = &stances[i / parts].pass;
+        if (!is_large)
+            pass_run(&passes[i]);
+        whole->has_doubts |= passes[i].has_doubts;
+        whole->lacks_edges |= passes[i].lacks_edges;
+        whole->recorded_end = passes[i].recorded_end;
+    }
 }
 
 struct span span_of(const struct model *model, const struct intervals *intervals)
@@ -84,16 +120,18 @@ int64_t replay(const struct model *model, const struct plan *plan, const struct 
                struct variant *variants, size_t count)
 {
     enum { BATCH = MAX_LANES - FIRST_VARIANT };
-    OWNED struct stance *cautious = allocate(1, sizeof *cautious);
-    OWNED struct stance *hopeful = allocate(1, sizeof *hopeful);
+    OWNED struct stance *cautious = allocate(2, sizeof *cautious);
+    struct stance *hopeful = cautious + 1;
     for (size_t first = 0; first < count; first += BATCH) {
         size_t batch = count - first < BATCH ? count - first : BATCH;
         struct pass setting = {model,           plan,
                                model->timeline, model->trace,
                                span->intervals, .count = FIRST_VARIANT + batch};
-        run_stance(cautious, &setting, variants + first, false);
-        if (cautious->pass.has_doubts)
-            run_stance(hopeful, &setting, variants + first, true);
+        stance_init(cautious, &setting, variants + first, false);
+        stance_init(hopeful, &setting, variants + first, true);
+        run_stances(cautious, model_has_doubts(model) ? 2 : 1);
+        if (cautious->pass.has_doubts && !model_has_doubts(model))
+            run_stances(hopeful, 1);
         for (size_t i = 0; i < batch; i++)
             variants[first + i].saving = judge(
                 cautious, cautious->pass.has_doubts ? hopeful : cautious, span, FIRST_VARIANT + i);

@@ -5,6 +5,11 @@
 
 #include "text.h"
 
+static bool is_always_plain(char byte)
+{
+    return byte > '#' && byte <= '~' && byte != '<' && byte != '\\';
+}
+
 /* CI runners obey "##[" anywhere in a line of their log. */
 static void write_string(const struct json_writer *writer, const char *string)
 {
@@ -12,6 +17,10 @@ static void write_string(const struct json_writer *writer, const char *string)
     size_t length = strlen(string), plain = 0;
     putc('"', out);
     for (size_t at = 0; at < length;) {
+        if (is_always_plain(string[at])) {
+            at++;
+            continue;
+        }
         uint32_t point;
         size_t size = utf8_decode(string + at, length - at, &point);
         bool control = is_invisible(point);

@@ -217,7 +217,7 @@ void *pages_resize(void *block, size_t bytes, bool is_dense)
     }
     if (!block)
         pages.blocks = found;
-    if (is_dense && found->bytes >= HUGE_PAGE)
+    if (is_dense && found->file < 0 && found->bytes >= HUGE_PAGE)
         madvise(found->start, found->bytes, MADV_HUGEPAGE);
     return found->start;
 }

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 
 #include "src/base/names.h"
@@ -10,8 +9,16 @@
 #include "src/base/progress.h"
 #include "src/base/text.h"
 
-/* A thread decodes so much before it needs its turn, which keeps that in its core's cache. */
-enum { BATCH_ROWS = 2048, BATCH_TEXT = 4 << 20 };
+/* Threads decode a span of rows at a time, and so many spans ahead of the one that is due. */
+enum { SPAN_ROWS = 1024, SPANS_AHEAD = 4, MOST_TEXT = 4 << 20 };
+
+/* Decoded rows. Until they are handed over, a value's `text` only says that it has one. */
+struct batch {
+    ARRAY(struct value) values;
+    struct text texts;
+    bool is_ready;
+    struct error *error; /* that came after those rows */
+};
 
 struct scan {
     struct database *database;
@@ -20,82 +27,74 @@ struct scan {
     struct text sql;
     size_t column_count;
     struct row_spans spans;
-    atomic_size_t next_span;
-    pthread_mutex_t lock;
-    pthread_cond_t turned;
-    size_t turn;         /* the span whose rows are due */
-    struct error *error; /* the first; only the thread whose turn it is may touch it */
+    struct batch *batches; /* by span, as a ring */
+    size_t batch_count;
+    pthread_mutex_t lock; /* for the rest, and for `is_ready` */
+    pthread_cond_t moved;
+    size_t next, due; /* the span to decode, and the one to hand over */
+    bool is_handing_over;
+    struct error *error; /* the first; only the thread that hands over may touch it */
 };
 
-/* What one thread has decoded of its span. Until it is handed over, `text` is not yet a pointer. */
-struct batch {
+struct decoder {
     struct scan *scan;
-    size_t span, rows;
-    struct value *values;
-    struct text texts;
+    struct batch *batch;
 };
 
-static void await_turn(struct scan *scan, size_t span)
+static void hand_over(struct scan *scan, struct batch *batch)
 {
-    pthread_mutex_lock(&scan->lock);
-    while (scan->turn != span)
-        pthread_cond_wait(&scan->turned, &scan->lock);
-    pthread_mutex_unlock(&scan->lock);
-}
-
-static void pass_turn(struct scan *scan)
-{
-    pthread_mutex_lock(&scan->lock);
-    scan->turn++;
-    pthread_mutex_unlock(&scan->lock);
-    pthread_cond_broadcast(&scan->turned);
-}
-
-static void hand_over(struct batch *batch)
-{
-    struct scan *scan = batch->scan;
     const char *text = batch->texts.data;
-    for (size_t i = 0; batch->texts.length && i < batch->rows * scan->column_count; i++)
-        if (batch->values[i].text) {
-            batch->values[i].text = text;
-            text += batch->values[i].size + 1;
+    for (size_t i = 0; batch->texts.length && i < batch->values.count; i++)
+        if (batch->values.items[i].text) {
+            batch->values.items[i].text = text;
+            text += batch->values.items[i].size + 1;
         }
-    await_turn(scan, batch->span);
-    for (size_t row = 0; row < batch->rows && !scan->error; row++)
-        scan->error = scan->visit(scan->context, batch->values + row * scan->column_count);
-    batch->rows = 0;
+    for (size_t at = 0; at < batch->values.count && !scan->error; at += scan->column_count)
+        scan->error = scan->visit(scan->context, batch->values.items + at);
+    if (scan->error)
+        error_destroy(batch->error);
+    else
+        scan->error = batch->error;
+    batch->error = NULL;
+    batch->values.count = 0;
     text_clear(&batch->texts);
 }
 
-static struct value decode(sqlite3_value *value, struct text *texts)
+static void decode(sqlite3_value *value, struct value *decoded, struct text *texts)
 {
     int type = sqlite3_value_type(value);
-    if (type == SQLITE_NULL)
-        return (struct value){.size = -1};
-    struct value decoded = {sqlite3_value_int64(value)};
-    if (type == SQLITE_INTEGER)
-        return decoded;
+    decoded->number = type == SQLITE_NULL ? 0 : sqlite3_value_int64(value);
+    decoded->text = NULL;
+    decoded->size = type == SQLITE_NULL ? -1 : 0;
+    if (type == SQLITE_INTEGER || type == SQLITE_NULL)
+        return;
     const char *bytes =
         type == SQLITE_BLOB ? sqlite3_value_blob(value) : (const void *)sqlite3_value_text(value);
-    decoded.text = bytes ? bytes : "";
-    decoded.size = bytes ? sqlite3_value_bytes(value) : 0;
-    text_append(texts, decoded.text, (size_t)decoded.size);
+    decoded->text = bytes ? bytes : "";
+    decoded->size = bytes ? sqlite3_value_bytes(value) : 0;
+    text_append(texts, decoded->text, (size_t)decoded->size);
     text_append(texts, "", 1);
-    return decoded;
 }
 
 /* Rows come through an aggregate function, which is nearly twice as fast as stepping a query. */
 static void on_row(sqlite3_context *call, int count, sqlite3_value **values)
 {
-    struct batch *batch = sqlite3_user_data(call);
-    if (batch->rows == BATCH_ROWS || batch->texts.length > BATCH_TEXT) {
-        hand_over(batch);
-        if (batch->scan->error)
+    const struct decoder *decoder = sqlite3_user_data(call);
+    struct scan *scan = decoder->scan;
+    struct batch *batch = decoder->batch;
+    /* With one thread, a span may be a whole table. */
+    if (scan->batch_count == 1 && (batch->values.count >= SPAN_ROWS * scan->column_count ||
+                                   batch->texts.length > MOST_TEXT)) {
+        hand_over(scan, batch);
+        if (scan->error)
             sqlite3_result_error_code(call, SQLITE_ABORT);
     }
-    struct value *row = batch->values + batch->rows++ * (size_t)count;
+    while (batch->values.count + (size_t)count > batch->values.raw.capacity)
+        array_grow(&batch->values.raw, sizeof(struct value));
+    struct value *row = batch->values.items + batch->values.count;
+    batch->values.count += (size_t)count;
     for (int i = 0; i < count; i++)
-        row[i] = decode(values[i], &batch->texts);
+        decode(values[i], &row[i], &batch->texts);
 }
 
 static void on_last_row(sqlite3_context *call)
@@ -103,24 +102,49 @@ static void on_last_row(sqlite3_context *call)
     (void)call;
 }
 
-static void read_span(struct batch *batch, struct database *database, sqlite3_stmt *query)
+/* With the lock held. Whichever thread finds the next batch ready hands it over. */
+static void hand_over_due(struct scan *scan)
 {
-    struct scan *scan = batch->scan;
-    sqlite3_bind_int64(query, 1, scan->spans.all.items[batch->span].first);
-    sqlite3_bind_int64(query, 2, scan->spans.all.items[batch->span].last);
-    bool is_read = query && sqlite3_step(query) == SQLITE_ROW;
-    hand_over(batch);
-    if (!is_read && !scan->error)
-        scan->error = database_failure(database);
-    if (scan->error)
-        scan->next_span = scan->spans.all.count;
-    sqlite3_reset(query);
-    pass_turn(scan);
-    progress_update((int64_t)batch->span + 1, (int64_t)scan->spans.all.count);
+    for (struct batch *batch; !scan->is_handing_over &&
+                              (batch = &scan->batches[scan->due % scan->batch_count])->is_ready;) {
+        scan->is_handing_over = true;
+        pthread_mutex_unlock(&scan->lock);
+        hand_over(scan, batch);
+        pthread_mutex_lock(&scan->lock);
+        scan->is_handing_over = batch->is_ready = false;
+        scan->due++;
+        scan->spans.all.count = scan->error ? scan->next : scan->spans.all.count;
+        pthread_cond_broadcast(&scan->moved);
+    }
+}
+
+static void decode_spans(struct decoder *decoder, struct database *database, sqlite3_stmt *query)
+{
+    struct scan *scan = decoder->scan;
+    pthread_mutex_lock(&scan->lock);
+    while (scan->next < scan->spans.all.count) {
+        if (scan->next - scan->due >= scan->batch_count) {
+            pthread_cond_wait(&scan->moved, &scan->lock);
+            continue;
+        }
+        progress_update((int64_t)scan->next + 1, (int64_t)scan->spans.all.count);
+        struct row_span span = scan->spans.all.items[scan->next];
+        decoder->batch = &scan->batches[scan->next++ % scan->batch_count];
+        pthread_mutex_unlock(&scan->lock);
+        sqlite3_bind_int64(query, 1, span.first);
+        sqlite3_bind_int64(query, 2, span.last);
+        if (!query || sqlite3_step(query) != SQLITE_ROW)
+            decoder->batch->error = database_failure(database);
+        sqlite3_reset(query);
+        pthread_mutex_lock(&scan->lock);
+        decoder->batch->is_ready = true;
+        hand_over_due(scan);
+    }
+    pthread_mutex_unlock(&scan->lock);
 }
 
 /* A thread that gets no connection leaves the work to the others. */
-static void read_spans(size_t number, void *context)
+static void run_decoder(size_t number, void *context)
 {
     struct scan *scan = context;
     CLEANUP(database_close) struct database own = {0};
@@ -130,17 +154,13 @@ static void read_spans(size_t number, void *context)
         error_destroy(error);
         return;
     }
-    struct batch batch = {
-        scan, .values = reallocate(NULL, BATCH_ROWS * scan->column_count, sizeof(struct value))};
+    struct decoder decoder = {scan};
     sqlite3_stmt *query = NULL;
     if (sqlite3_create_function(database->handle, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-                                &batch, NULL, on_row, on_last_row) == SQLITE_OK)
+                                &decoder, NULL, on_row, on_last_row) == SQLITE_OK)
         sqlite3_prepare_v2(database->handle, scan->sql.data, -1, &query, NULL);
-    while ((batch.span = scan->next_span++) < scan->spans.all.count)
-        read_span(&batch, database, query);
+    decode_spans(&decoder, database, query);
     sqlite3_finalize(query);
-    release(batch.values);
-    text_deinit(&batch.texts);
 }
 
 /* Returns it in brackets, or "NULL". The caller owns the string. */
@@ -190,8 +210,8 @@ static struct error *write_query(struct scan *scan, const char *table, const cha
 
 static void add_spans(struct row_spans *spans, int64_t first, int64_t last)
 {
-    for (; first <= last; first += BATCH_ROWS)
-        *ARRAY_PUSH(&spans->all) = (struct row_span){first, min64(last, first + BATCH_ROWS - 1)};
+    for (; first <= last; first += SPAN_ROWS)
+        *ARRAY_PUSH(&spans->all) = (struct row_span){first, min64(last, first + SPAN_ROWS - 1)};
 }
 
 /* A table whose rowids are missing, or far apart, is read in one go. */
@@ -200,7 +220,7 @@ static void plan_spans(struct scan *scan, const char *table, const struct row_sp
     const struct database *database = scan->database;
     int64_t first = database_number(database, "SELECT min(_rowid_) FROM [%s]", table),
             last = database_number(database, "SELECT max(_rowid_) FROM [%s]", table);
-    if (first <= 0 || last / BATCH_ROWS > database_number(database, "PRAGMA page_count") ||
+    if (first <= 0 || last / SPAN_ROWS > database_number(database, "PRAGMA page_count") ||
         database_has_column(database, table, "_rowid_")) {
         ARRAY_PUSH(&scan->spans.all);
         return;
@@ -220,25 +240,32 @@ static void scan_deinit(struct scan *scan)
 {
     text_deinit(&scan->sql);
     array_deinit(&scan->spans.all);
+    for (size_t i = 0; i < scan->batch_count; i++) {
+        array_deinit(&scan->batches[i].values);
+        text_deinit(&scan->batches[i].texts);
+    }
+    release(scan->batches);
 }
 
 static struct error *run_scan(struct database *database, const char *table, const char *columns,
                               bool is_timed, const struct row_spans *only, row_fn *visit,
                               void *context)
 {
-    enum { SPANS_A_THREAD = 8 };
+    enum { SPANS_A_THREAD = 16 };
     if (!database_has_table(database, table))
         return NULL;
     CLEANUP(scan_deinit)
     struct scan scan = {database, visit, context, .lock = PTHREAD_MUTEX_INITIALIZER,
-                        .turned = PTHREAD_COND_INITIALIZER};
+                        .moved = PTHREAD_COND_INITIALIZER};
     TRY(write_query(&scan, table, columns, is_timed));
     plan_spans(&scan, table, only);
     /* A writer could come between two connections. */
-    size_t threads = database->snapshot.is_shared || !sqlite3_threadsafe() ? 1 : parallel_width();
-    parallel_for(
-        (size_t)min64((int64_t)threads, (int64_t)scan.spans.all.count / SPANS_A_THREAD + 1),
-        read_spans, &scan);
+    int64_t most =
+        database->snapshot.is_shared || !sqlite3_threadsafe() ? 1 : (int64_t)parallel_width();
+    size_t threads = (size_t)min64(most, (int64_t)scan.spans.all.count / SPANS_A_THREAD + 1);
+    scan.batch_count = threads > 1 ? threads * SPANS_AHEAD : 1;
+    scan.batches = allocate(scan.batch_count, sizeof *scan.batches);
+    parallel_for(threads, run_decoder, &scan);
     return scan.error;
 }
 
