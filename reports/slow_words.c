@@ -118,7 +118,7 @@ static void add_count(struct text *out, const struct device_result *device)
 
 static void add_turn(struct text *out, const struct drift *drift)
 {
-    if (drift->sudden_step)
+    if (drift->sudden_step > 0)
         text_format(out, ", mostly at step %s", format_count(drift->sudden_step).text);
 }
 

@@ -41,7 +41,9 @@ def lengthen(source, trace, events=0, nanoseconds=0):
     gpugap("export", source, "--format", "sqlite", "--force", "-o", trace.with_suffix(".short"))
     start, end = whole_steps(shutil.move(trace.with_suffix(".short"), trace))
     database = sqlite3.connect(trace)
-    database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; DELETE FROM extent")
+    database.executescript(
+        "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; DELETE FROM extent"
+    )
     columns = {t: [row[1] for row in database.execute(f"PRAGMA table_info({t})")] for t in TABLES}
     for table, (time, *_) in columns.items():
         database.execute(

@@ -48,7 +48,7 @@ static struct drift find_drift(const struct step_times *times)
     const int64_t *first = times->lengths, *last = first + times->count - count;
     if (times->count < FEWEST_FOR_DRIFT)
         return (struct drift){0};
-    struct drift drift = {percentile_of(first, count, 50), percentile_of(last, count, 50)};
+    struct drift drift = {percentile_of(first, count, 50), percentile_of(last, count, 50), -1};
     int64_t change = llabs(drift.last_ns - drift.first_ns);
     if (change <= min64(drift.first_ns, drift.last_ns) / LEAST_DRIFT_PART ||
         (percentile_of(first, count, 75) >= percentile_of(last, count, 25) &&

@@ -16,6 +16,7 @@ enum {
     HUGE_PAGE = 2 << 20,
     SMALLEST_PAGE = 4096,
     FILES_IN_LIMIT = 256, /* blocks under this part of the limit are not worth a descriptor */
+    LEAST_READ_AHEAD = 128 << 10,
     TRIM_PERIOD_NS = 2000000,
 };
 
@@ -45,6 +46,11 @@ static void unlock(pthread_mutex_t **lock)
 void pages_limit(size_t bytes)
 {
     pages.limit = bytes;
+}
+
+size_t pages_current_limit(void)
+{
+    return pages.limit;
 }
 
 bool pages_suit(size_t bytes)
@@ -112,14 +118,23 @@ static void start_trimming(void)
         pages.is_trimming = pthread_detach(thread) == 0;
 }
 
-/* The room is claimed now, since a full disk could later only crash. Half of it is left to others.
+/*
+ * The room is claimed now, since a full disk could later only crash. Half of it is left to others.
+ *
+ * Left to itself, the kernel caches a mapped file in large units and maps each at one touch, so
+ * that a search through an array makes gigabytes resident between two trims. Asking for the pages
+ * beforehand gives small ones.
  */
 static bool claim_room(int file, size_t old_bytes, size_t bytes)
 {
     struct statvfs disk;
-    return bytes <= old_bytes ||
-           (fstatvfs(file, &disk) == 0 && bytes - old_bytes < disk.f_bavail * disk.f_frsize / 2 &&
-            posix_fallocate(file, (off_t)old_bytes, (off_t)(bytes - old_bytes)) == 0);
+    if (bytes > old_bytes &&
+        (fstatvfs(file, &disk) != 0 || bytes - old_bytes >= disk.f_bavail * disk.f_frsize / 2 ||
+         posix_fallocate(file, (off_t)old_bytes, (off_t)(bytes - old_bytes)) != 0))
+        return false;
+    for (size_t at = old_bytes; at < bytes; at += LEAST_READ_AHEAD)
+        posix_fadvise(file, (off_t)at, LEAST_READ_AHEAD, POSIX_FADV_WILLNEED);
+    return true;
 }
 
 static void *map_file(size_t bytes, int *file)

@@ -14,6 +14,7 @@
 
 /* Before the first block. Without it there is no limit. */
 void pages_limit(size_t bytes);
+size_t pages_current_limit(void);
 
 /* Whether a block of this size is to come from here. */
 bool pages_suit(size_t bytes);

@@ -9,7 +9,7 @@
 
 #define USUAL_MEMORY (INT64_C(512) << 20)
 #define LEAST_MEMORY (64 << 10)
-/* More threads were no faster. */
+/* Much of the analysis is serial, so that the last four of these already gain little. */
 #define MOST_THREADS 8
 
 static struct error *read_setting(const char *name, struct error *(*parse)(const char *, int64_t *),

@@ -153,7 +153,7 @@ static const struct field slow_fields[] = {
 
 #define OF struct drift
 static const struct field drift_fields[] = {
-    INTEGER(first_ns), INTEGER(last_ns), INTEGER(sudden_step),
+    INTEGER(first_ns), INTEGER(last_ns), OPTIONAL_AS("sudden_step", sudden_step),
     LIST_AS("sites", sites.all, slow_site_fields), END};
 #undef OF
 

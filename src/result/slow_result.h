@@ -43,7 +43,7 @@ struct slow_steps {
 /* All zeros unless the last steps differ from the first. */
 struct drift {
     int64_t first_ns, last_ns; /* the medians of the first fifth and of the last */
-    int64_t sudden_step;       /* where most of the change comes at once; 0: it is gradual */
+    int64_t sudden_step;       /* where most of the change comes at once; -1: it is gradual */
     struct slow_sites sites;   /* only if they get slower */
 };
 

@@ -41,7 +41,7 @@ def test_advice_offers_steady_only_where_there_is_a_loop(trace, steps, option):
 
 
 @pytest.mark.parametrize("stall", [0, 30_000])
-def test_a_mean_that_few_steps_are_near_comes_with_the_median(trace, stall):
+def test_a_mean_that_few_steps_are_near_comes_with_the_slow_ones(trace, stall):
     timeline, now = Timeline(), 0
     for step in range(30):
         length = 1000 + (stall if step % 10 == 5 else 0)
@@ -49,8 +49,19 @@ def test_a_mean_that_few_steps_are_near_comes_with_the_median(trace, stall):
         timeline.launch(now + 1, now + 10, 500)
         now += length
     text = prose(timeline.save(trace))
-    assert ("uneven" in text) == bool(stall)
-    assert not stall or "the median one takes 1.00 ms, and the worst 31.0 ms" in text
+    assert ("3 slow steps add 90.0 ms" in text) == bool(stall)
+    assert "uneven" not in text
+
+
+def test_steps_that_vary_widely_are_called_uneven(trace):
+    timeline, now = Timeline(), 0
+    for length in [1000, 2000, 12_000, 3000, 10_000] * 6:
+        timeline.span("user_annotation", "step", now, length - 1)
+        timeline.launch(now + 1, now + 10, 500)
+        now += length
+    assert "uneven: the median one takes 3.00 ms, and the worst 12.0 ms" in prose(
+        timeline.save(trace)
+    )
 
 
 def test_a_finding_that_cannot_name_its_line_says_how_to_get_one(trace):

@@ -173,3 +173,23 @@ def test_names_in_workers_stay_text(browser, show, trace):
     find = show(starved(trace, producer(2, own(HOSTILE))))
     assert HOSTILE in find("#flame").get_attribute("textContent")
     assert len(browser.find_elements("tag name", "script")) == 2
+
+
+def test_a_click_on_a_slow_step_goes_to_it(browser, show, trace):
+    timeline, now = Timeline(), 0
+    for step in range(1, 41):
+        length = 200_000 if step == 31 else 1000
+        timeline.span("user_annotation", "step", now, length - 1)
+        timeline.launch(now + 1, now + 10, 900)
+        now += length
+    find = show(timeline.save(trace))
+    plot, label = find("#steps"), 70
+    width = plot.size["width"]
+    offset = label + (width - label) * 30.5 / 40 - width / 2
+    webdriver.ActionChains(browser).move_to_element_with_offset(plot, offset, 0).click().perform()
+    start, end = view_of(find("#timeline"))
+    (slow,) = report(trace)["devices"][0]["slow_steps"]["slowest"]
+    assert start <= slow["start_ns"] and slow["start_ns"] + slow["duration_ns"] <= end
+    webdriver.ActionChains(browser).send_keys(webdriver.Keys.ARROW_LEFT).perform()
+    start, end = view_of(find("#timeline"))
+    assert start < slow["start_ns"] - 0.9e6 and end - start < 10e6

@@ -28,11 +28,13 @@ struct error *xplane_read(struct input *input, struct trace *trace)
 
 #else
 
+#include "src/base/pages.h"
 #include "xla_profile.h"
 #include "xplane.pb-c.h"
 
 /* Protocol buffers allow no more. */
 #define MOST_BYTES INT32_MAX
+#define LEAST_LIMIT (INT64_C(256) << 20)
 
 bool xplane_is_readable(void)
 {
@@ -166,13 +168,23 @@ static bool add_plane(ProtobufCBinaryData bytes, int64_t id, struct xla_profile 
     return true;
 }
 
+/* The library unpacks a whole message at once, and in memory of its own. */
+static struct error *check_size(int64_t size)
+{
+    if (size > MOST_BYTES)
+        return error_create("it is over 2 GiB, which no xplane.pb can be; profile fewer steps");
+    if (size > LEAST_LIMIT && (size_t)size > pages_current_limit() / 2)
+        return error_create("an xplane.pb is read whole, and this one is over half of "
+                            "GPUGAP_MEMORY; set GPUGAP_MEMORY=4GiB, or profile fewer steps");
+    return NULL;
+}
+
 static struct error *unpack_space(struct input *input, Xplane__Space **space)
 {
     TEXT(bytes);
     char buffer[64 << 10];
     for (size_t count = 1; count > 0; text_append(&bytes, buffer, count)) {
-        if (input->size > MOST_BYTES || bytes.length > MOST_BYTES)
-            return error_create("it is over 2 GiB, which no xplane.pb can be; profile fewer steps");
+        TRY(check_size(max64(input->size, (int64_t)bytes.length)));
         TRY(input_read(input, buffer, sizeof buffer, &count));
     }
     *space = input->cut_off

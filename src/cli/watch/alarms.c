@@ -88,7 +88,7 @@ static void find_slow_steps(struct judging *judging, const struct device_result 
                                     judging->stretch->origin + step->start_ns + step->duration_ns);
     }
     const struct drift *drift = &device->drift;
-    if (drift->sudden_step && is_under_way(drift->sudden_step - 1, drift->first_ns) &&
+    if (drift->sudden_step > 0 && is_under_way(drift->sudden_step - 1, drift->first_ns) &&
         drift->last_ns / judging->thresholds->factor >= drift->first_ns)
         add_event(judging, device,
                   names_format(&judging->names, "the steps slowed from %s to %s",

@@ -1,0 +1,127 @@
+"""`gpugap watch` on the CUPTI test double. A step of "train" takes 19 ms."""
+
+import contextlib
+import os
+import signal
+import subprocess
+
+import pytest
+
+from double import PUPPET, kernels
+from harness import GPUGAP, ROOT, gpugap, line_of, query, report, run
+from own_clock import sleep, wait_until
+
+pytestmark = pytest.mark.own_clock
+STALL = line_of(ROOT / "tests/collector/puppet.c", "the stall")
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "scratch"
+
+
+def command(script, *options):
+    return [GPUGAP, "watch", *options, "--", PUPPET, "init", *script.split()]
+
+
+@contextlib.contextmanager
+def start(script, *options):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command(script, *options), text=True, **pipes) as job:
+        try:
+            yield job
+        finally:
+            job.terminate()
+
+
+def saved(folder):
+    return sorted(folder.glob("*.gpugap"), key=os.path.getmtime)
+
+
+def test_an_even_job_saves_nothing_and_keeps_its_output_and_status(tmp_path, scratch):
+    done = run(*command("train:300 hello exit:7"), status=7)
+    assert (done.stdout, done.stderr) == ("hello\n", "")
+    assert not saved(tmp_path) and not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize("after", [200, 3], ids=["in the middle", "at the end"])
+def test_a_slow_step_is_saved_with_its_line_and_typical_steps(tmp_path, after):
+    done = run(*command(f"train:450 stall:600 train:{after}"))
+    (trace,) = saved(tmp_path)
+    device = report(trace)["devices"][0]
+    assert device["slow_steps"]["sites"][0]["line"] == STALL
+    assert device["slow_steps"]["extra_ns"] == pytest.approx(600e6, rel=0.05)
+    assert 100 < device["iterations"]["count"] < 440
+    assert f"puppet.c:{STALL}" in done.stderr and trace.name in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("troubles", "options", "count"),
+    [
+        ("stall:400 stall:400", "", 1),
+        ("stall:400 stall:400", "--cooldown 1s", 2),
+        ("stall:400 stall:900", "", 2),
+        ("stall:400 sleep:400", "", 2),
+        ("stall:400 sleep:400", "--max-saves 1", 1),
+        ("stall:400", "--slow-by 1s", 0),
+        ("stall:400", "--slow-factor 50", 0),
+    ],
+)
+def test_what_is_saved_is_limited(tmp_path, troubles, options, count):
+    script = " ".join(f"train:130 {trouble}" for trouble in troubles.split())
+    run(*command(f"{script} train:20", "--silence", "2s", *options.split()))
+    assert len(saved(tmp_path)) == count
+
+
+def test_a_slow_start_is_no_slow_step(tmp_path):
+    run(*command("train:3 stall:900 train:2 stall:3000 train:100", "--silence", "2s"))
+    assert not saved(tmp_path)
+
+
+def test_a_hang_is_saved_once_and_while_it_lasts(tmp_path):
+    with start("train:200 stall:9000000", "--silence", "2s") as job:
+        assert "has finished nothing" in job.stderr.readline()
+        assert "saved that in" in job.stderr.readline()
+        sleep(8)
+    (trace,) = saved(tmp_path)
+    result = report(trace)
+    assert result["gaps"][0]["host"][0]["line"] == STALL and kernels(trace) > 100
+
+
+def test_ranks_of_one_launcher_are_saved_together(tmp_path):
+    def rank(number, script):
+        words = command(script, "-o", "rank%q{RANK}.gpugap")
+        return f"RANK={number} WORLD_SIZE=2 {' '.join(map(str, words))} &"
+
+    run("bash", "-c", f"{rank(0, 'train:700')} {rank(1, 'train:400 stall:600 train:270')} wait")
+    (trace,) = saved(tmp_path)
+    devices = report(trace)["devices"]
+    assert [(d["rank"], d["slow_steps"]["count"]) for d in devices] == [(0, 0), (1, 1)]
+
+
+def test_the_past_is_saved_on_request_and_old_pieces_go(trace, scratch):
+    with start("train:700 ready train:1000000", "--keep", "4s") as job:
+        assert job.stdout.readline() == "ready\n"
+        gpugap("capture", job.pid, "--last", "3s", "-o", trace)
+        assert wait_until(lambda: all("+" in piece.name for piece in scratch.glob("*/*.spool")))
+    ((span,),) = query(trace, "SELECT max(end_ns) - min(start_ns) FROM operations")
+    assert span == pytest.approx(3e9, rel=0.1)
+    assert query(trace, "SELECT 1 FROM sample_stacks WHERE function = 'train'")
+
+
+def test_the_job_outlives_a_killed_gpugap_and_its_folder_goes(scratch):
+    with start("train:100 ready serve") as job:
+        assert job.stdout.readline() == "ready\n"
+        job.send_signal(signal.SIGKILL)
+        job.wait()
+        wait_until(lambda: not list(scratch.iterdir()))
+        assert job.communicate("train:200\nalive\n")[0] == "alive\n"
+    assert not list(scratch.iterdir())
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_the_job_starts():
+    done = run(*command("started", "-o", "absent/slow.gpugap"), status=125)
+    assert not done.stdout and "absent" in done.stderr
