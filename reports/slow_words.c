@@ -220,7 +220,7 @@ static void describe_slow_table(const struct subject *subject)
     TEXT(period);
     add_period(&period, "", slow->period);
     TEXT(text);
-    if (slow->count > 1)
+    if (slow->count > 2)
         text_format(&text, "%s steps are slow, and come %s. ", format_count(slow->count).text,
                     period.length ? period.data : "at no fixed period");
     document_add(subject->document, BLOCK_PARAGRAPH,

@@ -1,4 +1,4 @@
-"""What a long trace costs: the steps of a real recording, repeated. Needs no GPU, and 30 GB of disk.
+"""What a long trace costs: the steps of a real recording, repeated. It needs 45 GB of disk.
 
 PYTHONPATH=tests python3 tests/bench/long_traces.py FOLDER [MILLIONS]
 
