@@ -17,6 +17,8 @@ struct sum {
 struct sums {
     TABLE(struct sum) all;
     struct host_profile profile;
+    struct host_profile in_calls; /* only to tell `without_cpu` */
+    int64_t without_cpu;
 };
 
 static void add_piece(struct sums *sums, const struct trace *trace, const struct gap *gap,
@@ -26,6 +28,13 @@ static void add_piece(struct sums *sums, const struct trace *trace, const struct
         host_profile_add(&sums->profile, gap->thread, part.start, part.end, TRAIT_HOST);
         return;
     }
+    int64_t time = part.end - part.start;
+    if (piece->kind != PIECE_ON_DEVICE &&
+        sums->profile.host->samples.bottlenecks & BOTTLENECK(CPU)) {
+        host_profile_add(&sums->in_calls, gap->thread, part.start, part.end, 0);
+        sums->without_cpu += sums->in_calls.last[BOTTLENECK_CPU];
+        time -= sums->in_calls.last[BOTTLENECK_CPU];
+    }
     /* Few launches have a stack, and the time in a queue is no call's. */
     bool is_own =
         piece->call != NONE && piece->kind != PIECE_ON_DEVICE && piece->cause != CAUSE_LAUNCH;
@@ -33,7 +42,7 @@ static void add_piece(struct sums *sums, const struct trace *trace, const struct
     struct sum *sum = TABLE_ROW(
         &sums->all,
         (&(struct sum_key){piece->cause, call ? call->api : NONE, call ? call->site : 0}));
-    sum->time += part.end - part.start;
+    sum->time += time;
     sum->call = call ? piece->call : NONE;
 }
 
@@ -166,7 +175,7 @@ void ledger_fill(struct ledger *ledger, const struct bookkeeper *keeper, const u
                  size_t count)
 {
     const struct timeline *timeline = keeper->attribution->timeline;
-    struct sums sums = {.profile = {timeline->host}};
+    struct sums sums = {.profile = {timeline->host}, .in_calls = {timeline->host}};
     for (size_t i = 0; i < count; i++) {
         const int64_t *start = &keeper->iterations->starts.items[steps[i]];
         add_idle_time(&sums, keeper->attribution, (struct interval){start[0], start[1]});
@@ -177,6 +186,12 @@ void ledger_fill(struct ledger *ledger, const struct bookkeeper *keeper, const u
     ARRAY_EACH (sum, &sums.all)
         (sum->key.cause == CAUSE_COUNT ? enter_work : enter_calls)(ledger, keeper, sum);
     enter_host_time(ledger, keeper, &sums.profile);
+    if (sums.without_cpu)
+        enter(
+            ledger,
+            (struct slow_site){SLOW_CPU, "", state_names[STATE_CPU], "", nowhere, sums.without_cpu},
+            0, NONE);
     table_deinit(&sums.all);
+    host_profile_deinit(&sums.in_calls);
     host_profile_deinit(&sums.profile);
 }

@@ -88,21 +88,43 @@ static uint32_t add_contrast(struct growths *growths, struct ledger *ledger,
     return chief;
 }
 
-static const struct call *placed_launch(const struct timeline *timeline, uint32_t type,
-                                        size_t first, size_t end)
+static bool is_of_kernel(const struct trace *trace, const struct operation *work, uint32_t type)
 {
-    const struct trace *trace = timeline->trace;
-    uint32_t identity = operation_identity(trace, &(struct operation){.type = type});
-    const struct call *longest = NULL;
-    int64_t most = -1;
+    return work->launch != NONE && operation_identity(trace, work) ==
+                                       operation_identity(trace, &(struct operation){.type = type});
+}
+
+static const struct call *longest_launch(const struct timeline *timeline, uint32_t type,
+                                         size_t first, size_t end)
+{
+    const struct operation *longest = NULL;
     for (const struct operation *work = timeline->operations + first;
          work < timeline->operations + end; work++)
-        if (operation_identity(trace, work) == identity && work->launch != NONE &&
-            trace->calls.items[work->launch].site && work->end - work->start > most) {
-            longest = &trace->calls.items[work->launch];
-            most = work->end - work->start;
-        }
-    return longest;
+        if (is_of_kernel(timeline->trace, work, type) &&
+            (!longest || work->end - work->start > longest->end - longest->start))
+            longest = work;
+    return longest ? &timeline->trace->calls.items[longest->launch] : NULL;
+}
+
+/* The place of a kernel's launches, if all that have a stack are at one line. */
+static struct place only_place(const struct timeline *timeline, uint32_t type, struct names *names)
+{
+    struct place found = nowhere;
+    uint32_t last_site = 0;
+    for (const struct operation *work = timeline->operations;
+         work < timeline->operations + timeline->count; work++) {
+        const struct call *launch = is_of_kernel(timeline->trace, work, type)
+                                        ? &timeline->trace->calls.items[work->launch]
+                                        : NULL;
+        if (!launch || !launch->site || launch->site == last_site)
+            continue;
+        struct place place = place_of_call(timeline->host, launch, names);
+        if (last_site && !source_lines_match(place_line(&place), place_line(&found)))
+            return nowhere;
+        found = place;
+        last_site = launch->site;
+    }
+    return found;
 }
 
 static size_t operations_before(const struct timeline *timeline, int64_t time)
@@ -112,7 +134,7 @@ static size_t operations_before(const struct timeline *timeline, int64_t time)
     return count;
 }
 
-/* Few launches have a stack. One in that step is best, and else the kernel's longest that has. */
+/* Few launches have a stack, so that of the slow one is often missing. */
 static struct place place_work(const struct bookkeeper *keeper, const struct growth *growth)
 {
     const struct timeline *timeline = keeper->attribution->timeline;
@@ -120,10 +142,10 @@ static struct place place_work(const struct bookkeeper *keeper, const struct gro
     if (timeline->trace->sites.count <= 1)
         return nowhere;
     const struct call *launch =
-        placed_launch(timeline, growth->entry.type, operations_before(timeline, start[0]),
-                      operations_before(timeline, start[1]));
-    launch = launch ? launch : placed_launch(timeline, growth->entry.type, 0, timeline->count);
-    return launch ? place_of_call(timeline->host, launch, keeper->names) : nowhere;
+        longest_launch(timeline, growth->entry.type, operations_before(timeline, start[0]),
+                       operations_before(timeline, start[1]));
+    return launch && launch->site ? place_of_call(timeline->host, launch, keeper->names)
+                                  : only_place(timeline, growth->entry.type, keeper->names);
 }
 
 COMPARE(most_first, struct growth)

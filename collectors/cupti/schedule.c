@@ -68,6 +68,7 @@ static void record(void)
         if (spool_file_turn_piece()) {
             writer_define_anew();
             tracing_describe_process();
+            tracing_note_managed_memory();
             sampler_define_anew();
         }
     }
@@ -125,7 +126,7 @@ bool schedule_start(void (*on_first_wake)(void))
     bool has_long_delay = !settings.job[0] && !schedule.problem &&
                           settings.from > clock_ns(CLOCK_REALTIME) + WAKE_LEAD;
     settings.wakes_late = settings.job[0] || has_long_delay;
-    if (settings.wakes_late && !schedule.problem)
+    if ((settings.wakes_late || settings.watch_patience) && !schedule.problem)
         callbacks_watch_managed_memory();
     schedule.records_at_once = !settings.job[0] || job_take_request();
     if (has_long_delay)

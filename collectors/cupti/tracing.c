@@ -91,6 +91,14 @@ void tracing_describe_process(void)
     journal_define(hash_bytes(&process, sizeof process), &process.head);
 }
 
+void tracing_note_managed_memory(void)
+{
+    if (callbacks_saw_managed_memory())
+        journal_note("unified-memory",
+                     "the program allocated managed memory earlier: if pages moved, that time lies "
+                     "unseen in kernels and host code. gpugap never records migrations; nsys can");
+}
+
 bool tracing_switch_on(bool is_late)
 {
     if (writer_has_lost_cupti())
@@ -106,10 +114,7 @@ bool tracing_switch_on(bool is_late)
                      library_result_name(result));
         return false;
     }
-    if (callbacks_saw_managed_memory())
-        journal_note("unified-memory",
-                     "the program allocated managed memory earlier: if pages moved, that time lies "
-                     "unseen in kernels and host code. gpugap never records migrations; nsys can");
+    tracing_note_managed_memory();
     sampler_start(&tracing.python);
     if (is_late)
         sampler_watch(tracing.first_thread);

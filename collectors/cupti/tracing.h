@@ -13,6 +13,9 @@ const char *tracing_attach(void);
 /* Into the journal, once for each spool. */
 void tracing_describe_process(void);
 
+/* For a spool or piece that may lack the record of the allocation. */
+void tracing_note_managed_memory(void);
+
 /*
  * On failure, puts the reason into the journal. `is_late`: not on that thread, and CUDA is already
  * at work.

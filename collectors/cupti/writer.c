@@ -179,6 +179,13 @@ static void force_flush(void)
     drain();
 }
 
+static void note_other_profiler(void)
+{
+    journal_note("other-profiler",
+                 "another profiler in the program, such as torch.profiler, took over CUPTI, so "
+                 "the trace stops there; turn it off, or give its trace to 'gpugap report'");
+}
+
 /*
  * A tool that registers its own buffer callbacks, as torch.profiler does, silently gets the records
  * from then on. After a forced flush, it shows as buffers or records that are still missing.
@@ -189,9 +196,7 @@ static void close_spool(uint64_t time, uint64_t lent, bool was_traced, enum spoo
     bool lacks_buffers = writer.counts.returned < lent && buffers_are_out(writer.last_close, time);
     bool taken = !writer.cupti_failed && (lacks_buffers || records_are_overdue());
     if (taken)
-        journal_note("other-profiler",
-                     "another profiler in the program, such as torch.profiler, took over CUPTI, so "
-                     "the trace stops there; turn it off, or give its trace to 'gpugap report'");
+        note_other_profiler();
     bool has_failed = taken || writer.cupti_failed || !was_traced;
     write_span(has_failed ? 0 : time < settings.until ? time : settings.until);
     spool_file_close(has_failed ? SPOOL_FAILED : ending);
@@ -206,12 +211,17 @@ static void close_spool(uint64_t time, uint64_t lent, bool was_traced, enum spoo
 static void vouch_for_records(uint64_t flushed_at)
 {
     enum { MARGIN = 4 };
+    static bool is_taken_over;
+    if (is_taken_over)
+        return;
     bool is_whole = !buffers_are_out(0, flushed_at);
     uint64_t quiet = flushed_at > writer.quiet_since ? flushed_at - writer.quiet_since : 0;
     if (!is_whole && activity_last_work_time() == writer.last_work &&
         quiet > settings.watch_patience && quiet > MARGIN * writer.longest_quiet) {
         force_flush();
-        is_whole = true;
+        is_whole = !buffers_are_out(0, flushed_at);
+        if ((is_taken_over = !is_whole))
+            note_other_profiler();
     }
     uint64_t work = activity_last_work_time();
     if (work > writer.quiet_since + writer.longest_quiet)
@@ -220,13 +230,15 @@ static void vouch_for_records(uint64_t flushed_at)
         writer.quiet_since = flushed_at;
     writer.last_work = work;
     struct spool_whole whole = {SPOOL_HEAD(whole, SPOOL_WHOLE), flushed_at};
-    if (is_whole)
+    if (is_whole && writer.expected_call <= activity_last_call_time() + SECOND)
         spool_file_append(&whole.head);
 }
 
 void writer_define_anew(void)
 {
     journal_define_anew();
+    if (settings.watch_patience)
+        journal_repeat_notes();
     activity_define_anew();
     kept_replay(spool_file_append);
     write_span(0);

@@ -13,6 +13,7 @@ enum {
     EVENT_CAPACITY = CAPACITY - (512 << 10),
     WAKE_AT = CAPACITY / 4,
     KNOWN_SLOTS = 1 << 14,
+    MOST_NOTES = 16,
 };
 
 static struct {
@@ -106,18 +107,49 @@ uint64_t journal_string(const char *text)
     return string.id;
 }
 
-void journal_note(const char *code, const char *format, ...)
+static void define_note(const char *code, const char *message)
 {
-    char message[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
     struct spool_note note = {SPOOL_HEAD(note, SPOOL_NOTE), .code = journal_string(code),
                               .message = journal_string(message)};
     uint64_t id = hash_bytes(&note, sizeof note);
     if (!journal_knows(id))
         journal_define(id, &note.head);
+}
+
+/* The first of each code. Once its code is set, an entry never changes. */
+static struct kept_note {
+    _Atomic(const char *) code;
+    char message[512];
+} notes[MOST_NOTES];
+
+static void keep_note(const char *code, const char *message)
+{
+    pthread_mutex_lock(&journal.lock);
+    struct kept_note *note = notes;
+    while (note < notes + MOST_NOTES && note->code && strcmp(note->code, code) != 0)
+        note++;
+    if (note < notes + MOST_NOTES && !note->code) {
+        memcpy(note->message, message, strlen(message) + 1);
+        note->code = code;
+    }
+    pthread_mutex_unlock(&journal.lock);
+}
+
+void journal_note(const char *code, const char *format, ...)
+{
+    char message[sizeof notes->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    keep_note(code, message);
+    define_note(code, message);
+}
+
+void journal_repeat_notes(void)
+{
+    for (const struct kept_note *note = notes; note < notes + MOST_NOTES && note->code; note++)
+        define_note(note->code, note->message);
 }
 
 const void *journal_take(size_t *size)

@@ -28,6 +28,9 @@ void journal_define(uint64_t id, const struct spool_record *record);
 /* A warning for the report. */
 __attribute__((format(printf, 2, 3))) void journal_note(const char *code, const char *format, ...);
 
+/* For a piece whose forerunners may be deleted unread. The codes must be constants. */
+void journal_repeat_notes(void);
+
 /* For the writer thread: all that was appended so far, valid until the next call. */
 const void *journal_take(size_t *size);
 

@@ -9,7 +9,7 @@ cli_sources = files(
   'record/job_folder.c', 'record/job_search.c', 'record/neighbours.c', 'record/pausing.c', 'record/processes.c',
   'record/recalling.c', 'record/recorder.c', 'record/recording.c', 'record/relay.c', 'record/signal_watch.c',
   'record/stretch.c', 'record/trace_path.c', 'record/witness.c',
-  'watch/alarms.c', 'watch/company.c', 'watch/sentinel.c', 'watch/watching.c',
+  'watch/alarms.c', 'watch/company.c', 'watch/sentinel.c', 'watch/watch_memory.c', 'watch/watching.c',
   'verbs/capture.c', 'verbs/check.c', 'verbs/comparing.c', 'verbs/crosscheck.c', 'verbs/demo.c',
   'verbs/demo_lessons.c', 'verbs/diff.c', 'verbs/doctor.c', 'verbs/export.c', 'verbs/gaps.c',
   'verbs/measuring.c', 'verbs/output.c', 'verbs/pending_report.c', 'verbs/record.c', 'verbs/report.c',

@@ -2,13 +2,15 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from double import PUPPET, kernels
-from harness import GPUGAP, ROOT, gpugap, line_of, query, report, run
+from harness import GPUGAP, ROOT, codes, gpugap, line_of, query, report, run
 from own_clock import sleep, wait_until
 
 pytestmark = pytest.mark.own_clock
@@ -54,7 +56,7 @@ def test_a_slow_step_is_saved_with_its_line_and_typical_steps(tmp_path, after):
     device = report(trace)["devices"][0]
     assert device["slow_steps"]["sites"][0]["line"] == STALL
     assert device["slow_steps"]["extra_ns"] == pytest.approx(600e6, rel=0.05)
-    assert 100 < device["iterations"]["count"] < 440
+    assert 2.6e9 < device["window_ns"] < 8.5e9
     assert f"puppet.c:{STALL}" in done.stderr and trace.name in done.stderr
 
 
@@ -125,3 +127,58 @@ def test_the_job_outlives_a_killed_gpugap_and_its_folder_goes(scratch):
 def test_an_output_that_cannot_be_written_is_refused_before_the_job_starts():
     done = run(*command("started", "-o", "absent/slow.gpugap"), status=125)
     assert not done.stdout and "absent" in done.stderr
+
+
+def together(*scripts, options=()):
+    ranks = [f"RANK={rank} {PUPPET} init {script} &" for rank, script in enumerate(scripts)]
+    return run(GPUGAP, "watch", *options, "--", "bash", "-c", " ".join([*ranks, "wait"]))
+
+
+@pytest.mark.parametrize(
+    ("stall", "words"), [("stall:2500 train:50", "a step took"), ("stall:6000", "finished nothing")]
+)
+def test_one_process_may_stall_while_another_works(tmp_path, stall, words):
+    done = together("train:450", f"train:100 {stall}", options=["--silence", "3s"])
+    (said,) = (line for line in done.stderr.splitlines() if words in line)
+    assert f"puppet.c:{STALL}" in said and len(saved(tmp_path)) == 1
+
+
+def test_one_that_ends_or_never_had_a_loop_is_not_silent(tmp_path):
+    together("train:450", "train:60", "launch:1 sleep:8000", options=["--silence", "1s"])
+    assert not saved(tmp_path)
+
+
+def test_training_is_no_slow_step_of_an_evaluation():
+    done = run(*command("train:300 " + "solve:1 sleep:20 " * 150 + "train:400"))
+    assert not re.search(r"took [4-9]\.\d+ s", done.stderr), done.stderr
+
+
+def test_another_profiler_is_named_and_is_no_hang(tmp_path):
+    done = run(*command("train:100 take-over train:300", "--silence", "1s"))
+    assert "another profiler" in done.stderr and not saved(tmp_path)
+
+
+def test_what_was_noted_in_a_piece_that_is_gone_is_still_told(tmp_path):
+    script = "call:cudaMallocManaged train:450 stall:900 train:10"
+    run(*command(script, "--silence", "2s", "--keep", "1s"))
+    assert "unified-memory" in codes(report(*saved(tmp_path)))
+
+
+def test_steps_that_go_unjudged_for_lack_of_room_are_told_of():
+    done = run(*command("launch:700 sleep:20 " * 600, "--max-size", "8MiB"))
+    assert "larger --max-size" in done.stderr
+
+
+def test_the_spools_of_ended_processes_go_though_there_is_no_loop(scratch):
+    script = f"{PUPPET} init launch:1; sleep 6; ls {scratch}/*/"
+    done = run(GPUGAP, "watch", "--keep", "1s", "--silence", "1s", "--", "bash", "-c", script)
+    assert done.stdout and not re.search(r"-\d+-\d+\.spool", done.stdout)
+
+
+def test_the_death_of_the_process_that_watches_is_told():
+    with start("train:10 ready serve") as job:
+        assert job.stdout.readline() == "ready\n"
+        children = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
+        os.kill(int(children[0]), signal.SIGKILL)
+        assert "the job goes on" in job.stderr.readline()
+        assert job.communicate("alive\n")[0] == "alive\n" and job.returncode == 0

@@ -7,7 +7,7 @@ import pytest
 
 from harness import gpugap, prose, report
 from made_jobs import job
-from sampled import looks, own, save, standard
+from sampled import looks, own, recording, save, standard
 from timelines import Timeline
 
 KERNEL = 2000
@@ -157,3 +157,19 @@ def test_a_saved_report_keeps_them(trace, tmp_path):
     device = json.loads(saved.read_text())["devices"][0]
     assert device["slow_steps"]["count"] == 3 and device["drift"]
     assert report(saved)["devices"][0] == device
+
+
+@pytest.mark.parametrize(("other_line", "told"), [(30, 30), (31, 0)])
+def test_a_launch_without_a_stack_gets_a_line_only_if_its_kernel_has_just_one(
+    trace, other_line, told
+):
+    timeline = training(kernel=lambda step: KERNEL * (20 if step == 70 else 1))
+    frames = [event for event in timeline.events if event["cat"] == "python_function"]
+    frames[3]["name"] = f"train.py({other_line}): forward"
+    timeline.events.remove(frames[69])
+    (site,) = slow_steps(timeline.save(trace))["sites"]
+    assert (site["name"], site["line"]) == ("gemm", told)
+
+
+def test_a_call_that_had_no_cpu_is_not_blamed(tmp_path):
+    assert slow_steps(recording("add-cpu", tmp_path))["sites"][0]["kind"] == "cpu"

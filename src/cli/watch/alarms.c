@@ -1,5 +1,7 @@
 #include "alarms.h"
 
+#include <math.h>
+
 #include "reports/slow_words.h"
 #include "src/base/table.h"
 #include "src/base/units.h"
@@ -7,9 +9,6 @@
 /* Before a loop has had so many steps and so much time, it may be a part of the set-up. */
 enum { FEWEST_STEPS = 10 };
 #define LEAST_LOOP_TIME (500 * MILLISECOND)
-/* A saved stretch has at least this before its slow step. */
-enum { TYPICAL_STEPS = 30 };
-#define TYPICAL_TIME (2 * SECOND)
 enum {
     SILENCE_IN_SET_UP = 6, /* times the usual threshold */
     WORSE_FACTOR = 2,      /* for a cause to be saved again within its cooldown */
@@ -33,11 +32,6 @@ struct judging {
     int64_t told_until;
 };
 
-int64_t watch_needs_from(const struct watch_memory *memory)
-{
-    return memory->judged_until - max64(TYPICAL_TIME, TYPICAL_STEPS * memory->usual_step);
-}
-
 static void add_event(struct judging *judging, const struct device_result *device, const char *what,
                       const struct slow_site *site, int64_t extra)
 {
@@ -59,33 +53,51 @@ static bool is_under_way(int64_t steps, int64_t step_time)
     return steps >= FEWEST_STEPS && steps * step_time >= LEAST_LOOP_TIME;
 }
 
-/* The last step may not have ended, and a silence that was dealt with is no news once it is over.
+/* The last step may not have ended, and a silence that was dealt with is no news when it is over.
  */
 static bool is_new(const struct judging *judging, const struct device_result *device,
-                   const struct slow_step *step)
+                   const struct watched_process *owner, const struct slow_step *step)
 {
-    const struct watch_memory *memory = judging->memory;
-    int64_t start = judging->stretch->origin + step->start_ns, end = start + step->duration_ns;
-    return start / 2 + end / 2 > max64(memory->judged_until, memory->told_until) &&
-           (step->step < device->iterations.count || judging->stretch->is_last) &&
-           (memory->told_silence < start || memory->told_silence > end);
+    int64_t start = judging->stretch->trace->facts.origin + step->start_ns,
+            end = start + step->duration_ns;
+    return start / 2 + end / 2 > max64(owner->judged_until, judging->memory->told_until) &&
+           (step->step < device->iterations.count || judging->stretch->is_last ||
+            owner->life != WATCHED_RUNS) &&
+           (owner->told_silence < start || owner->told_silence > end);
 }
 
-static void find_slow_steps(struct judging *judging, const struct device_result *device)
+/* By its line or range, or else by its rough size. */
+static uint64_t identify_loop(const struct iteration_summary *steps)
+{
+    uint64_t words = hash_bytes(steps->range, strlen(steps->range)) ^
+                     hash_bytes(steps->loop.file, strlen(steps->loop.file));
+    return words + (uint64_t)(steps->loop.line || steps->range[0]
+                                  ? steps->loop.line
+                                  : ilogb((double)steps->operations + 1));
+}
+
+/* Where a stretch is mostly an evaluation, the training in it would look like a step of more work.
+ */
+static void find_slow_steps(struct judging *judging, const struct device_result *device,
+                            const struct watched_process *owner)
 {
     const struct slow_steps *slow = &device->slow_steps;
+    bool is_usual_loop = identify_loop(&device->iterations) == owner->loop || !owner->loop_lead;
     ARRAY_EACH (step, &slow->slowest) {
         int64_t usual = step->duration_ns - step->extra_ns;
-        if (!is_new(judging, device, step) || !is_under_way(step->step - 1, usual) ||
+        const struct slow_site *site = step->site < 0 ? NULL : &slow->sites.all.items[step->site];
+        if (!is_new(judging, device, owner, step) || !is_under_way(step->step - 1, usual) ||
             step->extra_ns < judging->thresholds->least_extra ||
-            step->duration_ns / judging->thresholds->factor < usual)
+            step->duration_ns / judging->thresholds->factor < usual ||
+            (!is_usual_loop && site && site->kind == SLOW_MORE_WORK &&
+             step->extra_ns > LEAST_LOOP_TIME * 2))
             continue;
         add_event(judging, device,
                   names_format(&judging->names, "a step took %s, where a typical one takes %s",
                                format_time(step->duration_ns).text, format_time(usual).text),
-                  step->site < 0 ? NULL : &slow->sites.all.items[step->site], step->extra_ns);
-        judging->told_until = max64(judging->told_until,
-                                    judging->stretch->origin + step->start_ns + step->duration_ns);
+                  site, step->extra_ns);
+        judging->told_until = max64(judging->told_until, judging->stretch->trace->facts.origin +
+                                                             step->start_ns + step->duration_ns);
     }
     const struct drift *drift = &device->drift;
     if (drift->sudden_step > 0 && is_under_way(drift->sudden_step - 1, drift->first_ns) &&
@@ -106,19 +118,38 @@ static int64_t end_of_whole_steps(const struct device_result *device)
     return end;
 }
 
+static void note_steps(struct watched_process *owner, const struct device_result *device,
+                       int64_t until)
+{
+    uint64_t loop = identify_loop(&device->iterations);
+    int64_t time = min64(device->iterations.span_ns, max64(0, until - owner->judged_until));
+    owner->loop_lead += loop == owner->loop ? time : -time;
+    if (owner->loop_lead < 0) {
+        owner->loop = loop;
+        owner->loop_lead = -owner->loop_lead;
+    }
+    owner->judged_until = max64(owner->judged_until, until);
+    owner->usual_step = device->iterations.median_ns;
+}
+
+/* All are judged before any is noted, since one process may have several GPUs. */
 static void judge_steps(struct judging *judging)
 {
     struct watch_memory *memory = judging->memory;
-    int64_t judged = memory->judged_until, usual = 0;
-    ARRAY_EACH (device, &judging->stretch->result->devices) {
-        if (!is_under_way(device->iterations.count, device->iterations.median_ns))
-            continue;
-        find_slow_steps(judging, device);
-        judged = max64(judged, judging->stretch->origin + end_of_whole_steps(device));
-        usual = max64(usual, device->iterations.median_ns);
-    }
-    memory->usual_step = usual ? usual : memory->usual_step;
-    memory->judged_until = judged;
+    const struct trace *trace = judging->stretch->trace;
+    for (size_t pass = 0; pass < 2; pass++)
+        ARRAY_EACH (device, &judging->stretch->result->devices) {
+            if (!is_under_way(device->iterations.count, device->iterations.median_ns))
+                continue;
+            struct watched_process *owner = watch_memory_owner(memory, trace, device->in_trace);
+            int64_t until = trace->facts.origin + end_of_whole_steps(device);
+            if (pass == 0)
+                find_slow_steps(judging, device, owner);
+            else
+                note_steps(owner, device, until);
+            memory->all.judged_until = max64(memory->all.judged_until, until);
+            memory->has_seen_loop = true;
+        }
     memory->told_until = max64(memory->told_until, judging->told_until);
 }
 
@@ -135,19 +166,54 @@ static const struct gap_result *find_last_gap(const struct result *result)
     return found;
 }
 
-static bool judge_silence(struct judging *judging)
+static int64_t silence_of(const struct judging *judging, const struct watched_process *process)
+{
+    return min64(process->known_until, judging->stretch->end) - process->last_work;
+}
+
+static bool is_newly_silent(const struct judging *judging, const struct watched_process *process)
+{
+    const struct thresholds *thresholds = judging->thresholds;
+    int64_t length = silence_of(judging, process);
+    return process->last_work != process->told_silence && process->life == WATCHED_RUNS &&
+           (process->usual_step ? length >= thresholds->silence &&
+                                      length / thresholds->factor >= process->usual_step
+                                : length / SILENCE_IN_SET_UP >= thresholds->silence);
+}
+
+/* Ranks fall silent one after another. A silence that has been told need not be read again. */
+static void note_silence(const struct judging *judging, struct watched_process *process,
+                         bool is_told)
+{
+    if (is_told && silence_of(judging, process) > judging->thresholds->silence / 2)
+        process->told_silence = process->last_work;
+    if (process->last_work && process->told_silence == process->last_work)
+        process->judged_until = judging->stretch->end;
+}
+
+/* Returns the length of one that is new, or 0. A process without a loop may rest as it likes. */
+static int64_t find_silence(const struct judging *judging)
 {
     struct watch_memory *memory = judging->memory;
+    int64_t length = 0;
+    if (!watch_memory_has_loop(memory) && is_newly_silent(judging, &memory->all))
+        length = silence_of(judging, &memory->all);
+    EACH_WATCHED (process, memory)
+        if (watched_has_loop(process) && is_newly_silent(judging, process))
+            length = max64(length, silence_of(judging, process));
+    note_silence(judging, &memory->all, length);
+    EACH_WATCHED (process, memory)
+        note_silence(judging, process, length);
+    return length;
+}
+
+static bool judge_silence(struct judging *judging)
+{
     const struct thresholds *thresholds = judging->thresholds;
     const struct result *result = judging->stretch->result;
-    memory->last_work = max64(memory->last_work, judging->stretch->last_work);
-    int64_t length = judging->stretch->end - memory->last_work;
-    if (memory->last_work == memory->told_silence || judging->stretch->is_last ||
-        (memory->usual_step
-             ? length < thresholds->silence || length / thresholds->factor < memory->usual_step
-             : length / SILENCE_IN_SET_UP < thresholds->silence))
+    int64_t length = judging->stretch->is_last ? 0 : find_silence(judging);
+    if (!length)
         return false;
-    memory->told_silence = memory->last_work;
     const struct gap_result *gap = find_last_gap(result);
     TEXT(place);
     if (gap)
@@ -162,26 +228,13 @@ static bool judge_silence(struct judging *judging)
     return true;
 }
 
-/* The place of the cause, or else that of the one which was saved longest ago. */
-static struct saved_cause *recall(struct watch_memory *memory, uint64_t words)
-{
-    struct saved_cause *oldest = memory->causes;
-    for (struct saved_cause *cause = memory->causes; cause < memory->causes + REMEMBERED_CAUSES;
-         cause++) {
-        if (cause->time && cause->words == words)
-            return cause;
-        oldest = cause->time < oldest->time ? cause : oldest;
-    }
-    *oldest = (struct saved_cause){words};
-    return oldest;
-}
-
 /* Half of the saves are kept for causes that are new. */
 static bool is_worth_saving(const struct judging *judging, const struct event *event)
 {
     struct watch_memory *memory = judging->memory;
     const struct thresholds *thresholds = judging->thresholds;
-    struct saved_cause *cause = recall(memory, hash_bytes(event->key, strlen(event->key)));
+    struct saved_cause *cause =
+        watch_memory_cause(memory, hash_bytes(event->key, strlen(event->key)));
     if (cause->time &&
         (memory->saves * 2 >= thresholds->most_saves || cause->time == judging->stretch->end ||
          (judging->stretch->end - cause->time < thresholds->cooldown &&
@@ -219,6 +272,8 @@ void alarm_raise(struct alarm *alarm, const struct stretch_facts *stretch,
         else
             memory->passed_over++;
     }
+    EACH_WATCHED (process, memory)
+        process->life = process->life == WATCHED_RUNS ? WATCHED_RUNS : WATCHED_IS_DONE_WITH;
     alarm->is_unsaved = memory->saves >= thresholds->most_saves;
     memory->saves += alarm->words.length && !alarm->is_unsaved;
     names_deinit(&judging.names);

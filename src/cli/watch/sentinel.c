@@ -28,7 +28,7 @@ struct sentinel {
     const struct sentinel_plan *plan;
     struct watch_memory memory;
     struct symbolizer symbolizer;
-    int64_t start, next_check;
+    int64_t start, period, next_check;
     int64_t dismissed_at; /* or 0 */
     bool has_failed, has_complained;
 };
@@ -40,14 +40,21 @@ static void complain(struct sentinel *sentinel, const char *problem)
     sentinel->has_complained = true;
 }
 
-/* Once a silence has been dealt with, its start need not be read again and again. */
 static int64_t needed_from(const struct sentinel *sentinel)
 {
-    const struct watch_memory *memory = &sentinel->memory;
-    int64_t from = memory->told_silence && memory->told_silence == memory->last_work
-                       ? memory->checked_at - 2 * SETTLING
-                       : watch_needs_from(memory);
-    return max64(from, memory->checked_at - LONGEST_STRETCH);
+    return max64(watch_memory_needs_from(&sentinel->memory),
+                 sentinel->memory.checked_at - LONGEST_STRETCH);
+}
+
+/* The collector deletes pieces when it has no room for them, whether they are judged or not. */
+static void notice_loss(struct sentinel *sentinel, struct time_span covered)
+{
+    if (!watch_memory_has_loop(&sentinel->memory) || covered.start <= needed_from(sentinel) ||
+        covered.start <= watch_memory_judged_until(&sentinel->memory))
+        return;
+    sentinel->period = max64(TICK, sentinel->period / 2);
+    complain(sentinel, "some steps were deleted before they could be judged; give 'gpugap watch' a "
+                       "larger --max-size, and $TMPDIR room for it");
 }
 
 /* Without its extents, it is judged from its first work to its last, and so by its steps. */
@@ -87,13 +94,15 @@ static struct error *check(struct sentinel *sentinel, const struct paused_jobs *
     CLEANUP(result_deinit) struct result result;
     trace_init(&trace);
     result_init(&result);
+    EACH_WATCHED (process, &sentinel->memory)
+        if (process->life == WATCHED_RUNS && !process_has_collector(process->pid))
+            process->life = WATCHED_HAS_ENDED;
     struct time_span covered;
     TRY(stretch_read(jobs, needed_from(sentinel), &sentinel->symbolizer, &trace, &covered));
     if (trace_problem(&trace))
         complain(sentinel, trace_problem(&trace));
-    int64_t last_work = 0;
-    ARRAY_EACH (operation, &trace.operations)
-        last_work = max64(last_work, operation->end);
+    notice_loss(sentinel, covered);
+    watch_memory_update(&sentinel->memory, &trace);
     covered.end = is_last ? INT64_MAX : covered.end - SETTLING;
     trace_clip(&trace, covered);
     struct analysis_options options = ANALYSIS_DEFAULTS;
@@ -101,13 +110,12 @@ static struct error *check(struct sentinel *sentinel, const struct paused_jobs *
     options.window.step = sentinel->plan->step;
     /* What --step names may be missing from a stretch, as from the set-up. */
     struct error *error = analyze(&trace, &options, &result);
-    if (error && is_last && !sentinel->memory.usual_step)
+    if (error && is_last && !sentinel->memory.has_seen_loop)
         return error;
     error_destroy(error);
     struct alarm alarm = {0};
     alarm_raise(&alarm,
-                &(struct stretch_facts){&result, trace.facts.origin,
-                                        min64(covered.end, real_time()), last_work, is_last},
+                &(struct stretch_facts){&trace, &result, min64(covered.end, real_time()), is_last},
                 &sentinel->plan->thresholds, &sentinel->memory);
     error = alarm.words.length ? save(sentinel, &trace, &alarm) : NULL;
     if (error)
@@ -120,14 +128,14 @@ static struct error *check(struct sentinel *sentinel, const struct paused_jobs *
 static void check_company(struct sentinel *sentinel, const struct paused_jobs *jobs, bool is_last)
 {
     struct watch_memory *memory = &sentinel->memory;
-    int64_t start = real_time(), judged = memory->judged_until;
+    int64_t start = real_time(), judged = watch_memory_judged_until(memory);
     struct error *error = check(sentinel, jobs, is_last);
     if (error)
         complain(sentinel, error->message);
     error_destroy(error);
     memory->checked_at = start;
     company_tell(jobs, memory);
-    if (memory->judged_until == judged)
+    if (watch_memory_judged_until(memory) == judged)
         sentinel->next_check = max64(
             sentinel->next_check, start + min64(LONGEST_PERIOD, COST_PART * (real_time() - start)));
 }
@@ -135,17 +143,20 @@ static void check_company(struct sentinel *sentinel, const struct paused_jobs *j
 /* Returns the pid of a process that still writes, or 0. */
 static int64_t delete_old_pieces(const struct sentinel *sentinel)
 {
-    int64_t from = min64(needed_from(sentinel), real_time() - sentinel->plan->keep) - SECOND;
+    int64_t kept_from = real_time() - sentinel->plan->keep - SECOND;
     CLEANUP(spool_list_deinit) struct spool_list list = {0};
     error_destroy(spool_list_update(&list, sentinel->plan->folder->path));
     int64_t writer = spools_find_writer(&list);
     ARRAY_EACH (spool, &list.all) {
+        /* Once it has been checked, a process that has ended can show no loop any more. */
+        bool has_ended = spool->pid && !process_has_collector(spool->pid);
+        int64_t from = min64(
+            kept_from, (has_ended ? sentinel->memory.checked_at : needed_from(sentinel)) - SECOND);
         size_t old = 0;
         while (old + 1 < spool->pieces.count && spool->pieces.items[old + 1].time < from)
             old++;
-        old += spool->pid &&
-               ARRAY_LAST(&spool->pieces)->time + (int64_t)SPOOL_WATCHED_PIECE_NS < from &&
-               !process_has_collector(spool->pid);
+        old +=
+            has_ended && ARRAY_LAST(&spool->pieces)->time + (int64_t)SPOOL_WATCHED_PIECE_NS < from;
         listed_spool_delete(spool, old);
     }
     return writer;
@@ -155,8 +166,7 @@ static int64_t delete_old_pieces(const struct sentinel *sentinel)
 static bool take_turn(struct sentinel *sentinel)
 {
     int64_t now = real_time();
-    sentinel->next_check =
-        now + min64(CHECK_PERIOD, max64(TICK, sentinel->plan->thresholds.silence / 2));
+    sentinel->next_check = now + sentinel->period;
     CLEANUP(paused_jobs_deinit) struct paused_jobs jobs = {0};
     company_find(sentinel->plan->folder, &jobs);
     company_listen(sentinel->plan->folder, &sentinel->memory);
@@ -178,16 +188,17 @@ static void sum_up(const struct sentinel *sentinel)
     if (memory->passed_over)
         terminal_say("%s more slow step%s had a cause that was saved already",
                      format_count(memory->passed_over).text, plural(memory->passed_over));
-    else if (!memory->last_work && !sentinel->has_complained && !sentinel->has_failed)
+    else if (!memory->all.last_work && !sentinel->has_complained && !sentinel->has_failed)
         terminal_say("no GPU work was seen; check the command, or run 'gpugap doctor'");
-    else if (!memory->usual_step && !memory->saves && !sentinel->has_complained)
+    else if (!memory->has_seen_loop && !memory->saves && !sentinel->has_complained)
         terminal_say("no steps were found to watch; name what marks one with --step");
 }
 
 /* If its gpugap is killed, removing the folder ends the recording, which nobody would read. */
 static void keep_watch(const struct sentinel_plan *plan)
 {
-    struct sentinel sentinel = {plan, .start = real_time()};
+    struct sentinel sentinel = {plan, .start = real_time(),
+                                .period = min64(CHECK_PERIOD, plan->thresholds.silence / 2)};
     const struct job_folder *folder = plan->folder;
     temporary_keep(folder->path);
     parallel_limit(1);

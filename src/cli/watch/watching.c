@@ -42,8 +42,15 @@ static struct error *run(const struct recorder *recorder, const struct sentinel_
     struct error *error = child_start(command, &settings, recorder->program_output, &child);
     if (!error)
         workers_start(workers, (uint32_t)child.pid);
-    while (child.running)
+    while (child.running) {
         child_wait(&child, SECOND);
+        if (sentinel && waitpid(sentinel, NULL, WNOHANG) > 0) {
+            terminal_say(
+                "the process that watches the job was ended, perhaps for lack of memory; "
+                "the job goes on, but only 'gpugap capture --last TIME' can save its steps");
+            sentinel = 0;
+        }
+    }
     if (sentinel && error)
         kill(sentinel, SIGKILL);
     if (sentinel)
