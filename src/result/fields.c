@@ -376,6 +376,8 @@ static bool is_array(const struct field *field)
 
 static bool is_blank(const struct field *field, const void *value)
 {
+    if (field->type == FIELD_OPTIONAL_INTEGER)
+        return *(const int64_t *)value <= 0;
     return is_object(field)            ? fields_are_blank(field->members, value)
            : is_array(field)           ? !((const struct array *)value)->count
            : is_string(field)          ? !**(const char *const *)value

@@ -23,7 +23,7 @@ enum field_type {
     FIELD_FRAMES,  /* an array of indexes into `frames` */
     FIELD_NUMBERS, /* an array of integers, or of rows of them, which is written flat */
     FIELD_OBJECT,
-    FIELD_OPTIONAL_OBJECT, /* null if all its members are empty, false or 0 */
+    FIELD_OPTIONAL_OBJECT, /* null if all its members are null, empty, false or 0 */
     FIELD_ARRAY,           /* of objects; or of strings, if it has no `members` */
 };
 
