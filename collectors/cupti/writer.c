@@ -210,18 +210,20 @@ static void close_spool(uint64_t time, uint64_t lent, bool was_traced, enum spoo
  */
 static void vouch_for_records(uint64_t flushed_at)
 {
-    enum { MARGIN = 4 };
-    static bool is_taken_over;
-    if (is_taken_over)
+    enum { MARGIN = 4, TAKEN_OVER = 5 };
+    /* Flushes in a row after which records that must have come were missing. */
+    static unsigned misses;
+    if (misses >= TAKEN_OVER) {
+        note_other_profiler();
         return;
+    }
     bool is_whole = !buffers_are_out(0, flushed_at);
     uint64_t quiet = flushed_at > writer.quiet_since ? flushed_at - writer.quiet_since : 0;
     if (!is_whole && activity_last_work_time() == writer.last_work &&
         quiet > settings.watch_patience && quiet > MARGIN * writer.longest_quiet) {
         force_flush();
         is_whole = !buffers_are_out(0, flushed_at);
-        if ((is_taken_over = !is_whole))
-            note_other_profiler();
+        misses = is_whole ? misses : TAKEN_OVER;
     }
     uint64_t work = activity_last_work_time();
     if (work > writer.quiet_since + writer.longest_quiet)
@@ -229,8 +231,11 @@ static void vouch_for_records(uint64_t flushed_at)
     if (is_whole || work != writer.last_work)
         writer.quiet_since = flushed_at;
     writer.last_work = work;
+    if (!is_whole)
+        return;
+    misses = writer.expected_call > activity_last_call_time() + SECOND ? misses + 1 : 0;
     struct spool_whole whole = {SPOOL_HEAD(whole, SPOOL_WHOLE), flushed_at};
-    if (is_whole && writer.expected_call <= activity_last_call_time() + SECOND)
+    if (!misses)
         spool_file_append(&whole.head);
 }
 

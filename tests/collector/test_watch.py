@@ -154,7 +154,7 @@ def test_training_is_no_slow_step_of_an_evaluation():
 
 
 def test_another_profiler_is_named_and_is_no_hang(tmp_path):
-    done = run(*command("train:100 take-over train:300", "--silence", "1s"))
+    done = run(*command("train:100 take-over " + "solve:1 sleep:20 " * 300, "--silence", "2s"))
     assert "another profiler" in done.stderr and not saved(tmp_path)
 
 
