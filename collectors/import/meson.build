@@ -7,6 +7,7 @@ import_sources = files(
   'nsys/nsys_tool.c', 'nvprof/nvprof.c', 'spool/kernel_time.c', 'spool/spool_exit.c',
   'spool/spool_extents.c', 'spool/spool_folder.c', 'spool/spool_list.c',
   'spool/spool_progress.c', 'spool/spool_ranges.c', 'spool/spool_reader.c',
+  'spool/spool_records.c',
   'spool/spool_samples.c', 'spool/spool_sites.c', 'spool/spool_unwinder.c', 'spool/spool_workers.c',
   'symbols/binary.c',
   'symbols/call_site.c', 'symbols/demangle.c', 'symbols/frame_rule.c', 'symbols/sampled_stack.c',
