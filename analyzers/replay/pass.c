@@ -1,5 +1,7 @@
 #include "pass.h"
 
+#include "src/base/progress.h"
+
 static void find_hidden(const struct pass *pass, struct lane *lane)
 {
     const struct iterations *iterations = pass->model->iterations;
@@ -128,7 +130,10 @@ void pass_run(struct pass *pass)
 
     int64_t end = ARRAY_LAST(&pass->span->list)->end;
     struct replayed_call call = {.start.known = true, .end.known = true};
-    while (schedule_next(&model->schedule, &call.visit) && call.visit.call->start < end) {
+    for (int64_t done = 1, start = pass->span->list.items[0].start;
+         schedule_next(&model->schedule, &call.visit) && call.visit.call->start < end; done++) {
+        if (done % 65536 == 0 && call.visit.call->start > start)
+            progress_update(call.visit.call->start - start, end - start);
         fetch_ahead(pass, &call.visit);
         run_call(pass, &call);
     }
