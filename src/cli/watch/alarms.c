@@ -76,21 +76,26 @@ static uint64_t identify_loop(const struct iteration_summary *steps)
                                   : ilogb((double)steps->operations + 1));
 }
 
-/* Where a stretch is mostly an evaluation, the training in it would look like a step of more work.
- */
+/* Where a stretch is mostly an evaluation, the training in it looks like one step of more work. */
+static bool is_the_usual_loop(const struct device_result *device,
+                              const struct watched_process *owner, const struct slow_step *step,
+                              const struct slow_site *site)
+{
+    return owner->loop_lead && identify_loop(&device->iterations) != owner->loop && site &&
+           site->kind == SLOW_MORE_WORK && step->extra_ns > SECOND;
+}
+
 static void find_slow_steps(struct judging *judging, const struct device_result *device,
                             const struct watched_process *owner)
 {
     const struct slow_steps *slow = &device->slow_steps;
-    bool is_usual_loop = identify_loop(&device->iterations) == owner->loop || !owner->loop_lead;
     ARRAY_EACH (step, &slow->slowest) {
         int64_t usual = step->duration_ns - step->extra_ns;
         const struct slow_site *site = step->site < 0 ? NULL : &slow->sites.all.items[step->site];
         if (!is_new(judging, device, owner, step) || !is_under_way(step->step - 1, usual) ||
             step->extra_ns < judging->thresholds->least_extra ||
             step->duration_ns / judging->thresholds->factor < usual ||
-            (!is_usual_loop && site && site->kind == SLOW_MORE_WORK &&
-             step->extra_ns > LEAST_LOOP_TIME * 2))
+            is_the_usual_loop(device, owner, step, site))
             continue;
         add_event(judging, device,
                   names_format(&judging->names, "a step took %s, where a typical one takes %s",
