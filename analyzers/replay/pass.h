@@ -93,18 +93,18 @@ struct pass {
     const struct timeline *timeline;
     const struct trace *trace;
     const struct intervals *span;
-    bool is_hopeful;
     struct lane *lanes;
     size_t count;
     struct holders *holders; /* no other pass that runs meanwhile has the same */
-    bool has_doubts;         /* out: a hopeful pass might differ */
-    bool lacks_edges;        /* out: a stream waited for something that the trace does not name */
     int64_t recorded_end;    /* out: what a lane that changes nothing should give */
+    bool is_hopeful;
+    bool has_doubts;  /* out: a hopeful pass might differ */
+    bool lacks_edges; /* out: a stream waited for something that the trace does not name */
 
-    unsigned *edits; /* by the plan's row, then by lane */
+    bool by_actor; /* the domains are actors */
     unsigned all_edits;
+    unsigned *edits;   /* by the plan's row, then by lane */
     double copy_share; /* the part of a hidden copy that no kernel can cover */
-    bool by_actor;     /* the domains are actors */
     TABLE(struct stream_state) streams;
     TABLE(struct event_state) events;
     uint32_t *stream_states; /* by a stream's place: its latest state, + 1 */
