@@ -53,6 +53,7 @@ subdir('collectors/import')
 subdir('analyzers')
 subdir('reports')
 subdir('src/cli')
+subdir('src/python')
 subdir('workloads')
 subdir('packaging')
 

@@ -29,7 +29,7 @@ static const struct sampling_source {
     {SPOOL_SOURCE_WORKERS, "no-worker-samples", "leave to read the run's other processes",
      "a wait is not followed into workers, and requests are a guess",
      "set kernel.yama.ptrace_scope to 1 or less, run the program as the same user, or in Docker "
-     "pass --cap-add SYS_PTRACE"},
+     "pass --cap-add SYS_PTRACE; gpugap.trace() needs a scope of 0, and 'gpugap run' does not"},
     {0},
 };
 

@@ -358,7 +358,7 @@ struct spool_span {
     uint64_t cuda_start, from;
     uint64_t until;    /* 0 while it goes on, and where the last records were cut off */
     uint32_t is_timed; /* a capture, a delay or a duration set an end of it */
-    uint32_t unused;
+    uint32_t is_block; /* the program set both */
 };
 
 /* The first record of each piece after the first, which has number 0. */

@@ -14,6 +14,7 @@ ruff check .
 ruff format --check .
 MYPYPATH=tests mypy --strict --follow-imports=skip --ignore-missing-imports --allow-subclassing-any \
     --allow-untyped-decorators tests/bench packaging
+mypy --strict --allow-untyped-calls --allow-untyped-decorators src/python/gpugap
 git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --shell=bash
 for script in reports/page/*.js; do node --check "$script"; done
 check-jsonschema --builtin-schema vendor.github-workflows docs/ci/github.yml

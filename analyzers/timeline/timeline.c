@@ -46,7 +46,8 @@ void timeline_init(struct timeline *timeline, struct host_index *host, uint32_t 
     ARRAY_EACH (extent, &trace->extents)
         if (timeline_has_extent(timeline, extent)) {
             timeline->is_timed |= extent_is_timed(extent);
-            timeline->starts_late |= extent->kind == EXTENT_CAPTURED;
+            timeline->starts_late |=
+                extent->kind == EXTENT_CAPTURED || extent->kind == EXTENT_BLOCK;
         }
     doubts_find(timeline);
     struct busy_cursor cursor = *ARRAY_PUSH(&timeline->checkpoints) =

@@ -146,14 +146,16 @@ static int64_t last_end(const struct timeline *timeline)
     return end;
 }
 
-/* What its processes were recorded for, if that was timed; and in any case all its work. */
+/* What its processes were recorded for, if that was timed or a block; and in any case all its work.
+ */
 static struct interval recorded_time(const struct timeline *timeline)
 {
     struct interval all = {INT64_MAX, INT64_MIN};
     if (timeline->count)
         all = (struct interval){timeline->operations[0].start, last_end(timeline)};
     ARRAY_EACH (extent, &timeline->trace->extents)
-        if (extent_is_timed(extent) && timeline_has_extent(timeline, extent))
+        if ((extent_is_timed(extent) || extent->kind == EXTENT_BLOCK) &&
+            timeline_has_extent(timeline, extent))
             all =
                 (struct interval){min64(all.start, extent->start),
                                   extent->end < TIME_LIMIT ? max64(all.end, extent->end) : all.end};
@@ -199,14 +201,31 @@ void window_choose(struct timeline *timeline, const struct window_options *optio
     timeline_index_window(timeline);
 }
 
+static const struct default_window {
+    const char *kind, *words;
+} default_windows[] = {{"work", "first to last GPU operation"},
+                       {"profiler", "cudaProfilerStart to cudaProfilerStop"},
+                       {"recorded", "the recorded time"},
+                       {"block", "the block, and the work that it launched"}};
+
+static const struct default_window *default_window_of(const struct trace *trace)
+{
+    bool is_block = false;
+    ARRAY_EACH (extent, &trace->extents)
+        is_block |= extent->kind == EXTENT_BLOCK;
+    return &default_windows[calls_profiler(trace)   ? 1
+                            : trace_is_timed(trace) ? 2
+                            : is_block              ? 3
+                                                    : 0];
+}
+
 struct window_choice window_choice_of(const struct trace *trace,
                                       const struct window_options *options, struct names *names)
 {
-    return (struct window_choice){options->range                           ? "range"
-                                  : options->from >= 0 || options->to >= 0 ? "times"
-                                  : calls_profiler(trace)                  ? "profiler"
-                                  : trace_is_timed(trace)                  ? "recorded"
-                                                                           : "work",
+    return (struct window_choice){options->range ? "range"
+                                  : options->from >= 0 || options->to >= 0
+                                      ? "times"
+                                      : default_window_of(trace)->kind,
                                   names_keep(names, options->range),
                                   names_keep(names, options->step),
                                   options->steady,
@@ -232,9 +251,6 @@ static void add_options(struct text *out, const struct window_options *options)
         text_format(out, ", less gaps over %s", format_time(options->ignore_gaps_over).text);
 }
 
-static const char *const default_windows[] = {
-    "first to last GPU operation", "cudaProfilerStart to cudaProfilerStop", "the recorded time"};
-
 static bool is_default(const struct window_options *options)
 {
     return !options->range && options->from < 0 && options->to < 0;
@@ -244,7 +260,7 @@ void window_describe(struct text *out, const struct trace *trace,
                      const struct window_options *options)
 {
     if (is_default(options))
-        text_add(out, default_windows[calls_profiler(trace) ? 1 : trace_is_timed(trace) ? 2 : 0]);
+        text_add(out, default_window_of(trace)->words);
     add_options(out, options);
 }
 
@@ -262,7 +278,7 @@ bool window_is_as_asked(const struct trace_summary *saved, const struct window_o
     bool is_same = false;
     for (size_t i = 0; i < COUNT_OF(default_windows); i++) {
         TEXT(words);
-        text_add(&words, is_default(options) ? default_windows[i] : "");
+        text_add(&words, is_default(options) ? default_windows[i].words : "");
         add_options(&words, options);
         is_same |= strcmp(text_string(&words), saved->window) == 0;
     }

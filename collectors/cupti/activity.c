@@ -135,7 +135,8 @@ static void write_operation(const struct spool_operation *record)
     /* Unfinished work has no times. It is kept if the latest call is, or its own launch was. */
     bool timed = record->start != 0 && record->end >= record->start;
     last_work_time = timed && record->end > last_work_time ? record->end : last_work_time;
-    if (timed ? settings_wanted(record->start, record->end)
+    /* What a block has launched may start after its end. */
+    if (timed ? settings_wanted(settings.in_blocks ? 0 : record->start, record->end)
               : settings_wanted(last_call_time, last_call_time) ||
                     !is_after_last_call(record->correlation))
         spool_file_append(&record->head);

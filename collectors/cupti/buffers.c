@@ -65,6 +65,8 @@ static bool push_completed(struct buffer *buffer)
 
 bool buffers_init(void)
 {
+    if (pool.arena)
+        return true;
     void *arena =
         mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (arena == MAP_FAILED)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "callbacks.h"
+#include "collectors/guest/block.h"
 #include "collectors/guest/journal.h"
 #include "collectors/guest/kept.h"
 #include "collectors/guest/settings.h"
@@ -16,7 +17,11 @@
 #include "schedule.h"
 #include "writer.h"
 
+/* Starting CUPTI has taken 15 s where several processes share a busy GPU. */
+#define BLOCK_PATIENCE (20 * SECOND)
+
 static pid_t recording_process; /* 0 until CUDA starts */
+static pthread_once_t started = PTHREAD_ONCE_INIT;
 
 /* CUDA cannot be used in a child forked after it started, so that child records nothing. */
 static void after_fork(void)
@@ -27,6 +32,7 @@ static void after_fork(void)
     } else {
         journal_after_fork();
         kept_after_fork();
+        block_after_fork();
     }
 }
 
@@ -85,9 +91,9 @@ static void before_exit(void *unused)
         at_exit();
 }
 
-static void start(void)
+static void start(bool is_late)
 {
-    if (!settings.job[0] &&
+    if (!settings_record_on_request() &&
         (clock_ns(CLOCK_REALTIME) > settings.until || settings_stop_requested()))
         return;
     settings_read_process();
@@ -96,23 +102,64 @@ static void start(void)
         return;
     }
     recording_process = getpid();
-    if (!schedule_start(watch_exit))
+    if (!schedule_start(watch_exit, is_late))
         return;
     watch_exit();
     /* Only on the main thread does it mean that the process ends. */
     if (syscall(SYS_gettid) == recording_process && settings.wakes_late)
         __cxa_thread_atexit_impl(before_exit, NULL, &recording_process);
-    sudden_end_watch(at_sudden_end);
+    /* A block has ended long before its process does, so nothing is redirected for it. */
+    if (!settings.in_blocks)
+        sudden_end_watch(at_sudden_end);
+}
+
+static void start_with_cuda(void)
+{
+    start(false);
+}
+
+static void start_late(void)
+{
+    start(true);
 }
 
 int InitializeInjection(void)
 {
     int saved = errno;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (is_wanted())
-        pthread_once(&once, start);
+        pthread_once(&started, start_with_cuda);
     errno = saved;
     return 1; /* whatever happened, CUDA is to start as usual */
+}
+
+const char *gpugap_block_begin(void)
+{
+    is_wanted();
+    if (recording_process && recording_process != getpid())
+        return "this process was forked after CUDA had started; use the 'spawn' start method";
+    if (recording_process && !settings.in_blocks)
+        return "gpugap has recorded this process from its start; run it without gpugap";
+    if (!block_wait_until_closed(BLOCK_PATIENCE))
+        return "the last block still waits for its GPU work; try again when that has finished";
+    settings.in_blocks = true;
+    settings_read();
+    settings_read_process();
+    block_ask();
+    /* Starting CUDA is the program's business. If it does that in the block, the driver calls. */
+    if (!recording_process && !library_cuda_has_started())
+        return NULL;
+    pthread_once(&started, start_late);
+    return block_wait_until_open(BLOCK_PATIENCE)
+               ? NULL
+               : "CUPTI did not start in time, as when a kernel never ends; use 'gpugap run'";
+}
+
+bool gpugap_block_end(uint32_t milliseconds)
+{
+    if (!settings.in_blocks || (recording_process && recording_process != getpid()))
+        return true;
+    block_end();
+    return block_wait_until_closed(milliseconds * MILLISECOND);
 }
 
 int InitializeInjectionNvtx2(nvtx_export_table_fn *get_export_table)

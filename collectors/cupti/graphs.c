@@ -41,7 +41,7 @@ void graphs_note_launch(void)
 {
     if (settings.wakes_late && !settings.graph_nodes)
         journal_note("graph-nodes",
-                     "after a pause or a delay, graphs are recorded by their nodes, which slows "
+                     "in a capture or a block, graphs are recorded by their nodes, which slows "
                      "them and may miss the passes of a loop inside one; a recording from the "
                      "start traces them whole");
 }

@@ -66,15 +66,28 @@ static bool take_loaded(const char *name)
     return bind_library(dlopen(name, RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD));
 }
 
+/* Each of those that are asked for stores its answer through a pointer, and returns 0. */
+static bool ask_driver(const char *name, void *answer)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    void *address = driver ? dlsym(driver, name) : NULL;
+    int (*function)(void *);
+    memcpy(&function, &address, sizeof address);
+    return address && function(answer) == 0;
+}
+
 /* As 12040, or 0 if no driver is loaded. */
 static int driver_version(void)
 {
-    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    void *address = driver ? dlsym(driver, "cuDriverGetVersion") : NULL;
-    int (*get_version)(int *);
-    memcpy(&get_version, &address, sizeof address);
     int version = 0;
-    return address && get_version(&version) == 0 ? version : 0;
+    return ask_driver("cuDriverGetVersion", &version) ? version : 0;
+}
+
+/* Before cuInit, this call fails and starts nothing. */
+bool library_cuda_has_started(void)
+{
+    int count;
+    return ask_driver("cuDeviceGetCount", &count);
 }
 
 const char *library_chosen(void)

@@ -40,6 +40,8 @@ extern struct cupti cupti;
 
 bool library_load(void);
 
+bool library_cuda_has_started(void);
+
 /* The library that the user asked for, or NULL. */
 const char *library_chosen(void);
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "callbacks.h"
+#include "collectors/guest/block.h"
 #include "collectors/guest/common.h"
 #include "collectors/guest/job.h"
 #include "collectors/guest/journal.h"
@@ -23,7 +24,7 @@ static struct {
     void (*on_first_wake)(void);
     const char *problem; /* why nothing can ever be traced */
     uint64_t delay_end;  /* of a delay that is spent dormant; or 0 */
-    bool records_at_once, is_tracing, has_woken;
+    bool is_attached, records_at_once, is_tracing, has_woken;
     atomic_bool is_waking, is_exiting;
 } schedule;
 
@@ -60,6 +61,7 @@ static void sleep_through_delay(void)
 static void record(void)
 {
     writer_open_spool();
+    block_note_open();
     if (schedule.delay_end)
         sleep_through_delay();
     while (schedule.is_tracing && writer_goes_on()) {
@@ -83,13 +85,28 @@ static void record(void)
     settings.from = JOB_NO_START;
 }
 
+static bool attach(void)
+{
+    schedule.problem = tracing_attach();
+    return schedule.is_attached = !schedule.problem;
+}
+
+static bool take_request(void)
+{
+    return job_take_request() || block_take_request();
+}
+
 /* The journal holds what the last spool left, and what it knows was defined only there. */
 static void capture(void)
 {
+    /* The profiler that was in an earlier block's way may have gone. */
+    if (settings.in_blocks && !schedule.is_attached && attach())
+        callbacks_watch_managed_memory();
     journal_forget();
     tracing_describe_process();
     if (wake())
         record();
+    block_note_closed();
 }
 
 bool schedule_forbid_waking(void)
@@ -107,28 +124,29 @@ static void *run(void *unused)
         record();
     else if (schedule.problem)
         say_once("the program goes on, but cannot be captured: %s", schedule.problem);
+    block_note_closed();
     /* With no spool, a turn only recycles buffers. */
     while (!writer_is_finishing() &&
-           (settings.job[0] || (schedule.is_tracing && !writer_has_lost_cupti()))) {
-        writer_take_turn();
-        if (job_take_request())
+           (settings_record_on_request() || (schedule.is_tracing && !writer_has_lost_cupti()))) {
+        if (take_request())
             capture();
+        else
+            writer_take_turn();
     }
     job_leave();
     writer_retire();
     return unused;
 }
 
-bool schedule_start(void (*on_first_wake)(void))
+static void start_with_cuda(void)
 {
-    schedule.on_first_wake = on_first_wake;
-    schedule.problem = tracing_attach();
-    bool has_long_delay = !settings.job[0] && !schedule.problem &&
+    attach();
+    bool has_long_delay = !settings_record_on_request() && !schedule.problem &&
                           settings.from > clock_ns(CLOCK_REALTIME) + WAKE_LEAD;
-    settings.wakes_late = settings.job[0] || has_long_delay;
+    settings.wakes_late |= has_long_delay;
     if ((settings.wakes_late || settings.watch_patience) && !schedule.problem)
         callbacks_watch_managed_memory();
-    schedule.records_at_once = !settings.job[0] || job_take_request();
+    schedule.records_at_once = !settings_record_on_request() || take_request();
     if (has_long_delay)
         schedule.delay_end = atomic_exchange(&settings.from, JOB_NO_START);
     if (schedule.records_at_once) {
@@ -136,8 +154,17 @@ bool schedule_start(void (*on_first_wake)(void))
         tracing_describe_process();
         schedule.is_tracing = has_long_delay || tracing_switch_on(false);
     }
+}
+
+bool schedule_start(void (*on_first_wake)(void), bool is_late)
+{
+    schedule.on_first_wake = on_first_wake;
+    settings.wakes_late = settings_record_on_request();
+    if (!is_late)
+        start_with_cuda();
     if (thread_start(run, NULL))
         return true;
     sampler_stop();
+    block_note_closed();
     return false;
 }

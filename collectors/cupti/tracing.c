@@ -9,6 +9,7 @@
 
 #include "buffers.h"
 #include "callbacks.h"
+#include "collectors/guest/block.h"
 #include "collectors/guest/common.h"
 #include "collectors/guest/journal.h"
 #include "collectors/guest/python_stack.h"
@@ -58,6 +59,7 @@ static const char *subscribe(void)
 
 const char *tracing_attach(void)
 {
+    tracing.refusal = NULL;
     if (!library_load()) {
         if (library_chosen())
             return refuse("no-cupti", SPOOL_ENV_CUPTI " is not a libcupti that loads (%s); %s",
@@ -117,7 +119,7 @@ bool tracing_switch_on(bool is_late)
     tracing_note_managed_memory();
     sampler_start(&tracing.python);
     if (is_late)
-        sampler_watch(tracing.first_thread);
+        sampler_watch(settings.in_blocks ? block_thread() : tracing.first_thread);
     else
         sampler_watch_self();
     if (callbacks_enable() || !settings.wakes_late)

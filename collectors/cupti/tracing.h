@@ -6,7 +6,8 @@
 
 /*
  * On the thread that starts CUDA, even in a paused job: a later subscription waits for the GPU to
- * be idle, which it may never be. Returns why nothing can be traced, or NULL.
+ * be idle, which it may never be. A block has no such choice, and leaves that wait to the writer
+ * thread. Returns why nothing can be traced, or NULL; it may then be called again.
  */
 const char *tracing_attach(void);
 

@@ -1,6 +1,7 @@
 #include "writer.h"
 
 #include "activity.h"
+#include "collectors/guest/block.h"
 #include "collectors/guest/common.h"
 #include "collectors/guest/doorbell.h"
 #include "collectors/guest/journal.h"
@@ -18,6 +19,8 @@
 #define GRACE (600 * MILLISECOND)
 /* Then, how long a deep queue or a long kernel may hold records back. */
 #define LAST_BUFFERS_PATIENCE (2 * SECOND)
+/* A block's work is all wanted, and its program waits for that. */
+#define BLOCK_BUFFERS_PATIENCE (30 * SECOND)
 #define SAVE_PATIENCE (500 * MILLISECOND)
 
 static struct {
@@ -156,9 +159,12 @@ static void check_limits(void)
 static void write_span(uint64_t until)
 {
     uint64_t from = writer.told_from = settings.from;
-    struct spool_span span = {SPOOL_HEAD(span, SPOOL_SPAN), settings.cuda_start,
-                              from > settings.cuda_start ? from : settings.cuda_start, until,
-                              .is_timed = from || settings.has_duration};
+    struct spool_span span = {SPOOL_HEAD(span, SPOOL_SPAN),
+                              settings.cuda_start,
+                              from > settings.cuda_start ? from : settings.cuda_start,
+                              until,
+                              .is_timed = !settings.in_blocks && (from || settings.has_duration),
+                              .is_block = settings.in_blocks};
     spool_file_append(&span.head);
 }
 
@@ -294,13 +300,14 @@ void writer_take_turn(void)
 bool writer_goes_on(void)
 {
     return !writer.finishing && !writer.cupti_failed && spool_file_is_open() &&
-           clock_ns(CLOCK_REALTIME) - GRACE <= settings.until;
+           !block_has_ended() && clock_ns(CLOCK_REALTIME) - GRACE <= settings.until;
 }
 
 /* A forced flush cuts off unfinished work, so that is given time first. */
 static void fetch_records(uint64_t until)
 {
-    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + LAST_BUFFERS_PATIENCE;
+    uint64_t patience = block_has_ended() ? BLOCK_BUFFERS_PATIENCE : LAST_BUFFERS_PATIENCE;
+    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + patience, pause = MILLISECOND;
     while (spool_file_is_open() && !writer.cupti_failed) {
         flush_cupti(0);
         drain();
@@ -310,7 +317,8 @@ static void fetch_records(uint64_t until)
             force_flush();
             break;
         }
-        doorbell_wait(&writer_bell, FLUSH_PERIOD / 4);
+        doorbell_wait(&writer_bell, pause);
+        pause = pause < FLUSH_PERIOD / 4 ? 2 * pause : pause;
     }
 }
 
@@ -335,7 +343,7 @@ void writer_close_early(bool was_traced)
     uint64_t until = end_of_recording(), lent = buffers_counts().lent;
     fetch_records(until);
     drain();
-    close_spool(until, lent, was_traced, SPOOL_LIMIT_REACHED);
+    close_spool(until, lent, was_traced, block_has_ended() ? SPOOL_EXITED : SPOOL_LIMIT_REACHED);
 }
 
 bool writer_is_finishing(void)

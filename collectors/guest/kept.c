@@ -77,7 +77,7 @@ void kept_replay(void (*write)(const struct spool_record *record))
         write(record);
         at += record->size;
     }
-    if (kept.is_full && (settings.job[0] || settings.watch_patience))
+    if (kept.is_full && (settings_record_on_request() || settings.watch_patience))
         journal_note("lost-ranges",
                      "the program registered more NVTX names than gpugap keeps, so some "
                      "ranges have none; GPU work and calls are unaffected");

@@ -33,7 +33,7 @@ void settings_read(void)
     read_path(JOB_ENV_FOLDER, settings.job, sizeof settings.job);
     read_path(SPOOL_ENV_FOLDER, settings.folder, sizeof settings.folder);
     read_path(COUNTS_ENV_CALLS, settings.counted_calls, sizeof settings.counted_calls);
-    settings.from = settings.job[0] ? JOB_NO_START : number(SPOOL_ENV_FROM, 0);
+    settings.from = settings_record_on_request() ? JOB_NO_START : number(SPOOL_ENV_FROM, 0);
     settings.until = number(SPOOL_ENV_UNTIL, UINT64_MAX);
     settings.has_duration = settings.until != UINT64_MAX;
     settings.max_bytes = number(SPOOL_ENV_MAX_BYTES, UINT64_MAX);

@@ -1,4 +1,5 @@
-/* What the command line asked for: read once from the environment, and at each capture. */
+/* What the command line asked for: read once from the environment, and at each capture or
+ * block. */
 #ifndef GPUGAP_GUEST_SETTINGS_H
 #define GPUGAP_GUEST_SETTINGS_H
 
@@ -20,7 +21,8 @@ struct settings {
     int32_t rank, job_size; /* -1: none */
     bool graph_nodes, call_sites, cpu_timer;
     char host[72], counted_calls[320];
-    bool wakes_late; /* in a paused job, or with a long delay left when CUDA started */
+    bool in_blocks;  /* it is recorded only in the stretches that it asks for: see block.h */
+    bool wakes_late; /* then, in a paused job, or with a long delay left when CUDA started */
 };
 
 extern struct settings settings;
@@ -37,6 +39,12 @@ static inline bool settings_wanted(uint64_t start, uint64_t end)
 static inline bool settings_is_dormant(void)
 {
     return atomic_load_explicit(&settings.from, memory_order_acquire) == UINT64_MAX;
+}
+
+/* Whether another recording may follow the one under way. */
+static inline bool settings_record_on_request(void)
+{
+    return settings.job[0] || settings.in_blocks;
 }
 
 /* Whether the command line has ended the recording, or has finished and removed the folder. */

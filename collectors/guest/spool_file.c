@@ -63,7 +63,7 @@ static void give_up(int cause)
 {
     file.open = false;
     /* A capture that has stopped waiting for this process has told its own user. */
-    if (cause == ENOENT && settings.job[0])
+    if (cause == ENOENT && settings_record_on_request())
         return;
     say_once("recording stopped, the program goes on: cannot write %s: %s; %s", file.path,
              strerror(cause),

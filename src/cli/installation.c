@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "src/base/files.h"
 #include "src/base/text.h"
 
 #define COLLECTOR "libgpugap-cupti.so"
@@ -47,6 +48,18 @@ const char *other_profiler(void)
 {
     const char *library = getenv("CUDA_INJECTION64_PATH");
     return library && library[0] && strcmp(library, "none") != 0 ? library : NULL;
+}
+
+char *reason_to_step_aside(void)
+{
+    const char *other = other_profiler();
+    if (other && strcmp(base_name(other), COLLECTOR) == 0)
+        return copy_string("another profiler, gpugap itself, is recording this already; use only "
+                           "the outer one or the inner one");
+    return other ? format_string("another profiler (%s) is attached, so gpugap stepped aside; run "
+                                 "without it, or unset CUDA_INJECTION64_PATH",
+                                 base_name(other))
+                 : NULL;
 }
 
 bool find_function(void *library, const char *name, void *function)

@@ -12,6 +12,9 @@ char *installation_find(const char *name);
 MUST_CHECK struct error *installation_find_collector(char **path);
 
 bool driver_is_installed(void);
+#define NO_DRIVER                                                                           \
+    "this machine has no NVIDIA driver (libcuda.so.1); record on one with a GPU, and in a " \
+    "container pass --gpus all"
 
 /* Sets the function pointer that `function` points to. `library` is from dlopen, and may be NULL.
  */
@@ -19,6 +22,9 @@ bool find_function(void *library, const char *name, void *function);
 
 /* The library of another profiler that a program started from here would get, or NULL. */
 const char *other_profiler(void);
+
+/* Why gpugap must leave a program to that one, or NULL. The caller owns the string. */
+char *reason_to_step_aside(void);
 
 struct gpu_probe {
     int driver_version; /* 13000 for 13.0; 0 without a driver */

@@ -8,8 +8,8 @@
 #include "verb.h"
 
 static const struct verb *const verbs[] = {
-    &run_verb,  &record_verb, &watch_verb, &capture_verb,    &report_verb, &gaps_verb,
-    &demo_verb, &diff_verb,   &check_verb, &crosscheck_verb, &export_verb, &doctor_verb};
+    &run_verb,  &record_verb, &watch_verb,      &capture_verb, &report_verb, &gaps_verb, &demo_verb,
+    &diff_verb, &check_verb,  &crosscheck_verb, &export_verb,  &doctor_verb, &block_verb};
 
 static void print_overview(FILE *out)
 {
@@ -19,7 +19,8 @@ static void print_overview(FILE *out)
           "Commands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
-        fprintf(out, "  %-24s %s\n", verbs[i]->name, verbs[i]->summary);
+        if (verbs[i]->summary)
+            fprintf(out, "  %-24s %s\n", verbs[i]->name, verbs[i]->summary);
     fputs("\n"
           "Options:\n"
           "  --help                   this; after a command, its options and examples\n"
@@ -50,7 +51,8 @@ static struct error *dispatch(char **arguments, int *status)
     }
     struct nearest_word nearest = {.word = arguments[wants_help]};
     for (size_t i = 0; i < COUNT_OF(verbs); i++) {
-        nearest_word_offer(&nearest, verbs[i]->name);
+        if (verbs[i]->summary)
+            nearest_word_offer(&nearest, verbs[i]->name);
         if (strcmp(nearest.word, verbs[i]->name) != 0)
             continue;
         struct command_line line = {.verb = verbs[i],

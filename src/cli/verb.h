@@ -12,16 +12,16 @@ enum {
 };
 
 struct verb {
-    const char *name, *summary;
-    const char *usage;    /* its forms, one a line, without "gpugap NAME" */
-    const char *about;    /* wrapped by hand, at 80 columns */
-    const char *examples; /* one a line */
+    const char *name, *summary; /* one with no summary is not for users */
+    const char *usage;          /* its forms, one a line, without "gpugap NAME" */
+    const char *about;          /* wrapped by hand, at 80 columns */
+    const char *examples;       /* one a line */
     int error_status;
     /* `*status` starts at 0. After an error, 0 means `error_status`. */
     struct error *(*run)(struct command_line *line, int *status);
 };
 
 extern const struct verb run_verb, record_verb, watch_verb, capture_verb, report_verb, gaps_verb,
-    demo_verb, diff_verb, check_verb, crosscheck_verb, export_verb, doctor_verb;
+    demo_verb, diff_verb, check_verb, crosscheck_verb, export_verb, doctor_verb, block_verb;
 
 #endif

@@ -19,7 +19,7 @@
 
 /* The options that chose the window. A number that was not given is -1. */
 struct window_choice {
-    const char *kind; /* "work", "recorded", "profiler", "range", "times" or "unknown" */
+    const char *kind; /* "work", "recorded", "block", "profiler", "range", "times" or "unknown" */
     const char *range, *step;
     bool steady;
     int64_t from_ns, to_ns, ignore_gaps_over_ns;

@@ -118,7 +118,7 @@ static int64_t first_moment(const struct database *database)
 {
     static const char *const sources[] = {"operation WHERE start_ns != 0 AND end_ns >= start_ns",
                                           "call", "marker",
-                                          "extent WHERE kind IN ('recorded', 'captured')"};
+                                          "extent WHERE kind IN ('recorded', 'captured', 'block')"};
     int64_t first = TIME_LIMIT;
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         if (database_number(database, "SELECT 1 FROM %s", sources[i]))

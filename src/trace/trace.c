@@ -14,8 +14,8 @@ const char *const activity_names[] = {"unseen",     "running",   "gc",         "
                                       "file-write", "peer-read", "peer-write", "blocked"};
 const char *const overhead_kind_names[] = {"other", "loading", "tracer", "queue-full"};
 
-const char *const extent_kind_names[EXTENT_KIND_COUNT] = {"command",  "cuda",        "recorded",
-                                                          "captured", "unseen-call", "planned"};
+const char *const extent_kind_names[EXTENT_KIND_COUNT] = {
+    "command", "cuda", "recorded", "captured", "unseen-call", "planned", "block"};
 
 const char *const code_kind_names[CODE_KIND_COUNT] = {"loop", "epoch-loop", "branch", "class"};
 

@@ -269,6 +269,7 @@ enum extent_kind {
     EXTENT_CAPTURED,    /* it began while CUDA was at work */
     EXTENT_UNSEEN_CALL, /* the thread was, or may have been, in a call from before that */
     EXTENT_PLANNED, /* the time to record, of a command that went on; its thread means nothing */
+    EXTENT_BLOCK,   /* the stretch that a process had recorded of itself, and is judged on */
     EXTENT_KIND_COUNT
 };
 

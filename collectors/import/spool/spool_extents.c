@@ -5,7 +5,7 @@ void spool_extents_see(struct spool_extents *extents, const struct sample *sampl
                        uint64_t python_stack, enum whereabouts place)
 {
     extents->last_sample = max64(extents->last_sample, sample->end);
-    if (extents->span.from == extents->span.cuda_start)
+    if (extents->span.from == extents->span.cuda_start || extents->span.is_block)
         return;
     struct first_samples *first = TABLE_ROW(&extents->threads, &sample->thread);
     first->are_over |= first->python_stack && python_stack && python_stack != first->python_stack;
@@ -40,6 +40,8 @@ void spool_extents_finish(struct spool_extents *extents, uint32_t main_thread, b
     bool is_late = span->from > span->cuda_start;
     if (span->cuda_start)
         add(trace, EXTENT_CUDA, main_thread, span->cuda_start, end);
+    if (span->is_block)
+        add(trace, EXTENT_BLOCK, main_thread, span->from, end);
     if (spool_extents_are_timed(extents))
         add(trace, is_late ? EXTENT_CAPTURED : EXTENT_RECORDED, main_thread, span->from, end);
     if (spool_extents_are_timed(extents) && is_late && !extents->threads.count)

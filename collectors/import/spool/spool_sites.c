@@ -64,6 +64,14 @@ struct module_identity spool_sites_module(const struct spool_sites *sites, uint6
     return (struct module_identity){found.text, found.module_bytes, found.module_modified};
 }
 
+static const char *copy_of(const struct symbolizer *symbolizer, const char *file)
+{
+    for (char *const *pair = symbolizer->copies; pair && pair[0] && pair[1]; pair += 2)
+        if (strcmp(pair[0], file) == 0)
+            return pair[1];
+    return file;
+}
+
 void spool_sites_name(const struct spool_sites *sites, uint64_t native_stack, uint64_t python_stack,
                       struct symbolizer *symbolizer, struct thread_stack *stack)
 {
@@ -79,9 +87,9 @@ void spool_sites_name(const struct spool_sites *sites, uint64_t native_stack, ui
     found = find_stack(sites, python_stack);
     const struct spool_python_frame *python = found.frames;
     for (size_t i = 0; i < found.size / sizeof *python && i < DEEPEST_STACK; i++)
-        *ARRAY_PUSH(&stack->python.all) =
-            (struct named_frame){spool_sites_text(sites, python[i].function),
-                                 spool_sites_text(sites, python[i].file), "", python[i].line};
+        *ARRAY_PUSH(&stack->python.all) = (struct named_frame){
+            spool_sites_text(sites, python[i].function),
+            copy_of(symbolizer, spool_sites_text(sites, python[i].file)), "", python[i].line};
 }
 
 static uint32_t resolve(const struct spool_sites *sites, const struct spool_site *site,

@@ -25,6 +25,11 @@ struct symbolizer {
     TABLE(struct known_address) addresses;
     struct named_frames frames;
     int64_t earliest; /* the first moment that its spools tell of, or 0 */
+    /*
+     * For Python code that has no file, as in a notebook: pairs of the name that it runs under and
+     * the path of a copy, and then NULL. It may be NULL, and is the caller's.
+     */
+    char *const *copies;
 };
 
 void symbolizer_deinit(struct symbolizer *symbolizer);

@@ -160,7 +160,7 @@ struct error *conversion_finish(struct conversion *conversion, struct command_en
     } while (unread(conversion, false) > 0);
     spool_folder_finish(&conversion->folder);
     spool_exit_apply(ended, &conversion->trace);
-    neighbours_note(&conversion->trace, ended.status < 0);
+    neighbours_note(&conversion->trace, ended.status < 0 || conversion->program_goes_on);
     TRY(store_writer_commit(&conversion->store, &conversion->trace));
     store_writer_close(&conversion->store);
     write_back(conversion, true);

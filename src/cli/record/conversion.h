@@ -17,11 +17,12 @@ struct conversion {
     struct trace trace;
     struct spool_folder folder;
     struct store_writer store;
-    int64_t total;       /* bytes that the spools have had */
-    int64_t unsaved;     /* those that were converted since the last checkpoint */
-    bool has_checkpoint; /* so the store holds what the spools no longer do */
-    int64_t operations;  /* converted so far */
-    struct error *error; /* the first; it ends the conversion, and not the recording */
+    int64_t total;        /* bytes that the spools have had */
+    int64_t unsaved;      /* those that were converted since the last checkpoint */
+    bool has_checkpoint;  /* so the store holds what the spools no longer do */
+    bool program_goes_on; /* although what was recorded has an exit status */
+    int64_t operations;   /* converted so far */
+    struct error *error;  /* the first; it ends the conversion, and not the recording */
 };
 
 void conversion_init(struct conversion *conversion, const char *folder);

@@ -6,6 +6,7 @@
 #include "collectors/disk_room.h"
 #include "src/base/command.h"
 #include "src/base/temporary.h"
+#include "src/cli/installation.h"
 #include "src/cli/terminal.h"
 
 /* After a limit, collectors get this long to finish; one in a stopped process never does. */
@@ -41,6 +42,22 @@ void gathering_begin(struct gathering *gathering)
 {
     temporary_keep(gathering->path.spools);
     gathering->has_spools = true;
+}
+
+bool gathering_steps_aside(struct gathering *gathering)
+{
+    OWNED char *reason = reason_to_step_aside();
+    if (reason) {
+        trace_note(&gathering->conversion.trace, "other-profiler", "%s", reason);
+        gathering->conversion.trace.facts.complete = false;
+    }
+    return reason != NULL;
+}
+
+void gathering_note_missing_driver(struct gathering *gathering)
+{
+    if (!gathering->conversion.total && !driver_is_installed())
+        trace_note(&gathering->conversion.trace, "no-driver", NO_DRIVER);
 }
 
 /* Each collector minds its own spool, but not those of processes that have ended. */

@@ -39,6 +39,12 @@ void gathering_deinit(struct gathering *gathering);
 /* From now on the spools are worth keeping. */
 void gathering_begin(struct gathering *gathering);
 
+/* Whether another profiler is in the way. If so, the trace says that. */
+bool gathering_steps_aside(struct gathering *gathering);
+
+/* If no collector has run, and this is why. */
+void gathering_note_missing_driver(struct gathering *gathering);
+
 /* Tells the collectors to end at a limit of size or of room, or `at_once`. Returns whether time is
  * up. */
 bool gathering_has_ended(struct gathering *gathering, bool at_once);

@@ -2,6 +2,7 @@
 
 #include "child.h"
 #include "job_folder.h"
+#include "src/cli/installation.h"
 #include "src/cli/terminal.h"
 
 static int64_t first_member(const struct job_folder *folder)

@@ -103,12 +103,3 @@ char *command_text(char *const *command)
     }
     return text_take(&line);
 }
-
-char *reason_to_step_aside(void)
-{
-    const char *other = other_profiler();
-    return other ? format_string("another profiler (%s) is attached, so gpugap stepped aside; run "
-                                 "without it, or unset CUDA_INJECTION64_PATH",
-                                 base_name(other))
-                 : NULL;
-}

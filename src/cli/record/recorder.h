@@ -47,7 +47,4 @@ MUST_CHECK struct error *recorder_add_settings(const struct recorder *recorder,
 /* As a shell would take it. The caller owns the string. */
 char *command_text(char *const *command);
 
-/* Why gpugap must leave a program to another profiler, or NULL. The caller owns the string. */
-char *reason_to_step_aside(void);
-
 #endif

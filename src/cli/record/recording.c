@@ -6,7 +6,6 @@
 
 #include "child.h"
 #include "signal_watch.h"
-#include "src/cli/installation.h"
 #include "src/cli/terminal.h"
 #include "src/cli/verb.h"
 
@@ -23,13 +22,9 @@ static struct error *choose_settings(struct recording *recording, struct path_li
 {
     const struct recorder *recorder = recording->recorder;
     struct gathering *gathering = &recording->gathering;
-    OWNED char *reason = reason_to_step_aside();
-    recording->stepped_aside = reason != NULL;
-    if (reason) {
-        trace_note(&gathering->conversion.trace, "other-profiler", "%s", reason);
-        gathering->conversion.trace.facts.complete = false;
+    recording->stepped_aside = gathering_steps_aside(gathering);
+    if (recording->stepped_aside)
         return NULL;
-    }
     int64_t from = recording->from = real_time() + max64(recorder->delay, 0);
     gathering->until = recorder->duration > 0 ? from + recorder->duration : INT64_MAX;
     struct collector_plan plan = {gathering->path.spools, "", recorder->delay > 0 ? from : 0,
@@ -93,10 +88,8 @@ static struct error *save(struct recording *recording, char *const *command)
         gathering->ended = (struct command_end){-1, 0, recording->from, gathering->until};
     if (child->signal && !gathering->conversion.total)
         trace->facts.complete = false;
-    if (!gathering->conversion.total && !recording->stepped_aside && !driver_is_installed())
-        trace_note(trace, "no-driver",
-                   "this machine has no NVIDIA driver (libcuda.so.1); record on one with a GPU, "
-                   "and in a container pass --gpus all");
+    if (!recording->stepped_aside)
+        gathering_note_missing_driver(gathering);
     terminal_progress(child->running ? NULL : "writing the trace");
     OWNED char *line = command_text(command);
     TRY(gathering_save(gathering, line, recording->recorder->keep_arguments));

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "src/cli/installation.h"
 #include "src/cli/record/child.h"
 #include "src/cli/terminal.h"
 
