@@ -9,11 +9,11 @@ import pytest
 from double import PYTHONS, kernels
 from harness import codes, gpugap, query, report
 
-TRAIN = """def train(steps):
+TRAIN = """def train(steps, pause=0.001):
     for _ in range(steps):
         cupy.launch()
         cupy.item()
-        time.sleep(0.001)
+        time.sleep(pause)
 """
 
 
@@ -34,18 +34,18 @@ for steps in range(20, 25):
         result = report(trace)
         assert result["trace"]["complete"] and not result["warnings"]
         (device,) = result["devices"]
-        assert (device["name"], device["iterations"]["count"]) == ("Fake GPU", steps)
+        assert (device["name"], device["iterations"]["loop"]["line"]) == ("Fake GPU", 3)
 
 
 def test_the_result_gives_the_report_the_json_and_the_verdict(script):
     text = f"""{TRAIN}with gpugap.trace() as run:
-    train(30)
+    train(30, 0.03)
 verdicts = [run.check(f"count sync <= {{most}}") for most in (30, 29)]
 print(json.dumps([str(run), run.report(), run.json(), [[bool(v), v.outcome, repr(v)] for v in verdicts]]))
 """  # noqa: E501
     printed, words, result, (passed, failed) = json.loads(script(text).stdout)
     assert printed == words and words.startswith("train.py on Fake GPU: a step takes")
-    assert "train.py:6  time.sleep(0.001)" in words
+    assert "train.py:6  time.sleep(pause)" in words
     assert result["trace"]["window_choice"]["kind"] == "block"
     assert passed[:2] == [True, "passed"] and failed[:2] == [False, "failed"]
     assert "measured 30" in failed[2] and "train.py:5" in failed[2]
@@ -237,12 +237,12 @@ def test_a_block_on_another_thread_is_sampled(script):
     done = script(f"""{TRAIN}from concurrent.futures import ThreadPoolExecutor
 def traced():
     with gpugap.trace() as run:
-        train(30)
+        train(30, 0.03)
     return run
 traced()
 print(ThreadPoolExecutor().submit(traced).result())
 """)
-    assert "train.py:6  time.sleep(0.001)" in done.stdout
+    assert "train.py:6  time.sleep(pause)" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from harness import ROOT, run
 
 CELLS = {
     "load": "%load_ext gpugap\nimport cupy, gpugap, time",
-    "define": "def step():\n    cupy.launch()\n    cupy.item()\n    time.sleep(0.002) # <b>&",
-    "magic": "%%gpugap first -o 'a b.gpugap'\n\nfor i in range(40):\n    step()\n    time.sleep(0.004)\ni",  # noqa: E501
+    "define": "def step():\n    cupy.launch()\n    cupy.item()\n    time.sleep(0.02) # <b>&",
+    "magic": "%%gpugap first -o 'a b.gpugap'\n\nfor i in range(40):\n    step()\n    time.sleep(0.03)\ni",  # noqa: E501
     "after": "print(i, first.check('count sync <= 0'))",
     "block": "with gpugap.trace() as run:\n    for _ in range(30):\n        step()\nrun",
     "raises": "%%gpugap\nstep()\n1 / 0",
@@ -43,7 +43,7 @@ def plain(output):
 def test_lines_read_as_the_cells_own_with_their_text(outputs):
     words = plain(outputs["magic"][0])
     assert words.startswith("In[3] on Fake GPU") and "each one pass of In[3]:3" in words
-    assert "In[3]:5  time.sleep(0.004)" in words and "In[2]:4  time.sleep(0.002)" in words
+    assert "In[3]:5  time.sleep(0.03)" in words and "In[2]:4  time.sleep(0.02)" in words
 
 
 def test_the_cell_keeps_its_value_and_variables_and_names_the_run(outputs, folder):
@@ -81,7 +81,7 @@ def test_a_browser_shows_each_page_inside_the_notebook(folder, browser):
         assert frame.size["height"] > 400 and frame.size["width"] > 800
         browser.switch_to.frame(frame)
         text = browser.find_element("tag name", "body").text
-        assert line in text and "time.sleep(0.002) # <b>&" in text
+        assert line in text and "time.sleep(0.02) # <b>&" in text
         colours = browser.execute_script(
             "return [...document.querySelectorAll('canvas')].filter(c => c.width && c.height).map("
             "c => new Set(c.getContext('2d').getImageData(0, 0, c.width, c.height).data).size)"

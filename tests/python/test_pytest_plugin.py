@@ -31,7 +31,7 @@ def test_hidden(warm):
 def test_unmarked(name):
     for _ in range(20):
         decode(1, reads=True)
-        time.sleep(0.01)
+        time.sleep(0.02)
         if "ALLOCATE" in os.environ and name == "a/b":
             cupy.allocate()
 
@@ -71,7 +71,7 @@ def test_the_summary_lists_the_tests_that_used_the_gpu(suite, workers, tmp_path)
     rows = re.findall(r"([\d,.]+) ms +\d+%  test_model.py::(\w+)", summary)
     assert sorted(name for _, name in rows) == ["test_clean", "test_hidden", *["test_unmarked"] * 2]
     times = [float(time.replace(",", "")) for time, _ in rows]
-    assert times == sorted(times, reverse=True) and times[1] > 190
+    assert times == sorted(times, reverse=True) and times[1] > 390
     assert " at test_model.py:26" in summary
     assert not list(tmp_path.rglob("*.gpugap"))
 

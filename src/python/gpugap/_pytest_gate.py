@@ -6,6 +6,7 @@ import functools
 import hashlib
 import json
 import linecache
+import os
 import re
 from collections.abc import Generator
 from pathlib import Path
@@ -60,7 +61,10 @@ def _guilty_lines(verdict: dict[str, Any]) -> list[str]:
         for culprit in check["sites"]
         if culprit["own"] and not culprit["gone"]
     ]
-    texts = {place: linecache.getline(*place).strip() for place in places}
+    root = Path(os.environ.get("GITHUB_WORKSPACE", "."))  # what the gate's paths start from
+    texts = {
+        (file, line): linecache.getline(str(root / file), line).strip() for file, line in places
+    }
     return [f"{file}:{line}:\n>   {text}" for (file, line), text in texts.items() if text]
 
 
