@@ -75,19 +75,29 @@ static double main_ratio(const struct loop_pairs *loops)
 }
 
 /* A library's own thread makes the call, for a line that waits for its result. */
-static void name_waiting_lines(struct blame blame, const struct loop_pairs *loops)
+static bool is_for_waiting_line(struct blame blame)
 {
-    struct culprit first = blame.check->culprits.items[0];
-    enum call_class class = call_classify(first.api).class;
-    if (place_own_line(&first.place).file[0] || !(call_is_sync(class) || class == CALL_COPY) ||
-        strstr(first.api, "HtoD"))
+    if (!blame.check->culprits.count)
+        return false;
+    const struct culprit *first = blame.check->culprits.items;
+    enum call_class class = call_classify(first->api).class;
+    return !place_own_line(&first->place).file[0] && (call_is_sync(class) || class == CALL_COPY) &&
+           !strstr(first->api, "HtoD");
+}
+
+/* Without `before`, every line that waits is as likely, and none is new. */
+static void name_waiting_lines(struct blame blame, const struct side *now,
+                               const struct side *before, double ratio)
+{
+    if (!is_for_waiting_line(blame))
         return;
+    struct culprit first = blame.check->culprits.items[0];
     struct suspects waits = {0};
-    weigh_hints(&loops->sides[NOW]->wait_sites, &loops->sides[BEFORE]->wait_sites,
-                main_ratio(loops), &waits);
+    weigh_hints(&now->wait_sites, before ? &before->wait_sites : &(struct site_rows){0}, ratio,
+                &waits);
     ARRAY_EACH (wait, &waits.all) {
         wait->weight *= wait->culprit.is_new ? 1 : LEAST_PART;
-        wait->culprit = (struct culprit){first.api, wait->culprit.place, true};
+        wait->culprit = (struct culprit){first.api, wait->culprit.place, before != NULL};
     }
     blame.check->culprits.count = 0;
     name_heaviest(blame, &waits, MOST_CULPRITS);
@@ -112,8 +122,8 @@ void blame_excess(struct blame blame, const struct device_pair *devices,
                     -fabs((double)(*site)->count - over)};
     }
     name_heaviest(blame, &suspects, MOST_CULPRITS);
-    if (blame.check->culprits.count)
-        name_waiting_lines(blame, &devices->loops);
+    const struct loop_pairs *loops = &devices->loops;
+    name_waiting_lines(blame, loops->sides[NOW], loops->sides[BEFORE], main_ratio(loops));
 }
 
 void blame_growth(struct blame blame, const struct side *now, const struct side *before,
@@ -161,6 +171,7 @@ void blame_costliest(struct blame blame, const struct side *side, const struct b
         *ARRAY_PUSH(&suspects.all) =
             (struct suspect){{line->api, line->place}, (double)line->count};
     name_heaviest(blame, &suspects, MOST_CULPRITS);
+    name_waiting_lines(blame, side, NULL, 1);
 }
 
 /* The host's time by line and state, as sites whose count is the time. */

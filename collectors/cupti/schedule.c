@@ -61,6 +61,8 @@ static void sleep_through_delay(void)
 static void record(void)
 {
     writer_open_spool();
+    if (settings.in_blocks)
+        sampler_wait_for_first_look();
     block_note_open();
     if (schedule.delay_end)
         sleep_through_delay();

@@ -78,6 +78,8 @@ void tracing_describe_process(void)
 {
     /* Not by its first argument, where a program may write a title with all the others. */
     const char *path = (const char *)getauxval(AT_EXECFN), *program = path ? basename(path) : "";
+    /* Under "python", a report is called after the script, which is then the block's name. */
+    program = settings.in_blocks ? "python" : program;
     struct spool_process process = {
         SPOOL_HEAD(process, SPOOL_PROCESS),
         .time = clock_ns(CLOCK_REALTIME),

@@ -6,8 +6,9 @@ import signal
 
 import pytest
 
-from double import PYTHONS, kernels
+from double import FAKE, PYTHONS, kernels
 from harness import codes, gpugap, query, report
+from worker_corpus import FOLDER as WORKERS
 
 TRAIN = """def train(steps, pause=0.001):
     for _ in range(steps):
@@ -265,3 +266,20 @@ def test_a_path_is_taken_as_it_is(script, tmp_path):
     name = "-100% of ü.gpugap"
     script(f"for _ in 1, 2:\n    with gpugap.trace({name!r}, force=True): cupy.launch()")
     assert kernels(shutil.move(tmp_path / name, tmp_path / "plain")) == 1
+
+
+@pytest.mark.parametrize("case", ["fork", "thread"])
+def test_a_wait_is_followed_into_a_worker(script, tmp_path, case):
+    text = f"""sys.path.insert(0, "{WORKERS}")
+import producers
+cupy.start()
+model = producers.make_model()
+with gpugap.trace("a.gpugap"):
+    for item in producers.from_producer("{case}", False):
+        model(None)
+"""
+    script(text, env={"PLANTED_DOUBLE": FAKE})
+    if codes(report(tmp_path / "a.gpugap")) & {"no-worker-samples", "no-schedstat-file"}:
+        pytest.skip("this machine lets no process read its parent")
+    functions = "SELECT s.function FROM worker_samples JOIN sample_stacks s USING (stack)"
+    assert ("make_item",) in query(tmp_path / "a.gpugap", functions)

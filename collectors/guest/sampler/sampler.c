@@ -29,7 +29,7 @@
 #define LONGEST_REST SECOND
 /* Threads block all signals for moments, as when they start another. */
 #define LONGEST_UNTIMED (50 * MILLISECOND)
-#define STOP_PATIENCE (100 * MILLISECOND)
+#define PATIENCE (100 * MILLISECOND)
 /* A capture's start is given after its sampler has begun to wait. */
 #define LONGEST_WAIT (100 * MILLISECOND)
 /* However deep the stacks and high the rate, it sleeps this many times as long as it works. */
@@ -40,7 +40,7 @@ static struct modules modules;
 
 static struct {
     atomic_bool is_on, is_running, is_crowded, must_reset;
-    struct doorbell stop, stopped;
+    struct doorbell looked, stop, stopped;
     /* The rest belongs to the thread. */
     struct watch watches[SPOOL_IMAGES];
     uint64_t period, native_period;
@@ -201,6 +201,7 @@ static void sample_until_stopped(const struct proc_file *status)
             next_refresh = began + MODULES_PERIOD;
         }
         look_at_all(own_time);
+        doorbell_ring(&sampler.looked);
         sampler_board.waited += all_wait() ? interval : 0;
         own_time = clock_ns(CLOCK_THREAD_CPUTIME_ID) - used;
         uint64_t taken = clock_ns(CLOCK_MONOTONIC) - began;
@@ -273,7 +274,7 @@ void sampler_start(const struct python *python)
         note_sandbox();
         return;
     }
-    sampler.stop.rung = sampler.stopped.rung = 0;
+    sampler.looked.rung = sampler.stop.rung = sampler.stopped.rung = 0;
     python_threads_init(python);
     sampler.period = SECOND / settings.sample_rate;
     sampler.native_period = native_period_of(sampler.period, python->layout != NULL);
@@ -291,10 +292,16 @@ void sampler_start(const struct python *python)
         sampler.is_on = sampler.is_running = false;
 }
 
+void sampler_wait_for_first_look(void)
+{
+    if (sampler.is_running)
+        doorbell_wait(&sampler.looked, PATIENCE);
+}
+
 void sampler_stop(void)
 {
     if (!atomic_exchange(&sampler.is_on, false))
         return;
     doorbell_ring(&sampler.stop);
-    doorbell_wait(&sampler.stopped, STOP_PATIENCE);
+    doorbell_wait(&sampler.stopped, PATIENCE);
 }

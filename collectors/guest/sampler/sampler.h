@@ -18,6 +18,9 @@ void sampler_watch(uint32_t tid);
 /* The same for the calling thread, which is also made ready for a CPU timer if one is needed. */
 void sampler_watch_self(void);
 
+/* For a short time. Opening the first perf event can take tens of milliseconds. */
+void sampler_wait_for_first_look(void);
+
 /* Has it log what it holds and end, and waits a short time for that. */
 void sampler_stop(void);
 

@@ -79,7 +79,7 @@ static struct error *record(const struct recorder *recorder, struct block_plan p
     TRY(error);
     if (!steps_aside)
         gathering_note_missing_driver(gathering);
-    OWNED char *command = command_text((char *[]){(char *)plan.name, NULL});
+    OWNED char *command = command_text((char *[]){"python", (char *)plan.name, NULL});
     TRY(gathering_save(gathering, command, false));
     announce(gathering);
     return NULL;
