@@ -90,7 +90,7 @@ static int64_t gather(struct host_profile *profile, uint32_t thread, int64_t sta
 static bool may_wait_for_worker(const struct host_profile *profile, const struct sample *sample,
                                 const struct host_share *share)
 {
-    enum purpose purpose = profile->host->samples.stacks[sample->stack].purpose;
+    enum purpose purpose = sample_purpose(&profile->host->samples, sample);
     return sample_is_parked(sample) && purpose != PURPOSE_RESTART && purpose != PURPOSE_OWN_WORK &&
            purpose != PURPOSE_IMPORT &&
            (share->key.bottleneck == BOTTLENECK_INPUT || share->key.bottleneck == BOTTLENECK_WORK);

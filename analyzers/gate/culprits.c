@@ -99,10 +99,11 @@ static void name_waiting_lines(struct blame blame, const struct side *now,
         wait->weight *= wait->culprit.is_new ? 1 : LEAST_PART;
         wait->culprit = (struct culprit){first.api, wait->culprit.place, before != NULL};
     }
+    size_t named = blame.check->culprits.count;
     blame.check->culprits.count = 0;
     name_heaviest(blame, &waits, MOST_CULPRITS);
     if (!blame.check->culprits.count)
-        *ARRAY_PUSH(&blame.check->culprits) = first;
+        blame.check->culprits.count = named;
 }
 
 /* Against a baseline with no stacks a row holds all who call one line of a library. */

@@ -125,6 +125,16 @@ static bool is_own_work(const struct sample_index *index, const struct sample *s
     return index->is_own_work && index->is_own_work[sample - index->trace->samples.items];
 }
 
+enum purpose sample_purpose(const struct sample_index *index, const struct sample *sample)
+{
+    enum purpose purpose = index->stacks[sample->stack].purpose;
+    if (purpose != PURPOSE_HANDOVER)
+        return purpose;
+    return sample_is_parked(sample) && sample->end - sample->start >= LEAST_BATCH_WAIT
+               ? PURPOSE_NEXT_BATCH
+               : PURPOSE_OWN_WORK;
+}
+
 bool sample_waits_for_rank(const struct sample_index *index, const struct sample *sample)
 {
     enum rank_call call = index->stacks[sample->stack].rank_call;
@@ -143,7 +153,7 @@ enum bottleneck sample_bottleneck(const struct sample_index *index, const struct
         [ACTIVITY_FILE_READ] = BOTTLENECK_INPUT, [ACTIVITY_FILE_WRITE] = BOTTLENECK_OUTPUT,
         [ACTIVITY_PEER_READ] = BOTTLENECK_INPUT, [ACTIVITY_PEER_WRITE] = BOTTLENECK_OUTPUT};
     enum bottleneck bottleneck = by_activity[sample->activity];
-    enum purpose purpose = index->stacks[sample->stack].purpose;
+    enum purpose purpose = sample_purpose(index, sample);
     /* Importing and compiling bring their own collections, which go when they do. */
     if (bottleneck >= BOTTLENECK_GC &&
         !(bottleneck == BOTTLENECK_GC && (purpose == PURPOSE_IMPORT || purpose == PURPOSE_COMPILE)))
@@ -171,7 +181,7 @@ enum bottleneck sample_bottleneck(const struct sample_index *index, const struct
 
 bool sample_is_paced(const struct sample_index *index, const struct sample *sample)
 {
-    enum purpose purpose = index->stacks[sample->stack].purpose;
+    enum purpose purpose = sample_purpose(index, sample);
     if (purpose == PURPOSE_OWN_WORK || purpose == PURPOSE_POOL || purpose == PURPOSE_IMPORT ||
         purpose == PURPOSE_REQUEST || purpose == PURPOSE_GPU_RESULT || purpose == PURPOSE_COMPILE ||
         purpose == PURPOSE_RESTART || is_own_work(index, sample) ||

@@ -39,6 +39,12 @@ void sample_index_init(struct sample_index *index, const struct trace *trace,
                        const uint32_t *main_threads);
 void sample_index_deinit(struct sample_index *index);
 
+/*
+ * Its stack's, except in a handover. A thread of the worker serves that, and is quick unless the
+ * worker holds the GIL to make the next batch. So a long handover is a wait for that batch.
+ */
+enum purpose sample_purpose(const struct sample_index *index, const struct sample *sample);
+
 enum bottleneck sample_bottleneck(const struct sample_index *index, const struct sample *sample);
 
 /* For a wait that stacks alone take for one for input. */

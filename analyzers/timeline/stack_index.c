@@ -18,7 +18,7 @@ static const struct known_function {
     const char *file; /* how its path ends, where the name alone is a common one */
 } known_functions[] = {
     {"torch", {"backward", "_engine_run_backward"}, PURPOSE_OWN_WORK},
-    {"torch", {"rebuild_storage_fd", "rebuild_storage_filename"}, PURPOSE_OWN_WORK, true},
+    {"torch", {"rebuild_storage_fd", "rebuild_storage_filename"}, PURPOSE_HANDOVER, true},
     {"jax",
      {"trace_to_jaxpr", "trace_to_jaxpr_dynamic", "lower_sharding_computation",
       "compile_or_get_cached", "backend_compile", "backend_compile_and_load"},

@@ -16,6 +16,7 @@ enum purpose {
     PURPOSE_WRITE,
     PURPOSE_REQUEST,    /* waits for the answer to what it has just asked another process */
     PURPOSE_NEXT_BATCH, /* waits for workers that run ahead */
+    PURPOSE_HANDOVER,   /* fetches a batch from such a worker: see sample_purpose */
     PURPOSE_RESTART,    /* starts or ends those workers */
     PURPOSE_EVENT_LOOP, /* has no task to run */
     PURPOSE_GPU_RESULT, /* waits for the GPU, with no CUDA call */

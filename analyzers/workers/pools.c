@@ -19,7 +19,7 @@ struct waiting_line {
 
 static bool may_wait_for_pool(const struct sample_index *index, const struct sample *sample)
 {
-    enum purpose purpose = index->stacks[sample->stack].purpose;
+    enum purpose purpose = sample_purpose(index, sample);
     return sample_is_parked(sample) && purpose != PURPOSE_NEXT_BATCH &&
            purpose != PURPOSE_RESTART && purpose != PURPOSE_REQUEST &&
            sample_bottleneck(index, sample) == BOTTLENECK_INPUT;

@@ -10,7 +10,7 @@ enum {
 
 static bool is_quiet(const struct sample_index *index, const struct sample *sample)
 {
-    enum purpose purpose = index->stacks[sample->stack].purpose;
+    enum purpose purpose = sample_purpose(index, sample);
     return (sample_is_parked(sample) || sample->activity == ACTIVITY_SLEEP) &&
            !sample_waits_for_rank(index, sample) &&
            (!purpose || purpose == PURPOSE_READ || purpose == PURPOSE_EVENT_LOOP);

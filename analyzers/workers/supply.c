@@ -53,7 +53,7 @@ static struct waiter describe_waiter(const struct host_index *host, const struct
         int64_t time =
             intervals_overlap(&waits->times, sample_reach(sample).start, sample_reach(sample).end);
         locking += sample->activity == ACTIVITY_LOCK ? time : 0;
-        loading += host->samples.stacks[sample->stack].purpose == PURPOSE_NEXT_BATCH ? time : 0;
+        loading += sample_purpose(&host->samples, sample) == PURPOSE_NEXT_BATCH ? time : 0;
     }
     WORKER_SAMPLES_OF (sample, trace, waits->thread)
         if (signs_fetch(sample->signs))

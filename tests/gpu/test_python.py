@@ -83,7 +83,7 @@ def test_twenty_blocks_change_no_result_and_each_has_its_graphs_and_line(runs, f
     for trace in (folder / kind / f"{number}.gpugap" for number in range(20)):
         result = report(trace)
         (device,) = result["devices"]
-        assert result["trace"]["complete"] and device["iterations"]["count"] == 30
+        assert result["trace"]["complete"] and device["iterations"]["loop"]["function"] == "train"
         launches = "SELECT count(*) FROM calls WHERE api GLOB 'cu*GraphLaunch'"
         counts.add((device["operations"], *query(trace, launches)[0]))
         (check,) = failures(trace, "--rule", "count cu*Memcpy* <= 0")

@@ -32,3 +32,9 @@ def test_a_server_recorded_with_no_word_of_sockets_is_guessed(trace):
 def test_a_tokenizers_threads_are_no_producer(trace):
     found = fixes(report(unpack(FIXTURES / "host/encode.gpugap.xz", trace)))
     assert found[0] == "overlap-host-work" and "feed-faster" not in found
+
+
+def test_a_handover_that_waits_for_the_workers_gil_is_a_wait_for_the_workers(trace):
+    first = report(unpack(FIXTURES / "python/python-loader.gpugap.xz", trace))["findings"][0]
+    assert first["fix"] == "feed-faster"
+    assert first["sites"][0]["behind"][0]["own"]["function"] == "__getitem__"
