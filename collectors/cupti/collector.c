@@ -21,7 +21,7 @@
 #define BLOCK_PATIENCE (20 * SECOND)
 
 static pid_t recording_process; /* 0 until CUDA starts */
-static pthread_once_t started = PTHREAD_ONCE_INIT;
+static atomic_bool has_started, lacks_thread;
 
 /* CUDA cannot be used in a child forked after it started, so that child records nothing. */
 static void after_fork(void)
@@ -96,13 +96,16 @@ static void start(bool is_late)
     if (!settings_record_on_request() &&
         (clock_ns(CLOCK_REALTIME) > settings.until || settings_stop_requested()))
         return;
+    if (atomic_exchange(&has_started, true))
+        return;
     settings_read_process();
     if (settings.counted_calls[0]) {
         counting_start(settings.counted_calls);
         return;
     }
     recording_process = getpid();
-    if (!schedule_start(watch_exit, is_late))
+    lacks_thread = !schedule_start(watch_exit, is_late);
+    if (lacks_thread)
         return;
     watch_exit();
     /* Only on the main thread does it mean that the process ends. */
@@ -113,21 +116,11 @@ static void start(bool is_late)
         sudden_end_watch(at_sudden_end);
 }
 
-static void start_with_cuda(void)
-{
-    start(false);
-}
-
-static void start_late(void)
-{
-    start(true);
-}
-
 int InitializeInjection(void)
 {
     int saved = errno;
     if (is_wanted())
-        pthread_once(&started, start_with_cuda);
+        start(false);
     errno = saved;
     return 1; /* whatever happened, CUDA is to start as usual */
 }
@@ -148,7 +141,9 @@ const char *gpugap_block_begin(void)
     /* Starting CUDA is the program's business. If it does that in the block, the driver calls. */
     if (!recording_process && !library_cuda_has_started())
         return NULL;
-    pthread_once(&started, start_late);
+    start(true);
+    if (lacks_thread)
+        return "gpugap could start no thread; raise 'ulimit -u', and start the program again";
     return block_wait_until_open(BLOCK_PATIENCE)
                ? NULL
                : "CUPTI did not start in time, as when a kernel never ends; use 'gpugap run'";

@@ -51,8 +51,10 @@ bool block_wait_until_open(uint64_t patience)
 {
     if (!wait_for(true, patience))
         return false;
-    if (block.state == OPEN)
-        settings.from = clock_ns(CLOCK_REALTIME);
+    /* A spool that has failed may be closing just now. */
+    uint64_t so_far = settings.from;
+    if (!settings_is_dormant())
+        atomic_compare_exchange_strong(&settings.from, &so_far, clock_ns(CLOCK_REALTIME));
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collectors/spool_format.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
 
@@ -53,7 +54,12 @@ const char *other_profiler(void)
 char *reason_to_step_aside(void)
 {
     const char *other = other_profiler();
-    if (other && strcmp(base_name(other), COLLECTOR) == 0)
+    const char *spools = getenv(SPOOL_ENV_FOLDER);
+    bool is_own = other && strcmp(base_name(other), COLLECTOR) == 0;
+    /* A process keeps the settings of a recording that has ended. */
+    if (is_own && spools && spools[0] && !is_folder(spools))
+        return NULL;
+    if (is_own)
         return copy_string("another profiler, gpugap itself, is recording this already; use only "
                            "the outer one or the inner one");
     return other ? format_string("another profiler (%s) is attached, so gpugap stepped aside; run "

@@ -103,7 +103,7 @@ print(cupy.has_started())
 cupy.double.fake_print_state()
 """)
     assert sorted(done.stdout.splitlines()) == ["False", "state: untouched"]
-    assert "the code launched none" in done.stderr
+    assert "launched none" in done.stderr
 
 
 def test_only_the_hooks_stay(script, tmp_path):
@@ -283,3 +283,45 @@ with gpugap.trace("a.gpugap"):
         pytest.skip("this machine lets no process read its parent")
     functions = "SELECT s.function FROM worker_samples JOIN sample_stacks s USING (stack)"
     assert ("make_item",) in query(tmp_path / "a.gpugap", functions)
+
+
+def test_a_program_that_ignores_its_children_gets_the_true_verdict(script):
+    text = """import signal
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+with gpugap.trace() as run:
+    cupy.launch(), cupy.item()
+print(run.check("count sync <= 0").outcome)
+run.check("cuont sync <= 0")
+"""
+    done = script(text, status=1)
+    assert done.stdout == "failed\n" and "gpugap.Error" in done.stderr
+
+
+def test_a_fork_servers_children_are_in_every_block(script, tmp_path):
+    script(f"""import multiprocessing
+{TRAIN}for name in "ab" if __name__ == "__main__" else "":
+    with gpugap.trace(name):
+        worker = multiprocessing.get_context("forkserver").Process(target=train, args=[12])
+        worker.start(), worker.join()
+""")
+    assert (kernels(tmp_path / "a"), kernels(tmp_path / "b")) == (12, 12)
+
+
+def test_a_worker_from_an_earlier_block_records_its_own_and_leaves_nothing(script, tmp_path):
+    done = script("""import multiprocessing
+def work():
+    cupy.start()
+    with gpugap.trace() as run:
+        cupy.launch()
+    return run.json()["devices"][0]["operations"]
+with gpugap.trace(quiet=True):
+    pool = multiprocessing.get_context("fork").Pool(1)
+print(pool.apply(work))
+pool.close(), pool.join()
+""")
+    assert done.stdout == "1\n" and not list((tmp_path / "tmp").iterdir())
+
+
+def test_the_code_goes_on_with_no_stderr(script):
+    done = script("sys.stderr.close()\nwith gpugap.trace(): pass\nprint('went on')")
+    assert done.stdout == "went on\n"

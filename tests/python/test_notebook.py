@@ -15,7 +15,7 @@ CELLS = {
     "after": "print(i, first.check('count sync <= 0'))",
     "block": "with gpugap.trace() as run:\n    for _ in range(30):\n        step()\nrun",
     "raises": "%%gpugap\nstep()\n1 / 0",
-    "empty": "%%gpugap\n%time total = 3\ntotal;",
+    "empty": "%%gpugap\n  %time total = 3\n  total;",
     "taken": "%%gpugap -o 'a b.gpugap'\nprint('ran')",
 }
 

@@ -99,7 +99,7 @@ def test_a_test_that_fails_gets_no_baseline(suite, tmp_path):
 
 def test_a_folder_of_baselines_must_exist(python):
     done = python("-m", "pytest", "--gpugap-baseline", "nowhere", status=4)
-    assert "--gpugap-save makes one" in done.stderr
+    assert "--gpugap-save makes them" in done.stderr
 
 
 @WORKERS
@@ -159,4 +159,48 @@ class Case(unittest.TestCase):
     assert "1 passed, 1 skipped, 1 xfailed" in output
     own, empty, misspelt, _ = re.split(r"\n_+ \S+ _+\n", output)[1:]
     assert "assert 1 == 2" in own and "gpugap check" not in own
-    assert "the code launched none" in empty and "'count'" in misspelt
+    assert "launched none" in empty and "'count'" in misspelt
+
+
+def test_a_marker_that_checks_nothing_does_not_pass(suite):
+    marks = {
+        "keyword": 'rule="count sync <= 0"',
+        "unknown_keyword": 'rules=["count sync <= 0"]',
+        "misspelt": '"cuont sync <= baseline"',
+        "bare": "",
+        "waiting": '"wait <= baseline"',
+    }
+    test = "@pytest.mark.gpugap({})\ndef test_{}():\n    cupy.launch(), cupy.item()\n"
+    text = "import cupy, pytest\n" + "".join(test.format(marks[name], name) for name in marks)
+    output = suite(text=text, status=1)
+    assert failed(output) == ["test_keyword", "test_unknown_keyword", "test_misspelt"]
+    assert "3 failed, 2 skipped" in output
+
+
+@WORKERS
+def test_a_run_that_compares_no_test_fails(suite, workers):
+    suite("--gpugap-save", "good", "-k", "clean")
+    output = suite(workers, "--gpugap-baseline", "good", "-k", "unmarked", status=1)
+    assert "2 passed" in output and "FAILED: no test has a baseline" in output
+
+
+def test_recording_every_test_breaks_none(suite):
+    text = """import os, subprocess, cupy, gpugap, pytest
+def test_with_its_own_block():
+    cupy.launch()
+    with gpugap.trace() as run:
+        cupy.launch()
+    assert run.check("count sync <= 0")
+@pytest.fixture
+def mocks(monkeypatch):
+    for owner, name in (subprocess, "Popen"), (subprocess, "run"):
+        monkeypatch.setattr(owner, name, None)
+    monkeypatch.setattr(os, "environ", {})
+def test_with_mocks(mocks):
+    cupy.launch()
+@pytest.mark.parametrize("text", ["y" * 300])
+def test_with_a_long_name(text):
+    cupy.launch()
+"""
+    output = suite("--gpugap", text=text)
+    assert "3 passed" in output and len(re.findall(r" ms +\d+%", output)) == 3

@@ -56,7 +56,8 @@ static void announce(const struct gathering *gathering)
     else
         terminal_say("no GPU work was recorded: %s",
                      problem ? problem
-                             : "the code launched none; if it should have, run 'gpugap doctor'");
+                             : "this process launched none, nor did any that it started in the "
+                               "block; if one should have, run 'gpugap doctor'");
 }
 
 static struct error *record(const struct recorder *recorder, struct block_plan plan,

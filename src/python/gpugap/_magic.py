@@ -17,10 +17,10 @@ from ._sources import cell_number, magic_cells
 
 def _compile(shell: Any, line: str, cell: str) -> list[Any]:
     """The cell's statements, and then its last expression if that is to be shown."""
-    # The comment stands for the magic's own line, so that the others keep their numbers.
-    text = f"# %%gpugap {line}\n{cell}"
-    code = shell.transform_cell(text)
-    name = shell.compile.cache(code, cell_number(shell), raw_code=text)
+    # IPython drops the blank lines at a cell's start, and the others are to keep their numbers.
+    blank_lines = cell[: len(cell) - len(cell.lstrip())].count("\n")
+    code = f"# %%gpugap {line}\n" + "\n" * blank_lines + shell.transform_cell(cell)
+    name = shell.compile.cache(code, cell_number(shell), raw_code=code)
     tree = shell.transform_ast(shell.compile.ast_parse(code, filename=name))
     magic_cells[name] = cell_number(shell)
     has_value = tree.body and isinstance(tree.body[-1], ast.Expr) and code.rstrip()[-1] != ";"

@@ -16,7 +16,7 @@ import pytest
 
 from ._program import Error, call
 from ._pytest_summary import Note, note_of
-from ._run import Run, trace
+from ._run import Run, standing_by, trace
 
 # A marker's other keywords choose the window, which a baseline must share.
 _GATE_OPTIONS = {"baseline", "budget", "explain"}
@@ -39,8 +39,8 @@ def _folder(config: pytest.Config, option: str, is_made: bool) -> Path | None:
             folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise pytest.UsageError(f"{option}: {error}; name another folder") from None
-    if not folder.is_dir():
-        raise pytest.UsageError(f"{option}: there is no folder {folder}; --gpugap-save makes one")
+    if not is_made and not any(folder.glob("*.json")):
+        raise pytest.UsageError(f"{option}: {folder} holds no baselines; --gpugap-save makes them")
     return folder
 
 
@@ -68,25 +68,23 @@ def _guilty_lines(verdict: dict[str, Any]) -> list[str]:
     return [f"{file}:{line}:\n>   {text}" for (file, line), text in texts.items() if text]
 
 
-def _judge(run: Run, rules: list[str], options: dict[str, Any]) -> str:
-    """Returns why the test fails, if it does."""
-    if not options.keys() & {"baseline", "budget"}:
-        # These wait for a run that has a baseline.
-        rules = [rule for rule in rules if not rule.strip().lower().endswith("baseline")]
-        if all(rule.strip().lower().startswith("allow ") for rule in rules):
-            return ""
+def _require(run: Run, rules: list[str], options: dict[str, Any]) -> None:
     verdict = run.check(*rules, **options)
-    if verdict:
-        return ""
-    lines = _guilty_lines(json.loads(run.check(*rules, **options, format="json").text))
-    return "\n\n".join(filter(None, [verdict.text, run.problem, *lines]))
+    if not verdict:
+        lines = _guilty_lines(json.loads(run.check(*rules, **options, format="json").text))
+        pytest.fail("\n\n".join(filter(None, [verdict.text, run.problem, *lines])), pytrace=False)
 
 
-def _as_failure(message: str) -> pytest.ExceptionInfo[BaseException]:
-    try:
-        pytest.fail(message, pytrace=False)
-    except pytest.fail.Exception:
-        return pytest.ExceptionInfo.from_current()
+def _require_without_baseline(run: Run, rules: list[str], options: dict[str, Any]) -> bool:
+    """Returns whether there was anything to judge."""
+    ready = [rule for rule in rules if not rule.strip().lower().endswith("baseline")]
+    limits = [rule for rule in ready if not rule.strip().lower().startswith("allow ")]
+    can_judge = bool(limits or options.keys() & {"rule", "budget"})
+    if ready != rules or not can_judge:
+        run.check(*rules, **{**options, "baseline": run})  # only to hear of a mistake in the marker
+    if can_judge:
+        _require(run, ready, options)
+    return can_judge
 
 
 class Gate:
@@ -101,28 +99,34 @@ class Gate:
     @functools.cached_property
     def _obstacle(self) -> str:
         """A process of its own asks, so that CUDA starts here only if a test starts it."""
-        return call("python-block", "--probe").stdout
+        return call("python-block", "--probe")[1]
 
     def _baseline(self, item: pytest.Item) -> Path | None:
         file = _file_in(self._baselines, item, ".json")
         return file if file and file.exists() else None
 
+    def _judges(self, item: pytest.Item) -> bool:
+        return bool(_marks(item) or self._baseline(item))
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if (item.get_closest_marker("gpugap") or self._baseline(item)) and self._obstacle:
+        if self._judges(item) and self._obstacle:
             item.add_marker(pytest.mark.skip(reason=f"gpugap cannot record: {self._obstacle}"))
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
-        if not (self._records_all or item.get_closest_marker("gpugap")) or self._obstacle:
+        if not (self._records_all or self._judges(item)) or self._obstacle:
             yield
             return
         kept = _file_in(self._kept, item, ".gpugap")
         with trace(kept, name=item.name, force=True, quiet=True) as run:
+            if not self._judges(item):
+                standing_by.append(run)
             yield
+            standing_by.clear()
         self._run = run
 
-    def _failure(self, item: pytest.Item, run: Run) -> str:
+    def _judge(self, item: pytest.Item, run: Run) -> None:
         rules = [str(rule) for mark in _marks(item) for rule in mark.args]
         options = _options(item)
         if self._baseline(item):
@@ -130,9 +134,12 @@ class Gate:
             # Workers take turns on the GPU, so one test's time depends on the others.
             rules += ["allow time"] if self._shares_gpu else []
         try:
-            return _judge(run, rules, options)
+            if "baseline" in options:
+                _require(run, rules, options)
+            elif not _require_without_baseline(run, rules, options) and not self._records_all:
+                pytest.skip("its gpugap marker has no rule, or only rules for --gpugap-baseline")
         except Error as error:
-            return f"gpugap: {error}"
+            raise pytest.fail.Exception(f"gpugap: {error}", pytrace=False) from None
 
     def _note(self, item: pytest.Item, run: Run, has_passed: bool) -> Note:
         options = _options(item)
@@ -155,9 +162,8 @@ class Gate:
     ) -> Generator[None, Any, None]:
         """The failure goes in before other plugins look, so that xfail and reruns see it."""
         run, self._run = self._run, None
-        failure = self._failure(item, run) if run and not call.excinfo else ""
-        if failure:
-            call.excinfo = _as_failure(failure)
+        if run and not call.excinfo and self._judges(item):
+            call.excinfo = pytest.CallInfo.from_call(lambda: self._judge(item, run), "call").excinfo
         report = (yield).get_result()
         if self._records_all and call.when == "call":
             try:

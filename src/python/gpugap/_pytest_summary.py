@@ -51,6 +51,15 @@ class Summary:
         if getattr(report, "gpugap", None):
             self._notes[report.nodeid] = report.gpugap
 
+    def _has_compared_nothing(self) -> bool:
+        baselines = {note.get("baseline") for note in self._notes.values()}
+        return "missing" in baselines and "compared" not in baselines
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        is_worker = hasattr(session.config, "workerinput")
+        if self._has_compared_nothing() and not is_worker and not session.exitstatus:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         write = terminalreporter.write_line
         terminalreporter.section("gpugap: the tests that idle the GPU most")
@@ -68,6 +77,8 @@ class Summary:
         for key, words in _BASELINE_WORDS.items():
             if baselines[key]:
                 write(f"{words}: {baselines[key]}")
-        problems = Counter(note["problem"] for note in self._notes.values() if "problem" in note)
+        if self._has_compared_nothing():
+            write("FAILED: no test has a baseline. Save them again from this rootdir.", red=True)
+        problems = Counter(filter(None, (note.get("problem") for note in self._notes.values())))
         for problem, count in problems.most_common(_MOST_ROWS):
             write(f"In {count} {'test' if count == 1 else 'tests'}: {problem}")

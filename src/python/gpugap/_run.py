@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import html
 import itertools
 import json
@@ -23,6 +24,9 @@ _FRAME = (
     'style="width: 100%; height: 44em; border: 0; resize: vertical"></iframe>'
 )
 _numbers = itertools.count(1)
+
+standing_by: list[Run] = []
+"""A run that nobody asked for by name, as under `pytest --gpugap`. It ends if another begins."""
 
 
 class Verdict:
@@ -59,8 +63,9 @@ class Run:
     def __enter__(self) -> Run:
         if self._block:
             raise Error("a run records one block; call gpugap.trace() again for another")
-        output = str(self.path).replace("%", "%%")
-        self._block = Block(self._name, words_of({"output": output, "force": self._force}))
+        while standing_by:
+            standing_by.pop()._end(has_failed=False)
+        self._block = Block(self.path, self._name, self._force)
         return self
 
     def __exit__(
@@ -69,13 +74,17 @@ class Run:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        assert self._block
-        has_failed = error is not None and not (isinstance(error, SystemExit) and not error.code)
-        self.problem = self._block.end(has_failed)
+        self._end(error is not None and not (isinstance(error, SystemExit) and not error.code))
+
+    def _end(self, has_failed: bool) -> None:
+        if self._has_ended or not self._block:
+            return
         self._has_ended = True
+        self.problem = self._block.end(has_failed)
         # A warning could be turned into an exception, and the program is to go on.
         if self.problem and not self._quiet:
-            print(f"gpugap: {self.problem}", file=sys.stderr)
+            with contextlib.suppress(OSError, ValueError):
+                print(f"gpugap: {self.problem}", file=sys.stderr)
 
     def _trace(self) -> Path:
         if not self._has_ended:
@@ -84,7 +93,7 @@ class Run:
 
     def report(self, **options: Option) -> str:
         """What `gpugap report` prints. With `output="report.html"` it writes that file instead."""
-        return call("report", self._trace(), *words_of(options)).stdout.rstrip("\n")
+        return call("report", self._trace(), *words_of(options))[1]
 
     def json(self, **options: Option) -> dict[str, Any]:
         """The report with all its figures."""
@@ -94,8 +103,8 @@ class Run:
     def check(self, *rules: str, **options: Option) -> Verdict:
         """What `gpugap check` says of these rules, and of a `baseline` or `budget` if given."""
         words = words_of({"rule": rules}) + words_of(options)
-        done = call("check", self._trace(), *words, good=_OUTCOMES)
-        return Verdict(_OUTCOMES[done.returncode], done.stdout.rstrip("\n"))
+        status, text = call("check", self._trace(), *words, good=_OUTCOMES)
+        return Verdict(_OUTCOMES[status], text)
 
     def __fspath__(self) -> str:
         return str(self._trace())
@@ -107,6 +116,8 @@ class Run:
         return f"<gpugap.Run {self.path}>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        if not self._has_ended:
+            return {}
         page = html.escape(self.report(format="html"))
         return {"text/plain": self.report(), "text/html": _FRAME.format(page)}
 

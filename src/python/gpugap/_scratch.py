@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import functools
 import os
 import shutil
@@ -10,15 +9,13 @@ import tempfile
 from pathlib import Path
 
 
-def _remove(folder: Path, owner: int) -> None:
-    if os.getpid() == owner:  # a forked child inherits the handler
-        shutil.rmtree(folder, ignore_errors=True)
-
-
 @functools.lru_cache(maxsize=None)
 def _folder_of(pid: int) -> Path:
+    from multiprocessing.util import Finalize
+
     folder = Path(tempfile.mkdtemp(prefix="gpugap-"))
-    atexit.register(_remove, folder, pid)
+    # Unlike atexit, this runs in a worker of multiprocessing too, and never in a forked child.
+    Finalize(None, shutil.rmtree, (folder, True), exitpriority=0)
     return folder
 
 

@@ -44,7 +44,7 @@ def _cells(shell: Any) -> dict[str, int]:
     numbers = {code: number for number, code in enumerate(shell.history_manager.input_hist_parsed)}
     cells = {}
     for name, entry in list(linecache.cache.items()):
-        has_no_file = len(entry) == 4 and entry[1] is None
+        has_no_file = len(entry) == 4 and (entry[1] is None or not os.path.exists(name))
         code = "".join(linecache.getlines(name)).rstrip("\n") if has_no_file else ""
         if code and code in numbers:
             cells[name] = numbers[code]
