@@ -45,6 +45,7 @@ lint: all
 
 examples: all
 	scripts/make-examples.sh $(BUILD)/src/cli/gpugap reports/examples
+	python3 packaging/reference.py $(BUILD)/src/cli/gpugap docs
 
 install: all
 	meson configure $(BUILD) --prefix=$(PREFIX)

@@ -17,6 +17,6 @@ MYPYPATH=tests mypy --strict --follow-imports=skip --ignore-missing-imports --al
 mypy --strict --allow-untyped-calls --allow-untyped-decorators src/python/gpugap
 git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --shell=bash
 for script in reports/page/*.js; do node --check "$script"; done
-check-jsonschema --builtin-schema vendor.github-workflows docs/ci/github.yml
+check-jsonschema --builtin-schema vendor.github-workflows docs/ci/github.yml docs/ci/pytest.yml
 check-jsonschema --builtin-schema vendor.gitlab-ci docs/ci/gitlab.yml
 check-jsonschema --check-metaschema docs/report.schema.json

@@ -109,8 +109,9 @@ def test_the_manual_has_the_score_of_the_kept_traces():
     done = run(sys.executable, ROOT / "tests/bench/score.py", env={"PYTHONPATH": ROOT / "tests"})
     _, tables = done.stdout.split("\n", 1)
     manual = (ROOT / "docs/performance.md").read_text()
-    for table in tables.strip().split("\n\n"):
-        assert table in manual, "run tests/bench/score.py, and put its tables in the manual"
+    score, *details = tables.strip().split("\n\n")
+    assert score in manual, "run tests/bench/score.py, and put its first table in the manual"
+    assert all(table in (ROOT / "tests/bench/README.md").read_text() for table in details)
 
 
 def test_what_cannot_be_trusted_is_not_scored(tmp_path):

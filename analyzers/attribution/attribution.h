@@ -1,4 +1,17 @@
-/* Gives every idle nanosecond of a device to one cause. docs/attribution.md states the rules. */
+/*
+ * Gives every idle nanosecond of a device to one cause. For each gap, take the operation that ends
+ * it and the call that launched that.
+ *
+ * 1. If the launch returned after the gap began, its thread is walked from the gap's start to the
+ *    launch's end. Each call gets the part that it covers, the outermost where calls nest. Loading
+ *    and tracer records take their part from that, and the time between calls is the host's.
+ * 2. For the rest, the work was queued. That is `callback` behind a host function. Otherwise it is
+ *    `launch` up to the usual delay, and always inside one graph launch, and `queued` beyond it.
+ * 3. With no launch, or where records were lost or are in doubt, it is `unknown`.
+ *
+ * A gap at the window's end follows the thread that launched last. Calls on other threads get no
+ * time, though one that seems to hold this thread up is named.
+ */
 #ifndef GPUGAP_ANALYZERS_ATTRIBUTION_H
 #define GPUGAP_ANALYZERS_ATTRIBUTION_H
 

@@ -1,6 +1,6 @@
 /*
- * How far the untraced time and each saving may be off. docs/untraced-time.md and
- * docs/attribution.md say what the figures were fitted to.
+ * How far the untraced time and each saving may be off. The shares were fitted to the corpus's open
+ * programs, and tests/bench/score.py says how often they hold.
  */
 #ifndef GPUGAP_ANALYZERS_RANGES_H
 #define GPUGAP_ANALYZERS_RANGES_H

@@ -11,8 +11,9 @@
 #include "loop_pairs.h"
 
 /*
- * docs/performance.md has what each of these does to the rates of false alarms and misses. The
+ * tests/bench/README.md has what each of these does to the rates of false alarms and misses. The
  * swing of calls that come by chance is about 1.25 standard deviations of their sum (Feller, 1951).
+ * A line's swing is how far its running count gets ahead of an even pace, plus how far behind.
  */
 #define SWINGS 5
 #define MOST_STRAYS 2

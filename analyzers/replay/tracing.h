@@ -1,7 +1,8 @@
 /*
  * What recording added to the host's time at each call, for EDIT_UNTRACE. The trace has the prices
  * of a call and of an operation on a reference host, and its own launches show how this host
- * compares. docs/untraced-time.md says where each figure was measured.
+ * compares. The sampler's cost, what tracing adds on the GPU, and the slowing of threads that hand
+ * work to each other have no price, so the estimate is more often too long than too short.
  */
 #ifndef GPUGAP_ANALYZERS_TRACING_H
 #define GPUGAP_ANALYZERS_TRACING_H

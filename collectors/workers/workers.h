@@ -3,7 +3,9 @@
  * process that the program starts. It reads them through the kernel, as a debugger may, and never
  * stops one, signals one or puts anything into one. It works only while a traced process waits.
  *
- * It must run in the program's ancestor, since that is all that Yama's usual setting allows.
+ * A sampler inside each worker would have to be preloaded, would give a thread to programs that
+ * count on having one, and took five times the CPU time. Yama's usual setting lets only an ancestor
+ * read a process, so the command that a Python block starts may be refused.
  */
 #ifndef GPUGAP_WORKERS_WORKERS_H
 #define GPUGAP_WORKERS_WORKERS_H

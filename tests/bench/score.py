@@ -1,4 +1,6 @@
-"""Scores gpugap on the corpus of ordinary programs. docs/corpus.md explains the columns.
+"""Scores gpugap on the corpus of ordinary programs.
+
+tests/gpu/corpus/README.md explains the columns.
 
 With --measure it first runs them on the GPU, and keeps their traces and times in FOLDER. Without,
 it scores this build's analyzer on what FOLDER holds, and needs no GPU.

@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 
 from harness import ROOT, query, run
 
+PACKAGE = ROOT / "src/python/gpugap"
 TOOLS = ROOT / "build-wheel/tools"
 OLD_LIBRARIES = TOOLS / "x86_64-conda-linux-gnu/sysroot/lib64"
 OLD_LOADER = OLD_LIBRARIES / "ld-2.28.so"
@@ -37,6 +38,12 @@ def assert_works(*gpugap, **options):
     assert "ok: collector" in run(*gpugap, "doctor", status=None, **options).stdout
 
 
+def assert_imports(python, **options):
+    """With nothing of gpugap's on the PATH, and outside the checkout."""
+    code = "import gpugap\nwith gpugap.trace() as run: pass\nprint(run.json()['trace']['source'])"
+    assert run(python, "-c", code, cwd="/", **options).stdout == "gpugap\n"
+
+
 def on_old_glibc(*words):
     return [OLD_LOADER, "--inhibit-cache", "--library-path", OLD_LIBRARIES, *words]
 
@@ -45,6 +52,33 @@ def test_auditwheel_accepts_it(wheel):
     assert wheel.name.endswith("-py3-none-manylinux_2_28_x86_64.whl")
     verdict = " ".join(run(TOOLS / "bin/python", "-m", "auditwheel", "show", wheel).stdout.split())
     assert 'consistent with the following platform tag: "manylinux_2_28_x86_64"' in verdict
+
+
+def test_it_has_the_whole_python_package(prefix):
+    assert_works(prefix / "bin/gpugap", cwd="/")
+    assert_imports(prefix / "bin/python")
+    (installed,) = prefix.glob("lib/*/site-packages/gpugap")
+    files = [{file.name for file in place.glob("*.*")} for place in (installed, PACKAGE)]
+    assert files[0] == files[1]
+
+
+def test_the_package_works_from_a_target_folder(wheel, tmp_path):
+    run(sys.executable, "-m", "pip", "install", "--no-index", "--target", tmp_path, wheel)
+    assert_imports(sys.executable, env={"PYTHONPATH": tmp_path})
+
+
+def test_the_pytest_example_installs_the_plugin(wheel, tmp_path):
+    steps = YAML().load(ROOT / "docs/ci/pytest.yml")["jobs"]["test"]["steps"]
+    (script,) = (step["run"] for step in steps if step.get("name") == "Install gpugap")
+    runner = {"RUNNER_TEMP": tmp_path, "GITHUB_PATH": tmp_path / "path"}
+    run("bash", "-ec", script, env={**runner, "GPUGAP_WHEEL_URL": wheel.as_uri()})
+    (tmp_path / "baselines").mkdir()
+    (tmp_path / "baselines/old.json").touch()
+    test = "import pytest\n@pytest.mark.gpugap('count sync <= 0')\ndef test_it(): pass"
+    (tmp_path / "test_it.py").write_text(test)
+    (command,) = (step["run"] for step in steps if step.get("run", "").startswith("pytest"))
+    settings = {"PATH": f"{tmp_path}/venv/bin:/usr/bin:/bin", "CUDA_VISIBLE_DEVICES": ""}
+    assert "gpugap cannot record" in run("bash", "-ec", command, env=settings, cwd=tmp_path).stdout
 
 
 def test_the_program_is_started_by_no_script(prefix):
@@ -120,3 +154,4 @@ def test_pip_builds_it_from_a_git_url(tmp_path):
     options = ["--config-settings=setup-args=-Dcuda=disabled", f"git+{ROOT.as_uri()}"]
     run(tmp_path / "bin/pip", "install", *options, timeout=900)
     assert_works(tmp_path / "bin/gpugap")
+    assert_imports(tmp_path / "bin/python")

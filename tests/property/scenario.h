@@ -31,7 +31,7 @@ void scenario_generate(uint64_t seed, struct scenario *scenario);
 /* Adds the events in an order that depends on `shuffle`, and finishes the trace. */
 void scenario_to_trace(const struct scenario *scenario, uint64_t shuffle, struct trace *trace);
 
-/* The rules of docs/attribution.md, applied to each tick in turn. Returns the busy time. */
+/* The rules of attribution.h, applied to each tick in turn. Returns the busy time. */
 int64_t scenario_judge(const struct scenario *scenario, int64_t causes[CAUSE_COUNT]);
 
 #endif

@@ -172,7 +172,7 @@ TEST(with_equal_steps_there_is_no_false_alarm_and_hardly_a_miss)
     assert_true(score.graphs >= score.pairs / 20);
 }
 
-/* The limits are percentages, a little over the rates in docs/performance.md. */
+/* The limits are percentages, a little over the rates in tests/bench/README.md. */
 static void assert_rates(enum evidence evidence, enum change change, double alarms, double misses)
 {
     struct score score = score_pairs(evidence, change);

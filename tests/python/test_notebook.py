@@ -18,6 +18,8 @@ CELLS = {
     "empty": "%%gpugap\n  %time total = 3\n  total;",
     "taken": "%%gpugap -o 'a b.gpugap'\nprint('ran')",
 }
+COLOURS = """return [...document.querySelectorAll('canvas')].filter(c => c.width && c.height).map(
+    c => new Set(c.getContext('2d').getImageData(0, 0, c.width, c.height).data).size)"""
 
 
 @pytest.fixture(scope="module")
@@ -73,19 +75,18 @@ def test_a_file_is_not_replaced_and_the_cell_does_not_run(outputs):
 
 
 def test_a_browser_shows_each_page_inside_the_notebook(folder, browser):
+    from selenium.webdriver.support.wait import WebDriverWait
+
     run(sys.executable, "-m", "nbconvert", "--to", "html", "a.ipynb", cwd=folder)
     browser.get((folder / "a.html").as_uri())
     assert not browser.find_elements("tag name", "canvas")
     for index, line in enumerate(["In[3]:5", "In[2]:4"]):
         frame = browser.find_elements("tag name", "iframe")[index]
         assert frame.size["height"] > 400 and frame.size["width"] > 800
+        browser.execute_script("arguments[0].scrollIntoView()", frame)
         browser.switch_to.frame(frame)
         text = browser.find_element("tag name", "body").text
         assert line in text and "time.sleep(0.02) # <b>&" in text
-        colours = browser.execute_script(
-            "return [...document.querySelectorAll('canvas')].filter(c => c.width && c.height).map("
-            "c => new Set(c.getContext('2d').getImageData(0, 0, c.width, c.height).data).size)"
-        )
-        assert colours and min(colours) > 3
+        WebDriverWait(browser, 60).until(lambda _: min(browser.execute_script(COLOURS) or [0]) > 3)
         browser.switch_to.default_content()
     assert not [entry for entry in browser.get_log("browser") if "srcdoc" in entry["message"]]

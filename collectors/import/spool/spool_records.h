@@ -4,7 +4,7 @@
 
 #include "spool_reader.h"
 
-/* Host time that recording adds, from tests/bench/recording.py; see docs/performance.md. */
+/* Host time that recording adds, from tests/bench/recording.py's empty launches and sort-reduce. */
 enum { OPERATION_COST = 850, CALL_COST = 250, LAUNCH_CALLBACK_COST = 130 };
 
 /* `data` is one whole record. */
