@@ -93,7 +93,12 @@ def test_results_agree_exactly_unless_the_program_varies():
 
 
 def test_the_corpus_lists_every_program_and_holds_a_third_out():
-    assert {path.stem for path in FOLDER.glob("*.*")} == {*PROGRAMS, "corpus", "stopwatch"}
+    assert {path.stem for path in FOLDER.glob("*.*")} == {
+        *PROGRAMS,
+        "README",
+        "corpus",
+        "stopwatch",
+    }
     assert 3 * sum(program.held_out for program in PROGRAMS.values()) >= len(PROGRAMS)
 
 

@@ -49,7 +49,7 @@ void explain_code_loops(const struct code_loops *loops, struct result *result)
         result_explain(result, "steps", "Other loops that were passed over: %zu.",
                        flawed - MOST_FLAWED);
     if (!loops->tree.seen.count)
-        result_explain(result, "steps", "No range marks the steps, and no stack has a line.");
+        result_explain(result, "steps", "No range marks the steps, and no stack shows a loop.");
 }
 
 void explain_choice(const struct loops *loops, const struct timeline *timeline, size_t steps,

@@ -11,7 +11,7 @@ class StepPlot {
     canvas.addEventListener("pointermove", (event) => this.hover(event));
     canvas.addEventListener("pointerleave", () => (tooltip.hidden = true));
     canvas.addEventListener("keydown", (event) => this.key(event));
-    window.addEventListener("resize", () => this.draw());
+    new ResizeObserver(() => this.draw()).observe(canvas);
   }
 
   // A step over `slow` stands out.

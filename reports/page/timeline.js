@@ -15,7 +15,8 @@ class Timeline {
     canvas.addEventListener("pointerup", (event) => this.release(event));
     canvas.addEventListener("pointerleave", () => (tooltip.hidden = true));
     canvas.addEventListener("keydown", (event) => this.key(event));
-    window.addEventListener("resize", () => this.draw());
+    // In a notebook's frame, the page may get its first size after it has run, with no resize event.
+    new ResizeObserver(() => this.draw()).observe(canvas);
   }
 
   setRows(rows) {

@@ -66,6 +66,16 @@ void array_deinit(void *array);
     for (__typeof__(*(array)->items) *item = (array)->items; \
          item && item < (array)->items + (array)->count; item++)
 
+/* Drops the other items, and keeps the order. `condition` sees each item as the pointer `row`. */
+#define ARRAY_KEEP_IF(array, row, condition)      \
+    do {                                          \
+        size_t kept_ = 0;                         \
+        ARRAY_EACH (row, array)                   \
+            if (condition)                        \
+                (array)->items[kept_++] = *(row); \
+        (array)->count = kept_;                   \
+    } while (0)
+
 static inline int64_t min64(int64_t a, int64_t b)
 {
     return a < b ? a : b;

@@ -41,15 +41,6 @@ bool part_has_tail(const struct trace *trace, struct time_span span)
     return false;
 }
 
-#define KEEP_IF(array, row, condition)            \
-    do {                                          \
-        size_t kept_ = 0;                         \
-        ARRAY_EACH (row, array)                   \
-            if (condition)                        \
-                (array)->items[kept_++] = *(row); \
-        (array)->count = kept_;                   \
-    } while (0)
-
 static void clip_launches(struct trace *trace, struct time_span span)
 {
     OWNED bool *stays = allocate(trace->calls.count, sizeof *stays);
@@ -58,13 +49,13 @@ static void clip_launches(struct trace *trace, struct time_span span)
     ARRAY_EACH (operation, &trace->operations)
         if (operation->launch != NONE && time_span_touches(span, operation->start, operation->end))
             stays[operation->launch] = true;
-    KEEP_IF(&trace->operations, work,
-            work->launch == NONE ? time_span_touches(span, work->start, work->end)
-                                 : stays[work->launch]);
-    KEEP_IF(&trace->links, link, link->call != NONE && stays[link->call]);
-    KEEP_IF(&trace->copy_ends, ends, ends->call != NONE && stays[ends->call]);
-    KEEP_IF(&trace->calls, call, stays[call - trace->calls.items]);
-    KEEP_IF(&trace->nested_calls, call, time_span_touches(span, call->start, call->end));
+    ARRAY_KEEP_IF(&trace->operations, work,
+                  work->launch == NONE ? time_span_touches(span, work->start, work->end)
+                                       : stays[work->launch]);
+    ARRAY_KEEP_IF(&trace->links, link, link->call != NONE && stays[link->call]);
+    ARRAY_KEEP_IF(&trace->copy_ends, ends, ends->call != NONE && stays[ends->call]);
+    ARRAY_KEEP_IF(&trace->calls, call, stays[call - trace->calls.items]);
+    ARRAY_KEEP_IF(&trace->nested_calls, call, time_span_touches(span, call->start, call->end));
     ARRAY_EACH (call, &trace->nested_calls)
         *ARRAY_PUSH(&trace->calls) = *call;
     trace->nested_calls.count = 0;
@@ -87,19 +78,21 @@ static void clip_untimed(struct trace *trace)
         if (row != NONE)
             stays[row] = true;
     }
-    KEEP_IF(&trace->untimed_operations, work,
-            stays[TABLE_FIND(&untimed, (&(struct launch){operation_stream(trace, work)->process,
-                                                         work->correlation}))]);
+    ARRAY_KEEP_IF(
+        &trace->untimed_operations, work,
+        stays[TABLE_FIND(&untimed, (&(struct launch){operation_stream(trace, work)->process,
+                                                     work->correlation}))]);
 }
 
 /* The time that a process is judged on ends where the part does; the command's life says nothing.
  */
 static void clip_extents(struct trace *trace, struct time_span span)
 {
-    KEEP_IF(&trace->extents, extent,
-            extent->kind != EXTENT_COMMAND && extent->kind != EXTENT_PLANNED &&
-                time_span_touches(span, extent->start < TIME_LIMIT ? extent->start : INT64_MIN,
-                                  extent->end));
+    ARRAY_KEEP_IF(&trace->extents, extent,
+                  extent->kind != EXTENT_COMMAND && extent->kind != EXTENT_PLANNED &&
+                      time_span_touches(span,
+                                        extent->start < TIME_LIMIT ? extent->start : INT64_MIN,
+                                        extent->end));
     ARRAY_EACH (extent, &trace->extents)
         if (extent->kind != EXTENT_CUDA) {
             extent->start = max64(extent->start, span.start);
@@ -114,13 +107,13 @@ void trace_clip(struct trace *trace, struct time_span span)
     clip_launches(trace, span);
     clip_untimed(trace);
     clip_extents(trace, span);
-    KEEP_IF(&trace->ranges, row, time_span_touches(span, row->start, row->end));
-    KEEP_IF(&trace->samples, row, time_span_touches(span, row->start, row->end));
-    KEEP_IF(&trace->worker_samples, row, time_span_touches(span, row->start, row->end));
-    KEEP_IF(&trace->overheads, row, time_span_touches(span, row->start, row->end));
-    KEEP_IF(&trace->exchanges, row, time_span_touches(span, row->start, row->end));
-    KEEP_IF(&trace->losses, row, time_span_touches(span, row->start, row->end));
-    KEEP_IF(&trace->allocations, row, time_span_touches(span, row->of.time, row->of.time));
-    KEEP_IF(&trace->untraced_marks, row, time_span_touches(span, row->traced, row->traced));
+    ARRAY_KEEP_IF(&trace->ranges, row, time_span_touches(span, row->start, row->end));
+    ARRAY_KEEP_IF(&trace->samples, row, time_span_touches(span, row->start, row->end));
+    ARRAY_KEEP_IF(&trace->worker_samples, row, time_span_touches(span, row->start, row->end));
+    ARRAY_KEEP_IF(&trace->overheads, row, time_span_touches(span, row->start, row->end));
+    ARRAY_KEEP_IF(&trace->exchanges, row, time_span_touches(span, row->start, row->end));
+    ARRAY_KEEP_IF(&trace->losses, row, time_span_touches(span, row->start, row->end));
+    ARRAY_KEEP_IF(&trace->allocations, row, time_span_touches(span, row->of.time, row->of.time));
+    ARRAY_KEEP_IF(&trace->untraced_marks, row, time_span_touches(span, row->traced, row->traced));
     trace_finish(trace);
 }

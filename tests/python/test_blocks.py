@@ -61,6 +61,7 @@ with gpugap.trace() as bad:
         cupy.allocate()
         train(1)
 assert good.check("allow time", baseline="good.json") and not bad.check(baseline=[good, "good.json"])
+assert "cudaMalloc" in bad.diff(good) and "good.json" in bad.diff("good.json").split("after: ")[0]
 assert bad.json(from_="1ms", steady=False)["trace"]["window_choice"]["from_ns"] == 10**6
 """)  # noqa: E501
     assert report(tmp_path / "good.json")["devices"][0]["operations"] == 30

@@ -37,7 +37,7 @@ void recorder_init(struct recorder *recorder)
             {OPTION_FLAG, "no-call-sites", &recorder->no_call_sites, NULL,
              "do not record where calls came from"},
             {OPTION_COUNT, "sample-rate", &recorder->sample_rate, "HZ",
-             "looks a second at what host threads do (default 1000; 0 is off)"},
+             "samples of host threads per second (default 1000; 0 is off)"},
             {OPTION_FLAG, "cpu-timer", &recorder->cpu_timer, NULL,
              "where perf events are refused, sample by a signal; not with io_uring"},
             {OPTION_COUNT, "device-buffers", &recorder->device_buffers, "N",

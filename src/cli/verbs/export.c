@@ -148,7 +148,7 @@ static struct error *run(struct command_line *line, int *status)
 
 const struct verb export_verb = {
     "export",
-    "convert a trace to gpugap's store, for Perfetto or for flame graphs",
+    "convert a trace for SQL queries, for Perfetto or for flame graphs",
     "[OPTIONS] TRACE -o FILE",
     "Converts any trace that gpugap reads. The SQLite store gives the same report, and\n"
     "has views for queries. The Perfetto file has a track of explained gaps, for the\n"

@@ -34,7 +34,7 @@ static struct error *run(struct command_line *line, int *status)
         {OPTION_TIME, "silence", &limits->silence, "TIME",
          "save when the GPU finishes nothing for this long (default 10s)"},
         {OPTION_TIME, "cooldown", &limits->cooldown, "TIME",
-         "save one cause only so often, unless it doubles (default 60min)"},
+         "save like slow steps this far apart, unless twice as slow (default 60min)"},
         {OPTION_COUNT, "max-saves", &limits->most_saves, "N", "save at most N traces (default 10)"},
         {OPTION_TIME, "keep", &plan.keep, "TIME",
          "keep this much for 'gpugap capture --last' (default 60s)"},

@@ -57,16 +57,6 @@ static void notice_loss(struct sentinel *sentinel, struct time_span covered)
                        "larger --max-size, and $TMPDIR room for it");
 }
 
-/* Without its extents, it is judged from its first work to its last, and so by its steps. */
-static void drop_timed_extents(struct trace *trace)
-{
-    size_t kept = 0;
-    ARRAY_EACH (extent, &trace->extents)
-        if (!extent_is_timed(extent))
-            trace->extents.items[kept++] = *extent;
-    trace->extents.count = kept;
-}
-
 static struct error *save(const struct sentinel *sentinel, struct trace *trace, struct alarm *alarm)
 {
     const struct sentinel_plan *plan = sentinel->plan;
@@ -78,12 +68,13 @@ static struct error *save(const struct sentinel *sentinel, struct trace *trace, 
             "still can");
         return NULL;
     }
+    /* Without those, it is judged from its first work to its last, and so by its steps. */
     if (!alarm->is_silence)
-        drop_timed_extents(trace);
+        ARRAY_KEEP_IF(&trace->extents, extent, !extent_is_timed(extent));
     CLEANUP(trace_path_deinit) struct trace_path path;
     TRY(trace_path_reserve(NULL, plan->stem, false, &path));
     TRY(stretch_save(trace, plan->command, plan->keep_arguments, &path));
-    terminal_say("saved that in %s, %s into the run; 'gpugap report' says more", path.file,
+    terminal_say("saved that in %s, %s into the run; give it to 'gpugap report'", path.file,
                  format_time(real_time() - sentinel->start).text);
     return NULL;
 }

@@ -106,6 +106,10 @@ class Run:
         status, text = call("check", self._trace(), *words, good=_OUTCOMES)
         return Verdict(_OUTCOMES[status], text)
 
+    def diff(self, before: Run | str | os.PathLike[str], **options: Option) -> str:
+        """What `gpugap diff` says has changed since that run, trace or saved report."""
+        return call("diff", os.path.abspath(before), self._trace(), *words_of(options))[1]
+
     def __fspath__(self) -> str:
         return str(self._trace())
 
