@@ -103,7 +103,7 @@ void block_note_closed(void)
 void block_after_fork(void)
 {
     block.state = CLOSED;
-    block.thread = block.has_ended = false;
+    block.has_ended = false;
     if (settings.in_blocks)
         settings.from = 0;
     settings.in_blocks = false;

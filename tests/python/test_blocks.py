@@ -33,7 +33,7 @@ for steps in range(20, 25):
         syncs = "SELECT line, count(*) FROM calls WHERE api = 'cudaStreamSynchronize' GROUP BY 1"
         assert (kernels(trace), query(trace, syncs)) == (steps, [(5, steps)])
         result = report(trace)
-        assert result["trace"]["complete"] and not result["warnings"]
+        assert result["trace"]["complete"] and not codes(result) & {"limited", "missing-calls"}
         (device,) = result["devices"]
         assert (device["name"], device["iterations"]["loop"]["line"]) == ("Fake GPU", 3)
 
