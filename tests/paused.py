@@ -35,8 +35,11 @@ class PausedJob:
 
     def __exit__(self, *failure):
         if self.process.returncode is None:
+            status = self.process.poll()
             self.process.terminate()
-            self.process.communicate(timeout=60)
+            _, errors = self.process.communicate(timeout=60)
+            if failure[0]:
+                print(f"the job's status was {status}, and it said: {errors}")
 
     def line(self):
         return self.process.stdout.readline().strip()

@@ -37,7 +37,7 @@ uint32_t site_sums_add(struct site_sums *sums, const struct device_result *devic
     sum->count += site->count;
     ARRAY_EACH (calls, &site->loops) {
         const struct phase_result *loop =
-            calls->phase < 0 ? NULL : &device->phases.items[calls->phase];
+            calls->phase < 0 || !device ? NULL : &device->phases.items[calls->phase];
         if (loop && share_of(calls->count, loop->steps) > sum->rate) {
             sum->rate = share_of(calls->count, loop->steps);
             sum->density = share_of(calls->count, loop->launches);

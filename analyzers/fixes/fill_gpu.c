@@ -1,4 +1,6 @@
 /* The GPU is busy, but with kernels that have too few blocks to use most of it. */
+#include <assert.h>
+
 #include "fix.h"
 
 /*
@@ -64,7 +66,8 @@ static int least_percent(const struct trial *trial)
 
 static bool is_promising(const struct trial *trial)
 {
-    return waste_of(trial).spare >= trial->scope->span.length / 100 * least_percent(trial);
+    struct waste waste = waste_of(trial);
+    return waste.chief && waste.spare >= trial->scope->span.length / 100 * least_percent(trial);
 }
 
 static void write_unpromising(struct text *out, const struct trial *trial)
@@ -79,6 +82,7 @@ static void write_evidence(struct text *out, const struct draft *draft)
     const struct trial *trial = draft->trial;
     const struct trace *trace = trial->model->trace;
     struct waste waste = waste_of(trial);
+    assert(waste.chief);
     int64_t blocks = waste.chief->amount,
             threads = operation_type(trace, waste.chief)->block.threads;
     operation_type_describe(out, trace, waste.chief->type);

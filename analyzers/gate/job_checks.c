@@ -1,5 +1,6 @@
 #include "job_checks.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "pair_checks.h"
@@ -48,6 +49,7 @@ static struct waiting measure(const struct runs *runs, const struct rule *rule)
         if (!most.result || amount > most.amount)
             most = (struct waiting){&run->result, amount, (double)job->step_ns};
     }
+    assert(most.result); /* there is at least one run */
     return most;
 }
 

@@ -106,7 +106,7 @@ static bool is_worth_listing(const struct iterations *iterations, const struct t
 static void list_phases(struct iterations *iterations, const struct timeline *timeline,
                         const struct loops *loops)
 {
-    for (size_t i = 0; iterations->count && i < loops->all.count; i++) {
+    for (size_t i = 0; iterations->count && loops->main && i < loops->all.count; i++) {
         const struct loop *loop = &loops->all.items[i];
         struct interval steady = {iterations->steady.list.items[0].start,
                                   ARRAY_LAST(&iterations->steady.list)->end};

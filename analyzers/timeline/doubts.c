@@ -137,12 +137,13 @@ static void find_work_before_capture(const struct timeline *timeline, struct int
     EACH_THREAD (thread, trace, &timeline->threads)
         until = max64(until, end_of_first_wait(trace, thread, first_work));
     ARRAY_EACH (extent, &trace->extents) {
+        if (extent->kind != EXTENT_UNSEEN_CALL || !timeline_has_extent(timeline, extent))
+            continue;
         const struct thread *thread = &trace->threads.items[extent->thread];
-        if (extent->kind == EXTENT_UNSEEN_CALL && timeline_has_extent(timeline, extent))
-            until = max64(until,
-                          thread->first_call == thread->end_call
-                              ? extent->end
-                              : min64(extent->end, trace->calls.items[thread->first_call].start));
+        const struct call *calls =
+            thread->first_call < thread->end_call ? trace->calls.items : NULL;
+        until =
+            max64(until, calls ? min64(extent->end, calls[thread->first_call].start) : extent->end);
     }
     intervals_add(found, -TIME_LIMIT, min64(until, first_work));
 }

@@ -307,7 +307,8 @@ bool writer_goes_on(void)
 static void fetch_records(uint64_t until)
 {
     uint64_t patience = block_has_ended() ? BLOCK_BUFFERS_PATIENCE : LAST_BUFFERS_PATIENCE;
-    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + patience, pause = MILLISECOND;
+    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + patience;
+    uint64_t pause = block_has_ended() ? MILLISECOND : FLUSH_PERIOD / 4;
     while (spool_file_is_open() && !writer.cupti_failed) {
         flush_cupti(0);
         drain();

@@ -173,7 +173,7 @@ void simulate_job(const struct job_program *program, struct job_timings *timings
                          program->ranks[rank].code.count);
     timings->step =
         (end_of_step(program, timings, plan->steps - 1) - end_of_step(program, timings, 0)) /
-        (plan->steps - 1);
+        max64(1, plan->steps - 1);
     table_deinit(&simulation.rendezvous);
 }
 

@@ -25,7 +25,7 @@ def steps_of(trace, *options):
     result = report(trace, "--explain", *options)
     said = " ".join(row["text"] for row in result["explanations"])
     found = result["devices"][0]["iterations"]
-    passes = int(re.search(r"Chosen: .*? with (\d+) passes", said)[1])
+    passes = int(re.search(r"Chosen: .*? with ([\d,]+) passes", said)[1].replace(",", ""))
     return passes, found["basis"], found["loop"] and found["loop"]["line"]
 
 
@@ -82,6 +82,28 @@ def test_a_native_loop_is_found_and_a_launch_is_placed_at_its_call(trace, tmp_pa
     inner = line_of(SOLVER, "its launch")
     assert relax["place"]["own"]["line"] == inner
     assert steps_of(trace, "--step", f"solver.c:{inner}") == (400, "option", inner)
+
+
+FLAT = """#include "tests/collector/fake_cupti.h"
+int main(void) {
+    fake_init();
+    for (int step = 1; step <= 3000; step++) {
+        fake_call("cudaLaunchKernel", "work");
+        if (step % 50 == 0) {
+        fake_call("cudaMemcpyAsync", 0);
+        if (step < 0)
+            break;
+        fake_call("cudaStreamSynchronize", 0);
+        }
+    }
+}
+"""
+
+
+def test_an_if_whose_body_was_not_indented_is_still_an_if(trace, tmp_path):
+    (tmp_path / "flat.c").write_text(FLAT)
+    record(trace, build(tmp_path / "flat.c", tmp_path / "flat", "-g", "-O0"))
+    assert steps_of(trace) == (3000, "code", 4)
 
 
 @needs_plain_build

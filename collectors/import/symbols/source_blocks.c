@@ -13,6 +13,8 @@ enum { TAB_WIDTH = 8 };
 struct open_block {
     struct code_block block;
     size_t indent;
+    uint32_t head;           /* the line that opens it */
+    bool has_brace, is_flat; /* the second: its body is not indented, so only a brace ends it */
 };
 
 struct scanner {
@@ -48,12 +50,21 @@ static void add_block(struct scanner *scanner, struct code_block block)
         TABLE_INTERN(&scanner->trace->code_blocks, &block);
 }
 
-static void close_blocks(struct scanner *scanner, size_t indent, uint32_t last_line)
+/* Those that a line of `code` ends, or with NULL all. */
+static void close_blocks(struct scanner *scanner, const char *code, size_t indent,
+                         uint32_t last_line)
 {
     while (scanner->open.count && ARRAY_LAST(&scanner->open)->indent >= indent) {
-        struct code_block block = scanner->open.items[--scanner->open.count].block;
-        block.last_line = last_line;
-        add_block(scanner, block);
+        struct open_block *open = ARRAY_LAST(&scanner->open);
+        bool is_level = code && open->indent == indent;
+        open->is_flat |= is_level && open->has_brace && open->head == last_line;
+        if (is_level && open->is_flat && *code != '}')
+            return;
+        scanner->open.count--;
+        open->block.last_line = last_line;
+        add_block(scanner, open->block);
+        if (is_level && open->is_flat)
+            return;
     }
 }
 
@@ -87,7 +98,9 @@ static void open_block(struct scanner *scanner, const char *code, size_t indent)
             add_block(scanner, (struct code_block){0, CODE_LOOP, line, line});
         return;
     }
-    *ARRAY_PUSH(&scanner->open) = (struct open_block){block, indent};
+    const char *brace = strrchr(code, '{');
+    *ARRAY_PUSH(&scanner->open) =
+        (struct open_block){block, indent, line, brace && !brace[1 + strspn(brace + 1, " \t")]};
 }
 
 /* Blanks a string that ends on its line, and returns what follows. A lone quote is no string. */
@@ -150,13 +163,13 @@ static void scan_file(struct scanner *scanner, char *content)
         if (!*code || strchr("#{)]/!", *code))
             continue;
         /* The brace that closes a block is where its objects are destroyed. */
-        close_blocks(scanner, indent,
+        close_blocks(scanner, code, indent,
                      strcmp(code, "}") == 0 || starts_with(code, "} while") ? scanner->line
                                                                             : last_code);
         open_block(scanner, code, indent);
         last_code = scanner->line;
     }
-    close_blocks(scanner, 0, last_code);
+    close_blocks(scanner, NULL, 0, last_code);
 }
 
 static bool is_as_it_ran(const struct symbolizer *symbolizer, const struct trace *trace,

@@ -1,5 +1,6 @@
 #include "measuring.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -177,6 +178,7 @@ static size_t read_counts(const struct path_list *files, int64_t rank, int64_t l
 static void add_marks(int64_t pid, const struct times *traced, const struct call_count *count,
                       int64_t stride, struct trace *marks)
 {
+    assert(stride > 0);
     int64_t total = (int64_t)count->total, surplus = total - (int64_t)traced->all.count;
     for (int64_t slot = 0; slot < min64(COUNT_SLOTS, total / stride); slot++) {
         int64_t call = (slot + 1) * stride - 1 - surplus;

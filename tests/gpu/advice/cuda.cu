@@ -713,12 +713,12 @@ TRIAL(cuda_create_once)
 TRIAL(cuda_ask_once)
 {
     Buffer values;
-    cudaDeviceProp properties;
+    int kilohertz = 0;
     start_clock();
-    for (int step = 0; step < 300; step++) {
+    for (int step = 0; step < 100; step++) {
         if (!fixed || step == 0)
-            CHECK(cudaGetDeviceProperties(&properties, 0));
-        add<<<1, FEW>>>(values.data, properties.warpSize, 0);
+            CHECK(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0));
+        add<<<1, FEW>>>(values.data, kilohertz > 0, 0);
     }
     return finish(values.data);
 }

@@ -30,11 +30,11 @@ class Stream(IterableDataset):
         return (samples[index] for index in range(first, len(samples), stride))
 
 
-def epoch(loader, non_blocking=False):
+def epoch(loader):
     def run():
         total = zero()
         for batch in loader:
-            total += batch.to(DEVICE, non_blocking=non_blocking).sum()
+            total += batch.to(DEVICE).sum()
             gpu_work()
         return total.item()
 
@@ -68,7 +68,17 @@ def loader_persistent_workers(fixed):
 @trial
 def loader_pin_memory(fixed):
     batches = [random(1 << 20, device="cpu")] * 40
-    return epoch(DataLoader(batches, batch_size=None, pin_memory=fixed), non_blocking=fixed)
+    loader = DataLoader(batches, batch_size=None, pin_memory=fixed)
+
+    def run():
+        total = zero()
+        for batch in loader:
+            total += batch.to(DEVICE, non_blocking=fixed).sum()
+            host_work(2)  # the step's own Python, which a blocking upload keeps from overlapping
+            gpu_work(4096)
+        return total.item()
+
+    return run
 
 
 def counting(count, each_step):
