@@ -22,7 +22,7 @@ enum {
 };
 
 static struct {
-    uint64_t expires;
+    uint64_t first_listed, expires;
     size_t count;
     uint32_t served[MOST_SOCKETS]; /* inodes, in order */
     bool are_known;
@@ -109,6 +109,9 @@ bool socket_is_served(uint64_t inode)
         uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         refresh();
         uint64_t life = LIFE_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before);
+        /* Where that is seconds, a short run would never see its first connection answered. */
+        sockets.first_listed = sockets.first_listed ? sockets.first_listed : now;
+        life = life < now - sockets.first_listed ? life : now - sockets.first_listed;
         sockets.expires = now + (life > LIST_LIFE ? life : LIST_LIFE);
     }
     return is_listed(inode);

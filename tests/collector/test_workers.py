@@ -54,6 +54,30 @@ def test_a_servers_sockets_and_timeouts_are_seen(trace, kind):
     assert query(trace, "SELECT max(serves), max(timed_out) FROM worker_samples") == [(1, 1)]
 
 
+SLOW_LISTS = """#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+static long used(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+int socket(int family, int type, int protocol) {
+    for (long start = used(); family == AF_NETLINK && used() < start + 25;) {}
+    return syscall(SYS_socket, family, type, protocol);
+}"""
+
+
+def test_a_new_connection_is_soon_seen_served_where_listing_sockets_is_slow(trace, tmp_path):
+    run("cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "slow.so", input=SLOW_LISTS)
+    start = ["env", f"LD_PRELOAD={tmp_path / 'slow.so'}"]
+    record_case(trace, sys.executable, FOLDER / "server.py", "front", load="light", start=start)
+    if codes(report(trace)) & {"no-worker-samples", "no-schedstat-file"}:
+        pytest.skip("this machine hides other processes")
+    assert query(trace, "SELECT 1 FROM worker_samples WHERE serves AND function GLOB 'recv*'")
+
+
 def test_a_connection_that_is_never_answered_is_not_served(trace):
     record_case(trace, sys.executable, PRODUCERS, "listen", load="push")
     late = "SELECT DISTINCT serves FROM worker_samples ORDER BY start_ns DESC LIMIT 1"
