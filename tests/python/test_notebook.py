@@ -24,7 +24,8 @@ COLOURS = """return [...document.querySelectorAll('canvas')].filter(c => c.width
 
 @pytest.fixture(scope="module")
 def folder(installed, tmp_path_factory):
-    pytest.importorskip("nbconvert", reason="Jupyter is not installed")
+    for part in "nbconvert", "ipykernel":
+        pytest.importorskip(part, reason="Jupyter is not installed")
     folder = tmp_path_factory.mktemp("notebook")
     (folder / "cells.json").write_text(json.dumps(list(CELLS.values())))
     env = {**installed, "IPYTHONDIR": folder, "JUPYTER_RUNTIME_DIR": folder}

@@ -202,5 +202,5 @@ def test_with_mocks(mocks):
 def test_with_a_long_name(text):
     cupy.launch()
 """
-    output = suite("--gpugap", text=text)
-    assert "3 passed" in output and len(re.findall(r" ms +\d+%", output)) == 3
+    assert "Baselines saved: 2" in suite("--gpugap-save", "good", text=text)
+    assert "3 passed" in suite("--gpugap-baseline", "good", text=text)

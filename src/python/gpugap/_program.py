@@ -10,7 +10,7 @@ from subprocess import DEVNULL, PIPE, Popen  # taken now, since a test may repla
 from typing import Union
 
 Word = Union[str, int, "os.PathLike[str]"]
-Option = Union[Word, Sequence[Word], None]
+Option = Union[Word, "Sequence[Word]", None]
 
 
 class Error(Exception):

@@ -19,7 +19,7 @@ from ._pytest_summary import Note, note_of
 from ._run import Run, standing_by, trace
 
 # A marker's other keywords choose the window, which a baseline must share.
-_GATE_OPTIONS = {"baseline", "budget", "explain"}
+_GATE_OPTIONS = {"baseline", "budget", "explain", "rule"}
 
 
 def _file_in(folder: Path | None, item: pytest.Item, suffix: str) -> Path | None:
@@ -123,8 +123,12 @@ class Gate:
             if not self._judges(item):
                 standing_by.append(run)
             yield
+            has_given_way = not (self._judges(item) or standing_by)
             standing_by.clear()
-        self._run = run
+        if has_given_way:  # to a block of the test's own, which a baseline would get in the way of
+            run.path.unlink(missing_ok=True)
+        else:
+            self._run = run
 
     def _judge(self, item: pytest.Item, run: Run) -> None:
         rules = [str(rule) for mark in _marks(item) for rule in mark.args]
