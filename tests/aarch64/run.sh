@@ -36,10 +36,11 @@ done
 ln -sfn ../workloads "$work/workloads" # where a build folder's gpugap looks for the recordings
 
 # Emulation is ten times slower, so by default the seeds are fewer and the shell's tests left out.
+# test_code.py records this machine's own Python and compiler output, which cannot load Arm's double.
 if [ $# = 0 ]; then
     set -- tests/test_c_suites.py tests/test_scoring.py tests/collector/test_graphs.py \
         tests/advice tests/attribution tests/diff tests/fixes tests/gate tests/job tests/steps \
-        tests/readers/test_import.py tests/readers/test_xla.py
+        tests/readers/test_import.py tests/readers/test_xla.py --ignore tests/steps/test_code.py
 fi
 export GPUGAP_SEEDS="${GPUGAP_SEEDS:-200}"
 GPUGAP_BUILD=$work/emulated exec "$(scripts/setup.sh python)" -m pytest -q -rs -n auto \
