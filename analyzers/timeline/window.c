@@ -146,16 +146,14 @@ static int64_t last_end(const struct timeline *timeline)
     return end;
 }
 
-/* What its processes were recorded for, if that was timed or a block; and in any case all its work.
- */
+/* What its processes are judged on, and in any case all its work. */
 static struct interval recorded_time(const struct timeline *timeline)
 {
     struct interval all = {INT64_MAX, INT64_MIN};
     if (timeline->count)
         all = (struct interval){timeline->operations[0].start, last_end(timeline)};
     ARRAY_EACH (extent, &timeline->trace->extents)
-        if ((extent_is_timed(extent) || extent->kind == EXTENT_BLOCK) &&
-            timeline_has_extent(timeline, extent))
+        if (extent_is_judged(extent) && timeline_has_extent(timeline, extent))
             all =
                 (struct interval){min64(all.start, extent->start),
                                   extent->end < TIME_LIMIT ? max64(all.end, extent->end) : all.end};

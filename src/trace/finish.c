@@ -220,7 +220,7 @@ int64_t trace_first_moment(const struct trace *trace)
     ARRAY_EACH (call, &trace->calls)
         first = min64(first, call->start);
     ARRAY_EACH (extent, &trace->extents)
-        if (extent_is_timed(extent) || extent->kind == EXTENT_BLOCK)
+        if (extent_is_judged(extent))
             first = min64(first, extent->start);
     ARRAY_EACH (range, &trace->ranges)
         first = min64(first, range->start);

@@ -426,6 +426,12 @@ static inline bool extent_is_timed(const struct extent *extent)
     return extent->kind == EXTENT_RECORDED || extent->kind == EXTENT_CAPTURED;
 }
 
+/* Whether the default window covers it. */
+static inline bool extent_is_judged(const struct extent *extent)
+{
+    return extent_is_timed(extent) || extent->kind == EXTENT_BLOCK;
+}
+
 static inline const char *trace_name(const struct trace *trace, uint32_t name)
 {
     return names_get(&trace->names, name);

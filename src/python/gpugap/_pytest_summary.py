@@ -27,11 +27,13 @@ class Note(TypedDict, total=False):
 
 
 def _first_finding(report: dict[str, Any]) -> str:
-    for finding in report["findings"][:1]:
-        places = [site["own"] for site in finding["sites"] if site["own"] and site["own"]["line"]]
-        where = [f" at {os.path.basename(own['file'])}:{own['line']}" for own in places[:1]]
-        return "".join([finding["title"], *where])
-    return ""
+    if not report["findings"]:
+        return ""
+    finding = report["findings"][0]
+    for own in (site["own"] for site in finding["sites"]):
+        if own and own["line"]:
+            return f"{finding['title']} at {os.path.basename(own['file'])}:{own['line']}"
+    return str(finding["title"])
 
 
 def note_of(report: dict[str, Any]) -> Note:
