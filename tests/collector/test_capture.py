@@ -252,6 +252,26 @@ def test_a_process_that_does_not_wake_is_named(trace):
         assert job.finish()[1].count("\n") == 1
 
 
+def test_a_process_that_is_slow_to_finish_is_waited_for(trace):
+    with PausedJob("sh", "-c", f"echo $$; exec {PUPPET} init ready serve:slowly") as job:
+        pid = int(job.line())
+        with start_capture(job, trace, "10s") as capture:
+            wait_for_records(trace)
+            os.kill(pid, signal.SIGSTOP)
+            sleep(22)
+            os.kill(pid, signal.SIGCONT)
+            assert f"waiting for process {pid} to hand over" in capture.communicate(timeout=60)[1]
+            assert report(trace)["trace"]["complete"]
+
+
+def test_a_process_that_never_finishes_is_not_said_to_have_crashed(trace):
+    with puppet(serve="serve:slowly") as job, start_capture(job, trace, "10s") as capture:
+        wait_for_records(trace)
+        job.tell("stick")
+        said = capture.communicate(timeout=60)[1]
+        assert "is alive, but did not hand over" in said and "crash" not in said
+
+
 def test_graphs_of_any_age_are_recorded_by_their_nodes_and_the_report_says_so(trace, tmp_path):
     with puppet("init call:cudaGraphCreate", "serve:graphs") as job:
         with start_capture(job, trace) as capture:

@@ -4,8 +4,6 @@
 #include "signal_watch.h"
 #include "src/cli/terminal.h"
 
-/* Starting CUPTI has taken 15 s where several processes share a busy GPU. */
-#define WAKE_PATIENCE (20 * SECOND)
 #define QUIET_WAIT (3 * SECOND)
 /* For each collector to learn of the start, and for work that CUPTI has not seen to finish. */
 #define SETTLING (500 * MILLISECOND)
@@ -52,9 +50,9 @@ static struct error *wake(struct capture *capture)
 {
     int64_t start = real_time();
     /* Should this process be killed, the collectors go back to sleep by themselves. */
-    TRY(ask(capture, JOB_NO_START, start + WAKE_PATIENCE + QUIET_WAIT));
+    TRY(ask(capture, JOB_NO_START, start + CUPTI_PATIENCE + QUIET_WAIT));
     for (bool has_spoken = false; (capture->silent = find_silent(capture)); tick(capture)) {
-        if (capture->interrupted || real_time() - start > WAKE_PATIENCE)
+        if (capture->interrupted || real_time() - start > CUPTI_PATIENCE)
             break;
         if (!has_spoken && (has_spoken = real_time() - start > QUIET_WAIT))
             terminal_say("waiting for process %" PRId64 " to wake", capture->silent);
@@ -91,7 +89,7 @@ static struct error *record(struct capture *capture, int64_t duration)
     gathering->until = from + duration;
     error = error ? error : ask(capture, (uint64_t)from, gathering->until);
     while (!gathering_has_ended(gathering, error || capture->interrupted || is_hopeless(capture)) ||
-           gathering_awaited_writer(gathering))
+           gathering_awaited_writer(gathering, capture->interrupted))
         tick(capture);
     ARRAY_EACH (job, &capture->jobs.list)
         job_folder_withdraw(job);

@@ -9,8 +9,8 @@
 #include "src/cli/installation.h"
 #include "src/cli/terminal.h"
 
-/* After a limit, collectors get this long to finish; one in a stopped process never does. */
-#define LIMIT_PATIENCE (5 * SECOND)
+/* After a limit, collectors usually finish in this time; one in a stopped process never does. */
+#define QUIET_FINISH (5 * SECOND)
 #define LEAST_MAX_SIZE (64 << 10)
 
 struct error *gathering_check_limits(int64_t duration, int64_t max_size)
@@ -88,10 +88,22 @@ bool gathering_has_ended(struct gathering *gathering, bool at_once)
     return now >= gathering->until;
 }
 
-int64_t gathering_awaited_writer(struct gathering *gathering)
+int64_t gathering_awaited_writer(struct gathering *gathering, bool is_hurried)
 {
     int64_t writer = conversion_find_writer(&gathering->conversion);
-    return real_time() - LIMIT_PATIENCE > gathering->until ? 0 : writer;
+    if (!writer || real_time() - QUIET_FINISH <= gathering->until)
+        return writer;
+    if (is_hurried || real_time() - CUPTI_PATIENCE > gathering->until) {
+        trace_note(&gathering->conversion.trace, "incomplete",
+                   "process %" PRId64 " is alive, but did not hand over its last records in time; "
+                   "check that it is not stopped, and record again",
+                   writer);
+        return 0;
+    }
+    if (!gathering->has_named_writer)
+        terminal_say("waiting for process %" PRId64 " to hand over its last records", writer);
+    gathering->has_named_writer = true;
+    return writer;
 }
 
 void note_command(struct trace *trace, const char *command, bool keep_arguments)

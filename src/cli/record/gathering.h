@@ -8,6 +8,8 @@
 #include "trace_path.h"
 
 #define GATHERING_TICK (100 * MILLISECOND)
+/* To start or to stop. It has taken 15 s where several processes share a busy GPU. */
+#define CUPTI_PATIENCE (20 * SECOND)
 
 /* It points into itself, so it must not be moved. */
 struct gathering {
@@ -18,6 +20,7 @@ struct gathering {
     struct command_end ended; /* its status is -1 while the command runs */
     uint64_t room_at_first;   /* on the disk */
     bool has_spools;          /* which are kept, should gpugap fail */
+    bool has_named_writer;    /* that is slow to finish */
 };
 
 /* Called once the trace exists. */
@@ -49,8 +52,9 @@ void gathering_note_missing_driver(struct gathering *gathering);
  * up. */
 bool gathering_has_ended(struct gathering *gathering, bool at_once);
 
-/* The pid of a process whose spool is still worth waiting for, or 0. */
-int64_t gathering_awaited_writer(struct gathering *gathering);
+/* The pid of a process whose spool is still worth waiting for, or 0. A user who has
+ * interrupted gpugap `is_hurried`. */
+int64_t gathering_awaited_writer(struct gathering *gathering, bool is_hurried);
 
 /* Writes the trace under its name, and removes the spools. `command` is as a shell takes it. */
 MUST_CHECK struct error *gathering_save(struct gathering *gathering, const char *command,

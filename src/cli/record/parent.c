@@ -41,7 +41,7 @@ static struct error *follow(struct gathering *gathering, const struct path_list 
     gathering->ended.status = await_status(gathering, parent);
     /* Processes that were started in the block may still be recording. */
     gathering_has_ended(gathering, true);
-    while (gathering_awaited_writer(gathering))
+    while (gathering_awaited_writer(gathering, false))
         signal_watch_wait(GATHERING_TICK, NULL);
     workers_stop();
     return NULL;

@@ -56,7 +56,7 @@ static void follow(struct recording *recording)
         await(recording, conversion_keep_up(&gathering->conversion) ? 0 : GATHERING_TICK);
         if (!gathering_has_ended(gathering, child->interrupted) && child->running)
             continue;
-        int64_t writer = gathering_awaited_writer(gathering);
+        int64_t writer = gathering_awaited_writer(gathering, child->interrupted);
         if (!writer)
             return;
         if (!child->running && !child->interrupted && ++quiet_ticks == 20)
