@@ -47,19 +47,18 @@ bool driver_is_installed(void)
 
 const char *other_profiler(void)
 {
-    const char *library = getenv("CUDA_INJECTION64_PATH");
-    return library && library[0] && strcmp(library, "none") != 0 ? library : NULL;
+    const char *library = getenv("CUDA_INJECTION64_PATH"), *spools = getenv(SPOOL_ENV_FOLDER);
+    if (!library || !library[0] || strcmp(library, "none") == 0)
+        return NULL;
+    /* A process keeps the settings of a recording that has ended. */
+    bool has_ended = spools && spools[0] && !is_folder(spools);
+    return has_ended && strcmp(base_name(library), COLLECTOR) == 0 ? NULL : library;
 }
 
 char *reason_to_step_aside(void)
 {
     const char *other = other_profiler();
-    const char *spools = getenv(SPOOL_ENV_FOLDER);
-    bool is_own = other && strcmp(base_name(other), COLLECTOR) == 0;
-    /* A process keeps the settings of a recording that has ended. */
-    if (is_own && spools && spools[0] && !is_folder(spools))
-        return NULL;
-    if (is_own)
+    if (other && strcmp(base_name(other), COLLECTOR) == 0)
         return copy_string("another profiler, gpugap itself, is recording this already; use only "
                            "the outer one or the inner one");
     return other ? format_string("another profiler (%s) is attached, so gpugap stepped aside; run "

@@ -85,6 +85,13 @@ def test_without_cupti_the_program_runs_and_the_remedy_is_given(tmp_path):
     assert done.stdout == "ran\n" and "nvidia-cuda-cupti" in done.stderr
 
 
+def test_the_settings_of_a_recording_that_has_ended_are_in_nobodys_way(tmp_path):
+    env = {"CUDA_INJECTION64_PATH": "/x/libgpugap-cupti.so", "GPUGAP_SPOOL": tmp_path / "spools"}
+    assert "in the way" not in gpugap("doctor", env=env).stdout
+    (tmp_path / "spools").mkdir()
+    assert "in the way" in gpugap("doctor", env=env).stdout
+
+
 def test_a_trace_is_never_overwritten_unasked(tmp_path):
     trace = shutil.copy(TRACE, tmp_path / "t")
     gpugap("record", "-o", trace, "true", status=125)
