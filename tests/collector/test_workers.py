@@ -13,6 +13,7 @@ from worker_corpus import FOLDER, run_with_clients
 pytestmark = needs_plain_build
 PRODUCERS, DOUBLE = FOLDER / "producers.py", {"PLANTED_DOUBLE": FAKE}
 LINES = "SELECT DISTINCT s.function, s.line FROM worker_samples JOIN sample_stacks s USING (stack)"
+HOLDERS = "SELECT s.function, s.line FROM samples JOIN sample_stacks s ON s.stack = holder_stack"
 MAKE = ("make_item", line_of(PRODUCERS, "planted: make"))
 
 
@@ -26,7 +27,8 @@ def record_case(trace, *command, load=None, start=()):
 def test_a_python_workers_line_is_seen_in_a_container(trace, tmp_path, case):
     record_case(trace, sys.executable, PRODUCERS, case, start=like_docker(tmp_path))
     lines = query(trace, LINES)
-    assert MAKE in lines
+    # A thread that keeps the GIL may stay ahead, and is then waited for only as its holder.
+    assert MAKE in lines or (case == "thread" and MAKE in query(trace, HOLDERS))
     assert "from_producer" not in dict(lines), "a forked worker kept its parent's frames"
     assert case == "thread" or query(trace, "SELECT 1 FROM worker_samples WHERE wrote")
 
