@@ -112,6 +112,8 @@ static void describe_fates(struct document *document, const struct comparison *c
                             gain < finding->low    ? "under"
                             : gain > finding->high ? "over"
                                                    : "within");
+            else if (fate == FATE_GONE && gain <= 0)
+                text_add(&text, ". The step is no faster, so something else may only hide it");
             document_add(document, BLOCK_BULLET, "%s.", text.data);
         }
 }

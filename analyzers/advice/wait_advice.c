@@ -64,8 +64,8 @@ const struct advice wait_advice[] = {
      "A boolean mask or unique() waits to learn its result's size. Use torch.where(mask, a, b), or "
      "turn a mask that never changes into indices once.", "torch_where_mask torch_mask_to_indices"},
     {EITHER, TORCH_PINNING, {IN(PYTORCH), IF(uploads)},
-     "An upload waits for the queue. Make the tensor on the GPU, or pass non_blocking=True, and "
-     "then leave a pinned source unchanged until the copy is done.",
+     "An upload waits for the queue, as a read-back does. Make the tensor on the GPU, or pass "
+     "non_blocking=True, and then leave a pinned source unchanged until the copy is done.",
      "torch_make_on_gpu torch_non_blocking_upload"},
     {EITHER, TORCH_PINNING, {AT("", "aten::to|aten::copy_|aten::_to_copy")},
      "A copy to the host waits for the queue. Keep the tensor on the GPU and move many at once; or "

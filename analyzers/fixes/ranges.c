@@ -91,6 +91,13 @@ static double share_of_first_cause(const struct finding *finding)
     return all ? share_of(first, all) : 1;
 }
 
+/* A fix that leaves the GPU's work as it is can at best end the idle time. */
+static double room_for(const struct fix *fix, struct told_time told, double uncertainty)
+{
+    return fix->concerns & ABOUT_BOTTLENECK ? (double)told.idle
+                                            : (double)told.length + OF_STEP * uncertainty;
+}
+
 /* The errors are independent, and so seldom all at their worst. */
 void range_finding(const struct decision *decision, const struct fix *fix,
                    const struct device_result *device, struct finding *finding)
@@ -120,7 +127,7 @@ void range_finding(const struct decision *decision, const struct fix *fix,
                                        of_tracer * least / fmax(1, most)));
     finding->saving_high_ns =
         (int64_t)fmin(most + hypot(most * room * (yield.most / 100.0 - 1), of_tracer),
-                      fmax(most, length + OF_STEP * uncertainty));
+                      fmax(most, room_for(fix, told_time_of(device, of_steps), uncertainty)));
     if (finding->untraced_saving_ns >= 0)
         finding->untraced_uncertainty_ns = (int64_t)of_tracer;
 }

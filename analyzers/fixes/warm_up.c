@@ -13,6 +13,13 @@ static bool recurs(const struct trial *trial)
     return trial_is_spread(trial) && trial_loop_calls(trial, CALL_LOAD);
 }
 
+/* The replay also takes off what a first launch lasts beyond its loading records. */
+static bool gains_by_launches(const struct draft *draft)
+{
+    return draft->finding->saving_ns / 5 > draft->trial->cost.total / 4 &&
+           trial_next_edited(draft->trial, draft->trial->model->timeline->operations);
+}
+
 static void write_evidence(struct text *out, const struct draft *draft)
 {
     const struct finding *finding = draft->finding;
@@ -22,6 +29,8 @@ static void write_evidence(struct text *out, const struct draft *draft)
     draft_add_time(out, draft, draft->trial->cost.total);
     text_format(out, " while the GPU waits%s%s", is_named ? ", most of it in " : "",
                 is_named ? finding->apis.items[0] : "");
+    if (gains_by_launches(draft))
+        text_add(out, ". A launch that loads its kernel is slow besides");
 }
 
 const struct fix warm_up_fix = {

@@ -128,3 +128,10 @@ def test_nsys_names_the_gils_holder_the_writer_and_the_sites_of_calls(case):
     assert "write_checkpoint" in writer["findings"][0]["evidence"]
     assert ("cudaStreamSynchronize", "main") in {(s["api"], s["function"]) for s in writer["sites"]}
     assert "omitted-calls" in codes(writer) - codes(case("public/llmc.sqlite.xz"))
+
+
+@pytest.mark.parametrize("name", ["overlap-host-work.running", "feed-faster.pipe", "write-behind"])
+def test_hiding_host_time_saves_no_more_than_the_gpu_idles(tmp_path, name):
+    result = report(recording(name, tmp_path), "--range", "measure")
+    steps, found = result["devices"][0]["iterations"], result["findings"][0]
+    assert found["saving_high_ns"] == pytest.approx(steps["idle_ns"], rel=0.01)

@@ -140,3 +140,22 @@ def test_a_finding_that_shrank_is_not_new_too():
 
 def test_a_gain_of_a_third_is_not_called_noise():
     assert "can differ by that much" not in zoo_diff("move-callback")
+
+
+def test_a_finding_is_not_gone_for_sure_unless_the_step_gained(tmp_path):
+    def save(name, allocates, pause):
+        def body(program, _):
+            program.kernels("work")
+            for _ in range(allocates):
+                program.allocate(7)
+                program.make("cudaFree", 8)
+            program.now += pause
+
+        return run_steps(tmp_path / name, 20, body)
+
+    def fates(after):
+        return " ".join(gpugap("diff", save("old", 3, 0), after).stdout.split("Totals")[0].split())
+
+    slower, faster = fates(save("slower", 0, 2000)), fates(save("faster", 0, 0))
+    assert re.search(r"Gone: Reuse allocations [^:]*:7, [^:]* may only hide it", slower)
+    assert "Gone: Reuse allocations" in faster and "hide" not in faster

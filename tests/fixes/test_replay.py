@@ -121,6 +121,18 @@ def test_loading_before_the_window_is_not_saved(tmp_path):
     assert finding(report(timeline.save(tmp_path / "t")), "warm-up")["saving_ns"] == 300_000
 
 
+@pytest.mark.parametrize(("loading", "is_said"), [(100, True), (295, False)])
+def test_a_saving_beyond_the_loading_is_accounted_for(trace, loading, is_said):
+    timeline = Timeline()
+    for now in range(0, 100, 20):
+        timeline.launch(now, now + 7, 10, f"k{now}")
+    timeline.call("cudaLaunchKernel", 100, 305)
+    timeline.work("kernel", "last", 407, 10)
+    timeline.span("overhead", "Lazy Function Loading", 102, loading)
+    found = finding(report(timeline.save(trace)), "warm-up")
+    assert found["saving_ns"] > 290_000 and ("slow besides" in found["evidence"]) == is_said
+
+
 def test_a_saving_that_leaves_out_a_deeper_fixs_says_so(tmp_path):
     def step(timeline, now):
         timeline.launch(now, now + 7, 500)
