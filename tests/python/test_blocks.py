@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+import tempfile
 
 import pytest
 
@@ -299,12 +300,13 @@ run.check("cuont sync <= 0")
 
 
 def test_a_fork_servers_children_are_in_every_block(script, tmp_path):
-    script(f"""import multiprocessing
+    text = f"""import multiprocessing
 {TRAIN}for name in "ab" if __name__ == "__main__" else "":
     with gpugap.trace(name):
         worker = multiprocessing.get_context("forkserver").Process(target=train, args=[12])
         worker.start(), worker.join()
-""")
+"""
+    script(text, env={"TMPDIR": tempfile.gettempdir()})  # its socket needs a short path
     assert (kernels(tmp_path / "a"), kernels(tmp_path / "b")) == (12, 12)
 
 
