@@ -15,6 +15,8 @@ from own_clock import sleep, wait_until
 
 pytestmark = pytest.mark.own_clock
 STALL = line_of(ROOT / "tests/collector/puppet.c", "the stall")
+# A stall lies between two calls of train(). Stacks that happen to show so end the loop there.
+BY_KERNEL = ["--step", "work"]
 
 
 @pytest.fixture(autouse=True)
@@ -138,9 +140,22 @@ def together(*scripts, options=()):
     ("stall", "words"), [("stall:2500 train:50", "a step took"), ("stall:6000", "finished nothing")]
 )
 def test_one_process_may_stall_while_another_works(tmp_path, stall, words):
-    done = together("train:450", f"train:100 {stall}", options=["--silence", "3s"])
+    done = together("train:450", f"train:100 {stall}", options=["--silence", "3s", *BY_KERNEL])
     (said,) = (line for line in done.stderr.splitlines() if words in line)
     assert f"puppet.c:{STALL}" in said and len(saved(tmp_path)) == 1
+
+
+@pytest.mark.parametrize("steps", range(76, 160, 12))
+def test_a_stall_just_before_a_process_ends_is_saved_whenever_the_checks_come(tmp_path, steps):
+    options = ["--silence", "3s", "--keep", "1s", *BY_KERNEL]
+    done = together("train:450", f"train:{steps} stall:2500 train:8", options=options)
+    assert "a step took" in done.stderr and "fault" not in done.stderr and len(saved(tmp_path)) == 1
+
+
+def test_so_is_one_at_the_end_of_a_scripts_only_process(tmp_path):
+    script = f"{PUPPET} init train:100 stall:2500 train:8; {PUPPET} sleep:9000"
+    done = run(GPUGAP, "watch", "--keep", "2s", *BY_KERNEL, "--", "bash", "-c", script)
+    assert "a step took" in done.stderr and len(saved(tmp_path)) == 1
 
 
 def test_one_that_ends_or_never_had_a_loop_is_not_silent(tmp_path):

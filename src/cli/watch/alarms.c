@@ -278,7 +278,8 @@ void alarm_raise(struct alarm *alarm, const struct stretch_facts *stretch,
             memory->passed_over++;
     }
     EACH_WATCHED (process, memory)
-        process->life = process->life == WATCHED_RUNS ? WATCHED_RUNS : WATCHED_IS_DONE_WITH;
+        if (process->life == WATCHED_HAS_ENDED && process->last_work <= stretch->end)
+            process->life = WATCHED_IS_DONE_WITH;
     alarm->is_unsaved = memory->saves >= thresholds->most_saves;
     memory->saves += alarm->words.length && !alarm->is_unsaved;
     names_deinit(&judging.names);

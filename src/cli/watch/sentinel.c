@@ -79,6 +79,14 @@ static struct error *save(const struct sentinel *sentinel, struct trace *trace, 
     return NULL;
 }
 
+static int64_t settling_of(const struct watch_memory *memory)
+{
+    EACH_WATCHED (process, memory)
+        if (process->life == WATCHED_RUNS)
+            return SETTLING;
+    return 0;
+}
+
 static struct error *check(struct sentinel *sentinel, const struct paused_jobs *jobs, bool is_last)
 {
     CLEANUP(trace_deinit) struct trace trace;
@@ -94,7 +102,7 @@ static struct error *check(struct sentinel *sentinel, const struct paused_jobs *
         complain(sentinel, trace_problem(&trace));
     notice_loss(sentinel, covered);
     watch_memory_update(&sentinel->memory, &trace);
-    covered.end = is_last ? INT64_MAX : covered.end - SETTLING;
+    covered.end = is_last ? INT64_MAX : covered.end - settling_of(&sentinel->memory);
     trace_clip(&trace, covered);
     struct analysis_options options = ANALYSIS_DEFAULTS;
     options.without_findings = true;
@@ -131,6 +139,14 @@ static void check_company(struct sentinel *sentinel, const struct paused_jobs *j
             sentinel->next_check, start + min64(LONGEST_PERIOD, COST_PART * (real_time() - start)));
 }
 
+static bool has_steps_to_judge(const struct watch_memory *memory, int64_t pid)
+{
+    EACH_WATCHED (process, memory)
+        if (process->pid == pid)
+            return watched_has_loop(process);
+    return false;
+}
+
 /* Returns the pid of a process that still writes, or 0. */
 static int64_t delete_old_pieces(const struct sentinel *sentinel)
 {
@@ -140,7 +156,8 @@ static int64_t delete_old_pieces(const struct sentinel *sentinel)
     int64_t writer = spools_find_writer(&list);
     ARRAY_EACH (spool, &list.all) {
         /* Once it has been checked, a process that has ended can show no loop any more. */
-        bool has_ended = spool->pid && !process_has_collector(spool->pid);
+        bool has_ended = spool->pid && !process_has_collector(spool->pid) &&
+                         !has_steps_to_judge(&sentinel->memory, spool->pid);
         int64_t from = min64(
             kept_from, (has_ended ? sentinel->memory.checked_at : needed_from(sentinel)) - SECOND);
         size_t old = 0;
