@@ -40,7 +40,8 @@ ln -sfn ../workloads "$work/workloads" # where a build folder's gpugap looks for
 if [ $# = 0 ]; then
     set -- tests/test_c_suites.py tests/test_scoring.py tests/collector/test_graphs.py \
         tests/advice tests/attribution tests/diff tests/fixes tests/gate tests/job tests/steps \
-        tests/readers/test_import.py tests/readers/test_xla.py --ignore tests/steps/test_code.py
+        tests/readers/test_import.py tests/readers/test_releases.py tests/readers/test_xla.py \
+        --ignore tests/steps/test_code.py
 fi
 export GPUGAP_SEEDS="${GPUGAP_SEEDS:-200}"
 GPUGAP_BUILD=$work/emulated exec "$(scripts/setup.sh python)" -m pytest -q -rs -n auto \
