@@ -105,6 +105,11 @@ static void catch_signals(void)
         sigaction(number, &(struct sigaction){.sa_handler = tell_signal}, NULL);
 }
 
+static void let_stop(void)
+{
+    signal(SIGTSTP, SIG_DFL);
+}
+
 static void print_disposition(void)
 {
     struct sigaction given;
@@ -193,6 +198,7 @@ static bool act_plainly(const char *action)
                    {"endless", fake_launch_endless},
                    {"take-over", fake_take_over},
                    {"catch", catch_signals},
+                   {"stoppable", let_stop},
                    {"disposition", print_disposition},
                    {"exit-by-address", exit_by_address},
                    {"exit-in-handler", exit_in_handler},

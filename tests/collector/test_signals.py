@@ -68,11 +68,14 @@ def to_each(pid, number):
         sleep(0.01)
 
 
+SENDERS = [os.kill, os.killpg, to_each]
+
+
 def state_of(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
 
 
-@pytest.mark.parametrize("send", [os.kill, os.killpg, to_each], ids=lambda send: send.__name__)
+@pytest.mark.parametrize("send", SENDERS)
 @pytest.mark.parametrize("mode", MODES)
 def test_every_signal_comes_once(trace, mode, send):
     few = [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGURG, signal.SIGRTMIN]
@@ -83,7 +86,7 @@ def test_every_signal_comes_once(trace, mode, send):
     assert job.returncode == 0
 
 
-@pytest.mark.parametrize("send", [os.kill, os.killpg, to_each], ids=lambda send: send.__name__)
+@pytest.mark.parametrize("send", SENDERS)
 def test_it_comes_once_to_a_program_that_left_the_group(trace, send):
     with catching(trace, "setsid") as job:
         sleep(1)
@@ -131,15 +134,48 @@ def test_a_terminals_keys_and_its_hangup_come_once(trace):
         assert sorted(caught(job)) == [signal.SIGHUP, signal.SIGCONT]
 
 
-@pytest.mark.parametrize("send", [os.kill, os.killpg], ids=lambda send: send.__name__)
-def test_the_job_stops_and_goes_on_as_one(trace, send):
+def stop(job, send):
+    both = [job.pid, children(job.pid)[-1]]
+    send(job.pid, signal.SIGTSTP)
+    wait_until(lambda: all(state_of(pid) == "T" for pid in both))
+
+
+def program_is_stopped(job):
+    sleep(0.5)
+    return state_of(children(job.pid)[-1]) == "T"
+
+
+@pytest.mark.parametrize("seconds", [0, 60])
+@pytest.mark.parametrize("go_on", SENDERS)
+@pytest.mark.parametrize("send", SENDERS)
+def test_the_job_stops_and_goes_on_as_one(trace, send, go_on, seconds):
     with started(trace, [PUPPET, "init", "ready", "serve:slowly"]) as job:
-        both = [job.pid, children(job.pid)[-1]]
-        send(job.pid, signal.SIGTSTP)
-        wait_until(lambda: all(state_of(pid) == "T" for pid in both))
-        send(job.pid, signal.SIGCONT)
+        stop(job, send)
+        sleep(seconds)
+        go_on(job.pid, signal.SIGCONT)
+        assert not program_is_stopped(job)
         assert caught(job) == []
     assert job.returncode == 0
+
+
+def test_a_stop_that_the_witness_had_no_time_to_read_is_not_passed_on(trace):
+    with started(trace, [PUPPET, "init", "ready", "serve:slowly"]) as job:
+        witness = children(job.pid)[0]
+        os.kill(witness, signal.SIGSTOP)
+        wait_until(lambda: state_of(witness) == "T")
+        stop(job, os.killpg)
+        os.killpg(job.pid, signal.SIGCONT)
+        assert not program_is_stopped(job)
+
+
+def test_a_signal_to_a_stopped_job_comes_once_however_long_it_waits(trace):
+    with started(trace, [PUPPET, "catch", "stoppable", "init", "ready", "serve:slowly"]) as job:
+        stop(job, os.killpg)
+        os.killpg(job.pid, signal.SIGUSR1)
+        sleep(60)
+        os.killpg(job.pid, signal.SIGCONT)
+        assert not program_is_stopped(job)
+        assert sorted(caught(job)) == [signal.SIGUSR1, signal.SIGCONT]
 
 
 @pytest.mark.parametrize("mode", MODES)

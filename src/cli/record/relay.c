@@ -61,6 +61,19 @@ static void receive(struct relay *relay, const siginfo_t *info)
                                  !relay->witness.is_apart && getpgid(relay->program) != getpgrp()};
 }
 
+/*
+ * A SIGCONT takes back a stop that is still pending, so the witness may have lost that. To pass it
+ * on after the SIGCONT would leave the program stopped for good.
+ */
+static bool is_taken_back(const struct relay *relay, const struct held_signal *held)
+{
+    sigset_t later;
+    sigpending(&later);
+    for (size_t i = (size_t)(held - relay->held.items) + 1; i < relay->held.count; i++)
+        sigaddset(&later, relay->held.items[i].info.si_signo);
+    return is_stop(held->info.si_signo) && sigismember(&later, SIGCONT);
+}
+
 static void pass_on(struct relay *relay, const struct held_signal *held)
 {
     const siginfo_t *info = &held->info;
@@ -68,7 +81,7 @@ static void pass_on(struct relay *relay, const struct held_signal *held)
         witness_saw(&relay->witness, info->si_signo, info->si_code > 0 ? 0 : info->si_pid);
     bool is_repeated = is_twin(held, &relay->last);
     relay->last = *held;
-    if ((has_come && !held->missed_program) || is_repeated)
+    if ((has_come && !held->missed_program) || is_repeated || is_taken_back(relay, held))
         return;
     if (info->si_code == SI_QUEUE)
         sigqueue(relay->program, info->si_signo, info->si_value);
@@ -125,6 +138,7 @@ static void stop_with_program(struct relay *relay)
         return;
     }
     relay->stop_signal = 0;
+    witness_await_question(&relay->witness);
     pthread_sigmask(SIG_UNBLOCK, &own, NULL);
     pthread_sigmask(SIG_BLOCK, &own, NULL);
 }

@@ -17,7 +17,7 @@
 #define PATIENCE_MS 5000
 
 struct arrival {
-    int number;
+    int number; /* 0 is no question, and says that the next may be long in coming */
     pid_t sender;
 };
 
@@ -53,8 +53,8 @@ static _Noreturn void watch(int socket)
     sigfillset(&all);
     struct pollfd sources[] = {{socket, POLLIN}, {signalfd(-1, &all, SFD_NONBLOCK), POLLIN}};
     struct arrivals seen = {0};
-    for (;;) {
-        if (poll(sources, COUNT_OF(sources), seen.all.count ? MEMORY_MS : -1) == 0)
+    for (bool may_forget = true;;) {
+        if (poll(sources, COUNT_OF(sources), seen.all.count && may_forget ? MEMORY_MS : -1) == 0)
             seen.all.count = 0;
         for (struct signalfd_siginfo info; read(sources[1].fd, &info, sizeof info) > 0;)
             *ARRAY_PUSH(&seen.all) = (struct arrival){(int)info.ssi_signo, (pid_t)info.ssi_pid};
@@ -63,7 +63,9 @@ static _Noreturn void watch(int socket)
         struct arrival asked;
         if (read(socket, &asked, sizeof asked) != sizeof asked)
             _exit(0);
-        send(socket, &(bool){take(&seen, asked)}, sizeof(bool), 0);
+        may_forget = asked.number != 0;
+        if (asked.number)
+            send(socket, &(bool){take(&seen, asked)}, sizeof(bool), 0);
     }
 }
 
@@ -97,6 +99,11 @@ void witness_follow(struct witness *witness, pid_t program)
 {
     if (witness->pid > 0 && !witness->is_apart && getpgid(program) != getpgrp())
         witness->is_apart = setpgid(witness->pid, 0) == 0;
+}
+
+void witness_await_question(struct witness *witness)
+{
+    send(witness->socket, &(struct arrival){0}, sizeof(struct arrival), MSG_NOSIGNAL);
 }
 
 bool witness_saw(struct witness *witness, int number, pid_t sender)

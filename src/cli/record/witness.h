@@ -22,6 +22,9 @@ void witness_stop(struct witness *witness);
 /* If the program has left gpugap's process group, so does the witness. */
 void witness_follow(struct witness *witness, pid_t program);
 
+/* Before gpugap stops. The witness then forgets nothing until it is next asked. */
+void witness_await_question(struct witness *witness);
+
 /* Whether it has lately had that signal from that sender. Each one is vouched for once. */
 bool witness_saw(struct witness *witness, int number, pid_t sender);
 
