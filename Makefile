@@ -15,11 +15,13 @@ all:
 demo: all
 	@$(BUILD)/src/cli/gpugap demo
 
+# No test is near the time limit. It is there so that one that hangs fails, by name and with its stack.
 test:
 	@scripts/setup.sh test
 	@$(MAKE) --no-print-directory all
 	@[ -x $(BUILD)/tests/puppet ] || { meson setup --reconfigure $(BUILD) -Dtests=enabled && meson compile -C $(BUILD); }
-	@GPUGAP_BUILD=$(BUILD) "$$(scripts/setup.sh python)" -m pytest -q -rs -n $(WORKERS) $(TESTS)
+	@GPUGAP_BUILD=$(BUILD) "$$(scripts/setup.sh python)" -m pytest -q -rs -n $(WORKERS) \
+		--timeout=600 -o timeout_func_only=true $(TESTS)
 
 # GCC 12's leak checker crashes where the collector's thread-local block happens to lie 16 bytes into
 # a page (google/sanitizers#1322), unless it leaves __tls_get_addr alone. Leaks are still found.

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 
 test_python() {
     for python in .venv/bin/python python3 /usr/bin/python3; do
-        if "$python" -c 'import pytest, xdist, jsonschema' 2>/dev/null; then
+        if "$python" -c 'import pytest, pytest_timeout, xdist, jsonschema' 2>/dev/null; then
             echo "$python"
             return
         fi
@@ -37,7 +37,8 @@ has protoc-gen-c || wanted="$wanted protobuf-c-compiler"
 if [ "$1" != build ]; then
     needed="$needed$wanted" wanted=''
     has_header cmocka.h || needed="$needed libcmocka-dev"
-    test_python >/dev/null || needed="$needed python3-pytest python3-pytest-xdist python3-jsonschema"
+    test_python >/dev/null ||
+        needed="$needed python3-pytest python3-pytest-timeout python3-pytest-xdist python3-jsonschema"
 fi
 if [ "$1" = ci ]; then
     for package in clang clang-format clang-tidy chromium chromium-driver shellcheck \
