@@ -1,6 +1,6 @@
 #include "alarms.h"
 
-#include <math.h>
+#include <stdlib.h>
 
 #include "reports/slow_words.h"
 #include "src/base/table.h"
@@ -66,14 +66,25 @@ static bool is_new(const struct judging *judging, const struct device_result *de
            (owner->told_silence < start || owner->told_silence > end);
 }
 
-/* By its line or range, or else by its rough size. */
-static uint64_t identify_loop(const struct iteration_summary *steps)
+static struct loop_mark mark_loop(const struct iteration_summary *steps)
 {
     uint64_t words = hash_bytes(steps->range, strlen(steps->range)) ^
                      hash_bytes(steps->loop.file, strlen(steps->loop.file));
-    return words + (uint64_t)(steps->loop.line || steps->range[0]
-                                  ? steps->loop.line
-                                  : ilogb((double)steps->operations + 1));
+    return (struct loop_mark){
+        steps->loop.line || steps->range[0] ? words + (uint64_t)steps->loop.line : 0,
+        steps->operations, steps->median_ns};
+}
+
+static bool are_alike(int64_t one, int64_t other)
+{
+    return max64(one, other) * 2 <= min64(one, other) * 3;
+}
+
+/* A line alone does not tell: two loops may be known only by a caller that they share. */
+static bool is_same_loop(struct loop_mark one, struct loop_mark other)
+{
+    return (!one.place || !other.place || one.place == other.place) &&
+           are_alike(one.operations, other.operations) && are_alike(one.step, other.step);
 }
 
 /* Where a stretch is mostly an evaluation, the training in it looks like one step of more work. */
@@ -81,7 +92,7 @@ static bool is_the_usual_loop(const struct device_result *device,
                               const struct watched_process *owner, const struct slow_step *step,
                               const struct slow_site *site)
 {
-    return owner->loop_lead && identify_loop(&device->iterations) != owner->loop && site &&
+    return owner->loop_lead && !is_same_loop(mark_loop(&device->iterations), owner->loop) && site &&
            site->kind == SLOW_MORE_WORK && step->extra_ns > SECOND;
 }
 
@@ -126,13 +137,12 @@ static int64_t end_of_whole_steps(const struct device_result *device)
 static void note_steps(struct watched_process *owner, const struct device_result *device,
                        int64_t until)
 {
-    uint64_t loop = identify_loop(&device->iterations);
+    struct loop_mark loop = mark_loop(&device->iterations);
     int64_t time = min64(device->iterations.span_ns, max64(0, until - owner->judged_until));
-    owner->loop_lead += loop == owner->loop ? time : -time;
-    if (owner->loop_lead < 0) {
+    bool is_same = is_same_loop(loop, owner->loop);
+    if (is_same || time > owner->loop_lead)
         owner->loop = loop;
-        owner->loop_lead = -owner->loop_lead;
-    }
+    owner->loop_lead = llabs(owner->loop_lead + (is_same ? time : -time));
     owner->judged_until = max64(owner->judged_until, until);
     owner->usual_step = device->iterations.median_ns;
 }

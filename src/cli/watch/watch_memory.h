@@ -6,17 +6,23 @@
 
 enum { REMEMBERED_CAUSES = 64, REMEMBERED_PROCESSES = 256 };
 
+/* What tells a loop from another, in different stretches. */
+struct loop_mark {
+    uint64_t place;           /* stands for its line or range; 0 if neither is known */
+    int64_t operations, step; /* of a typical step */
+};
+
 /* Each goes at its own pace, and may hang alone. */
 struct watched_process {
     int64_t pid;
     enum { WATCHED_RUNS, WATCHED_HAS_ENDED, WATCHED_IS_DONE_WITH } life;
-    int64_t judged_until; /* steps before this are done with */
-    int64_t usual_step;   /* of its last loop that was under way; 0: none so far */
-    int64_t last_work;    /* when its GPUs last finished anything */
-    int64_t known_until;  /* how far its records have come */
-    int64_t told_silence; /* the `last_work` of one that has been dealt with */
-    uint64_t loop;        /* stands for the one that it has spent most time in */
-    int64_t loop_lead;    /* that time, less the time in others */
+    int64_t judged_until;  /* steps before this are done with */
+    int64_t usual_step;    /* of its last loop that was under way; 0: none so far */
+    int64_t last_work;     /* when its GPUs last finished anything */
+    int64_t known_until;   /* how far its records have come */
+    int64_t told_silence;  /* the `last_work` of one that has been dealt with */
+    struct loop_mark loop; /* the one that it has spent most time in */
+    int64_t loop_lead;     /* that time, less the time in others */
 };
 
 struct saved_cause {
