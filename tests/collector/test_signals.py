@@ -13,12 +13,13 @@ from pathlib import Path
 import pytest
 
 from double import PUPPET
-from harness import GPUGAP
+from harness import GPUGAP, report
 from own_clock import sleep, wait_until
 
 pytestmark = pytest.mark.own_clock
 CATCHABLE = sorted(signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP})
 MODES = {"record": ["record"], "paused": ["record", "--paused"], "run": ["run"]}
+SERVER = [PUPPET, "init", "ready", "serve:slowly"]
 
 
 def reset_signals():
@@ -28,9 +29,9 @@ def reset_signals():
 
 
 @contextlib.contextmanager
-def started(trace, command, mode="record", prepare=os.setpgrp):
+def started(trace, command, mode="record", prepare=os.setpgrp, options=()):
     with subprocess.Popen(
-        [GPUGAP, *MODES[mode], "-o", trace, "--sample-rate=0", "--", *command],
+        [GPUGAP, *MODES[mode], *options, "-o", trace, "--sample-rate=0", "--", *command],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -134,9 +135,9 @@ def test_a_terminals_keys_and_its_hangup_come_once(trace):
         assert sorted(caught(job)) == [signal.SIGHUP, signal.SIGCONT]
 
 
-def stop(job, send):
+def stop(job, send, number=signal.SIGTSTP):
     both = [job.pid, children(job.pid)[-1]]
-    send(job.pid, signal.SIGTSTP)
+    send(job.pid, number)
     wait_until(lambda: all(state_of(pid) == "T" for pid in both))
 
 
@@ -149,7 +150,7 @@ def program_is_stopped(job):
 @pytest.mark.parametrize("go_on", SENDERS)
 @pytest.mark.parametrize("send", SENDERS)
 def test_the_job_stops_and_goes_on_as_one(trace, send, go_on, seconds):
-    with started(trace, [PUPPET, "init", "ready", "serve:slowly"]) as job:
+    with started(trace, SERVER) as job:
         stop(job, send)
         sleep(seconds)
         go_on(job.pid, signal.SIGCONT)
@@ -159,7 +160,7 @@ def test_the_job_stops_and_goes_on_as_one(trace, send, go_on, seconds):
 
 
 def test_a_stop_that_the_witness_had_no_time_to_read_is_not_passed_on(trace):
-    with started(trace, [PUPPET, "init", "ready", "serve:slowly"]) as job:
+    with started(trace, SERVER) as job:
         witness = children(job.pid)[0]
         os.kill(witness, signal.SIGSTOP)
         wait_until(lambda: state_of(witness) == "T")
@@ -176,6 +177,18 @@ def test_a_signal_to_a_stopped_job_comes_once_however_long_it_waits(trace):
         os.killpg(job.pid, signal.SIGCONT)
         assert not program_is_stopped(job)
         assert sorted(caught(job)) == [signal.SIGUSR1, signal.SIGCONT]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTSTP, signal.SIGSTOP])
+def test_a_job_that_is_stopped_until_long_after_its_limit_keeps_its_last_records(trace, number):
+    with started(trace, SERVER, options=["--duration=5s"]) as job:
+        sleep(1)
+        stop(job, os.killpg, number)
+        sleep(60)
+        os.kill(job.pid, signal.SIGCONT)
+        sleep(1)
+        os.killpg(job.pid, signal.SIGCONT)
+    assert report(trace)["trace"]["complete"]
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -11,6 +11,8 @@
 
 /* After a limit, collectors usually finish in this time; one in a stopped process never does. */
 #define QUIET_FINISH (5 * SECOND)
+/* In a longer one gpugap may have been stopped, as by Ctrl-Z, and the program with it. */
+#define LONGEST_TURN SECOND
 #define LEAST_MAX_SIZE (64 << 10)
 
 struct error *gathering_check_limits(int64_t duration, int64_t max_size)
@@ -91,9 +93,14 @@ bool gathering_has_ended(struct gathering *gathering, bool at_once)
 int64_t gathering_awaited_writer(struct gathering *gathering, bool is_hurried)
 {
     int64_t writer = conversion_find_writer(&gathering->conversion);
-    if (!writer || real_time() - QUIET_FINISH <= gathering->until)
+    int64_t now = real_time();
+    if (now > gathering->until)
+        gathering->waited +=
+            min64(LONGEST_TURN, now - max64(gathering->until, gathering->looked_at));
+    gathering->looked_at = now;
+    if (!writer || gathering->waited <= QUIET_FINISH)
         return writer;
-    if (is_hurried || real_time() - CUPTI_PATIENCE > gathering->until) {
+    if (is_hurried || gathering->waited > CUPTI_PATIENCE) {
         trace_note(&gathering->conversion.trace, "incomplete",
                    "process %" PRId64 " is alive, but did not hand over its last records in time; "
                    "check that it is not stopped, and record again",

@@ -15,12 +15,13 @@
 struct gathering {
     struct trace_path path;
     struct conversion conversion;
-    int64_t until;            /* when the recording ends or ended; INT64_MAX until that is known */
-    int64_t max_size;         /* -1: none */
-    struct command_end ended; /* its status is -1 while the command runs */
-    uint64_t room_at_first;   /* on the disk */
-    bool has_spools;          /* which are kept, should gpugap fail */
-    bool has_named_writer;    /* that is slow to finish */
+    int64_t until;             /* when the recording ends or ended; INT64_MAX until that is known */
+    int64_t max_size;          /* -1: none */
+    struct command_end ended;  /* its status is -1 while the command runs */
+    uint64_t room_at_first;    /* on the disk */
+    int64_t waited, looked_at; /* for writers, since `until` */
+    bool has_spools;           /* which are kept, should gpugap fail */
+    bool has_named_writer;     /* that is slow to finish */
 };
 
 /* Called once the trace exists. */
