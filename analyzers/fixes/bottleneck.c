@@ -75,6 +75,7 @@ static const char *part_name(const struct host_site *site)
                                              : function;
 }
 
+/* As shares, since the lines above give times for the same code, which are parts of the saving. */
 static void add_parts(struct text *out, const struct draft *draft)
 {
     CLEANUP(names_deinit) struct names names = {0};
@@ -98,8 +99,7 @@ static void add_parts(struct text *out, const struct draft *draft)
     text_add(out, count ? ": " : "");
     for (size_t i = 0; i < count; i++) {
         text_add_separator(out, i, count);
-        text_format(out, "%s in %s",
-                    format_time(parts.items[i].idle / max64(1, trial_steps(draft->trial))).text,
+        text_format(out, "%s in %s", format_share(parts.items[i].idle, total).text,
                     parts.items[i].name);
     }
 }

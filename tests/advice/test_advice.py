@@ -172,7 +172,7 @@ def test_a_real_programs_metrics_are_host_work_and_not_for_a_graph(tmp_path):
     unpack(FIXTURES / "corpus/lightning_metrics.gpugap.xz", path)
     result = report(path, "--steady")
     first, graph = result["findings"][0], finding(result, "use-graph")
-    assert first["fix"] == "overlap-host-work" and "in torchmetrics" in first["evidence"]
+    assert first["fix"] == "overlap-host-work" and "% in torchmetrics" in first["evidence"]
     assert "update() in the step" in first["advice"]
     assert not {site["own"]["line"] for site in graph["sites"][:2]} & {29, 30}
 
