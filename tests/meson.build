@@ -2,6 +2,8 @@ everything = [import_dep, analyzers_dep, reports_dep]
 scripts = ['property/gate_runs.c', 'property/script.c', 'property/script_run.c']
 
 foreach name, sources : {
+  'test_alarms': ['unit/test_alarms.c', '../src/cli/watch/alarms.c',
+                  '../src/cli/watch/watch_memory.c'],
   'test_base': ['unit/test_base.c'],
   'test_call_sites': ['unit/test_call_sites.c'],
   'test_cpu_limits': ['unit/test_cpu_limits.c', '../collectors/guest/sampler/cpu_limits.c',

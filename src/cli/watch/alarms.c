@@ -9,6 +9,8 @@
 /* Before a loop has had so many steps and so much time, it may be a part of the set-up. */
 enum { FEWEST_STEPS = 10 };
 #define LEAST_LOOP_TIME (500 * MILLISECOND)
+/* A loop that has run for this long is the usual one, however long the one before it ran. */
+#define LONGEST_LEAD (600 * SECOND)
 enum {
     SILENCE_IN_SET_UP = 6, /* times the usual threshold */
     WORSE_FACTOR = 2,      /* for a cause to be saved again within its cooldown */
@@ -142,7 +144,7 @@ static void note_steps(struct watched_process *owner, const struct device_result
     bool is_same = is_same_loop(loop, owner->loop);
     if (is_same || time > owner->loop_lead)
         owner->loop = loop;
-    owner->loop_lead = llabs(owner->loop_lead + (is_same ? time : -time));
+    owner->loop_lead = min64(LONGEST_LEAD, llabs(owner->loop_lead + (is_same ? time : -time)));
     owner->judged_until = max64(owner->judged_until, until);
     owner->usual_step = device->iterations.median_ns;
 }

@@ -21,7 +21,7 @@ struct watched_process {
     int64_t last_work;     /* when its GPUs last finished anything */
     int64_t known_until;   /* how far its records have come */
     int64_t told_silence;  /* the `last_work` of one that has been dealt with */
-    struct loop_mark loop; /* the one that it has spent most time in */
+    struct loop_mark loop; /* the one that it has lately spent most time in */
     int64_t loop_lead;     /* that time, less the time in others */
 };
 
