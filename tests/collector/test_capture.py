@@ -25,6 +25,7 @@ from double import (
 from harness import GPUGAP, ROOT, codes, gpugap, line_of, query, report, run
 from own_clock import now_ns, sleep, wait_until
 from paused import LONG, PausedJob, start_capture
+from process_tree import children
 
 pytestmark = pytest.mark.own_clock
 SOURCE = ROOT / "tests/collector/puppet.c"
@@ -96,7 +97,7 @@ def test_python_is_sampled_in_every_capture(tmp_path):
 
 def test_captures_do_not_use_up_threads_descriptors_or_memory(tmp_path):
     with puppet() as job:
-        pid = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()[-1]
+        pid = children(job.pid)[-1]
 
         def holds_nothing():
             counts = [len(os.listdir(f"/proc/{pid}/{part}")) for part in ("task", "fd")]

@@ -8,13 +8,13 @@ import signal
 import subprocess
 import sys
 import termios
-from pathlib import Path
 
 import pytest
 
 from double import PUPPET
 from harness import GPUGAP, report
 from own_clock import sleep, wait_until
+from process_tree import children, state_of
 
 pytestmark = pytest.mark.own_clock
 CATCHABLE = sorted(signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP})
@@ -58,10 +58,6 @@ def caught(job):
     return [int(line) for line in iter(job.stdout.readline, "done\n")]
 
 
-def children(pid):
-    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-
-
 def to_each(pid, number):
     """As Slurm signals all of a step's processes."""
     for member in [pid, *children(pid)]:
@@ -70,10 +66,6 @@ def to_each(pid, number):
 
 
 SENDERS = [os.kill, os.killpg, to_each]
-
-
-def state_of(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
 
 
 @pytest.mark.parametrize("send", SENDERS)

@@ -5,13 +5,13 @@ import os
 import re
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from double import PUPPET, kernels
 from harness import GPUGAP, ROOT, codes, gpugap, line_of, query, report, run
 from own_clock import sleep, wait_until
+from process_tree import children
 
 pytestmark = pytest.mark.own_clock
 STALL = line_of(ROOT / "tests/collector/puppet.c", "the stall")
@@ -193,7 +193,6 @@ def test_the_spools_of_ended_processes_go_though_there_is_no_loop(scratch):
 def test_the_death_of_the_process_that_watches_is_told():
     with start("train:10 ready serve") as job:
         assert job.stdout.readline() == "ready\n"
-        children = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
-        os.kill(int(children[0]), signal.SIGKILL)
+        os.kill(children(job.pid)[0], signal.SIGKILL)
         assert "the job goes on" in job.stderr.readline()
         assert job.communicate("alive\n")[0] == "alive\n" and job.returncode == 0

@@ -15,10 +15,13 @@ struct error *child_start(char *const *command, const struct path_list *settings
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
     relay_open(&child->relay, command, &child->saved_mask);
     child->start = real_time();
-    int ends[2], cause = 0;
-    if (pipe2(ends, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
+    int ends[2], gate[2], cause = 0;
+    if (pipe2(ends, O_CLOEXEC) != 0 || pipe2(gate, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
         return error_create("cannot start a process: %s", strerror(errno));
     if (child->pid == 0) {
+        close(gate[1]);
+        while (read(gate[0], &cause, sizeof cause) > 0) {
+        }
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, &child->saved_mask, NULL);
         ARRAY_EACH (setting, &settings->paths)
@@ -30,13 +33,16 @@ struct error *child_start(char *const *command, const struct path_list *settings
         _exit(write(ends[1], &cause, sizeof cause) > 0 ? STATUS_CANNOT_RUN : STATUS_OWN_FAILURE);
     }
     close(ends[1]);
+    /* The child waits for the relay, which must see to any signal that comes before the exec. */
+    relay_start(&child->relay, child->pid);
+    close(gate[0]);
+    close(gate[1]);
     child->running = read(ends[0], &cause, sizeof cause) <= 0;
     close(ends[0]);
-    if (child->running) {
-        relay_start(&child->relay, child->pid);
+    if (child->running)
         return NULL;
-    }
-    waitpid(child->pid, NULL, 0);
+    while (!child->relay.has_ended)
+        relay_wait(&child->relay, SECOND);
     child->status = cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     return error_create("cannot run %s: %s; %s", command[0],
                         cause == ENOENT ? "command not found" : strerror(cause),

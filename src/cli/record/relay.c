@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "foreground.h"
 #include "signal_watch.h"
 #include "src/base/clock.h"
 
@@ -43,22 +44,29 @@ static bool is_twin(const struct held_signal *held, const struct held_signal *ea
            held->info.si_pid == earlier->info.si_pid && held->due - earlier->due < SENDERS_TIME;
 }
 
+static void ask_for_stop(struct relay *relay, int number)
+{
+    relay->stop_signal = number;
+    relay->stop_by = monotonic_time() + TIME_TO_STOP;
+}
+
 static void receive(struct relay *relay, const siginfo_t *info)
 {
     int number = info->si_signo;
     /* An editor answers Ctrl-Z by stopping its own group. */
-    if ((is_stop(number) || number == SIGCONT) && info->si_pid != getpid()) {
-        relay->stop_signal = number == SIGCONT ? 0 : number;
-        relay->stop_by = monotonic_time() + TIME_TO_STOP;
-    }
+    if ((is_stop(number) || number == SIGCONT) && info->si_pid != getpid())
+        ask_for_stop(relay, number == SIGCONT ? 0 : number);
     if (!is_for_program(relay, info))
         return;
     if (signal_asks_for_end(number) && !is_ignored(number))
         *(relay->has_ended ? &relay->is_interrupted : &relay->was_told_to_end) = true;
+    relay->is_hung_up |= number == SIGHUP && info->si_code > 0 && getsid(0) == getpid();
+    bool missed_program = sigismember(&relay->before_start, number) ||
+                          (!relay->witness.is_apart && getpgid(relay->program) != getpgrp());
+    sigdelset(&relay->before_start, number);
     if (!relay->has_ended)
         *ARRAY_PUSH(&relay->held) =
-            (struct held_signal){*info, monotonic_time() + SENDERS_TIME,
-                                 !relay->witness.is_apart && getpgid(relay->program) != getpgrp()};
+            (struct held_signal){*info, monotonic_time() + SENDERS_TIME, missed_program};
 }
 
 /*
@@ -83,8 +91,11 @@ static void pass_on(struct relay *relay, const struct held_signal *held)
     relay->last = *held;
     if ((has_come && !held->missed_program) || is_repeated || is_taken_back(relay, held))
         return;
+    bool is_for_job = info->si_code > 0 || is_stop(info->si_signo) || info->si_signo == SIGCONT;
     if (info->si_code == SI_QUEUE)
         sigqueue(relay->program, info->si_signo, info->si_value);
+    else if (is_for_job && foreground_has_moved_to(relay->program))
+        killpg(relay->program, info->si_signo);
     else
         kill(relay->program, info->si_signo);
 }
@@ -107,9 +118,15 @@ static void look_at_program(struct relay *relay)
 {
     for (int status; !relay->has_ended &&
                      waitpid(relay->program, &status, WNOHANG | WUNTRACED | WCONTINUED) > 0;) {
-        relay->program_is_stopped = WIFSTOPPED(status);
+        relay->stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+        if (relay->stopped_by && foreground_is_held(relay->terminal, relay->program))
+            ask_for_stop(relay, is_stop(relay->stopped_by) ? relay->stopped_by : SIGTSTP);
         if (WIFSTOPPED(status) || WIFCONTINUED(status))
             continue;
+        foreground_take_back(relay->terminal, relay->program);
+        /* The kernel would do this now if the program led the session, as gpugap does. */
+        if (relay->is_hung_up)
+            killpg(0, SIGHUP);
         relay->ending = status;
         relay->end = real_time();
         relay->has_ended = true;
@@ -119,21 +136,21 @@ static void look_at_program(struct relay *relay)
 }
 
 /*
- * A shell sees only gpugap, so that stops when Ctrl-Z has stopped the program. The signal is raised
- * first and let in last: a SIGCONT in between takes it back.
+ * A shell sees only gpugap, so that stops with the program. The signal is raised first and let in
+ * last: a SIGCONT in between takes it back.
  */
 static void stop_with_program(struct relay *relay)
 {
     sigset_t own, pending;
     sigpending(&pending);
     if (!relay->stop_signal || monotonic_time() > relay->stop_by ||
-        sigismember(&pending, SIGCONT) || !(relay->program_is_stopped || relay->has_ended))
+        sigismember(&pending, SIGCONT) || !(relay->stopped_by || relay->has_ended))
         return;
     sigemptyset(&own);
     sigaddset(&own, relay->stop_signal);
     raise(relay->stop_signal);
     look_at_program(relay);
-    if (!relay->program_is_stopped && !relay->has_ended) {
+    if (!relay->stopped_by && !relay->has_ended) {
         sigtimedwait(&own, NULL, &(struct timespec){0});
         return;
     }
@@ -141,6 +158,11 @@ static void stop_with_program(struct relay *relay)
     witness_await_question(&relay->witness);
     pthread_sigmask(SIG_UNBLOCK, &own, NULL);
     pthread_sigmask(SIG_BLOCK, &own, NULL);
+    /* A group with no shell above it is not stopped by these, and the program would have led it. */
+    sigpending(&pending);
+    if (!sigismember(&pending, SIGCONT) && is_stop(relay->stopped_by) &&
+        foreground_has_moved_to(relay->program))
+        killpg(relay->program, SIGCONT);
 }
 
 /* Signals come before the program's end: one that ended it is no request to stop waiting. */
@@ -150,6 +172,8 @@ static void take_turn(struct relay *relay, int64_t timeout)
     for (timeout = min64(timeout, pass_on_due(relay)); signal_watch_wait(timeout, &info);
          timeout = 0)
         receive(relay, &info);
+    if (!relay->has_ended)
+        foreground_lend(relay->terminal, relay->program);
     look_at_program(relay);
     stop_with_program(relay);
     if (!relay->has_ended && !relay->held.count)
@@ -166,7 +190,7 @@ static void *run(void *context)
 
 void relay_open(struct relay *relay, char *const *command, sigset_t *saved_mask)
 {
-    *relay = (struct relay){.bell = eventfd(0, EFD_CLOEXEC)};
+    *relay = (struct relay){.bell = eventfd(0, EFD_CLOEXEC), .terminal = foreground_open()};
     witness_start(&relay->witness, command);
     signal_watch_begin(saved_mask);
 }
@@ -174,6 +198,7 @@ void relay_open(struct relay *relay, char *const *command, sigset_t *saved_mask)
 void relay_start(struct relay *relay, pid_t program)
 {
     relay->program = program;
+    sigpending(&relay->before_start);
     relay->has_thread = pthread_create(&relay->thread, NULL, run, relay) == 0;
 }
 
@@ -194,6 +219,8 @@ void relay_close(struct relay *relay, const sigset_t *saved_mask)
         pthread_join(relay->thread, NULL);
     }
     close(relay->bell);
+    if (relay->terminal >= 0)
+        close(relay->terminal);
     witness_stop(&relay->witness);
     array_deinit(&relay->held);
     signal_watch_end(saved_mask);

@@ -19,7 +19,7 @@
 struct held_signal {
     siginfo_t info;
     int64_t due;
-    bool missed_program; /* it had left the group, and the witness had not yet */
+    bool missed_program; /* it had not started, or had left the group before the witness did */
 };
 
 /* It must not be moved while it runs. */
@@ -36,8 +36,11 @@ struct relay {
     pthread_t thread;
     int bell; /* rung when the program ends */
     atomic_bool is_closing;
-    bool has_thread, program_is_stopped;
-    int stop_signal; /* one that gpugap got, and has not stopped for */
+    bool has_thread, is_hung_up;
+    int terminal;
+    sigset_t before_start;
+    int stopped_by;  /* the signal that has stopped the program, or 0 */
+    int stop_signal; /* one that gpugap is to stop by, once the program has stopped */
     int64_t stop_by;
     ARRAY(struct held_signal) held;
     struct held_signal last; /* to have come due */
@@ -45,6 +48,8 @@ struct relay {
 
 /* Before the program starts. From here to relay_close, no signal acts on gpugap itself. */
 void relay_open(struct relay *relay, char *const *command, sigset_t *saved_mask);
+
+/* After the fork and before the exec. Whatever is pending by then is passed on. */
 void relay_start(struct relay *relay, pid_t program);
 
 /* Returns after at most that long, or when the program ends. */
