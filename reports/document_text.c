@@ -1,4 +1,6 @@
 /* document_write_text: for a terminal, a pipe or a CI log. */
+#include <ctype.h>
+
 #include "document.h"
 #include "escape.h"
 
@@ -39,6 +41,12 @@ static void write_line(struct text *line, const char *style, FILE *out)
     text_clear(line);
 }
 
+/* Not between a figure and its unit, which has one or two letters. */
+static bool may_break_at(const char *at)
+{
+    return *at == ' ' && !(isdigit((unsigned char)at[-1]) && strcspn(at + 1, " ,.;:)/") <= 2);
+}
+
 static void write_wrapped(const char *lead, const char *raw, const char *style, FILE *out)
 {
     TEXT(visible);
@@ -47,9 +55,10 @@ static void write_wrapped(const char *lead, const char *raw, const char *style, 
     size_t indent = strlen(lead), width;
     for (const char *at = visible.data; *at; at += strspn(at, " ")) {
         size_t length = fit(at, WIDTH - indent - starts_with(at, "::"), &width);
-        const char *space = at[length] && at[length] != ' ' ? memrchr(at, ' ', length) : NULL;
-        if (space && space > at)
-            length = (size_t)(space - at);
+        size_t words = length;
+        while (at[length] && words > 0 && !may_break_at(at + words))
+            words--;
+        length = words ? words : length;
         text_format(&line, "%*s%.*s", (int)indent, at == visible.data ? lead : "", (int)length, at);
         write_line(&line, style, out);
         at += length;

@@ -193,6 +193,17 @@ static void gather_rows(const struct result *result, const struct finding *findi
     ARRAY_SORT(&rows->all, compare_finding_sites, NULL);
 }
 
+/* A range that all the lines are in, such as the step's own, tells none of them from another. */
+static void drop_shared_range(struct site_result *rows, size_t count)
+{
+    bool is_shared = count > 1;
+    for (size_t i = 1; i < count; i++)
+        is_shared &= strcmp(rows[i].place.range, rows->place.range) == 0;
+    for (size_t i = 0; is_shared && i < count; i++)
+        if (rows[i].place.file[0])
+            rows[i].place.range = "";
+}
+
 static void describe_finding(struct document *document, const struct result *result,
                              const struct finding *finding, size_t most_sites)
 {
@@ -200,7 +211,9 @@ static void describe_finding(struct document *document, const struct result *res
     CLEANUP(array_deinit) struct rows rows = {0};
     gather_rows(result, finding, &rows);
     size_t count = rows.all.count;
-    for (size_t i = 0; i < count && i < most_sites; i++)
+    size_t shown = count < most_sites ? count : most_sites;
+    drop_shared_range(rows.all.items, shown);
+    for (size_t i = 0; i < shown; i++)
         describe_site(document, result, &rows.all.items[i],
                       count > 1 ? max64(1, whole_of(result, finding).steps) : 0,
                       (size_t)min64(MOST_BEHIND, (int64_t)most_sites));

@@ -136,3 +136,26 @@ def test_no_saving_is_rounded_past_the_step():
     screen = first_screen(RECORDINGS / "gap-zoo/batch-copies.gpugap")
     step, most = re.search(r"takes (\d+) us.*? to (\d+) us a step", screen, re.DOTALL).groups()
     assert 0.95 * int(step) < int(most) <= int(step)
+
+
+def two_lines_allocate(ranges):
+    def step(timeline, now):
+        for at, line, name in zip((now, now + 500), (10, 20), ranges):
+            timeline.span("user_annotation", name, at, 499)
+            timeline.span("python_function", f"train.py({line}): step", at + 1, 304)
+            timeline.call("cudaMalloc", at + 2, 300)
+            timeline.launch(at + 306, at + 312, 180)
+
+    return repeat(step, 1000)
+
+
+def test_a_range_is_named_beside_lines_only_where_it_tells_them_apart(tmp_path):
+    apart = first_screen(two_lines_allocate(["encode", "decode"]).save(tmp_path / "apart.json"))
+    assert 'train.py:10, in "encode"' in apart and 'train.py:20, in "decode"' in apart
+    shared = first_screen(two_lines_allocate(["layer", "layer"]).save(tmp_path / "shared.json"))
+    assert "train.py:10 (" in shared and "train.py:20 (" in shared
+
+
+def test_a_figure_stays_on_one_line_with_its_unit(trace):
+    screen = first_screen(two_lines_allocate(["a" * 80, "b" * 80]).save(trace))
+    assert len(re.findall(r"\.\.\.\"\n +\(\d+ us\)\n", screen)) == 2, screen
