@@ -1,6 +1,7 @@
 """How host time is shared among samples, and what that does to savings, on made-up timelines."""
 
 import json
+import re
 
 import pytest
 
@@ -233,7 +234,8 @@ def test_evidence_goes_by_package_and_names_the_users_line_first(trace):
 
     result = report(save(synced_loop(1000, 9000), looks(doing, STEPS * 10_000), trace))
     found = finding(result, "overlap-host-work")
-    assert " ms in metrics and " in found["evidence"] and " ms in trainer." in found["evidence"]
+    shares = re.search(r": (\d+)% in metrics and (\d+)% in trainer\.", found["evidence"])
+    assert list(map(int, shares.groups())) == pytest.approx([200 / 3, 100 / 3], abs=1)
     assert "app.py:20 step > metrics core.py:9 update" in gpugap("report", trace).stdout
 
 
