@@ -12,7 +12,7 @@ static const struct trace *trace_of(const struct draft *draft)
     return draft->trial->model->trace;
 }
 
-/* PyTorch's NVTX ranges are an operator's name, a comma and its numbers. */
+/* A range may be an operator. An older PyTorch's keeps a comma and its numbers. */
 static bool is_at(const struct draft *draft, const char *package, const char *names)
 {
     const struct place *place = draft->place;

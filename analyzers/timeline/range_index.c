@@ -5,6 +5,7 @@
 
 #include "src/base/sort.h"
 #include "src/base/text.h"
+#include "src/result/place.h"
 #include "vendor.h"
 
 /* So many ranges are looked through sooner than a tree is climbed. */
@@ -43,35 +44,41 @@ struct family {
 };
 
 /* "#7" is always a counter. Other numbers are if the family's names hardly repeat. */
+static uint32_t add_label(struct range_index *index, const char *name, const struct family *family)
+{
+    size_t stem = stem_length(name);
+    if (name[stem] == '#')
+        return names_intern(&index->labels, name, stem);
+    if (family->names < 3 || family->ranges > family->names * index->trace->processes.count)
+        return names_add(&index->labels, name);
+    return family->stem != NONE ? family->stem : family->pattern;
+}
+
 static void assign_labels(struct range_index *index)
 {
     const struct trace *trace = index->trace;
     size_t name_count = names_count(&trace->names);
     OWNED uint32_t *family_of = allocate(name_count, sizeof *family_of);
+    CLEANUP(names_deinit) struct names given = {0};
     CLEANUP(table_deinit) TABLE(struct family) families = {0};
     ARRAY_EACH (range, &trace->ranges) {
         if (!family_of[range->name]) {
-            const char *name = trace_name(trace, range->name);
+            size_t known = names_count(&given);
+            const char *name = range_name_keep(&given, trace_name(trace, range->name));
             uint32_t pattern = add_without_numbers(&index->labels, name),
                      stem = names_intern(&index->labels, name, stem_length(name));
             family_of[range->name] = TABLE_INTERN(&families, &pattern) + 1;
             struct family *family = &families.items[family_of[range->name] - 1];
-            family->stem = family->names++ == 0 || family->stem == stem ? stem : NONE;
+            family->stem = family->names == 0 || family->stem == stem ? stem : NONE;
+            family->names += names_count(&given) > known;
         }
         families.items[family_of[range->name] - 1].ranges++;
     }
     for (uint32_t name = 0; name < name_count && families.count; name++) {
         if (!family_of[name])
             continue;
-        const struct family *family = &families.items[family_of[name] - 1];
-        const char *text = trace_name(trace, name);
-        size_t stem = stem_length(text);
-        bool counts =
-            family->names >= 3 && family->ranges <= family->names * trace->processes.count;
-        index->label_of[name] = text[stem] == '#'      ? names_intern(&index->labels, text, stem)
-                                : !counts              ? names_add(&index->labels, text)
-                                : family->stem != NONE ? family->stem
-                                                       : family->pattern;
+        const char *text = range_name_keep(&given, trace_name(trace, name));
+        index->label_of[name] = add_label(index, text, &families.items[family_of[name] - 1]);
         index->step_of[name] = names_add(&index->labels, vendor_step_label(text));
     }
 }
@@ -264,17 +271,23 @@ void range_matcher_deinit(struct range_matcher *matcher)
     release(matcher->verdicts);
 }
 
+static bool name_matches(const char *pattern, const char *name, const char *label)
+{
+    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0 ||
+           (strcmp(name, label) != 0 && strlen(pattern) == stem_length(name) &&
+            starts_with(name, pattern));
+}
+
 bool range_matches(struct range_matcher *matcher, const struct range *range)
 {
     if (matcher->verdicts[range->name] == RANGE_UNTRIED) {
         const struct range_index *ranges = matcher->ranges;
         const char *name = trace_name(ranges->trace, range->name), *pattern = matcher->pattern;
         const char *label = range_label(ranges, ranges->label_of[range->name]);
-        bool found = strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0 ||
+        OWNED char *given = format_string("%.*s", (int)range_name_length(name), name);
+        bool found = name_matches(pattern, name, label) || name_matches(pattern, given, label) ||
                      strcmp(pattern, label) == 0 ||
-                     strcmp(pattern, range_label(ranges, ranges->step_of[range->name])) == 0 ||
-                     (strcmp(name, label) != 0 && strlen(pattern) == stem_length(name) &&
-                      starts_with(name, pattern));
+                     strcmp(pattern, range_label(ranges, ranges->step_of[range->name])) == 0;
         matcher->verdicts[range->name] = found ? RANGE_MATCHES : RANGE_DIFFERS;
     }
     return matcher->verdicts[range->name] == RANGE_MATCHES;

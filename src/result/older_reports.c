@@ -82,6 +82,7 @@ static void add_phases(struct result *result, struct device_result *device)
 static void upgrade_device(struct result *result, struct device_result *device)
 {
     struct iteration_summary *steps = &device->iterations;
+    steps->range = range_name_keep(&result->names, steps->range);
     steps->basis =
         strcmp(steps->found_by, basis_names[BASIS_BOUND]) == 0 ? BASIS_BOUND : BASIS_REPLAY;
     steps->found_by = !steps->count ? ""
@@ -138,6 +139,12 @@ void site_count_from_sums(struct site_result *site, const struct device_result *
         count_by_loop(site, device, -1, site->count, site->per_iteration, &seams);
 }
 
+static void upgrade_site(struct result *result, struct site_result *site)
+{
+    site->place.range = range_name_keep(&result->names, site->place.range);
+    site_count_from_sums(site, &result->devices.items[site->device]);
+}
+
 void older_report_upgrade(struct result *result)
 {
     ARRAY_EACH (finding, &result->findings)
@@ -156,7 +163,7 @@ void older_report_upgrade(struct result *result)
     ARRAY_EACH (device, &result->devices)
         upgrade_device(result, device);
     ARRAY_EACH (site, &result->sites)
-        site_count_from_sums(site, &result->devices.items[site->device]);
+        upgrade_site(result, site);
     ARRAY_EACH (site, &result->more_sites)
-        site_count_from_sums(site, &result->devices.items[site->device]);
+        upgrade_site(result, site);
 }

@@ -4,6 +4,18 @@
 
 const struct place nowhere = {"", 0, "", "", "", "", "", {"", 0, ""}};
 
+/* From getNvtxStr in torch/csrc/profiler/util.cpp. A "seq" alone may be the user's own word. */
+size_t range_name_length(const char *name)
+{
+    const char *id = strstr(name, ", op_id"), *sequence = id ? strstr(name, ", seq = ") : NULL;
+    return id ? (size_t)((sequence && sequence < id ? sequence : id) - name) : strlen(name);
+}
+
+const char *range_name_keep(struct names *names, const char *name)
+{
+    return names_get(names, names_intern(names, name, range_name_length(name)));
+}
+
 struct place place_at(struct source_line line)
 {
     return (struct place){line.file, line.line, line.function, "", "", "", "", line};

@@ -2,6 +2,7 @@
 #ifndef GPUGAP_RESULT_PLACE_H
 #define GPUGAP_RESULT_PLACE_H
 
+#include "src/base/names.h"
 #include "src/base/text.h"
 
 struct source_line {
@@ -29,6 +30,13 @@ struct place {
 
 extern const struct place nowhere;
 int place_compare(const struct place *a, const struct place *b);
+
+/*
+ * The length of a range's name without what PyTorch's emit_nvtx() adds to operators and
+ * annotations alike: "aten::mul, seq = 7, op_id = 91, sizes = [[4], [4]]".
+ */
+size_t range_name_length(const char *name);
+const char *range_name_keep(struct names *names, const char *name);
 
 /* A line of the user's own. */
 struct place place_at(struct source_line line);
