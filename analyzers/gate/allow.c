@@ -3,6 +3,18 @@
 #include <fnmatch.h>
 #include <strings.h>
 
+/* As "step *, op_id = *" is of the ranges "step 7" and "step", whose counter is gone. */
+static bool is_long_name_of(const char *wanted, const char *range)
+{
+    size_t length = range_name_length(wanted);
+    if (!wanted[length] || !range[0])
+        return false;
+    OWNED char *glob = format_string("%.*s", (int)length, wanted);
+    const char *rest = starts_with(glob, range) ? glob + strlen(range) : "";
+    return fnmatch(glob, range, FNM_CASEFOLD) == 0 ||
+           strcmp(rest + strspn(rest, COUNTER_MARKS), "*") == 0;
+}
+
 /* `wanted` is a file, file:line, function or range, or a glob for one. */
 static bool place_matches(const char *wanted, const struct place *place)
 {
@@ -14,7 +26,7 @@ static bool place_matches(const char *wanted, const struct place *place)
                                  fnmatch(wanted, candidates[i], FNM_CASEFOLD) == 0 ||
                                  (i < 2 && fnmatch(as_suffix, candidates[i], FNM_CASEFOLD) == 0)))
             return true;
-    return false;
+    return is_long_name_of(wanted, place->range);
 }
 
 static bool is_allowance_for(const struct rule *rule, const char *api)

@@ -195,7 +195,7 @@ static struct error *parse_allow(struct parser *parser, struct rule *rule)
         return NULL;
     TRY(expect_word(take_word(parser, " "), "at", "in"));
     parser->at += *parser->at == '"';
-    rule->place = range_name_keep(&parser->budget->names, take_word(parser, "\""));
+    rule->place = take_word(parser, "\"");
     return rule->place[0] ? NULL : error_create("expected a file, function or range after 'at'");
 }
 

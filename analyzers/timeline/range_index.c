@@ -19,7 +19,7 @@ static size_t stem_length(const char *name)
         stem--;
     if (stem == length)
         return length;
-    while (stem > 0 && strchr(" #_-:=", name[stem - 1]))
+    while (stem > 0 && strchr(COUNTER_MARKS, name[stem - 1]))
         stem--;
     return stem ? stem : length;
 }

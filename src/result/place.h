@@ -31,6 +31,9 @@ struct place {
 extern const struct place nowhere;
 int place_compare(const struct place *a, const struct place *b);
 
+/* What may stand between a range's name and its counter. */
+#define COUNTER_MARKS " #_-:="
+
 /*
  * The length of a range's name without what PyTorch's emit_nvtx() adds to operators and
  * annotations alike: "aten::mul, seq = 7, op_id = 91, sizes = [[4], [4]]".

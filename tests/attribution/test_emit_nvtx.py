@@ -91,3 +91,22 @@ def test_a_budget_allows_an_operator_by_either_name(run, tmp_path, name):
     budget.write_text(f'allow sync at "{name}"\ncount sync <= 0 per step\n')
     (failed,) = failures(run, "--budget", budget)
     assert failed["measured"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "long_name"),
+    [("step", "step, op_id"), ("step {}", "step *, op_id = *"), ("step_7", "step_*, op_id = *")],
+)
+def test_a_long_name_allows_its_range_and_no_function_of_that_name(tmp_path, name, long_name):
+    def body(program, step):
+        with emitted(program, name.format(step)):
+            program.kernels("forward", lasts=400)
+            program.sync()
+        program.span("python_function", "train.py(9): step", program.now, 16)
+        program.sync()
+        program.kernels("backward", lasts=400)
+
+    budget = tmp_path / "budget"
+    budget.write_text(f'allow sync at "{long_name}"\ncount sync <= 0\n')
+    (failed,) = failures(run_steps(tmp_path / "run.json", STEPS, body), "--budget", budget)
+    assert failed["measured"] == STEPS
