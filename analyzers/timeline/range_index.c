@@ -64,13 +64,14 @@ static void assign_labels(struct range_index *index)
     ARRAY_EACH (range, &trace->ranges) {
         if (!family_of[range->name]) {
             size_t known = names_count(&given);
-            const char *name = range_name_keep(&given, trace_name(trace, range->name));
+            const char *whole = trace_name(trace, range->name),
+                       *name = range_name_keep(&given, whole);
             uint32_t pattern = add_without_numbers(&index->labels, name),
                      stem = names_intern(&index->labels, name, stem_length(name));
             family_of[range->name] = TABLE_INTERN(&families, &pattern) + 1;
             struct family *family = &families.items[family_of[range->name] - 1];
             family->stem = family->names == 0 || family->stem == stem ? stem : NONE;
-            family->names += names_count(&given) > known;
+            family->names += name == whole || names_count(&given) > known;
         }
         families.items[family_of[range->name] - 1].ranges++;
     }
@@ -284,8 +285,10 @@ bool range_matches(struct range_matcher *matcher, const struct range *range)
         const struct range_index *ranges = matcher->ranges;
         const char *name = trace_name(ranges->trace, range->name), *pattern = matcher->pattern;
         const char *label = range_label(ranges, ranges->label_of[range->name]);
-        OWNED char *given = format_string("%.*s", (int)range_name_length(name), name);
-        bool found = name_matches(pattern, name, label) || name_matches(pattern, given, label) ||
+        size_t length = range_name_length(name);
+        OWNED char *given = name[length] ? format_string("%.*s", (int)length, name) : NULL;
+        bool found = name_matches(pattern, name, label) ||
+                     (given && name_matches(pattern, given, label)) ||
                      strcmp(pattern, label) == 0 ||
                      strcmp(pattern, range_label(ranges, ranges->step_of[range->name])) == 0;
         matcher->verdicts[range->name] = found ? RANGE_MATCHES : RANGE_DIFFERS;

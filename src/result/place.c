@@ -13,7 +13,8 @@ size_t range_name_length(const char *name)
 
 const char *range_name_keep(struct names *names, const char *name)
 {
-    return names_get(names, names_intern(names, name, range_name_length(name)));
+    size_t length = range_name_length(name);
+    return name[length] ? names_get(names, names_intern(names, name, length)) : name;
 }
 
 struct place place_at(struct source_line line)

@@ -39,6 +39,8 @@ int place_compare(const struct place *a, const struct place *b);
  * annotations alike: "aten::mul, seq = 7, op_id = 91, sizes = [[4], [4]]".
  */
 size_t range_name_length(const char *name);
+
+/* That much of it: the name itself, or else a copy in `names`. */
 const char *range_name_keep(struct names *names, const char *name);
 
 /* A line of the user's own. */
