@@ -1,6 +1,6 @@
 """check --baseline on real recordings, and on the cases with known answers."""
 
-import tarfile
+import subprocess
 
 import pytest
 
@@ -38,8 +38,7 @@ def cases(tmp_path_factory):
     if not CASES.is_dir():
         pytest.skip("the cases are absent; they lie beside GPUGAP_PUBLIC_TRACES")
     folder = tmp_path_factory.mktemp("cases") / "gate"
-    with tarfile.open(CASES / "made/gate.tar.xz") as archive:
-        archive.extractall(folder.parent, filter="data")
+    subprocess.run(["tar", "-xf", CASES / "made/gate.tar.xz", "-C", folder.parent], check=True)
     for name in ("gcn-graph.gpugap", "gcn-no-syncs.gpugap"):
         unpack(CASES / f"recorded/{name}.xz", folder / name)
     return folder
