@@ -180,7 +180,8 @@ def test_what_was_noted_in_a_piece_that_is_gone_is_still_told(tmp_path):
 
 
 def test_steps_that_go_unjudged_for_lack_of_room_are_told_of():
-    done = run(*command("launch:700 sleep:20 " * 600, "--max-size", "8MiB"))
+    """At twice this rate the room holds too little to show a loop; at half, nothing is lost."""
+    done = run(*command("launch:300 sleep:20 " * 900, "--max-size", "8MiB"))
     assert "larger --max-size" in done.stderr
 
 
