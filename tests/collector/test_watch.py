@@ -179,10 +179,24 @@ def test_what_was_noted_in_a_piece_that_is_gone_is_still_told(tmp_path):
     assert "unified-memory" in codes(report(*saved(tmp_path)))
 
 
-def test_steps_that_go_unjudged_for_lack_of_room_are_told_of():
-    """At twice this rate the room holds too little to show a loop; at half, nothing is lost."""
-    done = run(*command("launch:300 sleep:20 " * 900, "--max-size", "8MiB"))
+@pytest.mark.parametrize("before", ["", "train:400 "], ids=["from the start", "after a loop"])
+def test_steps_that_go_unjudged_for_lack_of_room_are_told_of(before):
+    done = run(*command(before + "launch:1400 sleep:20 " * 350, "--max-size", "8MiB"))
+    assert "deleted before they could be judged" in done.stderr
     assert "larger --max-size" in done.stderr
+
+
+def test_room_for_too_few_steps_to_show_a_loop_is_told_of():
+    done = run(*command("launch:4000 sleep:900 " * 20, "--max-size", "8MiB", "--silence", "2s"))
+    (said,) = done.stderr.splitlines()
+    assert "no steps were found" in said and "--max-size may hold too few" in said
+
+
+def test_room_is_not_blamed_for_what_went_because_it_was_old():
+    script = f"{PUPPET} init {'launch:1 sleep:2500 ' * 4}; {PUPPET} init launch:1 sleep:5000"
+    done = run(GPUGAP, "watch", "--keep", "1s", "--silence", "2s", "--", "bash", "-c", script)
+    (said,) = done.stderr.splitlines()
+    assert "no steps were found" in said and "--max-size" not in said
 
 
 def test_the_spools_of_ended_processes_go_though_there_is_no_loop(scratch):

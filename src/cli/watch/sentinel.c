@@ -30,7 +30,7 @@ struct sentinel {
     struct symbolizer symbolizer;
     int64_t start, period, next_check;
     int64_t dismissed_at; /* or 0 */
-    bool has_failed, has_complained;
+    bool has_failed, has_complained, has_lacked_room;
 };
 
 static void complain(struct sentinel *sentinel, const char *problem)
@@ -49,12 +49,17 @@ static int64_t needed_from(const struct sentinel *sentinel)
 /* The collector deletes pieces when it has no room for them, whether they are judged or not. */
 static void notice_loss(struct sentinel *sentinel, struct time_span covered)
 {
-    if (!watch_memory_has_loop(&sentinel->memory) || covered.start <= needed_from(sentinel) ||
-        covered.start <= watch_memory_judged_until(&sentinel->memory))
+    const struct watch_memory *memory = &sentinel->memory;
+    if (covered.start <= needed_from(sentinel))
+        return;
+    sentinel->has_lacked_room = true;
+    /* Without a loop, nothing is ever done with, and it is enough that a check has read it. */
+    if (covered.start <=
+        (watch_memory_has_loop(memory) ? watch_memory_judged_until(memory) : memory->checked_at))
         return;
     sentinel->period = max64(TICK, sentinel->period / 2);
-    complain(sentinel, "some steps were deleted before they could be judged; give 'gpugap watch' a "
-                       "larger --max-size, and $TMPDIR room for it");
+    complain(sentinel, "some records were deleted before they could be judged; give 'gpugap watch' "
+                       "a larger --max-size, and $TMPDIR room for it");
 }
 
 static struct error *save(const struct sentinel *sentinel, struct trace *trace, struct alarm *alarm)
@@ -147,26 +152,33 @@ static bool has_steps_to_judge(const struct watch_memory *memory, int64_t pid)
     return false;
 }
 
+/*
+ * Once it has been checked, a process that has ended can show no loop any more. Its pieces go
+ * together, since a stretch begins only where every process that is left has records.
+ */
+static size_t count_old_pieces(const struct sentinel *sentinel, const struct listed_spool *spool)
+{
+    int64_t kept_from = real_time() - sentinel->plan->keep;
+    if (spool->pid && !process_has_collector(spool->pid) &&
+        !has_steps_to_judge(&sentinel->memory, spool->pid) &&
+        ARRAY_LAST(&spool->pieces)->time + (int64_t)SPOOL_WATCHED_PIECE_NS <
+            min64(kept_from, sentinel->memory.checked_at) - SECOND)
+        return spool->pieces.count;
+    int64_t from = min64(kept_from, needed_from(sentinel)) - SECOND;
+    size_t old = 0;
+    while (old + 1 < spool->pieces.count && spool->pieces.items[old + 1].time < from)
+        old++;
+    return old;
+}
+
 /* Returns the pid of a process that still writes, or 0. */
 static int64_t delete_old_pieces(const struct sentinel *sentinel)
 {
-    int64_t kept_from = real_time() - sentinel->plan->keep - SECOND;
     CLEANUP(spool_list_deinit) struct spool_list list = {0};
     error_destroy(spool_list_update(&list, sentinel->plan->folder->path));
     int64_t writer = spools_find_writer(&list);
-    ARRAY_EACH (spool, &list.all) {
-        /* Once it has been checked, a process that has ended can show no loop any more. */
-        bool has_ended = spool->pid && !process_has_collector(spool->pid) &&
-                         !has_steps_to_judge(&sentinel->memory, spool->pid);
-        int64_t from = min64(
-            kept_from, (has_ended ? sentinel->memory.checked_at : needed_from(sentinel)) - SECOND);
-        size_t old = 0;
-        while (old + 1 < spool->pieces.count && spool->pieces.items[old + 1].time < from)
-            old++;
-        old +=
-            has_ended && ARRAY_LAST(&spool->pieces)->time + (int64_t)SPOOL_WATCHED_PIECE_NS < from;
-        listed_spool_delete(spool, old);
-    }
+    ARRAY_EACH (spool, &list.all)
+        listed_spool_delete(spool, count_old_pieces(sentinel, spool));
     return writer;
 }
 
@@ -199,7 +211,11 @@ static void sum_up(const struct sentinel *sentinel)
     else if (!memory->all.last_work && !sentinel->has_complained && !sentinel->has_failed)
         terminal_say("no GPU work was seen; check the command, or run 'gpugap doctor'");
     else if (!memory->has_seen_loop && !memory->saves && !sentinel->has_complained)
-        terminal_say("no steps were found to watch; name what marks one with --step");
+        terminal_say("no steps were found to watch; %s",
+                     sentinel->has_lacked_room
+                         ? "--max-size may hold too few of them, so give a larger one, or name "
+                           "what marks a step with --step"
+                         : "name what marks one with --step");
 }
 
 /* If its gpugap is killed, removing the folder ends the recording, which nobody would read. */
