@@ -241,6 +241,7 @@ static void analyze_device(struct timeline *timeline, const struct analysis_opti
     iterations_find(&iterations, timeline,
                     (struct step_request){window, step, options->step_finder, &requests.awaited},
                     result);
+    ARRAY_LAST(&result->devices)->widened_ns = iterations.widening.added;
     if (window->step && !iterations.count)
         result_warn(result, "no-iterations",
                     "what --step names does not come twice in the window, so no steps are given");

@@ -105,10 +105,11 @@ static void add_tracing(struct text *out, const struct device_result *device)
                     untraced_range(device).text);
 }
 
-static void add_process(struct text *out, const struct trace_summary *trace)
+static void add_process(struct text *out, const struct subject *subject)
 {
+    const struct trace_summary *trace = &subject->result->trace;
     const struct process_times *process = &trace->process;
-    bool is_work = strcmp(trace->window_choice.kind, "work") == 0;
+    bool is_work = strcmp(trace->window_choice.kind, "work") == 0 && !subject->device->widened_ns;
     if (process->wall_ns)
         text_format(out,
                     "The process took %s: %s before CUDA started, %s more before %s, and %s after "
@@ -193,7 +194,7 @@ void describe_context(const struct subject *subject)
 void describe_extent(const struct subject *subject)
 {
     TEXT(text);
-    add_process(&text, &subject->result->trace);
+    add_process(&text, subject);
     add_tracing(&text, subject->device);
     if (text.length)
         document_add(subject->document, BLOCK_PARAGRAPH, "%.*s", (int)text.length - 1, text.data);

@@ -64,11 +64,14 @@ static void describe_gap(struct document *document, const struct result *result,
 
 void describe_gaps(struct document *document, const struct result *result)
 {
+    const char *widened = "";
+    ARRAY_EACH (device, &result->devices)
+        widened = device->widened_ns ? WIDENED_WORDS : widened;
     if (result->gaps.count == 0)
-        document_add(document, BLOCK_TITLE, "No such gap (%s)", result->trace.window);
+        document_add(document, BLOCK_TITLE, "No such gap (%s%s)", result->trace.window, widened);
     else
-        document_add(document, BLOCK_TITLE, "The %zu longest gap%s (%s)", result->gaps.count,
-                     plural((int64_t)result->gaps.count), result->trace.window);
+        document_add(document, BLOCK_TITLE, "The %zu longest gap%s (%s%s)", result->gaps.count,
+                     plural((int64_t)result->gaps.count), result->trace.window, widened);
     ARRAY_EACH (gap, &result->gaps)
         describe_gap(document, result, gap);
 }

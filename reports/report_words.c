@@ -52,8 +52,8 @@ static void describe_window(const struct subject *subject)
     const struct iteration_summary *iterations = &device->iterations;
     TEXT(text);
     struct told_time whole = told_time_of(device, false);
-    text_format(&text, "Window: %s, %s", subject->result->trace.window,
-                format_time(device->window_ns).text);
+    text_format(&text, "Window: %s%s, %s", subject->result->trace.window,
+                device->widened_ns ? WIDENED_WORDS : "", format_time(device->window_ns).text);
     if (tracing_shows(whole.tracing, whole.length))
         text_format(&text, " (%s without recording)", format_time(whole.length).text);
     text_format(&text, ". Busy %s with %s operation%s", format_time(device->busy_ns).text,

@@ -41,7 +41,9 @@ static void count_call(struct tally *tally, const struct call *call, size_t numb
     usage->repeats += tally->notes->is_counted[number];
     tally->notes->is_counted[number] = true;
     const struct trace *trace = tally->timeline->trace;
-    if (tally->for_comparing &&
+    /* The other run's window may not have been widened, and so may lack the calls at the ends. */
+    struct interval compared = tally->iterations->widening.without;
+    if (tally->for_comparing && call->end > compared.start && call->start < compared.end &&
         call_is_compared(call_kind_of(trace, call), trace_api_name(trace, call->api)))
         *ARRAY_PUSH(&tally->watched) = (struct watched_call){
             call->start, call->thread, (uint32_t)(usage - tally->usages.items)};

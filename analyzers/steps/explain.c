@@ -70,8 +70,8 @@ void explain_choice(const struct loops *loops, const struct timeline *timeline, 
             text_add(&text, loop->label.basis == STEPS_BY_OPTION
                                 ? "what --step names"
                                 : "a guess from the order of kernels");
-        text_format(&text, ", with %s passes in %s", format_count((int64_t)loop_steps(loop)).text,
-                    format_time(loop_span(timeline, loop)).text);
+        text_format(&text, ", with %s pass%s in %s", format_count((int64_t)loop_steps(loop)).text,
+                    loop_steps(loop) == 1 ? "" : "es", format_time(loop_span(timeline, loop)).text);
         if (loop == loops->main && steps < loop_steps(loop))
             text_format(&text, ", less %zu at the start for being slow", loop_steps(loop) - steps);
         result_explain(result, "steps", "%s.", text.data);

@@ -133,7 +133,7 @@ void iterations_find(struct iterations *iterations, struct timeline *timeline,
 {
     const struct window_options *window = request.window;
     bool is_chosen = window->range || window->from >= 0 || window->to >= 0;
-    *iterations = (struct iterations){0};
+    *iterations = (struct iterations){.widening = NO_WIDENING};
     CLEANUP(loops_deinit) struct loops loops = {0};
     if (window->step)
         step_option_find(request.option, timeline, ARRAY_PUSH(&loops.all));
@@ -145,6 +145,8 @@ void iterations_find(struct iterations *iterations, struct timeline *timeline,
         loops_prefer_batches(&loops, timeline, request.awaited);
     if ((window->step || request.finder) && loop_steps(loops.all.items))
         loops.main = loops.all.items;
+    if (loops.main && !request.finder)
+        iterations->widening = loop_widen_window(timeline, window, loops.main);
     if (loops.main)
         describe_main(iterations, timeline, loops.main,
                       request.finder && !window->step ? 0 : loop_warm_up(timeline, loops.main));

@@ -4,6 +4,7 @@
 
 #include "analyzers/timeline/window.h"
 #include "step_option.h"
+#include "whole_steps.h"
 
 /* A loop, or the time before, between or after loops. */
 struct phase {
@@ -31,6 +32,7 @@ struct iterations {
     ARRAY(int64_t) starts;      /* of each on the GPU, and where the last ends */
     ARRAY(struct phase) phases; /* at least one, in order; they cover the window */
     size_t main_phase;
+    struct widening widening;
 };
 
 /* A caller's own way to find the steps. It leaves the loop empty if there are none. */

@@ -199,6 +199,32 @@ void window_choose(struct timeline *timeline, const struct window_options *optio
     timeline_index_window(timeline);
 }
 
+static bool is_default(const struct window_options *options)
+{
+    return !options->range && options->from < 0 && options->to < 0;
+}
+
+struct interval window_room(const struct timeline *timeline, const struct window_options *options)
+{
+    const struct trace *trace = timeline->trace;
+    struct interval window = timeline->window.list.items[0], room = window;
+    bool is_fixed = !is_default(options) || options->ignore_gaps_over >= 0 ||
+                    timeline->window.list.count > 1 || !trace->facts.complete ||
+                    (trace->facts.features & TRACE_IS_PART);
+    ARRAY_EACH (extent, &trace->extents)
+        is_fixed |= extent_is_judged(extent);
+    if (is_fixed)
+        return window;
+    if (!timeline->host->marked)
+        return (struct interval){INT64_MIN, INT64_MAX};
+    ARRAY_EACH (process, &timeline->processes->rows)
+        ARRAY_EACH (marked, &timeline->host->marked[*process].list)
+            if (marked->start < window.end && marked->end > window.start)
+                room = (struct interval){min64(room.start, marked->start),
+                                         max64(room.end, marked->end)};
+    return room;
+}
+
 static const struct default_window {
     const char *kind, *words;
 } default_windows[] = {{"work", "first to last GPU operation"},
@@ -247,11 +273,6 @@ static void add_options(struct text *out, const struct window_options *options)
         text_add(out, ", steady state");
     if (options->ignore_gaps_over >= 0)
         text_format(out, ", less gaps over %s", format_time(options->ignore_gaps_over).text);
-}
-
-static bool is_default(const struct window_options *options)
-{
-    return !options->range && options->from < 0 && options->to < 0;
 }
 
 void window_describe(struct text *out, const struct trace *trace,

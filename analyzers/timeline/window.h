@@ -27,6 +27,9 @@ MUST_CHECK struct error *window_check_range(const struct range_index *ranges, co
  */
 void window_choose(struct timeline *timeline, const struct window_options *options);
 
+/* How far the window may be widened: into time that was recorded, and that nobody has left out. */
+struct interval window_room(const struct timeline *timeline, const struct window_options *options);
+
 /* Its strings belong to `names`. */
 struct window_choice window_choice_of(const struct trace *trace,
                                       const struct window_options *options, struct names *names);

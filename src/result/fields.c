@@ -162,7 +162,7 @@ static const struct field device_fields[] = {
     INTEGER(id), STRING(name), PLAIN(OPTIONAL_STRING, host), PLAIN(OPTIONAL_INTEGER, rank),
     STRING(program), INTEGER(multiprocessors), INTEGER(operations), INTEGER(start_ns),
     INTEGER(window_ns), INTEGER(busy_ns), INTEGER(idle_ns), INTEGER(copy_only_ns),
-    INTEGER(comm_only_ns), PLAIN(OPTIONAL_REAL, fill), CAUSES, STATES,
+    INTEGER(comm_only_ns), INTEGER(widened_ns), PLAIN(OPTIONAL_REAL, fill), CAUSES, STATES,
     INTEGER(cpu_wait_ns), INTEGER(doubtful_ns), PLAIN(OPTIONAL_INTEGER, stall_ns),
     PLAIN(OPTIONAL_INTEGER, rank_wait_ns), INTEGER(clock_ns), PLAIN(DEVICE, like),
     OPTIONAL_OBJECT(requests, request_fields), PLAIN(BOOL, healthy),

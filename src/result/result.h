@@ -132,6 +132,7 @@ struct device_result {
     const char *name, *host, *program;
     int64_t multiprocessors, operations;
     int64_t start_ns, window_ns, busy_ns, idle_ns, copy_only_ns, comm_only_ns;
+    int64_t widened_ns; /* the window's time before the first work and after the last, for steps */
     double fill; /* the most of its multiprocessors that kernels can have used; -1: unknown */
     int64_t doubtful_ns; /* unknown time in which the GPU may have been busy */
     int64_t stall_ns;    /* when the gap starts in which a timed recording stalls; -1: none */

@@ -104,6 +104,7 @@ void trace_clip(struct trace *trace, struct time_span span)
 {
     if (time_span_is_all(span))
         return;
+    trace->facts.features |= TRACE_IS_PART;
     clip_launches(trace, span);
     clip_untimed(trace);
     clip_extents(trace, span);

@@ -299,6 +299,7 @@ enum trace_feature {
     TRACE_NO_STATUS = 4,       /* calls have no return codes */
     TRACE_FEW_CALLS = 8, /* only some kinds are recorded, and some of their names are guessed */
     TRACE_KEEPS_ARGUMENTS = 16, /* the user asked for the command's arguments to be kept */
+    TRACE_IS_PART = 32,         /* it was cut from a longer one, and its ranges may reach further */
 };
 
 struct trace_facts {

@@ -1,0 +1,23 @@
+/*
+ * The default window runs from the first work to the last, as other tools' does. That cuts off the
+ * first step's lead, such as its wait for data, and the last step's end. With few steps, those may
+ * be most of what there is to find.
+ */
+#ifndef GPUGAP_ANALYZERS_WHOLE_STEPS_H
+#define GPUGAP_ANALYZERS_WHOLE_STEPS_H
+
+#include "analyzers/timeline/window.h"
+#include "loop.h"
+
+struct widening {
+    int64_t added;
+    struct interval without; /* what the window held before, from its first launch on */
+};
+
+#define NO_WIDENING ((struct widening){0, {INT64_MIN, INT64_MAX}})
+
+/* Takes the ends of the loop's ranges into the window, if much of its time lies there. */
+struct widening loop_widen_window(struct timeline *timeline, const struct window_options *options,
+                                  const struct loop *loop);
+
+#endif

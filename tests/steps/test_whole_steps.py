@@ -1,0 +1,132 @@
+"""A few marked steps are judged whole, also before the first GPU work and after the last."""
+
+import pytest
+
+import made_jobs
+from harness import failures, gpugap, prose, report
+from timelines import Timeline
+
+STEP, WORK = 12_000, 2_000
+
+
+def profile(steps, lead=STEP - WORK - 100, first_lead=None, queued=0):
+    """Each step has host code, a kernel, and host code for the rest of its time."""
+    timeline = Timeline()
+    for number in range(steps):
+        now = number * STEP
+        early = first_lead - lead if first_lead and number == 0 else 0
+        timeline.span("user_annotation", f"ProfilerStep#{number}", now - early, STEP - 1 + early)
+        launch = now + lead - (queued if number == 0 else 0)
+        timeline.launch(launch, now + lead + 10, WORK, grid=[999, 1, 1])
+    return timeline
+
+
+def device_of(timeline, path, *options):
+    return report(timeline.save(path / "t"), *options)["devices"][0]
+
+
+@pytest.mark.parametrize("lead", [9900, 5000, 10], ids=["before", "around", "after"])
+@pytest.mark.parametrize("steps", [1, 2, 3, 5])
+def test_the_host_code_at_the_ends_is_part_of_the_steps(tmp_path, steps, lead):
+    trace = profile(steps, lead).save(tmp_path / "t")
+    words = prose(trace)
+    assert "a step takes 12.0 ms, and the GPU is idle for 83% of it" in words
+    assert "first to last GPU operation, with the rest of the steps" in words
+    device = report(trace)["devices"][0]
+    assert not device["healthy"] and device["iterations"]["count"] == steps
+    assert device["window_ns"] - device["widened_ns"] == ((steps - 1) * STEP + WORK) * 1000
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3, 5])
+def test_a_slow_loader_saves_as_much_a_step_however_few_are_traced(tmp_path, steps):
+    first = report(profile(steps).save(tmp_path / "t"))["findings"][0]
+    assert first["fix"] == "overlap-host-work" and first["recurring"]
+    assert first["saving_ns"] / steps == pytest.approx((STEP - WORK) * 1000, rel=0.02)
+
+
+def test_with_many_steps_the_window_is_that_of_other_tools(tmp_path):
+    device = device_of(profile(10), tmp_path)
+    assert (device["window_ns"], device["widened_ns"]) == ((9 * STEP + WORK) * 1000, 0)
+
+
+def test_a_first_step_gains_no_more_than_the_usual_lead(tmp_path):
+    device = device_of(profile(2, first_lead=900_000), tmp_path)
+    assert device["window_ns"] == pytest.approx(2 * STEP * 1000, rel=0.001)
+
+
+def test_work_that_queued_may_have_waited_for_work_from_before_the_trace(tmp_path):
+    assert device_of(profile(1, queued=9000), tmp_path)["window_ns"] == WORK * 1000
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3])
+def test_a_loader_that_runs_while_the_last_steps_work_goes_on_is_no_wait(tmp_path, steps):
+    timeline = Timeline()
+    for now in range(0, steps * STEP, STEP):
+        timeline.span("user_annotation", f"ProfilerStep#{now}", now, STEP - 1)
+        timeline.launch(now + 10_000, now + 10_010, STEP - 100, grid=[999, 1, 1])
+    device = device_of(timeline, tmp_path)
+    assert device["healthy"] and device["widened_ns"] == 0
+
+
+@pytest.mark.parametrize("options", ["--from 9ms", "--to 30ms", "--ignore-gaps-over 1s"])
+def test_a_window_that_the_user_has_set_is_not_widened(tmp_path, options):
+    assert device_of(profile(2), tmp_path, *options.split())["widened_ns"] == 0
+
+
+def test_the_window_stays_within_what_the_program_asked_to_profile(tmp_path):
+    timeline = profile(2)
+    timeline.call("cudaProfilerStart", 2000, 1)
+    assert device_of(timeline, tmp_path)["window_ns"] == (2 * STEP - 1 - 2000) * 1000
+
+
+def test_the_work_that_an_export_left_out_is_not_taken_for_idle_time(tmp_path):
+    timeline = Timeline()
+    for number in range(3):
+        timeline.span("user_annotation", f"ProfilerStep#{number}", number * STEP, STEP - 1)
+    for now in range(0, 3 * STEP, 1000):
+        timeline.launch(now + 1, now + 10, 990, grid=[999, 1, 1])
+    part = tmp_path / "part.gpugap"
+    cut = ["--from", "20ms", "--to", "28ms"]
+    gpugap("export", timeline.save(tmp_path / "t"), "--format", "sqlite", "-o", part, *cut)
+    device = report(part)["devices"][0]
+    assert device["healthy"] and device["widened_ns"] == 0
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3])
+def test_calls_at_the_ends_are_not_new_because_one_window_was_widened(tmp_path, steps):
+    def run(name, idle, syncs=1):
+        timeline, length = Timeline(), WORK + idle + 100
+        for number in range(steps):
+            now = number * length
+            timeline.span("user_annotation", f"ProfilerStep#{number}", now, length - 1)
+            for call in range(5):
+                timeline.call("cudaMalloc", now + 1 + 2 * call, 1)
+            timeline.launch(now + idle, now + idle + 10, WORK, grid=[999, 1, 1])
+            for call in range(syncs):
+                timeline.call("cudaStreamSynchronize", now + idle + 20 + 2 * call, 1)
+            timeline.call("cudaFree", now + length - 50, 5)
+        return timeline.save(tmp_path / name)
+
+    baseline, slower = run("baseline", 50), run("slower", 3000)
+    assert [report(t)["devices"][0]["widened_ns"] > 0 for t in (baseline, slower)] == [False, True]
+    gpugap("check", slower, "--baseline", baseline)
+    (failed,) = failures(run("worse", 3000, syncs=4), "--baseline", baseline)
+    assert "cudaStreamSynchronize" in failed["rule"]
+
+
+@pytest.mark.parametrize("steps", [1, 3])
+def test_a_jobs_steps_are_whole_too(tmp_path, steps):
+    result = report(made_jobs.job(tmp_path / "job", lambda *_: 20_000, steps=steps))
+    assert result["job"]["step_ns"] == pytest.approx(24_240e3, rel=0.01)
+    first = result["findings"][0]
+    assert first["sites"][0]["line"] == 7 and first["ranks"] == [0, 1, 2, 3]
+    assert first["job_saving_ns"] / steps == pytest.approx(20e6, rel=0.02)
+
+
+@pytest.mark.parametrize("steps", [1, 3])
+def test_a_late_rank_is_named_in_a_few_steps(tmp_path, steps):
+    result = report(made_jobs.job(tmp_path / "job", made_jobs.late(2, 20_000), steps=steps))
+    assert result["job"]["step_ns"] == pytest.approx(24_240e3, rel=0.01)
+    first = result["findings"][0]
+    assert first["sites"][0]["line"] == 7 and first["ranks"] == [2]
+    assert first["job_saving_ns"] / steps == pytest.approx(20e6, rel=0.02)
