@@ -30,7 +30,7 @@ static inline bool tracing_shows(int64_t tracing, int64_t whole)
 void describe_diagnosis(const struct subject *subject, enum extent_of_report extent);
 
 /* What follows the words for a window that has `widened_ns`. */
-#define WIDENED_WORDS ", with the rest of the steps"
+#define WIDENED_WORDS ", widened to whole steps"
 
 /* The gap that the device's `stall_ns` names, or NULL. */
 const struct gap_result *stall_of(const struct result *result, const struct device_result *device);

@@ -42,7 +42,7 @@ static void count_call(struct tally *tally, const struct call *call, size_t numb
     tally->notes->is_counted[number] = true;
     const struct trace *trace = tally->timeline->trace;
     /* The other run's window may not have been widened, and so may lack the calls at the ends. */
-    struct interval compared = tally->iterations->widening.without;
+    struct interval compared = tally->iterations->widening.former;
     if (tally->for_comparing && call->end > compared.start && call->start < compared.end &&
         call_is_compared(call_kind_of(trace, call), trace_api_name(trace, call->api)))
         *ARRAY_PUSH(&tally->watched) = (struct watched_call){

@@ -1,15 +1,26 @@
 #include "outcome.h"
 
+/* A job's span is that of the rank whose window cuts off least. */
+static int64_t least_outside(const struct result *result)
+{
+    int64_t least = result->devices.count ? INT64_MAX : 0;
+    ARRAY_EACH (device, &result->devices)
+        least = min64(least, device->iterations.outside_ns);
+    return least;
+}
+
 int64_t step_of(const struct result *result, bool as_traced)
 {
     if (result->job.collectives)
-        return result->job.steps ? result->job.step_ns : 0;
+        return result->job.steps ? result->job.step_ns + least_outside(result) / result->job.steps
+                                 : 0;
     int64_t sum = 0;
     ARRAY_EACH (device, &result->devices) {
         if (!steps_stand_for_run(device))
             return 0;
-        sum += (as_traced ? device->iterations.span_ns : told_time_of(device, true).length) /
-               device->iterations.count;
+        const struct iteration_summary *steps = &device->iterations;
+        int64_t span = as_traced ? steps->span_ns : told_time_of(device, true).length;
+        sum += (span + steps->outside_ns) / steps->count;
     }
     return sum / max64(1, (int64_t)result->devices.count);
 }

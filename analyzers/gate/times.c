@@ -7,6 +7,7 @@
 
 enum {
     FEWEST_RUNS = 3,
+    FEWEST_FOR_MEDIAN = 5, /* steps; the window may cut the first and the last short */
     LEAST_PART = 10, /* a slowdown is this part of the time, and a loop this part of the longest */
     /* One program's step has differed by 2.4 times between two hosts with the same GPU. */
     NOTABLE_FACTOR = 2,
@@ -35,9 +36,9 @@ static int64_t time_step(const struct loop_pairs *loops, size_t number, enum mea
         const struct phase_result *loop = loop_of(loops, pair, NOW);
         if (pair->phases[BEFORE] != phase || !loop)
             continue;
-        double span =
-                   (double)(pair->phases[NOW] == now->main_phase ? now->iterations.span_ns
-                                                                 : loop->end_ns - loop->start_ns),
+        double span = (double)(pair->phases[NOW] == now->main_phase
+                                   ? now->iterations.span_ns + now->iterations.outside_ns
+                                   : loop->end_ns - loop->start_ns),
                steps = pair_has_steps(pair)
                            ? (double)loop->steps
                            : pair->ratio * (double)before->phases.items[phase].steps;
@@ -45,8 +46,9 @@ static int64_t time_step(const struct loop_pairs *loops, size_t number, enum mea
             span += (double)loop->slow_ns;
             steps += (double)loop->slow_steps;
         }
-        return measure == MEAN ? llround(span / fmax(1, steps))
-                               : pair_has_steps(pair) * loop->median_ns;
+        if (measure == MEAN)
+            return llround(span / fmax(1, steps));
+        return pair_has_steps(pair) && loop->steps >= FEWEST_FOR_MEDIAN ? loop->median_ns : 0;
     }
     return 0;
 }

@@ -3,8 +3,9 @@
 #include "src/base/sort.h"
 
 enum {
-    LEAST_PERCENT = 15, /* of the steps' time, for the window to change */
-    QUEUE_PART = 10,    /* work has queued if this part of its step's lead comes after its launch */
+    WIDENED_PERCENT = 15, /* of the steps' time, for the window to change */
+    NOTED_PERCENT = 3,    /* less sways no comparison, which then gives the report's own figure */
+    WAIT_PART = 10,       /* of the first step's lead; a shorter wait in it is only latency */
 };
 
 /* By their ranges, wherever the window lies. A profiler may leave a last one that is empty. */
@@ -18,15 +19,25 @@ static int64_t usual_step(const struct loop *loop)
     return count ? select_percentile(durations, count, 50) : 0;
 }
 
-/* When the work from before the trace, which it may not show, can be taken to have ended. */
+/*
+ * Work from before the trace may be missing from it. The first launch or a sync may have waited for
+ * that, and the last step shows how far a step's work outlasts its range.
+ */
 static int64_t end_of_earlier_work(const struct timeline *timeline, const struct loop *loop)
 {
+    const struct trace *trace = timeline->trace;
     const struct bound *first = loop->bounds.items, *last = ARRAY_LAST(&loop->bounds);
     const struct operation *work = timeline_launched(timeline, first->position);
-    bool has_queued = work->start - timeline_launch_time(timeline, work) >
-                      (work->start - first->host) / QUEUE_PART;
-    /* The last step shows how far a step's work outlasts its range. */
-    return has_queued ? work->start : first->host + (last->device - last->host);
+    int64_t latency = (work->start - first->host) / WAIT_PART;
+    if (work->launch == NONE || work->start - timeline_launch_time(timeline, work) > latency)
+        return work->start;
+    int64_t end = first->host + (last->device - last->host);
+    const struct call *calls = trace->calls.items, *launch = &calls[work->launch];
+    for (const struct call *call = &calls[trace->threads.items[launch->thread].first_call];
+         call < launch; call++)
+        if (call_is_sync(call_kind_of(trace, call).class) && call->end - call->start > latency)
+            end = max64(end, call->end);
+    return end;
 }
 
 struct widening loop_widen_window(struct timeline *timeline, const struct window_options *options,
@@ -36,17 +47,23 @@ struct widening loop_widen_window(struct timeline *timeline, const struct window
     if (usual <= 0)
         return NO_WIDENING;
     const struct bound *first = loop->bounds.items, *last = ARRAY_LAST(&loop->bounds);
+    /* Neither end makes its step longer than usual: the rest may be the profiler's own time. */
+    struct interval whole = {max64(end_of_earlier_work(timeline, loop), first[1].device - usual),
+                             min64(last->device, last[-1].device + usual)};
     struct interval room = window_room(timeline, options), window = timeline->window.list.items[0];
-    /* What makes a step longer than usual there may be the profiler's own start or end. */
-    int64_t start = max64(end_of_earlier_work(timeline, loop), first[1].device - usual),
-            end = min64(last->device, last[-1].device + usual),
-            lead = max64(0, window.start - max64(room.start, start)),
-            tail = max64(0, min64(room.end, end) - window.end);
-    if (share_of((lead + tail) / (int64_t)loop_steps(loop), usual) < LEAST_PERCENT / 100.0)
-        return NO_WIDENING;
+    int64_t lead = max64(0, window.start - max64(room.start, whole.start)),
+            tail = max64(0, min64(room.end, whole.end) - window.end);
+    double percent = 100 * share_of((lead + tail) / (int64_t)loop_steps(loop), usual);
+    struct widening widening = NO_WIDENING;
+    if (percent < WIDENED_PERCENT) {
+        widening.left_out = percent < NOTED_PERCENT ? 0 : lead + tail;
+        return widening;
+    }
     intervals_add(&timeline->window, window.start - lead, window.end + tail);
     intervals_normalise(&timeline->window);
     timeline_index_window(timeline);
     int64_t launch = timeline_launch_time(timeline, timeline_launched(timeline, first->position));
-    return (struct widening){lead + tail, {min64(launch, window.start), window.end}};
+    widening.added = lead + tail;
+    widening.former = (struct interval){min64(launch, window.start), window.end};
+    return widening;
 }

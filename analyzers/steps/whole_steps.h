@@ -10,11 +10,11 @@
 #include "loop.h"
 
 struct widening {
-    int64_t added;
-    struct interval without; /* what the window held before, from its first launch on */
+    int64_t added, left_out; /* the time at the steps' ends is one or the other */
+    struct interval former;  /* the window before, from its first launch on; or else all time */
 };
 
-#define NO_WIDENING ((struct widening){0, {INT64_MIN, INT64_MAX}})
+#define NO_WIDENING ((struct widening){.former = {INT64_MIN, INT64_MAX}})
 
 /* Takes the ends of the loop's ranges into the window, if much of its time lies there. */
 struct widening loop_widen_window(struct timeline *timeline, const struct window_options *options,

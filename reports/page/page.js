@@ -219,7 +219,8 @@ function showDevice() {
 
 function start() {
   const { straggler, trace } = report;
-  byId("window").textContent = `Window: ${trace.window}. Recorded by ${trace.source}.` +
+  const widened = report.devices.some((device) => device.widened_ns) ? ", widened to whole steps" : "";
+  byId("window").textContent = `Window: ${trace.window}${widened}. Recorded by ${trace.source}.` +
     (trace.complete || report.devices.length === 1 ? "" : " The trace is incomplete.") +
     (data.job || straggler.device === null ? "" : ` The straggler is ${data.deviceNames[straggler.device]}: ${straggler.reason}.`);
   const problems = [

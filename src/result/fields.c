@@ -99,7 +99,7 @@ static const struct field trace_fields[] = {
 #define OF struct iteration_summary
 static const struct field iteration_fields[] = {
     INTEGER(count), PLAIN(OPTIONAL_STRING, range), OPTIONAL_OBJECT(loop, place_fields),
-    INTEGER(operations), INTEGER(span_ns),
+    INTEGER(operations), INTEGER(span_ns), INTEGER(outside_ns),
     INTEGER(idle_ns), INTEGER(startup_ns), INTEGER(median_ns), INTEGER(p99_ns), INTEGER(worst_ns),
     CAUSES, STATES, TRACING(OPTIONAL_SIGNED), INTEGER(saving_ns), PLAIN(OPTIONAL_INTEGER, untraced_saving_ns),
     {"basis", FIELD_OPTIONAL_STRING, .offset = offsetof(OF, found_by)},

@@ -48,6 +48,7 @@ struct iteration_summary {
     const char *found_by; /* one of step_basis_names, or "" */
     int64_t operations;   /* in one */
     int64_t span_ns, idle_ns, startup_ns;
+    int64_t outside_ns; /* their time before and after the window; comparisons add it to the span */
     int64_t median_ns, p99_ns, worst_ns;
     int64_t causes[CAUSE_COUNT]; /* idle time in one, on average */
     int64_t host_states[STATE_COUNT];

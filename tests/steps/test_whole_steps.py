@@ -1,5 +1,7 @@
 """A few marked steps are judged whole, also before the first GPU work and after the last."""
 
+import json
+
 import pytest
 
 import made_jobs
@@ -31,7 +33,7 @@ def test_the_host_code_at_the_ends_is_part_of_the_steps(tmp_path, steps, lead):
     trace = profile(steps, lead).save(tmp_path / "t")
     words = prose(trace)
     assert "a step takes 12.0 ms, and the GPU is idle for 83% of it" in words
-    assert "first to last GPU operation, with the rest of the steps" in words
+    assert "first to last GPU operation, widened to whole steps" in words
     device = report(trace)["devices"][0]
     assert not device["healthy"] and device["iterations"]["count"] == steps
     assert device["window_ns"] - device["widened_ns"] == ((steps - 1) * STEP + WORK) * 1000
@@ -56,6 +58,13 @@ def test_a_first_step_gains_no_more_than_the_usual_lead(tmp_path):
 
 def test_work_that_queued_may_have_waited_for_work_from_before_the_trace(tmp_path):
     assert device_of(profile(1, queued=9000), tmp_path)["window_ns"] == WORK * 1000
+
+
+def test_so_may_a_sync_before_the_first_work(tmp_path):
+    timeline = profile(1)
+    timeline.call("cudaStreamSynchronize", 10, 9870)
+    device = device_of(timeline, tmp_path)
+    assert device["healthy"] and device["widened_ns"] == 0
 
 
 @pytest.mark.parametrize("steps", [1, 2, 3])
@@ -112,6 +121,40 @@ def test_calls_at_the_ends_are_not_new_because_one_window_was_widened(tmp_path, 
     gpugap("check", slower, "--baseline", baseline)
     (failed,) = failures(run("worse", 3000, syncs=4), "--baseline", baseline)
     assert "cudaStreamSynchronize" in failed["rule"]
+
+
+def loaded(path, steps, load):
+    timeline, length = Timeline(), load + WORK + 10
+    for now in range(0, steps * length, length):
+        timeline.span("user_annotation", f"ProfilerStep#{now}", now, length)
+        timeline.launch(now + load, now + load + 10, WORK, grid=[999, 1, 1])
+    return timeline.save(path / f"{steps}-{load}")
+
+
+def compared_steps(*traces):
+    step = json.loads(gpugap("diff", *traces, "--format", "json").stdout)["step"]
+    return [step["before_ns"] / 1000, step["after_ns"] / 1000]
+
+
+@pytest.mark.parametrize(("steps", "short", "long"), [(2, 820, 880), (3, 1590, 1690)])
+def test_steps_are_compared_whole_though_one_side_alone_was_widened(tmp_path, steps, short, long):
+    def side(load):
+        return [loaded(tmp_path, steps, load + more) for more in range(3)]
+
+    before, now = side(short), side(long)
+    widened = [report(runs[0])["devices"][0]["widened_ns"] > 0 for runs in (before, now)]
+    assert widened == [False, True]
+    baselines = [f"--baseline={trace}" for trace in before]
+    gpugap("check", *now, *baselines)
+    assert [check["rule"] for check in failures(*side(2 * long), *baselines)] == [
+        "time <= baseline"
+    ]
+    assert compared_steps(before[0], now[0]) == pytest.approx([short + 2010, long + 2010], abs=1)
+
+
+def test_a_jobs_steps_are_compared_whole(tmp_path):
+    few, many = (made_jobs.job(tmp_path / str(n), lambda *_: 20_000, steps=n) for n in (3, 7))
+    assert compared_steps(few, many) == pytest.approx([24_240, 24_240], rel=0.001)
 
 
 @pytest.mark.parametrize("steps", [1, 3])

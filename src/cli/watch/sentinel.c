@@ -30,7 +30,8 @@ struct sentinel {
     struct symbolizer symbolizer;
     int64_t start, period, next_check;
     int64_t dismissed_at; /* or 0 */
-    bool has_failed, has_complained, has_lacked_room;
+    bool has_failed, has_complained;
+    bool has_lacked_room, has_told_loss;
 };
 
 static void complain(struct sentinel *sentinel, const char *problem)
@@ -53,13 +54,15 @@ static void notice_loss(struct sentinel *sentinel, struct time_span covered)
     if (covered.start <= needed_from(sentinel))
         return;
     sentinel->has_lacked_room = true;
-    /* Without a loop, nothing is ever done with, and it is enough that a check has read it. */
+    /* With no loop there are no steps to judge, so only records that no check has read are lost. */
     if (covered.start <=
         (watch_memory_has_loop(memory) ? watch_memory_judged_until(memory) : memory->checked_at))
         return;
     sentinel->period = max64(TICK, sentinel->period / 2);
-    complain(sentinel, "some records were deleted before they could be judged; give 'gpugap watch' "
-                       "a larger --max-size, and $TMPDIR room for it");
+    if (!sentinel->has_told_loss)
+        terminal_say("the job goes on, but some of its records were deleted before they could be "
+                     "judged; give 'gpugap watch' a larger --max-size, and $TMPDIR room for it");
+    sentinel->has_told_loss = true;
 }
 
 static struct error *save(const struct sentinel *sentinel, struct trace *trace, struct alarm *alarm)
