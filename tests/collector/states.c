@@ -51,8 +51,10 @@ APART static void rest(void)
     sink = (unsigned)usleep(4000); /* planted: rest */
 }
 
+/* On a busy machine the consumer may fall behind, and then waits only for the first. */
 static void *produce(void *unused)
 {
+    usleep(500000);
     while (usleep(5000) == 0 && write(ends[1], "", 1) == 1) {
         pthread_mutex_lock(&mutex);
         ready++;

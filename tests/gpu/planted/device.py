@@ -6,6 +6,8 @@ Launches keep the GIL and syncs release it, as PyTorch's do.
 import ctypes
 import functools
 import os
+import time
+from pathlib import Path
 
 SPIN = b""".version 7.0
 .target sm_52
@@ -28,9 +30,19 @@ class Double:
     def __init__(self, path):
         self.launch, self.sync = ctypes.PyDLL(path).fake_launch, ctypes.CDLL(path).fake_sync
         ctypes.CDLL(path).fake_init()
+        self.seen_asleep = 0
+
+    def produce(self, seconds):
+        """On a busy machine the main thread might never block, so the first waits until it has."""
+        while self.seen_asleep < 100:
+            self.seen_asleep += Path("/proc/self/stat").read_text().rpartition(") ")[2][0] == "S"
+            time.sleep(0.002)
+        time.sleep(seconds)
 
 
 class Gpu:
+    produce = staticmethod(time.sleep)
+
     def __init__(self):
         self.holding, self.cuda = ctypes.PyDLL("libcuda.so.1"), ctypes.CDLL("libcuda.so.1")
         context, module, self.spin = (ctypes.c_void_p() for _ in range(3))

@@ -95,7 +95,7 @@ def gil(fixed):
 
 def producer(fixed):
     batches = queue.Queue(4)
-    in_background(lambda: batches.put(time.sleep(0.006)), 6 if fixed else 1)
+    in_background(lambda: batches.put(gpu.produce(0.006)), 6 if fixed else 1)
     for _ in range(STEPS):
         batches.get()  # planted: producer
         gpu.launch(2000)
