@@ -213,12 +213,25 @@ int sigtimedwait(const sigset_t *wanted, siginfo_t *info, const struct timespec 
                         (long[4]){(long)wanted, (long)info, (long)&slice, _NSIG / 8}, &slice);
 }
 
+/* No time passes on this clock while a thread waits for a CPU, so its schedstat must show none. */
+static void hide_cpu_wait(int file, char *text, long length)
+{
+    char link[40], path[64] = "";
+    snprintf(link, sizeof link, "/proc/thread-self/fd/%d", file);
+    char *space = memchr(text, ' ', (size_t)length);
+    if (!space || readlink(link, path, sizeof path - 1) < 0 || !strstr(path, "/schedstat"))
+        return;
+    for (char *digit = space + 1; digit < text + length && *digit != ' '; digit++)
+        *digit = '0';
+}
+
 long syscall(long number, ...)
 {
     begin();
     union {
         long numbers[6];
         const struct timespec *times[6];
+        char *texts[6];
     } given;
     va_list arguments;
     va_start(arguments, number);
@@ -230,5 +243,8 @@ long syscall(long number, ...)
     if (number == SYS_futex && (int)words[1] == FUTEX_WAIT_PRIVATE && given.times[3])
         return wait_in(length_of(given.times[3]), ETIMEDOUT, number,
                        (long[4]){words[0], words[1], words[2], (long)&slice}, &slice);
-    return real_syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    long result = real_syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    if (number == SYS_pread64 && result > 0)
+        hide_cpu_wait((int)words[0], given.texts[1], result);
+    return result;
 }
