@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 
-from harness import GPUGAP, ROOT, line_of, report, run
+from harness import GPUGAP, ROOT, line_of, query, report, run
 
 FOLDER = ROOT / "tests/gpu/jobs"
 KINDS = ["nccl", "gloo", "mpi"]
@@ -103,15 +103,41 @@ def measure(folder):
     )
 
 
-def judge(trace, kind, fault, measured):
-    """Holds the first finding to the fault. Returns its error, as a share of the untraced step."""
+def late_by_its_calls(trace):
+    """The MPI rank that waits least for the others, if it waits less by 2% of the step.
+
+    Each waits between its CUDA calls before and after MPI_Allreduce. gpugap goes by stack samples.
+    """
+    line = line_of(source("mpi"), "# each-batch")
+    waits = query(
+        trace,
+        f"""SELECT rank, gap FROM (
+                SELECT pid, start_ns, line, lag(line) OVER turn AS before,
+                       start_ns - lag(end_ns) OVER turn AS gap
+                FROM calls WHERE file LIKE '%mpi_descent.py'
+                WINDOW turn AS (PARTITION BY pid ORDER BY start_ns)
+            ) JOIN process USING (pid)
+            WHERE before = {line - 1} AND line = {line + 1} ORDER BY start_ns""",
+    )
+    in_loop = waits[RANKS["mpi"] :]
+    waited = [sum(gap for rank, gap in in_loop if rank == one) for one in range(RANKS["mpi"])]
+    job = report(trace)["job"]
+    leads = max(waited) - min(waited) > job["steps"] * job["step_ns"] / 50
+    return waited.index(min(waited)) if leads else None
+
+
+def judge(trace, kind, fault, measured, late=None):
+    """Holds the first finding to the fault. Returns its error, as a share of the untraced step.
+
+    `late` is a rank that the host held up in this run, and that may therefore be the straggler.
+    """
     result = report(trace)
     first, steps = result["findings"][0], measured["step_ms"][kind]
     site = first["sites"][0]
     assert (site["own"] or site)["line"] == line_of(source(kind), f"# {fault}")
     assert first["fix"] == FIXES[fault]
     assert first["ranks"] == ([1] if fault == "slow-host" else list(range(RANKS[kind])))
-    assert result["straggler"]["device"] == (1 if fault == "slow-host" else None)
+    assert result["straggler"]["device"] in ([1] if fault == "slow-host" else [None, late])
     saving = first["job_saving_ns"] / result["job"]["steps"] / 1e6
     return (saving - (steps[fault] - steps["none"])) / steps[fault]
 

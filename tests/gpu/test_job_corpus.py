@@ -18,7 +18,10 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("kind", jobs.KINDS)
 def test_the_first_finding_has_the_rank_and_the_line(folder, kind, fault):
     measured = json.loads((folder / "measured.json").read_text())
-    error = jobs.judge(folder / f"{kind}-{fault}.gpugap", kind, fault, measured)
+    trace = folder / f"{kind}-{fault}.gpugap"
+    # These ranks do little but copy and sum on the host, and a host may run one of them slower.
+    late = jobs.late_by_its_calls(trace) if (kind, fault) == ("mpi", "each-batch") else None
+    error = jobs.judge(trace, kind, fault, measured, late)
     print(f"{kind}-{fault}: the saving is off by {error:+.1%} of the step")
 
 
