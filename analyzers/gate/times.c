@@ -7,7 +7,7 @@
 
 enum {
     FEWEST_RUNS = 3,
-    FEWEST_FOR_MEDIAN = 5, /* steps; the window may cut the first and the last short */
+    FEWEST_FOR_MEDIAN = 5, /* steps, if the window cuts the first and the last short */
     LEAST_PART = 10, /* a slowdown is this part of the time, and a loop this part of the longest */
     /* One program's step has differed by 2.4 times between two hosts with the same GPU. */
     NOTABLE_FACTOR = 2,
@@ -36,9 +36,10 @@ static int64_t time_step(const struct loop_pairs *loops, size_t number, enum mea
         const struct phase_result *loop = loop_of(loops, pair, NOW);
         if (pair->phases[BEFORE] != phase || !loop)
             continue;
-        double span = (double)(pair->phases[NOW] == now->main_phase
-                                   ? now->iterations.span_ns + now->iterations.outside_ns
-                                   : loop->end_ns - loop->start_ns),
+        bool is_main = pair->phases[NOW] == now->main_phase;
+        int64_t cut_off = is_main ? now->iterations.outside_ns : 0;
+        double span = (double)(is_main ? now->iterations.span_ns + cut_off
+                                       : loop->end_ns - loop->start_ns),
                steps = pair_has_steps(pair)
                            ? (double)loop->steps
                            : pair->ratio * (double)before->phases.items[phase].steps;
@@ -48,7 +49,8 @@ static int64_t time_step(const struct loop_pairs *loops, size_t number, enum mea
         }
         if (measure == MEAN)
             return llround(span / fmax(1, steps));
-        return pair_has_steps(pair) && loop->steps >= FEWEST_FOR_MEDIAN ? loop->median_ns : 0;
+        bool is_whole = !cut_off || loop->steps >= FEWEST_FOR_MEDIAN;
+        return pair_has_steps(pair) && is_whole ? loop->median_ns : 0;
     }
     return 0;
 }
