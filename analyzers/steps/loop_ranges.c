@@ -187,6 +187,12 @@ void loop_from_ranges(const struct timeline *timeline, const struct row_list *th
                       struct region region, const char *wanted, struct loop *loop)
 {
     find_loop(timeline, threads, region, wanted, 1, loop);
+    if (loop_steps(loop) < 2)
+        return;
+    /* A profiler that stops with the loop leaves a last step that has nothing in it. */
+    const struct bound *last = ARRAY_LAST(&loop->bounds);
+    if (last[-1].position == last->position && last[-1].device == last->device)
+        loop->bounds.count--;
 }
 
 void loop_from_repeated_ranges(const struct timeline *timeline, struct loop *loop)

@@ -43,14 +43,15 @@ static int64_t end_of_earlier_work(const struct timeline *timeline, const struct
 struct widening loop_widen_window(struct timeline *timeline, const struct window_options *options,
                                   const struct loop *loop)
 {
-    int64_t usual = loop->label.range ? usual_step(loop) : 0;
+    struct interval room = window_room(timeline, options), window = timeline->window.list.items[0];
+    bool has_room = room.start < window.start || room.end > window.end;
+    int64_t usual = loop->label.range && has_room ? usual_step(loop) : 0;
     if (usual <= 0)
         return NO_WIDENING;
     const struct bound *first = loop->bounds.items, *last = ARRAY_LAST(&loop->bounds);
     /* Neither end makes its step longer than usual: the rest may be the profiler's own time. */
     struct interval whole = {max64(end_of_earlier_work(timeline, loop), first[1].device - usual),
                              min64(last->device, last[-1].device + usual)};
-    struct interval room = window_room(timeline, options), window = timeline->window.list.items[0];
     int64_t lead = max64(0, window.start - max64(room.start, whole.start)),
             tail = max64(0, min64(room.end, whole.end) - window.end);
     double percent = 100 * share_of((lead + tail) / (int64_t)loop_steps(loop), usual);

@@ -43,7 +43,7 @@ def churn_without_perf(trace, kind, seconds):
         pytest.skip("this kernel's CPU timers may interrupt system calls, so none is used")
     program = build("churn.c", trace.parent / "churn", "-g", "-pthread")
     command = [*start, "record", "--sample-rate=10000", "-o", trace, program, kind, seconds]
-    assert figure(run(*command, timeout=3 * seconds + 300), "rounds") >= 1
+    assert figure(run(*command, timeout=3 * seconds + 60), "rounds") >= 1
     return query(trace, "SELECT count(*) FROM samples WHERE state = 'running' AND stack")[0][0]
 
 

@@ -1,10 +1,8 @@
 """check --baseline on real recordings, and on the cases with known answers."""
 
-import subprocess
-
 import pytest
 
-from harness import CASES, FIXTURES, PROGRAMS, failures, gpugap, line_of, lines_named, unpack
+from harness import CASES, FIXTURES, PROGRAMS, failures, gpugap, line_of, lines_named, run, unpack
 
 
 def test_two_stretches_of_one_recording_pass_against_each_other(tmp_path):
@@ -38,7 +36,7 @@ def cases(tmp_path_factory):
     if not CASES.is_dir():
         pytest.skip("the cases are absent; they lie beside GPUGAP_PUBLIC_TRACES")
     folder = tmp_path_factory.mktemp("cases") / "gate"
-    subprocess.run(["tar", "-xf", CASES / "made/gate.tar.xz", "-C", folder.parent], check=True)
+    run("tar", "-xf", CASES / "made/gate.tar.xz", "-C", folder.parent)
     for name in ("gcn-graph.gpugap", "gcn-no-syncs.gpugap"):
         unpack(CASES / f"recorded/{name}.xz", folder / name)
     return folder

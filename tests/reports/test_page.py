@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import FIXTURES, RECORDINGS, gpugap, report, unpack
+from harness import FIXTURES, RECORDINGS, gpugap, prose, report, unpack
 from made_jobs import job, late
 from made_workers import producer, starved
 from sampled import own, recording, save, stretch
@@ -102,6 +102,14 @@ def test_a_large_trace_says_what_was_summarised(show, tmp_path):
 
 def test_several_traces_get_a_choice_of_device(show):
     assert len(show(RECORDINGS / "sort-reduce")("#device").find_elements("tag name", "option")) == 3
+
+
+def test_a_widened_window_is_told_in_the_texts_words(show, trace):
+    timeline = Timeline()
+    timeline.span("user_annotation", "ProfilerStep#1", 0, 12_000)
+    timeline.launch(9000, 9010, 2000)
+    window = show(timeline.save(trace))("#window").get_attribute("textContent").split(". ")[0]
+    assert "widened" in window and f"{window}, 12.0 ms." in prose(trace)
 
 
 def test_it_leads_with_the_texts_words_and_shows_the_steps(browser, show, tmp_path):

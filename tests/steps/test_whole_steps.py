@@ -101,34 +101,47 @@ def test_the_work_that_an_export_left_out_is_not_taken_for_idle_time(tmp_path):
     assert device["healthy"] and device["widened_ns"] == 0
 
 
+def loaded(path, loads, syncs=1):
+    """Each step allocates, takes its time to load, launches, syncs and frees."""
+    timeline, now = Timeline(), 0
+    for load in loads:
+        length = load + WORK + 10
+        timeline.span("user_annotation", f"ProfilerStep#{now}", now, length)
+        for call in range(5):
+            timeline.call("cudaMalloc", now + 1 + 2 * call, 1)
+        timeline.launch(now + load, now + load + 10, WORK, grid=[999, 1, 1])
+        for call in range(syncs):
+            timeline.call("cudaStreamSynchronize", now + load + 20 + 2 * call, 1)
+        timeline.call("cudaFree", now + length - 50, 5)
+        now += length
+    return timeline.save(path / "-".join(map(str, [*loads, syncs])))
+
+
 @pytest.mark.parametrize("steps", [1, 2, 3])
 def test_calls_at_the_ends_are_not_new_because_one_window_was_widened(tmp_path, steps):
-    def run(name, idle, syncs=1):
-        timeline, length = Timeline(), WORK + idle + 100
-        for number in range(steps):
-            now = number * length
-            timeline.span("user_annotation", f"ProfilerStep#{number}", now, length - 1)
-            for call in range(5):
-                timeline.call("cudaMalloc", now + 1 + 2 * call, 1)
-            timeline.launch(now + idle, now + idle + 10, WORK, grid=[999, 1, 1])
-            for call in range(syncs):
-                timeline.call("cudaStreamSynchronize", now + idle + 20 + 2 * call, 1)
-            timeline.call("cudaFree", now + length - 50, 5)
-        return timeline.save(tmp_path / name)
-
-    baseline, slower = run("baseline", 50), run("slower", 3000)
+    baseline, slower = loaded(tmp_path, steps * [50]), loaded(tmp_path, steps * [3000])
     assert [report(t)["devices"][0]["widened_ns"] > 0 for t in (baseline, slower)] == [False, True]
     gpugap("check", slower, "--baseline", baseline)
-    (failed,) = failures(run("worse", 3000, syncs=4), "--baseline", baseline)
+    (failed,) = failures(loaded(tmp_path, steps * [3000], syncs=4), "--baseline", baseline)
     assert "cudaStreamSynchronize" in failed["rule"]
 
 
-def loaded(path, steps, load):
-    timeline, length = Timeline(), load + WORK + 10
-    for now in range(0, steps * length, length):
-        timeline.span("user_annotation", f"ProfilerStep#{now}", now, length)
-        timeline.launch(now + load, now + load + 10, WORK, grid=[999, 1, 1])
-    return timeline.save(path / f"{steps}-{load}")
+def test_the_median_of_a_few_whole_steps_shows_what_a_spike_hides_in_their_mean(tmp_path):
+    def side(load):
+        return [loaded(tmp_path, [load, load, load + spike]) for spike in (0, 9000, 18_000)]
+
+    (failed,) = failures(*side(8000), *(f"--baseline={trace}" for trace in side(6000)))
+    assert "for the median step" in failed["message"]
+
+
+def test_an_empty_range_that_the_profiler_leaves_at_the_end_is_no_step(tmp_path):
+    timeline = Timeline()
+    for number in range(3):
+        timeline.span("user_annotation", f"ProfilerStep#{number}", number * 100, 99)
+        timeline.launch(number * 100 + 1, number * STEP + 10, STEP, grid=[999, 1, 1])
+    timeline.span("user_annotation", "ProfilerStep#3", 300, 20)
+    assert "a step takes 12.0 ms" in prose(timeline.save(tmp_path / "t"))
+    assert device_of(timeline, tmp_path)["iterations"]["count"] == 3
 
 
 def compared_steps(*traces):
@@ -139,7 +152,7 @@ def compared_steps(*traces):
 @pytest.mark.parametrize(("steps", "short", "long"), [(2, 820, 880), (3, 1590, 1690)])
 def test_steps_are_compared_whole_though_one_side_alone_was_widened(tmp_path, steps, short, long):
     def side(load):
-        return [loaded(tmp_path, steps, load + more) for more in range(3)]
+        return [loaded(tmp_path, steps * [load + more]) for more in range(3)]
 
     before, now = side(short), side(long)
     widened = [report(runs[0])["devices"][0]["widened_ns"] > 0 for runs in (before, now)]
