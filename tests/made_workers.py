@@ -68,9 +68,9 @@ def producer(pid, slow, percent=75, activity="running", writes=True, **options):
     return worker(pid, doing, **options)
 
 
-def listener(starts, pid=1, tid=5, signs=SERVES, early=300):
+def listener(starts, pid=1, tid=5, signs=SERVES, early=300, stack=None):
     """Waits on a socket, and wakes so long before each start."""
-    stack = [own("accept", 50), libc("poll")]
+    stack = stack or [own("accept", 50), libc("poll")]
     edges = [start - early for start in starts]
     return [
         (before + 1000, after - 500, 1000, tid, "peer-read", stack, signs, pid, 1)

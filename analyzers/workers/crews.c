@@ -56,12 +56,25 @@ static const struct frame *role_of(const struct trace *trace, const struct roots
     return trace->frames.items;
 }
 
-/* Threads of NCCL, MPI, gloo and PyTorch's store listen on sockets and spin, and feed nobody. */
+static unsigned signs_of(const struct trace *trace, const struct crew_thread *thread)
+{
+    unsigned signs = 0;
+    WORKER_SAMPLES_OF (sample, trace, thread->thread)
+        signs |= sample->signs;
+    return signs;
+}
+
+/*
+ * Threads of NCCL, MPI, gloo and PyTorch's store listen on sockets and spin, and feed nobody. Most
+ * show no stack, so in a rank or its launcher, one that listens and shows none is taken for theirs.
+ */
 static bool is_of_runtime(const struct host_index *host, const struct roots *roots,
-                          const struct crew_thread *thread)
+                          const struct crew_thread *thread, bool is_of_job)
 {
     const struct trace *trace = host->trace;
     const struct frame *role = role_of(trace, roots, thread);
+    if (!role->function)
+        return is_of_job && signs_of(trace, thread) & SIGN_SERVES;
     const char *function = trace_name(trace, role->function);
     return role->module && (is_among(trace_name(trace, role->package), "nccl|gloo|mpi|ucx|cuda") ||
                             host->samples.stacks[role - trace->frames.items].rank_call ||
@@ -92,16 +105,30 @@ static void find_parents(struct crews *crews, const bool *is_traced)
     }
 }
 
+/* By process: whether it is a rank, or one that started a rank. */
+static bool *find_job(const struct crews *crews)
+{
+    const struct trace *trace = crews->host->trace;
+    bool *is_of_job = allocate(trace->processes.count, sizeof *is_of_job);
+    for (uint32_t process = 0; process < trace->processes.count; process++)
+        if (trace->processes.items[process].rank >= 0)
+            for (uint32_t at = process; at != NONE && !is_of_job[at]; at = crews->parents[at])
+                is_of_job[at] = true;
+    return is_of_job;
+}
+
 /* A process that is not traced has the role of its main thread. */
 static void sort_threads(struct crews *crews, const bool *is_traced, const uint32_t *cpus)
 {
     const struct trace *trace = crews->host->trace;
     OWNED struct roots *roots = find_roots(trace);
     OWNED const struct frame **roles = allocate(trace->processes.count, sizeof *roles);
+    OWNED bool *is_of_job = find_job(crews);
     CLEANUP(array_deinit) ARRAY(struct crew_thread) threads = {0};
     for (uint32_t row = 0; row < trace->threads.count; row++) {
         struct crew_thread thread = describe(trace, roots, row);
-        if (thread.samples == thread.end || is_of_runtime(crews->host, roots, &thread))
+        if (thread.samples == thread.end ||
+            is_of_runtime(crews->host, roots, &thread, is_of_job[thread.process]))
             continue;
         *ARRAY_PUSH(&threads) = thread;
         if (!roles[thread.process] ||
@@ -118,8 +145,7 @@ static void sort_threads(struct crews *crews, const bool *is_traced, const uint3
         *ARRAY_PUSH(&crew->threads) = *thread;
         crew->cpu_hundredths =
             cpus[process] > crew->cpu_hundredths ? cpus[process] : crew->cpu_hundredths;
-        WORKER_SAMPLES_OF (sample, trace, thread->thread)
-            crew->signs |= sample->signs;
+        crew->signs |= signs_of(trace, thread);
         crews->signs |= crew->signs;
     }
 }

@@ -2,6 +2,8 @@
 
 /* A shorter wait is a hand-over between threads. */
 #define LEAST_LULL MILLISECOND
+/* No server sits idle on a request for longer. What came before that was a probe or a heartbeat. */
+#define LONGEST_HOLD SECOND
 enum {
     LEAST_PART = 50, /* of the window; a server with fewer lulls is at full load */
     FEWEST_USUAL = 3,
@@ -16,6 +18,15 @@ static bool is_quiet(const struct sample_index *index, const struct sample *samp
            (!purpose || purpose == PURPOSE_READ || purpose == PURPOSE_EVENT_LOOP);
 }
 
+/* A helper may make most calls, but it waits at no line of the user's. */
+static bool says_more(const struct sample_index *index, const struct thread *a,
+                      const struct thread *b)
+{
+    bool a_helps = index->threads[a - index->trace->threads.items].is_helper,
+         b_helps = index->threads[b - index->trace->threads.items].is_helper;
+    return a_helps != b_helps ? b_helps : a->end_call - a->first_call > b->end_call - b->first_call;
+}
+
 /* When all the process's sampled threads wait, and none is in a call. Returns one of them. */
 static uint32_t find_quiet(const struct timeline *timeline, struct intervals *quiet)
 {
@@ -25,14 +36,15 @@ static uint32_t find_quiet(const struct timeline *timeline, struct intervals *qu
     const struct thread *chief = NULL;
     EACH_THREAD (thread, trace, &timeline->threads) {
         if (thread->first_sample < thread->end_sample &&
-            (!chief || thread->end_call - thread->first_call > chief->end_call - chief->first_call))
+            (!chief || says_more(index, thread, chief)))
             chief = thread;
         SAMPLES_IN (sample, trace, *row_, INT64_MIN, INT64_MAX) {
             struct interval reach = sample_reach(sample);
             if (is_quiet(index, sample))
                 intervals_add(quiet, reach.start, reach.end);
             /* An idle helper, such as autograd's, says nothing either way. */
-            else if (!sample_is_parked(sample) || !index->threads[*row_].is_helper)
+            else if (!sample_is_parked(sample) || !index->threads[*row_].is_helper ||
+                     sample_waits_for_rank(index, sample))
                 intervals_add(&busy, reach.start, reach.end);
         }
     }
@@ -78,6 +90,14 @@ static uint32_t line_of(const struct sample_index *index, uint32_t thread,
     return last ? index->stacks[last->stack].own : 0;
 }
 
+static bool anyone_works(const struct supply *others, int64_t start, int64_t end)
+{
+    ARRAY_EACH (other, &others->all)
+        if (intervals_touch(&other->work, start, end))
+            return true;
+    return false;
+}
+
 /* A waking as a lull begins is more likely the last batch's answer, or a line of its log. */
 static void keep_served(const struct sample_index *index, const struct supply *others,
                         const struct waits *lulls, struct intervals *kept)
@@ -110,7 +130,10 @@ static void keep_served(const struct sample_index *index, const struct supply *o
         line->all += length;
         line->passed_over +=
             intervals_touch(&wakings, lull->start + length / 4, lull->end - length / 4);
-        line->ended += intervals_touch(&wakings, lull->start + length / 4, lull->end) ? length : 0;
+        if (intervals_touch(&wakings, lull->start + length / 4, lull->end) &&
+            (intervals_touch(&wakings, lull->end - LONGEST_HOLD, lull->end) ||
+             anyone_works(others, lull->end - LONGEST_HOLD, lull->end)))
+            line->ended += length;
         line->served += intervals_overlap(&own, lull->start, lull->end);
     }
     ARRAY_EACH (lull, &lulls->times.list) {

@@ -1,8 +1,10 @@
 """Telling a server from a starved loop, on made-up traces."""
 
+import contextlib
 import itertools
 import json
 import random
+import sqlite3
 
 import pytest
 
@@ -19,7 +21,8 @@ from made_workers import (
     producer,
     starved,
 )
-from sampled import own
+from sampled import libc, own, save
+from timelines import Timeline
 
 
 def arrivals(mean, count=40):
@@ -70,6 +73,79 @@ def test_the_gate_and_a_saved_report_are_about_service(trace, tmp_path):
 def test_a_starved_loop_is_no_server(trace, other):
     result = report(starved(trace, other))
     assert fixes(result)[0] == "feed-faster" and not result["devices"][0]["requests"]
+
+
+def slow_loop(trace, *others):
+    return starved(trace, *others, starts=range(0, 100_000_000, 10_000_000))
+
+
+def test_a_port_that_is_probed_in_the_middle_of_long_waits_makes_no_server(trace):
+    assert not requests(slow_loop(trace, listener(range(6_000_000, 100_000_000, 10_000_000))))
+
+
+def test_a_front_end_may_work_on_a_request_for_long(trace):
+    starts = range(0, 100_000_000, 10_000_000)
+    decoding = [
+        (start - 2_999_000, start - 500, 1000, 6, "running", [own("decode", 3)], 0, 2, 1)
+        for start in starts[1:]
+    ]
+    assert requests(slow_loop(trace, listener(starts, 2, early=3_000_000), decoding))
+
+
+def in_a_job(trace):
+    """Makes the traced process a rank, and process 2 its launcher."""
+    with contextlib.closing(sqlite3.connect(trace)) as store, store:
+        store.execute("UPDATE process SET rank = 0 WHERE pid = 1")
+        store.execute("UPDATE worker SET parent_pid = 0")
+        store.execute("INSERT INTO worker SELECT id, 2, 800 FROM process WHERE pid = 1")
+    return trace
+
+
+@pytest.mark.parametrize("pid", [1, 2], ids=["in the rank", "in its launcher"])
+def test_in_a_job_only_a_listener_that_shows_its_code_makes_a_server(trace, tmp_path, pid):
+    starts = arrivals(30_000)
+    bare = listener(starts, pid, stack=[libc("epoll_wait")])
+    assert requests(starved(trace, bare, starts=starts))
+    assert not requests(in_a_job(trace))
+    assert requests(
+        in_a_job(starved(tmp_path / "own.gpugap", listener(starts, pid), starts=starts))
+    )
+
+
+def with_autograd(trace, starts, wait, stack):
+    """A helper makes most of the calls, and rests at `stack` while the main thread waits."""
+    timeline, samples = Timeline(), []
+    for now, after in itertools.pairwise(starts):
+        timeline.launch(now + 1, now + 10, 900)
+        for part in range(1, 4):
+            timeline.launch(now + 1000 * part, now + 10 + 1000 * part, 900, thread=2)
+        samples += [
+            (now + 500, now + SERVICE - 500, 1000, 1, "running", [own("main", 10)]),
+            (now + SERVICE + 500, after - 500, 1000, 1, "lock", wait(after - now)),
+            (now + SERVICE + 500, after - 500, 1000, 2, "lock", stack),
+        ]
+    return save(timeline, samples, trace, listener(starts))
+
+
+def test_a_wait_for_other_ranks_on_a_helper_thread_is_none_for_requests(trace, tmp_path):
+    def requests_with(path, function):
+        stack = [(function, "", 0, "libtorch_cpu.so", "torch"), libc("pthread_cond_wait")]
+        return requests(with_autograd(path, arrivals(30_000), lambda _: WAIT, stack))
+
+    assert requests_with(tmp_path / "idle.gpugap", "torch::autograd::ReadyQueue::pop")
+    assert not requests_with(trace, "c10d::Reducer::finalize_backward")
+
+
+def test_waits_are_told_apart_by_the_main_threads_lines_though_a_helper_calls_more(trace):
+    starts = [*arrivals(30_000), 9_000_000, 9_020_000]
+
+    def wait(length):
+        return [own("reload", 33)] if length > 1_000_000 else WAIT
+
+    with_autograd(trace, starts, wait, [libc("pthread_cond_wait")])
+    with contextlib.closing(sqlite3.connect(trace)) as store, store:
+        store.execute("UPDATE worker_sample SET end_ns = 5e9 WHERE end_ns - start_ns > 1e9")
+    assert 1e9 < requests(trace)["idle_ns"] < 2e9
 
 
 def test_a_front_end_that_works_all_through_the_waits_starves_the_gpu(trace):
