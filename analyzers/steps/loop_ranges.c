@@ -183,15 +183,29 @@ static void find_loop(const struct timeline *timeline, const struct row_list *th
     loop->is_certain = series.is_certain;
 }
 
+/* The first step's work may queue behind earlier work, whose launch a profiler may have missed. */
+static void skip_earlier_work(const struct timeline *timeline, struct bound *first)
+{
+    if (first[0].position == first[1].position)
+        return;
+    const struct operation *own = timeline_launched(timeline, first->position);
+    for (const struct operation *work = timeline->operations; work->start < own->start; work++)
+        if (work->end > timeline_launch_time(timeline, own) &&
+            (work->launch == NONE || timeline_launch_time(timeline, work) < first->host))
+            first->device = max64(first->device, min64(work->end, own->start));
+}
+
 void loop_from_ranges(const struct timeline *timeline, const struct row_list *threads,
                       struct region region, const char *wanted, struct loop *loop)
 {
     find_loop(timeline, threads, region, wanted, 1, loop);
-    if (loop_steps(loop) < 2)
+    if (!loop_steps(loop))
         return;
+    skip_earlier_work(timeline, loop->bounds.items);
     /* A profiler that stops with the loop leaves a last step that has nothing in it. */
     const struct bound *last = ARRAY_LAST(&loop->bounds);
-    if (last[-1].position == last->position && last[-1].device == last->device)
+    if (loop_steps(loop) > 1 && last[-1].position == last->position &&
+        last[-1].device == last->device)
         loop->bounds.count--;
 }
 

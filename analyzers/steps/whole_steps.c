@@ -8,7 +8,7 @@ enum {
     WAIT_PART = 10,       /* of the first step's lead; a shorter wait in it is only latency */
 };
 
-/* By their ranges, wherever the window lies. A profiler may leave a last one that is empty. */
+/* By their ranges, wherever the window lies. One that launches nothing is left out. */
 static int64_t usual_step(const struct loop *loop)
 {
     OWNED int64_t *durations = allocate(loop_steps(loop), sizeof *durations);
