@@ -23,6 +23,8 @@ for trace in "$@"; do
             AND instr(text, '/' || (SELECT name FROM program));
         UPDATE name SET text = '/venv' || substr(text, instr(text, '/lib/python'))
             WHERE text LIKE '/%/lib/python%/site-packages/%';
+        UPDATE name SET text = '/venv' || substr(text, instr(text, '/bin/'))
+            WHERE text LIKE '/%venv/bin/%';
         UPDATE name SET text = substr(text, instr(text, '/cells/') + 1) WHERE text LIKE '/%/cells/%';
         UPDATE name SET text = substr(text, instr(text, '/tests/') + 1) WHERE text LIKE '/%/tests/%';
         UPDATE name SET text = substr(text, instr(text, '/workloads/') + 1)

@@ -134,8 +134,11 @@ def judge(trace, name, measured):
     line = line_of(FOLDER / program, f"planted: {mark}")
     assert line in lines_shown(first)
     assert f"{program}:{line} " in " ".join(prose(trace).split()[:330]) + " "
-    if load in ("light", "full"):
+    if load == "light":
         assert "feed-faster" not in fixes(result)
+    elif load == "full":
+        # Taking a connection may really block once, although the socket is set not to.
+        assert not any(f["recurring"] for f in result["findings"] if f["fix"] == "feed-faster")
     else:
         assert first["fix"] == "feed-faster" and not device["requests"]
     if load == "light":

@@ -65,21 +65,25 @@ static unsigned signs_of(const struct trace *trace, const struct crew_thread *th
 }
 
 /*
- * Threads of NCCL, MPI, gloo and PyTorch's store listen on sockets and spin, and feed nobody. Most
- * show no stack, so in a rank or its launcher, one that listens and shows none is taken for theirs.
+ * Launchers and the threads of NCCL, MPI and gloo listen on sockets and spin, and feed nobody. What
+ * listens in a framework's native code is the store through which its ranks meet.
  */
 static bool is_of_runtime(const struct host_index *host, const struct roots *roots,
-                          const struct crew_thread *thread, bool is_of_job)
+                          const struct crew_thread *thread)
 {
     const struct trace *trace = host->trace;
     const struct frame *role = role_of(trace, roots, thread);
-    if (!role->function)
-        return is_of_job && signs_of(trace, thread) & SIGN_SERVES;
-    const char *function = trace_name(trace, role->function);
-    return role->module && (is_among(trace_name(trace, role->package), "nccl|gloo|mpi|ucx|cuda") ||
-                            host->samples.stacks[role - trace->frames.items].rank_call ||
-                            strstr(function, "c10d::") || strstr(function, "gloo::") ||
-                            starts_with(function, "nccl"));
+    const char *function = trace_name(trace, role->function),
+               *package = trace_name(trace, role->package);
+    if (is_among(trace_name(trace, trace->processes.items[thread->process].program),
+                 "torchrun|mpirun*|mpiexec*|orterun|orted|prterun|prted|hydra_pmi_proxy|srun"))
+        return true;
+    return role->module &&
+           (is_among(package, "nccl|gloo|mpi|ucx|cuda") ||
+            (is_among(package, "torch|jax*") && signs_of(trace, thread) & SIGN_SERVES) ||
+            host->samples.stacks[role - trace->frames.items].rank_call ||
+            strstr(function, "c10d::") || strstr(function, "gloo::") ||
+            starts_with(function, "nccl"));
 }
 
 struct process_row {
@@ -105,30 +109,16 @@ static void find_parents(struct crews *crews, const bool *is_traced)
     }
 }
 
-/* By process: whether it is a rank, or one that started a rank. */
-static bool *find_job(const struct crews *crews)
-{
-    const struct trace *trace = crews->host->trace;
-    bool *is_of_job = allocate(trace->processes.count, sizeof *is_of_job);
-    for (uint32_t process = 0; process < trace->processes.count; process++)
-        if (trace->processes.items[process].rank >= 0)
-            for (uint32_t at = process; at != NONE && !is_of_job[at]; at = crews->parents[at])
-                is_of_job[at] = true;
-    return is_of_job;
-}
-
 /* A process that is not traced has the role of its main thread. */
 static void sort_threads(struct crews *crews, const bool *is_traced, const uint32_t *cpus)
 {
     const struct trace *trace = crews->host->trace;
     OWNED struct roots *roots = find_roots(trace);
     OWNED const struct frame **roles = allocate(trace->processes.count, sizeof *roles);
-    OWNED bool *is_of_job = find_job(crews);
     CLEANUP(array_deinit) ARRAY(struct crew_thread) threads = {0};
     for (uint32_t row = 0; row < trace->threads.count; row++) {
         struct crew_thread thread = describe(trace, roots, row);
-        if (thread.samples == thread.end ||
-            is_of_runtime(crews->host, roots, &thread, is_of_job[thread.process]))
+        if (thread.samples == thread.end || is_of_runtime(crews->host, roots, &thread))
             continue;
         *ARRAY_PUSH(&threads) = thread;
         if (!roles[thread.process] ||

@@ -36,6 +36,13 @@ def test_the_first_finding_has_the_rank_the_line_and_the_gain(trace, kind, fault
     assert abs(jobs.judge(trace, kind, fault, MEASURED)) < jobs.tolerance(kind, fault)
 
 
+def test_the_heartbeats_that_reach_torchruns_store_make_no_rank_a_server(trace):
+    """Unlike the others, this recording has the launcher's threads."""
+    result = report(unpack(JOBS / "nccl-collection-with-launcher.gpugap.xz", trace))
+    assert [device["requests"] for device in result["devices"]] == [None, None]
+    assert result["job"]["steps"] == 40 and fixes(result)[0] == "tame-gc"
+
+
 def test_a_wait_is_followed_through_other_groups(trace):
     jobs.judge_stages(unpack(JOBS / "stages.gpugap.xz", trace))
 

@@ -92,24 +92,23 @@ def test_a_front_end_may_work_on_a_request_for_long(trace):
     assert requests(slow_loop(trace, listener(starts, 2, early=3_000_000), decoding))
 
 
-def in_a_job(trace):
-    """Makes the traced process a rank, and process 2 its launcher."""
-    with contextlib.closing(sqlite3.connect(trace)) as store, store:
-        store.execute("UPDATE process SET rank = 0 WHERE pid = 1")
-        store.execute("UPDATE worker SET parent_pid = 0")
-        store.execute("INSERT INTO worker SELECT id, 2, 800 FROM process WHERE pid = 1")
-    return trace
+@pytest.mark.parametrize("pid", [1, 2], ids=["in a rank", "in a launcher"])
+def test_pytorchs_store_makes_no_server(trace, tmp_path, pid):
+    def requests_with(path, *library):
+        starts, stack = arrivals(30_000), [("uv__io_poll", "", 0, *library), libc("epoll_pwait")]
+        return requests(starved(path, listener(starts, pid, stack=stack), starts=starts))
+
+    assert requests_with(tmp_path / "other.gpugap", "libuv.so.1", "uv")
+    assert not requests_with(trace, "libtorch_cpu.so", "torch")
 
 
-@pytest.mark.parametrize("pid", [1, 2], ids=["in the rank", "in its launcher"])
-def test_in_a_job_only_a_listener_that_shows_its_code_makes_a_server(trace, tmp_path, pid):
+def test_nor_does_a_launchers_port(trace):
     starts = arrivals(30_000)
-    bare = listener(starts, pid, stack=[libc("epoll_wait")])
-    assert requests(starved(trace, bare, starts=starts))
-    assert not requests(in_a_job(trace))
-    assert requests(
-        in_a_job(starved(tmp_path / "own.gpugap", listener(starts, pid), starts=starts))
-    )
+    assert requests(starved(trace, listener(starts, 2), starts=starts))
+    with contextlib.closing(sqlite3.connect(trace)) as store, store:
+        name = store.execute("INSERT INTO name VALUES (NULL, 'mpirun')").lastrowid
+        store.execute("UPDATE process SET program = ? WHERE pid = 2", [name])
+    assert not requests(trace)
 
 
 def with_autograd(trace, starts, wait, stack):
