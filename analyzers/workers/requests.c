@@ -3,7 +3,7 @@
 /* A shorter wait is a hand-over between threads. */
 #define LEAST_LULL MILLISECOND
 /* No server sits idle on a request for longer. What came before that was a probe or a heartbeat. */
-#define LONGEST_HOLD SECOND
+#define LONGEST_HOLD (SECOND / 4)
 enum {
     LEAST_PART = 50, /* of the window; a server with fewer lulls is at full load */
     FEWEST_USUAL = 3,
@@ -18,15 +18,6 @@ static bool is_quiet(const struct sample_index *index, const struct sample *samp
            (!purpose || purpose == PURPOSE_READ || purpose == PURPOSE_EVENT_LOOP);
 }
 
-/* A helper may make most calls, but it waits at no line of the user's. */
-static bool says_more(const struct sample_index *index, const struct thread *a,
-                      const struct thread *b)
-{
-    bool a_helps = index->threads[a - index->trace->threads.items].is_helper,
-         b_helps = index->threads[b - index->trace->threads.items].is_helper;
-    return a_helps != b_helps ? b_helps : a->end_call - a->first_call > b->end_call - b->first_call;
-}
-
 /* When all the process's sampled threads wait, and none is in a call. Returns one of them. */
 static uint32_t find_quiet(const struct timeline *timeline, struct intervals *quiet)
 {
@@ -36,7 +27,7 @@ static uint32_t find_quiet(const struct timeline *timeline, struct intervals *qu
     const struct thread *chief = NULL;
     EACH_THREAD (thread, trace, &timeline->threads) {
         if (thread->first_sample < thread->end_sample &&
-            (!chief || says_more(index, thread, chief)))
+            (!chief || thread->end_call - thread->first_call > chief->end_call - chief->first_call))
             chief = thread;
         SAMPLES_IN (sample, trace, *row_, INT64_MIN, INT64_MAX) {
             struct interval reach = sample_reach(sample);
@@ -81,6 +72,17 @@ struct lull_line {
     int64_t count, all, ended, served, passed_over;
 };
 
+/* A helper such as autograd's may make most calls, but it waits at no line of the user's. */
+static uint32_t thread_with_lines(const struct timeline *timeline, uint32_t chief)
+{
+    const struct sample_index *index = &timeline->host->samples;
+    EACH_THREAD (thread, timeline->trace, &timeline->threads)
+        if (index->threads[chief].is_helper && !index->threads[*row_].is_helper &&
+            thread->first_sample < thread->end_sample)
+            return *row_;
+    return chief;
+}
+
 static uint32_t line_of(const struct sample_index *index, uint32_t thread,
                         const struct interval *lull)
 {
@@ -99,12 +101,14 @@ static bool anyone_works(const struct supply *others, int64_t start, int64_t end
 }
 
 /* A waking as a lull begins is more likely the last batch's answer, or a line of its log. */
-static void keep_served(const struct sample_index *index, const struct supply *others,
+static void keep_served(const struct timeline *timeline, const struct supply *others,
                         const struct waits *lulls, struct intervals *kept)
 {
-    const struct trace *trace = index->trace;
+    const struct trace *trace = timeline->trace;
+    const struct sample_index *index = &timeline->host->samples;
     CLEANUP(intervals_deinit) struct intervals wakings = {0}, own = {0};
-    uint32_t process = trace->threads.items[lulls->thread].process;
+    uint32_t process = trace->threads.items[lulls->thread].process,
+             waiter = thread_with_lines(timeline, lulls->thread);
     ARRAY_EACH (other, &others->all)
         ARRAY_EACH (member, &other->crew->threads) {
             const struct thread *thread = &trace->threads.items[member->thread];
@@ -123,8 +127,7 @@ static void keep_served(const struct sample_index *index, const struct supply *o
     intervals_normalise(&own);
     CLEANUP(table_deinit) TABLE(struct lull_line) lines = {0};
     ARRAY_EACH (lull, &lulls->times.list) {
-        struct lull_line *line =
-            TABLE_ROW(&lines, &(uint32_t){line_of(index, lulls->thread, lull)});
+        struct lull_line *line = TABLE_ROW(&lines, &(uint32_t){line_of(index, waiter, lull)});
         int64_t length = lull->end - lull->start;
         line->count++;
         line->all += length;
@@ -137,8 +140,7 @@ static void keep_served(const struct sample_index *index, const struct supply *o
         line->served += intervals_overlap(&own, lull->start, lull->end);
     }
     ARRAY_EACH (lull, &lulls->times.list) {
-        const struct lull_line *line =
-            TABLE_ROW(&lines, &(uint32_t){line_of(index, lulls->thread, lull)});
+        const struct lull_line *line = TABLE_ROW(&lines, &(uint32_t){line_of(index, waiter, lull)});
         /* A rare wait that requests do not end is a stall. */
         if (max64(line->ended, line->served) > line->all / 2 &&
             (line->count >= FEWEST_USUAL || !line->passed_over))
@@ -242,7 +244,7 @@ struct requests requests_take_out(struct timeline *timeline)
     struct waits lulls = {all, thread};
     CLEANUP(supply_deinit) struct supply others;
     supply_list(&others, crews, &lulls);
-    keep_served(index, &others, &lulls, &served);
+    keep_served(timeline, &others, &lulls, &served);
     bool is_guess = !served.list.count;
     if (is_guess && !seems_server(timeline, &others, &lulls))
         return (struct requests){0};
