@@ -7,8 +7,9 @@
 /*
  * From each library's source: torch/autograd/graph.py, torch/utils/data/dataloader.py,
  * torch/multiprocessing/reductions.py, jax/_src/array.py and compiler.py, CPython's subprocess.py
- * and http/client.py, urllib3/connectionpool.py, and the modules that save, compile and log. The
- * outermost under the user's code holds, unless an inner one is an exception to it.
+ * and http/client.py, urllib3/connectionpool.py, the Ray files named, and the modules that save,
+ * compile and log. The outermost under the user's code holds, unless an inner one is an exception
+ * to it.
  */
 static const struct known_function {
     const char *package;
@@ -55,6 +56,8 @@ static const struct known_function {
      {"_try_get_data", "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"},
      PURPOSE_NEXT_BATCH},
     {"torch", {"_get_iterator", "_shutdown_workers"}, PURPOSE_RESTART, .file = "dataloader.py"},
+    {"ray", {"get", "wait"}, PURPOSE_NEXT_BATCH, .file = "ray/_private/worker.py"},
+    {"ray", {"_create_iterator"}, PURPOSE_NEXT_BATCH, .file = "ray/data/iterator.py"},
     {"jax", {"_value", "block_until_ready", "device_get"}, PURPOSE_GPU_RESULT},
     {"tensorflow",
      {"IteratorGetNextOp::DoCompute", "IteratorGetNextAsOptionalOp::DoCompute"},

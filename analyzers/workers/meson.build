@@ -1,1 +1,1 @@
-analyzers_sources += files('crews.c', 'holds.c', 'pools.c', 'requests.c', 'supply.c')
+analyzers_sources += files('arrivals.c', 'crews.c', 'holds.c', 'pools.c', 'requests.c', 'supply.c')

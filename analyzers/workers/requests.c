@@ -1,16 +1,11 @@
 #include "requests.h"
 
-/* A shorter wait is a hand-over between threads. */
-#define LEAST_LULL MILLISECOND
-/* No server sits idle on a request for longer. What came before that was a probe or a heartbeat. */
-#define LONGEST_HOLD (SECOND / 4)
 enum {
-    LEAST_PART = 50, /* of the window; a server with fewer lulls is at full load */
-    FEWEST_USUAL = 3,
+    LEAST_PART = 50,      /* of the window; a server with fewer lulls is at full load */
     FEWEST_TO_GUESS = 10, /* lulls */
 };
 
-static bool is_quiet(const struct sample_index *index, const struct sample *sample)
+bool sample_is_quiet(const struct sample_index *index, const struct sample *sample)
 {
     enum purpose purpose = sample_purpose(index, sample);
     return (sample_is_parked(sample) || sample->activity == ACTIVITY_SLEEP) &&
@@ -31,7 +26,7 @@ static uint32_t find_quiet(const struct timeline *timeline, struct intervals *qu
             chief = thread;
         SAMPLES_IN (sample, trace, *row_, INT64_MIN, INT64_MAX) {
             struct interval reach = sample_reach(sample);
-            if (is_quiet(index, sample))
+            if (sample_is_quiet(index, sample))
                 intervals_add(quiet, reach.start, reach.end);
             /* An idle helper, such as autograd's, says nothing either way. */
             else if (!sample_is_parked(sample) || !index->threads[*row_].is_helper ||
@@ -65,88 +60,6 @@ static void find_lulls(const struct timeline *timeline, const struct intervals *
             min64(gap.end, quiet->list.items[intervals_last_before(quiet, first, gap.end)].end));
     }
     intervals_normalise(lulls);
-}
-
-struct lull_line {
-    uint32_t frame; /* the user's, where the launching thread waits as a lull ends */
-    int64_t count, all, ended, served, passed_over;
-};
-
-/* A helper such as autograd's may make most calls, but it waits at no line of the user's. */
-static uint32_t thread_with_lines(const struct timeline *timeline, uint32_t chief)
-{
-    const struct sample_index *index = &timeline->host->samples;
-    EACH_THREAD (thread, timeline->trace, &timeline->threads)
-        if (index->threads[chief].is_helper && !index->threads[*row_].is_helper &&
-            thread->first_sample < thread->end_sample)
-            return *row_;
-    return chief;
-}
-
-static uint32_t line_of(const struct sample_index *index, uint32_t thread,
-                        const struct interval *lull)
-{
-    const struct sample *last = NULL;
-    SAMPLES_IN (sample, index->trace, thread, lull->start - LEAST_LULL, lull->end)
-        last = is_quiet(index, sample) ? sample : last;
-    return last ? index->stacks[last->stack].own : 0;
-}
-
-static bool anyone_works(const struct supply *others, int64_t start, int64_t end)
-{
-    ARRAY_EACH (other, &others->all)
-        if (intervals_touch(&other->work, start, end))
-            return true;
-    return false;
-}
-
-/* A waking as a lull begins is more likely the last batch's answer, or a line of its log. */
-static void keep_served(const struct timeline *timeline, const struct supply *others,
-                        const struct waits *lulls, struct intervals *kept)
-{
-    const struct trace *trace = timeline->trace;
-    const struct sample_index *index = &timeline->host->samples;
-    CLEANUP(intervals_deinit) struct intervals wakings = {0}, own = {0};
-    uint32_t process = trace->threads.items[lulls->thread].process,
-             waiter = thread_with_lines(timeline, lulls->thread);
-    ARRAY_EACH (other, &others->all)
-        ARRAY_EACH (member, &other->crew->threads) {
-            const struct thread *thread = &trace->threads.items[member->thread];
-            WORKER_SAMPLES_OF (sample, trace, member->thread) {
-                if (!(sample->signs & SIGN_SERVES))
-                    continue;
-                if (!(sample->signs & SIGN_TIMED_OUT) &&
-                    sample_ends_in_waking(sample,
-                                          trace->worker_samples.items + thread->end_worker_sample))
-                    intervals_add(&wakings, sample->end, sample->end + sample->weight);
-                if (member->process == process && thread->first_sample < thread->end_sample)
-                    intervals_add(&own, sample_reach(sample).start, sample_reach(sample).end);
-            }
-        }
-    intervals_normalise(&wakings);
-    intervals_normalise(&own);
-    CLEANUP(table_deinit) TABLE(struct lull_line) lines = {0};
-    ARRAY_EACH (lull, &lulls->times.list) {
-        struct lull_line *line = TABLE_ROW(&lines, &(uint32_t){line_of(index, waiter, lull)});
-        int64_t length = lull->end - lull->start;
-        line->count++;
-        line->all += length;
-        line->passed_over +=
-            intervals_touch(&wakings, lull->start + length / 4, lull->end - length / 4);
-        if (intervals_touch(&wakings, lull->start + length / 4, lull->end) &&
-            (intervals_touch(&wakings, lull->end - LONGEST_HOLD, lull->end) ||
-             anyone_works(others, lull->end - LONGEST_HOLD, lull->end)))
-            line->ended += length;
-        line->served += intervals_overlap(&own, lull->start, lull->end);
-    }
-    ARRAY_EACH (lull, &lulls->times.list) {
-        const struct lull_line *line = TABLE_ROW(&lines, &(uint32_t){line_of(index, waiter, lull)});
-        /* A rare wait that requests do not end is a stall. */
-        if (max64(line->ended, line->served) > line->all / 2 &&
-            (line->count >= FEWEST_USUAL || !line->passed_over))
-            intervals_add(kept, lull->start, lull->end);
-    }
-    intervals_normalise(kept);
 }
 
 static bool idles_in_event_loop(const struct timeline *timeline, const struct waits *lulls)
@@ -226,7 +139,7 @@ static void take_waits_as_own(const struct timeline *timeline)
     struct sample_index *index = &timeline->host->samples;
     EACH_THREAD (thread, timeline->trace, &timeline->threads)
         SAMPLES_IN (sample, timeline->trace, *row_, INT64_MIN, INT64_MAX)
-            if (is_quiet(index, sample))
+            if (sample_is_quiet(index, sample))
                 sample_take_as_own_work(index, sample);
 }
 
@@ -244,7 +157,7 @@ struct requests requests_take_out(struct timeline *timeline)
     struct waits lulls = {all, thread};
     CLEANUP(supply_deinit) struct supply others;
     supply_list(&others, crews, &lulls);
-    keep_served(timeline, &others, &lulls, &served);
+    arrivals_find_served(timeline, &others, &lulls, &served);
     bool is_guess = !served.list.count;
     if (is_guess && !seems_server(timeline, &others, &lulls))
         return (struct requests){0};

@@ -21,7 +21,7 @@ from made_workers import (
     producer,
     starved,
 )
-from sampled import libc, own, save
+from sampled import libc, library, own, save
 from timelines import Timeline
 
 
@@ -81,6 +81,39 @@ def slow_loop(trace, *others):
 
 def test_a_port_that_is_probed_in_the_middle_of_long_waits_makes_no_server(trace):
     assert not requests(slow_loop(trace, listener(range(6_000_000, 100_000_000, 10_000_000))))
+
+
+@pytest.mark.parametrize("period", [101_000, 230_000, 410_000])
+def test_heartbeats_make_no_server_though_most_waits_end_soon_after_one(trace, period):
+    starts = range(0, 10_000_000, 333_000)
+    result = report(starved(trace, listener(range(0, 10_000_000, period), 2), starts=starts))
+    assert fixes(result)[0] == "feed-faster" and not result["devices"][0]["requests"]
+
+
+def test_nor_do_they_hide_one(trace):
+    starts = arrivals(300_000)
+    beats = listener(range(0, starts[-1], 101_000), 2, tid=6)
+    assert requests(starved(trace, listener(starts, 2), beats, starts=starts))
+
+
+def test_a_long_batching_window_may_pass_over_many_requests(trace):
+    starts = range(0, 5_000_000, 120_000)
+    waits = [(t - 99_000, t - 1000, 1000, 1, "peer-read", [], TIMED_OUT, 1, 0) for t in starts[1:]]
+    coming = listener(range(0, 5_000_000, 13_000))
+    starved(trace, coming, waits, starts=starts, wakes=100_000)
+    assert requests(trace)["hold_ns"] == pytest.approx(100e6, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("function", "file"), [("get", "_private/worker.py"), ("_create_iterator", "data/iterator.py")]
+)
+def test_a_wait_for_rays_tasks_is_none_for_requests(trace, tmp_path, function, file):
+    def requests_with(path, frame):
+        starts, wait = arrivals(30_000), [own("main", 9), frame, libc("pthread_cond_timedwait")]
+        return requests(starved(path, listener(starts, 2), starts=starts, wait=wait))
+
+    assert requests_with(tmp_path / "other.gpugap", library("ray", "serve"))
+    assert not requests_with(trace, (function, f"/site-packages/ray/{file}", 9, "", "ray"))
 
 
 def test_a_front_end_may_work_on_a_request_for_long(trace):
