@@ -42,11 +42,16 @@ bool budget_allows_call(const struct budget *budget, const char *api)
     return false;
 }
 
+static bool rule_allows_site(const struct rule *rule, const struct site_result *site)
+{
+    return is_allowance_for(rule, site->api) &&
+           (!rule->place[0] || place_matches(rule->place, &site->place));
+}
+
 bool budget_allows_site(const struct budget *budget, const struct site_result *site)
 {
     ARRAY_EACH (rule, &budget->rules)
-        if (is_allowance_for(rule, site->api) &&
-            (!rule->place[0] || place_matches(rule->place, &site->place)))
+        if (rule_allows_site(rule, site))
             return true;
     return false;
 }
@@ -60,6 +65,19 @@ bool rule_allows_stack(const struct rule *rule, const struct result *result,
             place_at((struct source_line){frame->file, frame->line, frame->function});
         if (place_matches(rule->place, &place))
             return true;
+    }
+    return false;
+}
+
+bool rule_allows_any(const struct rule *rule, const struct result *result)
+{
+    for (size_t i = 0; i < result_site_count(result); i++) {
+        const struct site_result *site = result_site(result, i);
+        if (rule_allows_site(rule, site))
+            return true;
+        ARRAY_EACH (stack, &site->stacks)
+            if (rule_allows_stack(rule, result, site, stack))
+                return true;
     }
     return false;
 }

@@ -14,6 +14,9 @@ bool budget_allows_site(const struct budget *budget, const struct site_result *s
 bool rule_allows_stack(const struct rule *rule, const struct result *result,
                        const struct site_result *site, const struct stack_result *stack);
 
+/* Whether it covers any of the result's calls, in either way. */
+bool rule_allows_any(const struct rule *rule, const struct result *result);
+
 /* How many of a site's calls the rules cover: all by its place, or some by their stacks. */
 double budget_allowed_at(const struct budget *budget, const struct result *result,
                          const struct site_result *site, bool per_iteration);

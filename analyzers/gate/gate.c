@@ -47,6 +47,24 @@ static void note_outer_frames(const struct gate *gate)
                  format_count(llround(all)).text, plural(llround(all)), example.data);
 }
 
+static bool is_used(const struct rule *rule, const struct runs *runs)
+{
+    ARRAY_EACH (run, &runs->all)
+        if (rule_allows_any(rule, &run->result))
+            return true;
+    return false;
+}
+
+/* Where the gate passes, an allowance for what never happens does no harm. */
+static void note_unused_allowances(const struct gate *gate)
+{
+    ARRAY_EACH (rule, &gate->budget->rules)
+        if (gate->verdict->outcome == OUTCOME_FAILED && rule->kind == RULE_ALLOW &&
+            rule->place[0] && !is_used(rule, gate->runs))
+            verdict_note(gate->verdict, "'%s' covers no call in this run; check its place",
+                         rule->text);
+}
+
 static void note_missing_stacks(const struct gate *gate)
 {
     ARRAY_EACH (rule, &gate->budget->rules)
@@ -107,4 +125,5 @@ void gate_check(const struct gate *gate)
             compare_with_baselines(gate);
     }
     verdict_close(gate->verdict);
+    note_unused_allowances(gate);
 }

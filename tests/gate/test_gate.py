@@ -54,6 +54,14 @@ def test_lines_may_shift_and_the_new_one_is_still_found(tmp_path):
     gpugap("check", tmp_path / "new", "--baseline", old, "--rule", "allow sync at train.py:45")
 
 
+def test_an_allowance_that_covers_nothing_is_named_when_the_gate_fails(tmp_path):
+    trace = loop(syncs=[45, 51]).save(tmp_path / "t")
+    rules = [f"--rule=allow sync at {place}" for place in ("train.py:45", "trian.py:51")]
+    said = gpugap("check", trace, "--rule=count sync <= 0", *rules, status=1).stdout
+    assert "'allow sync at trian.py:51' covers no call" in said and said.count("covers no") == 1
+    assert "covers no" not in gpugap("check", trace, "--rule=count sync <= 999", *rules).stdout
+
+
 def test_time_fails_only_with_three_runs_a_side_that_lie_apart(tmp_path):
     def runs(*periods):
         for period in periods:
