@@ -23,7 +23,7 @@ COMPARE(most_shared_first, struct shared_finding)
     return 0;
 }
 
-static void describe_shared(struct document *document, const struct result *result, bool untraced)
+static void describe_shared(struct document *document, const struct result *result)
 {
     CLEANUP(names_deinit) struct names ids = {0};
     CLEANUP(table_deinit) TABLE(struct shared_finding) shared = {0};
@@ -36,11 +36,11 @@ static void describe_shared(struct document *document, const struct result *resu
         if (TABLE_INTERN(&counted, &key) < known)
             continue;
         struct shared_finding *row = TABLE_ROW(&shared, &fix);
-        int64_t saving = untraced ? TOLD_SAVING(finding) : finding->saving_ns;
-        row->least = row->devices++ ? min64(row->least, saving) : saving;
-        if (!row->largest || saving > row->most) {
+        int64_t low = finding->saving_low_ns;
+        row->least = row->devices++ ? min64(row->least, low) : low;
+        if (!row->largest || finding->saving_high_ns > row->most) {
             row->largest = finding;
-            row->most = saving;
+            row->most = finding->saving_high_ns;
         }
     }
     ARRAY_SORT(&shared, most_shared_first, NULL);
@@ -49,12 +49,9 @@ static void describe_shared(struct document *document, const struct result *resu
             break;
         if (row == shared.items)
             document_add(document, BLOCK_HEADING, "Findings that they share");
-        OWNED char *least = copy_string(format_time(row->least).text);
-        bool differ = strcmp(least, format_time(row->most).text) != 0;
-        document_add(document, BLOCK_ITEM, "%s: on %zu of %zu, saving %s%s%s each%s",
-                     row->largest->title, row->devices, result->devices.count, differ ? least : "",
-                     differ ? " to " : "", format_time(row->most).text,
-                     row->largest->basis == BASIS_BOUND ? " at most" : "");
+        document_add(document, BLOCK_ITEM, "%s: on %zu of %zu, saving %s each", row->largest->title,
+                     row->devices, result->devices.count,
+                     format_time_range(row->least, row->most).text);
         TEXT(place);
         if (row->largest->sites.count)
             place_describe(&place, &row->largest->sites.items[0].place);
@@ -142,5 +139,5 @@ void describe_ranks(struct document *document, const struct result *result)
         document_add(
             document, BLOCK_PARAGRAPH,
             "Communicating with no other work counts as busy, but may be waiting for other ranks.");
-    describe_shared(document, result, untraced);
+    describe_shared(document, result);
 }

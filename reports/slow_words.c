@@ -50,8 +50,10 @@ void add_slow_site(struct text *out, const struct slow_site *site)
 {
     struct source_line own = place_own_line(&site->place);
     add_what(out, site, !own.file[0]);
-    struct place line = place_at(own);
-    place_append(out, own.file[0] ? &line : &site->place);
+    struct place line = own.file[0] ? place_at(own) : site->place;
+    /* The program's own name tells its owner nothing. */
+    line.module = line.package[0] || line.function[0] == '+' ? line.module : "";
+    place_append(out, &line);
 }
 
 static void add_period(struct text *out, const char *lead, struct period period)

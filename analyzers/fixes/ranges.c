@@ -91,11 +91,14 @@ static double share_of_first_cause(const struct finding *finding)
     return all ? share_of(first, all) : 1;
 }
 
-/* A fix that leaves the GPU's work as it is can at best end the idle time. */
-static double room_for(const struct fix *fix, struct told_time told, double uncertainty)
+/* A fix that leaves the GPU's work as it is can at best end the idle time, and the copying. */
+static double room_for(const struct trial *trial, struct told_time told, double uncertainty)
 {
-    return fix->concerns & ABOUT_BOTTLENECK ? (double)told.idle
-                                            : (double)told.length + OF_STEP * uncertainty;
+    if (trial->fix->concerns & ABOUT_BOTTLENECK)
+        return (double)told.idle;
+    if (trial->fix->sees == CLASS(CALL_COPY))
+        return (double)(told.idle + trial->scope->span.copy_only);
+    return (double)told.length + OF_STEP * uncertainty;
 }
 
 /* The errors are independent, and so seldom all at their worst. */
@@ -127,7 +130,7 @@ void range_finding(const struct decision *decision, const struct fix *fix,
                                        of_tracer * least / fmax(1, most)));
     finding->saving_high_ns =
         (int64_t)fmin(most + hypot(most * room * (yield.most / 100.0 - 1), of_tracer),
-                      fmax(most, room_for(fix, told_time_of(device, of_steps), uncertainty)));
+                      fmax(most, room_for(trial, told_time_of(device, of_steps), uncertainty)));
     if (finding->untraced_saving_ns >= 0)
         finding->untraced_uncertainty_ns = (int64_t)of_tracer;
 }

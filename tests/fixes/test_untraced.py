@@ -167,18 +167,19 @@ def test_several_devices_are_untraced_together_or_not_at_all(tmp_path):
         traces.append(tmp_path / f"{lead}.json")
         gpugap("report", priced(launches(lead), tmp_path / str(lead)), "-o", traces[-1])
 
-    def span(paths, field):
-        savings = sorted(finding(report(path), "use-graph")[field] / 1e6 for path in paths)
-        return f"on 2 of 2, saving {savings[0]:#.3g} ms to {savings[1]:#.3g} ms each"
+    def check_shared_range(text):
+        found = [finding(report(path), "use-graph") for path in traces]
+        low, high = min(f["saving_low_ns"] for f in found), max(f["saving_high_ns"] for f in found)
+        assert f"on 2 of 2, saving {low // 10**6} to {high // 10**6 + 1} ms each" in text
 
     text = prose(*traces)
     assert text.startswith("2 devices: idle 84% (87% as traced, as in the table)")
-    assert span(traces, "untraced_saving_ns") in text
+    check_shared_range(text)
     traces[1] = tmp_path / "foreign.json"
     gpugap("report", tmp_path / "11/t.json", "-o", traces[1])
     text = prose(*traces)
     assert text.startswith("2 devices: idle 87% as traced")
-    assert span(traces, "saving_ns") in text
+    check_shared_range(text)
 
 
 @pytest.mark.parametrize("price", [-1, 10**6, 2**62])

@@ -15,6 +15,12 @@ def test_copies_that_are_most_of_the_run_come_before_a_small_loop():
     assert "counts as busy, but only copies, for 94% of the time" in prose(WAVEFRONT)
 
 
+def test_faster_copies_leave_the_kernels_their_time():
+    result = report(WAVEFRONT)
+    (device,) = result["devices"]
+    assert result["findings"][0]["saving_high_ns"] <= device["idle_ns"] + device["copy_only_ns"]
+
+
 def slow_start(steps):
     """A second of host code, then steps that allocate."""
 
