@@ -30,7 +30,6 @@ void add_headline(struct text *out, const struct result *result, const struct de
     (result->devices.count > 1 ? device_describe : add_program)(out, result, device);
     if (device->name[0])
         text_format(out, " on %s", device->name);
-    const struct iteration_summary *steps = &device->iterations;
     const char *limit = idle_limit(device);
     const struct gap_result *stall = stall_of(result, device);
     if (stall) {
@@ -40,11 +39,10 @@ void add_headline(struct text *out, const struct result *result, const struct de
                     limit, format_share(device->idle_ns, device->window_ns).text);
         return;
     }
-    bool of_steps = steps_stand_for_run(device);
-    struct told_time told = told_time_of(device, of_steps);
-    if (of_steps)
+    struct told_time told = headline_time_of(device);
+    if (steps_stand_for_run(device))
         text_format(out, ": a step takes %s, and the GPU is idle for %s%s of it",
-                    format_time(told.length / steps->count).text, limit,
+                    format_time(told.length).text, limit,
                     format_share(told.idle, told.length).text);
     else
         text_format(out, ": the GPU is idle for %s%s of %s", limit,
@@ -57,11 +55,13 @@ static void describe_health(const struct subject *subject)
     const struct device_result *device = subject->device;
     bool is_part = device->window_ns < subject->result->trace.process.wall_ns / 2 ||
                    result_has_warning(subject->result, "short-window");
-    struct told_time told = told_time_of(device, steps_stand_for_run(device));
+    struct told_time told = headline_time_of(device);
     document_add(document, BLOCK_HEADING, "Healthy%s: the GPU is busy %s of %s",
                  is_part ? " within the window" : "",
                  format_share(told.length - told.idle, told.length).text,
-                 is_part ? "it" : "the time");
+                 steps_stand_for_run(device) ? "a step"
+                 : is_part                   ? "it"
+                                             : "the time");
     ARRAY_EACH (work, &subject->result->work) {
         if (work->device == subject->index && strcmp(work->kind, "graph") == 0) {
             document_add(
@@ -185,6 +185,16 @@ static void describe_doubt(const struct subject *subject)
 
 /* Where several findings are of the steps, their total matters more than one with start-up in it.
  */
+static int64_t saving_a_step(const struct subject *subject)
+{
+    const struct iteration_summary *steps = &subject->device->iterations;
+    struct finding all = {.saving_ns = steps->saving_ns};
+    ARRAY_EACH (finding, &subject->result->findings)
+        if (finding->device == subject->index)
+            all.outside_ns = min64(steps->outside_ns, all.outside_ns + finding->outside_ns);
+    return finding_whole_saving(&all, TOLD_SAVING(steps)) / steps->count;
+}
+
 static void describe_total(const struct subject *subject, size_t count, size_t in_steps)
 {
     const struct device_result *device = subject->device;
@@ -198,13 +208,13 @@ static void describe_total(const struct subject *subject, size_t count, size_t i
                 : count == 2                 ? "Both"
                                              : "All %zu",
                 of_steps ? in_steps : count);
-    int64_t length = told_time_of(device, of_steps).length,
-            saving = min64(length, of_steps ? TOLD_SAVING(steps) : TOLD_SAVING(device));
+    int64_t length = (of_steps ? told_step_of(device) : told_time_of(device, false)).length,
+            saving = min64(length, of_steps ? saving_a_step(subject) : TOLD_SAVING(device));
     document_add(
         subject->document, BLOCK_PARAGRAPH, "%s together save %s %s%s (%s%s); savings do not add.",
         text.data, (of_steps ? steps->basis : device->basis) == BASIS_BOUND ? "up to" : "about",
-        format_time(of_steps ? saving / steps->count : saving).text, of_steps ? " a step" : "",
-        format_share(saving, length).text, !of_steps && steps->count ? " of the window" : "");
+        format_time(saving).text, of_steps ? " a step" : "", format_share(saving, length).text,
+        !of_steps && steps->count ? " of the window" : "");
 }
 
 static void describe_verdict(const struct subject *subject, enum extent_of_report extent)

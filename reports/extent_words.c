@@ -74,20 +74,18 @@ static bool is_measured(const struct device_result *device)
 static struct figure untraced_range(const struct device_result *device)
 {
     bool of_steps = steps_stand_for_run(device);
-    int64_t count = of_steps ? device->iterations.count : 1,
-            length = told_time_of(device, of_steps).length,
-            uncertainty = max64(0, of_steps ? device->iterations.tracing_uncertainty_ns
+    const struct iteration_summary *steps = &device->iterations;
+    int64_t length = headline_time_of(device).length,
+            uncertainty = max64(0, of_steps ? steps->tracing_uncertainty_ns / steps->count
                                             : device->tracing_uncertainty_ns);
-    return format_time_range(max64(0, length - uncertainty) / count,
-                             (length + uncertainty) / count);
+    return format_time_range(max64(0, length - uncertainty), length + uncertainty);
 }
 
 static void add_tracing(struct text *out, const struct device_result *device)
 {
     bool of_steps = steps_stand_for_run(device);
-    struct told_time told = told_time_of(device, of_steps);
-    struct figure traced =
-        format_time((told.length + told.tracing) / (of_steps ? device->iterations.count : 1));
+    struct told_time told = headline_time_of(device);
+    struct figure traced = format_time(told.length + told.tracing);
     if (device->tracing_ns < 0)
         text_add(out, "Times are as traced, and the tracer's share of them is unknown. ");
     else if (!device->tracing_basis[0] && tracing_shows(device->tracing_ns, device->window_ns))
@@ -161,7 +159,6 @@ void describe_context(const struct subject *subject)
     enum { UNSURE_PART = 4 };
     const struct device_result *device = subject->device;
     const struct iteration_summary *steps = &device->iterations;
-    struct told_time told = told_time_of(device, true);
     bool stands = steps->count && steps_stand_for_run(device),
          heads = stands && !stall_of(subject->result, device);
     TEXT(text);
@@ -173,16 +170,16 @@ void describe_context(const struct subject *subject)
     if (stands || leads)
         add_steps(&text, steps->count, steps);
     if (stands && !heads)
-        text_format(&text, "One takes %s. ", format_time(told.length / steps->count).text);
+        text_format(&text, "One takes %s. ", format_time(told_step_of(device).length).text);
     add_set_up(&text, subject, heads);
     if (stands && !slow_steps_matter(device) && !device->drift.first_ns &&
-        steps->span_ns / steps->count > steps->median_ns + steps->median_ns / 3)
+        traced_step_of(device).length > steps->median_ns + steps->median_ns / 3)
         text_format(&text, "The steps are uneven: the median one takes %s, and the worst %s. ",
                     format_time(steps->median_ns).text, format_time(steps->worst_ns).text);
     if (is_measured(device))
         text_add(&text, "The step was timed in a second run, with no tracing. ");
     else if (stands && device->tracing_basis[0] &&
-             steps->tracing_uncertainty_ns > told.length / UNSURE_PART)
+             steps->tracing_uncertainty_ns > told_time_of(device, true).length / UNSURE_PART)
         text_format(&text,
                     "Recording distorts steps like these, which may really take %s; 'gpugap run "
                     "--measure' times them. ",

@@ -34,11 +34,12 @@ struct whole {
 static struct whole whole_of(const struct result *result, const struct finding *finding)
 {
     const struct device_result *device = &result->devices.items[finding->device];
-    bool of_steps = finding_is_of_iterations(result, finding);
     if (finding->job_saving_ns > 0)
         return (struct whole){job_length(&result->job), result->job.steps};
-    return (struct whole){told_time_of(device, of_steps).length,
-                          of_steps ? device->iterations.count : 0};
+    if (!finding_is_of_iterations(result, finding))
+        return (struct whole){told_time_of(device, false).length};
+    return (struct whole){told_step_of(device).length * device->iterations.count,
+                          device->iterations.count};
 }
 
 void add_finding_saving(struct text *out, const struct result *result,
@@ -47,8 +48,9 @@ void add_finding_saving(struct text *out, const struct result *result,
     struct whole whole = whole_of(result, finding);
     /* The range allows for a step that is longer than the headline's, which would read as nonsense.
      */
-    int64_t high = min64(finding->saving_high_ns, whole.length),
-            low = min64(finding->saving_low_ns, high), steps = max64(1, whole.steps);
+    int64_t high = min64(finding_whole_saving(finding, finding->saving_high_ns), whole.length),
+            low = min64(finding_whole_saving(finding, finding->saving_low_ns), high),
+            steps = max64(1, whole.steps);
     double least = floor(100 * share_of(low, whole.length)),
            most = fmin(99, ceil(100 * share_of(high, whole.length)));
     text_format(out, "%s%s (",
@@ -190,6 +192,8 @@ static void gather_rows(const struct result *result, const struct finding *findi
         else if (is_worth_a_row(finding, site))
             *ARRAY_PUSH(&rows->all) = *site;
     }
+    ARRAY_EACH (row, &rows->all)
+        row->saving_ns = finding_whole_saving(finding, row->saving_ns);
     ARRAY_SORT(&rows->all, compare_finding_sites, NULL);
 }
 

@@ -145,7 +145,8 @@ static void describe_rank_rows(struct document *document, const struct result *r
     for (const struct rank_row *row = rows; row < rows + count && row < rows + RANK_ROWS; row++) {
         TEXT(name);
         device_describe(&name, result, row->device);
-        struct told_time told = told_time_of(row->device, row->device->iterations.count);
+        struct told_time told = row->device->iterations.count ? told_step_of(row->device)
+                                                              : told_time_of(row->device, false);
         document_row(
             document, name.data, format_share(told.idle, told.length).text,
             row->device->rank_wait_ns < 0 ? "" : per_step(result, row->device->rank_wait_ns).text,

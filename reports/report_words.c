@@ -68,18 +68,23 @@ static void describe_window(const struct subject *subject)
     document_add(subject->document, BLOCK_PARAGRAPH, "%s.", text.data);
     if (!iterations->count)
         return;
+    struct told_time step = traced_step_of(device);
     text_clear(&text);
     if (iterations->range[0])
         text_format(&text, "\"%s\"", iterations->range);
     else
         text_format(&text, "of %s operation%s", format_count(iterations->operations).text,
                     plural(iterations->operations));
-    document_add(subject->document, BLOCK_PARAGRAPH,
-                 "%s step%s %s: median %s, 99th percentile %s, worst %s; idle %s%s.",
+    /* The window cuts one or two steps short, and so few may all be among those. */
+    if (iterations->worst_ns < step.length)
+        text_format(&text, ": mean %s", format_time(step.length).text);
+    else
+        text_format(&text, ": median %s, 99th percentile %s, worst %s",
+                    format_time(iterations->median_ns).text, format_time(iterations->p99_ns).text,
+                    format_time(iterations->worst_ns).text);
+    document_add(subject->document, BLOCK_PARAGRAPH, "%s step%s %s; idle %s%s.",
                  format_count(iterations->count).text, plural(iterations->count), text.data,
-                 format_time(iterations->median_ns).text, format_time(iterations->p99_ns).text,
-                 format_time(iterations->worst_ns).text, idle_limit(device),
-                 format_share(iterations->idle_ns, iterations->span_ns).text);
+                 idle_limit(device), format_share(step.idle, step.length).text);
 }
 
 static bool is_notable(const struct device_result *device, const struct phase_result *phase)

@@ -8,7 +8,8 @@
 /* "1.20 ms a step", or "330 ms": as the trial's finding would give it. */
 static struct figure amount(const struct trial *trial, int64_t time)
 {
-    int64_t steps = trial_steps(trial), each = time / max64(1, steps);
+    int64_t steps = trial_steps(trial),
+            each = (time + trial_saving_outside(trial, time)) / max64(1, steps);
     struct figure figure = format_time(each);
     size_t length = strlen(figure.text);
     snprintf(figure.text + length, sizeof figure.text - length, "%s%s", each ? "" : " ns",

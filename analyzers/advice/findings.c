@@ -105,6 +105,7 @@ static struct finding figures_of(const struct maker *maker, const struct decisio
                             .untraced_saving_ns =
                                 tracing_is_priced(trial->model->trace) ? untraced : -1,
                             .untraced_uncertainty_ns = -1,
+                            .outside_ns = trial_saving_outside(trial, traced->gain.told),
                             .basis = traced->gain.is_bound ? BASIS_BOUND : BASIS_REPLAY,
                             .after = traced->after ? traced->after->fix->id : "",
                             .same_as = "",

@@ -157,8 +157,8 @@ static void add_run(struct differ *differ, const struct result *result)
         const struct device_result *device = &result->devices.items[i];
         const struct iteration_summary *steps = &device->iterations;
         bool of_steps = differ->comparison->per_iteration;
-        int64_t length = of_steps ? steps->span_ns : device->window_ns,
-                idle = of_steps ? steps->idle_ns : device->idle_ns;
+        int64_t length = of_steps ? steps->span_ns + steps->outside_ns : device->window_ns,
+                idle = of_steps ? steps->idle_ns + steps->outside_ns : device->idle_ns;
         add(differ, SECTION_TOTALS, "window", i, length, -1);
         add(differ, SECTION_TOTALS, "idle", i, idle, -1);
         add(differ, SECTION_TOTALS, "busy", i, length - idle, -1);

@@ -1,26 +1,14 @@
 #include "outcome.h"
 
-/* A job's span is that of the rank whose window cuts off least. */
-static int64_t least_outside(const struct result *result)
-{
-    int64_t least = result->devices.count ? INT64_MAX : 0;
-    ARRAY_EACH (device, &result->devices)
-        least = min64(least, device->iterations.outside_ns);
-    return least;
-}
-
 int64_t step_of(const struct result *result, bool as_traced)
 {
     if (result->job.collectives)
-        return result->job.steps ? result->job.step_ns + least_outside(result) / result->job.steps
-                                 : 0;
+        return result->job.steps ? result->job.step_ns : 0;
     int64_t sum = 0;
     ARRAY_EACH (device, &result->devices) {
         if (!steps_stand_for_run(device))
             return 0;
-        const struct iteration_summary *steps = &device->iterations;
-        int64_t span = as_traced ? steps->span_ns : told_time_of(device, true).length;
-        sum += (span + steps->outside_ns) / steps->count;
+        sum += (as_traced ? traced_step_of : told_step_of)(device).length;
     }
     return sum / max64(1, (int64_t)result->devices.count);
 }
@@ -57,16 +45,18 @@ static struct compared_finding compared(const struct result *result, const struc
                                          : result->devices.items[finding->device].iterations.count);
     struct source_line line =
         finding->sites.count ? place_line(&finding->sites.items[0].place) : nowhere.own;
-    int64_t high = min64(finding->saving_high_ns / steps, step_of(result, false));
+    int64_t high = min64(finding_whole_saving(finding, finding->saving_high_ns) / steps,
+                         step_of(result, false));
     TEXT(place);
     source_line_describe(
         &place, (struct source_line){line.file, line.line, line.file[0] ? "" : line.function});
-    return (struct compared_finding){fate,
-                                     names_keep(names, finding->fix),
-                                     names_keep(names, finding->title),
-                                     names_keep(names, text_string(&place)),
-                                     min64(finding->saving_low_ns / steps, high),
-                                     high};
+    return (struct compared_finding){
+        fate,
+        names_keep(names, finding->fix),
+        names_keep(names, finding->title),
+        names_keep(names, text_string(&place)),
+        min64(finding_whole_saving(finding, finding->saving_low_ns) / steps, high),
+        high};
 }
 
 /* Lines move with each edit, so findings go by their fix. What has shrunk to a fraction is gone. */

@@ -13,7 +13,7 @@ static unsigned edit(const struct candidate *candidate)
 static void write_evidence(struct text *out, const struct draft *draft)
 {
     text_add(out, "The GPU idles while the launching thread waits for a CPU, for ");
-    bottleneck_add_time(out, draft, draft->trial->cost.total);
+    bottleneck_add_cost(out, draft);
     if (bottleneck_reason(draft)[0])
         text_format(out, ". It runs under %s", bottleneck_reason(draft));
 }

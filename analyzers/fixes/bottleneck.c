@@ -41,10 +41,10 @@ static struct share_filter filter_of(const struct draft *draft)
     ARRAY_EACH (share, &(draft)->trial->fix_costs->profile.shares) \
         if (share_passes(share, filter_of(draft)))
 
-void bottleneck_add_time(struct text *out, const struct draft *draft, int64_t time)
+void bottleneck_add_cost(struct text *out, const struct draft *draft)
 {
     int64_t steps = trial_steps(draft->trial);
-    text_add(out, format_time(time / max64(1, steps)).text);
+    text_add(out, format_time(trial_whole_cost(draft->trial) / max64(1, steps)).text);
     if (steps)
         text_add(out, is_regular(draft->count, steps) ? " a step" : " a step on average");
     else if (draft->count > 1)
@@ -107,7 +107,7 @@ static void add_parts(struct text *out, const struct draft *draft)
 void bottleneck_add_evidence(struct text *out, const struct draft *draft, const char *opening)
 {
     text_format(out, "%s ", opening);
-    bottleneck_add_time(out, draft, draft->trial->cost.total);
+    bottleneck_add_cost(out, draft);
     add_parts(out, draft);
     int64_t samples = 0, guessed = 0;
     EACH_SHARE (share, draft) {

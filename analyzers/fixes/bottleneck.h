@@ -23,7 +23,7 @@ bool recurs_if_periodic(const struct trial *trial);
     .is_promising = promising_if_costly, .is_bound = always_bound
 
 /* Adds "4.1 ms a step", or "330 ms over 12 stretches". */
-void bottleneck_add_time(struct text *out, const struct draft *draft, int64_t time);
+void bottleneck_add_cost(struct text *out, const struct draft *draft);
 
 /*
  * Adds `opening` and the fix's time; then where most of it lies, as in ": 2.7 ms in torchmetrics

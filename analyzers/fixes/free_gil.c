@@ -10,7 +10,7 @@ static void write_evidence(struct text *out, const struct draft *draft)
     filter.by_holder = true;
     host_sites_gather(&trial->fix_costs->profile, filter, 0, &names, &sites);
     text_add(out, "The GPU idles while the host waits for the GIL, for ");
-    bottleneck_add_time(out, draft, trial->cost.total);
+    bottleneck_add_cost(out, draft);
     text_add(out, sites.all.count ? ". Another thread holds it here" : "");
 }
 

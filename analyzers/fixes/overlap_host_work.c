@@ -16,7 +16,7 @@ static void write_evidence(struct text *out, const struct draft *draft)
         bottleneck_add_evidence(out, draft, "While the GPU waits, host code takes");
     } else {
         text_add(out, "Long stretches of host code keep the GPU waiting for ");
-        draft_add_time(out, draft, draft->trial->cost.total);
+        draft_add_time(out, draft, trial_whole_cost(draft->trial));
     }
 }
 

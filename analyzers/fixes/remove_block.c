@@ -14,7 +14,7 @@ static unsigned edit(const struct candidate *candidate)
 static void write_evidence(struct text *out, const struct draft *draft)
 {
     text_add(out, "The host waits for a value from the GPU, which then runs out of work for ");
-    draft_add_time(out, draft, draft->trial->cost.total);
+    draft_add_time(out, draft, trial_whole_cost(draft->trial));
 }
 
 const struct fix remove_block_fix = {

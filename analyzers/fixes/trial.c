@@ -67,6 +67,21 @@ bool is_worthwhile(int64_t time, const struct scope *scope)
     return time > 0 && time >= scope->span.length / (100 / LEAST_PERCENT);
 }
 
+int64_t trial_cost_outside(const struct trial *trial)
+{
+    const struct fix_costs *all = trial->fix_costs;
+    const struct fix_cost *parts = all->costs[trial->change];
+    int64_t at_seams = min64(trial->cost.total, parts[0].at_seams + parts[1].at_seams);
+    int64_t outside = trial_steps(trial) ? trial->model->iterations->widening.left_out : 0;
+    return (int64_t)((double)outside * share_of(min64(at_seams, all->at_seams), all->at_seams));
+}
+
+int64_t trial_saving_outside(const struct trial *trial, int64_t saving)
+{
+    int64_t cost = trial->cost.total;
+    return (int64_t)((double)trial_cost_outside(trial) * share_of(min64(saving, cost), cost));
+}
+
 int64_t trial_steps(const struct trial *trial)
 {
     const struct iterations *iterations = trial->model->iterations;

@@ -61,6 +61,18 @@ static inline bool is_regular(int64_t count, int64_t steps)
 /* The steps that its figures are shared among; 0 if it does not recur in the longest loop. */
 int64_t trial_steps(const struct trial *trial);
 
+/* Its part of the gap that those steps lack: as large as its part of the other gaps between them.
+ */
+int64_t trial_cost_outside(const struct trial *trial);
+
+/* What it would save of that gap, where it saves so much within the steps. */
+int64_t trial_saving_outside(const struct trial *trial, int64_t saving);
+
+static inline int64_t trial_whole_cost(const struct trial *trial)
+{
+    return trial->cost.total + trial_cost_outside(trial);
+}
+
 /* Whether the fix edits the call, in the trial's scope. */
 bool trial_edits(const struct trial *trial, uint32_t call);
 

@@ -26,7 +26,7 @@ static void write_evidence(struct text *out, const struct draft *draft)
     bool is_named =
         finding->apis.count && call_classify(finding->apis.items[0]).class != CALL_LAUNCH;
     text_add(out, "Loading code and starting libraries takes ");
-    draft_add_time(out, draft, draft->trial->cost.total);
+    draft_add_time(out, draft, trial_whole_cost(draft->trial));
     text_format(out, " while the GPU waits%s%s", is_named ? ", most of it in " : "",
                 is_named ? finding->apis.items[0] : "");
     if (gains_by_launches(draft))

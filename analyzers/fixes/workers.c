@@ -105,7 +105,7 @@ void workers_add_evidence(struct text *out, const struct draft *draft)
 {
     const struct behind *behind = draft->behind;
     text_add(out, "The GPU idles for ");
-    bottleneck_add_time(out, draft, draft->trial->cost.total);
+    bottleneck_add_cost(out, draft);
     if (workers_restart(draft)) {
         text_add(out, " while the host waits for input. The workers are started anew again and "
                       "again, which takes ");

@@ -28,8 +28,8 @@ static double measure_time(const struct rule *rule, const struct device_result *
     int64_t window = device->window_ns, idle = device->idle_ns, waiting = 0;
     const int64_t *causes = device->causes, *states = device->host_states;
     if (rule->per_iteration) {
-        window = device->iterations.span_ns / device->iterations.count;
-        idle = device->iterations.idle_ns / device->iterations.count;
+        window = traced_step_of(device).length;
+        idle = traced_step_of(device).idle;
         causes = device->iterations.causes;
         states = device->iterations.host_states;
     }

@@ -105,6 +105,12 @@ static inline int64_t job_span(const struct job *job)
     return job->end - job->start;
 }
 
+/* With the idle time at the steps' ends that the span lacks. */
+static inline int64_t job_whole_span(const struct job *job)
+{
+    return job_span(job) + job->reference->device->iterations.outside_ns;
+}
+
 static inline int64_t node_wait(const struct node *node)
 {
     return node->is_start_up ? 0 : node->ready - node->start;

@@ -27,6 +27,7 @@ struct finding *job_add_finding(const struct job *job, const struct finding *lik
     ARRAY_EACH (site, &finding->sites)
         site->saving_ns = (int64_t)(scale * (double)site->saving_ns);
     finding->saving_ns = saving;
+    finding->outside_ns = 0;
     finding->untraced_saving_ns = like->untraced_saving_ns < 0 ? -1 : saving;
     finding->basis = job->lacks_ranks || job->is_sampled ? BASIS_BOUND : finding->basis;
     return finding;

@@ -194,7 +194,7 @@ static int64_t replay(const struct job *job, struct job_change change)
         savings[count++] = (int64_t)((share > 1    ? 1
                                       : share < -1 ? -1
                                                    : share) *
-                                     (double)job_span(job));
+                                     (double)job_whole_span(job));
     }
     return select_percentile(savings, count, 50);
 }

@@ -128,7 +128,7 @@ void summarise_job(const struct job *job, const uint32_t *culprits)
 {
     struct job_result *summary = &job->result->job;
     *summary = (struct job_result){job->size, .steps = job->steps,
-                                   .step_ns = job_span(job) / max64(1, job->steps),
+                                   .step_ns = job_whole_span(job) / max64(1, job->steps),
                                    .is_sampled = job->is_sampled};
     OWNED bool *is_traced = allocate((size_t)job->size, sizeof *is_traced);
     int64_t earliest = INT64_MAX;

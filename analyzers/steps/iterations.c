@@ -150,6 +150,9 @@ void iterations_find(struct iterations *iterations, struct timeline *timeline,
     if (loops.main)
         describe_main(iterations, timeline, loops.main,
                       request.finder && !window->step ? 0 : loop_warm_up(timeline, loops.main));
+    if (iterations->count && !loops.main->label.range && !request.finder)
+        iterations->widening.left_out =
+            loop_missing_gap(timeline, loops.main, loop_steps(loops.main) - iterations->count);
     if (window->steady && iterations->count) {
         intervals_clip(&timeline->window, iterations->steady.list.items[0].start,
                        ARRAY_LAST(&iterations->steady.list)->end);
@@ -166,6 +169,13 @@ void iterations_deinit(struct iterations *iterations)
     ARRAY_EACH (phase, &iterations->phases)
         array_deinit(&phase->starts);
     array_deinit(&iterations->phases);
+}
+
+bool iterations_meet_in(const struct iterations *iterations, int64_t start, int64_t end)
+{
+    size_t next = 1;
+    SKIP_WHILE(next, iterations->count, iterations->starts.items[at] < start);
+    return next < iterations->count && iterations->starts.items[next] <= end;
 }
 
 size_t iterations_phase_at(const struct iterations *iterations, int64_t time)

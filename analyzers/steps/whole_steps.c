@@ -3,9 +3,10 @@
 #include "src/base/sort.h"
 
 enum {
-    WIDENED_PERCENT = 15, /* of the steps' time, for the window to change */
-    NOTED_PERCENT = 3,    /* less sways no comparison, which then gives the report's own figure */
-    WAIT_PART = 10,       /* of the first step's lead; a shorter wait in it is only latency */
+    WIDENED_PERCENT = 15,                 /* of the steps' time, for the window to change */
+    NOTED_PERCENT = 3,                    /* less is within the difference between two runs */
+    MOST_SEAMS = 2 * 100 / NOTED_PERCENT, /* half are as long as the median one, or longer */
+    WAIT_PART = 10, /* of the first step's lead; a shorter wait in it is only latency */
 };
 
 /* By their ranges, wherever the window lies. One that launches nothing is left out. */
@@ -40,6 +41,30 @@ static int64_t end_of_earlier_work(const struct timeline *timeline, const struct
     return end;
 }
 
+static int64_t worth_noting(int64_t missing, int64_t length)
+{
+    return 100 * share_of(missing, length) < NOTED_PERCENT ? 0 : missing;
+}
+
+int64_t loop_missing_gap(const struct timeline *timeline, const struct loop *loop, size_t first)
+{
+    const struct bound *bounds = loop->bounds.items + first;
+    size_t seams = loop_steps(loop) - first - 1;
+    if (!seams || seams > MOST_SEAMS)
+        return 0;
+    OWNED int64_t *gaps = allocate(seams, sizeof *gaps);
+    struct busy_cursor cursor = {0};
+    for (size_t i = 0; i < seams; i++) {
+        int64_t start = bounds[i + 1].device;
+        gaps[i] =
+            intervals_overlap(&timeline->window,
+                              min64(start, timeline_reach_before(timeline, &cursor, start)), start);
+    }
+    return worth_noting(
+        select_percentile(gaps, seams, 50),
+        intervals_overlap(&timeline->window, bounds[0].device, bounds[seams + 1].device));
+}
+
 struct widening loop_widen_window(struct timeline *timeline, const struct window_options *options,
                                   const struct loop *loop)
 {
@@ -54,10 +79,10 @@ struct widening loop_widen_window(struct timeline *timeline, const struct window
                              min64(last->device, last[-1].device + usual)};
     int64_t lead = max64(0, window.start - max64(room.start, whole.start)),
             tail = max64(0, min64(room.end, whole.end) - window.end);
-    double percent = 100 * share_of((lead + tail) / (int64_t)loop_steps(loop), usual);
+    int64_t length = usual * (int64_t)loop_steps(loop);
     struct widening widening = NO_WIDENING;
-    if (percent < WIDENED_PERCENT) {
-        widening.left_out = percent < NOTED_PERCENT ? 0 : lead + tail;
+    if (100 * share_of(lead + tail, length) < WIDENED_PERCENT) {
+        widening.left_out = worth_noting(lead + tail, length);
         return widening;
     }
     intervals_add(&timeline->window, window.start - lead, window.end + tail);

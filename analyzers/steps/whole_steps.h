@@ -20,4 +20,10 @@ struct widening {
 struct widening loop_widen_window(struct timeline *timeline, const struct window_options *options,
                                   const struct loop *loop);
 
+/*
+ * Steps that no range marks run from their first work to their last, so N of them hold only N - 1
+ * of the gaps between steps. This is the usual such gap from step `first` on, or 0 if it is slight.
+ */
+int64_t loop_missing_gap(const struct timeline *timeline, const struct loop *loop, size_t first);
+
 #endif

@@ -213,7 +213,7 @@ static const struct field blocker_fields[] = {PLACE, INTEGER(count), PLAIN(REAL,
 #define OF struct finding
 const struct field finding_fields[] = {
     DEVICE, STRING(fix), STRING(title), SAVINGS, PLAIN(OPTIONAL_INTEGER, untraced_uncertainty_ns),
-    INTEGER(saving_low_ns), INTEGER(saving_high_ns),
+    INTEGER(saving_low_ns), INTEGER(saving_high_ns), INTEGER(outside_ns),
     PLAIN(OPTIONAL_STRING, after), PLAIN(OPTIONAL_STRING, same_as),
     PLAIN(OPTIONAL_INTEGER, phase), PLAIN(BOOL, without_steps),
     PLAIN(BOOL, recurring), LIST(apis, NULL), LIST(sites, finding_site_fields),

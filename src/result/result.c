@@ -1,8 +1,10 @@
 #include "result.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "fields.h"
+#include "src/base/units.h"
 
 void result_init(struct result *result)
 {
@@ -159,6 +161,37 @@ struct told_time told_time_of(const struct device_result *device, bool of_steps)
     tracing =
         is_measured ? min64(tracing, traced.length - 1) : max64(0, min64(tracing, traced.idle));
     return (struct told_time){traced.length - tracing, max64(0, traced.idle - tracing), tracing};
+}
+
+struct told_time traced_step_of(const struct device_result *device)
+{
+    const struct iteration_summary *steps = &device->iterations;
+    return (struct told_time){(steps->span_ns + steps->outside_ns) / steps->count,
+                              (steps->idle_ns + steps->outside_ns) / steps->count};
+}
+
+struct told_time told_step_of(const struct device_result *device)
+{
+    const struct iteration_summary *steps = &device->iterations;
+    struct told_time told = told_time_of(device, true);
+    /* The tracer has the same share of the idle time outside as of that within. */
+    double traced = fmax(-1, share_of(min64(told.tracing, steps->idle_ns), steps->idle_ns));
+    int64_t tracing = (int64_t)(traced * (double)steps->outside_ns),
+            outside = steps->outside_ns - tracing;
+    return (struct told_time){(told.length + outside) / steps->count,
+                              (told.idle + outside) / steps->count,
+                              (told.tracing + tracing) / steps->count};
+}
+
+struct told_time headline_time_of(const struct device_result *device)
+{
+    return steps_stand_for_run(device) ? told_step_of(device) : told_time_of(device, false);
+}
+
+int64_t finding_whole_saving(const struct finding *finding, int64_t saving)
+{
+    double more = fmax(0, fmin(1, share_of(finding->outside_ns, finding->saving_ns)));
+    return saving + (int64_t)(more * (double)saving);
 }
 
 void result_each_line(struct result *result,

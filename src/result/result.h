@@ -48,7 +48,7 @@ struct iteration_summary {
     const char *found_by; /* one of step_basis_names, or "" */
     int64_t operations;   /* in one */
     int64_t span_ns, idle_ns, startup_ns;
-    int64_t outside_ns; /* their time before and after the window; comparisons add it to the span */
+    int64_t outside_ns; /* idle time at their ends that both lack; a step's figures include it */
     int64_t median_ns, p99_ns, worst_ns;
     int64_t causes[CAUSE_COUNT]; /* idle time in one, on average */
     int64_t host_states[STATE_COUNT];
@@ -218,6 +218,7 @@ struct finding {
     int64_t saving_ns, untraced_saving_ns;
     int64_t untraced_uncertainty_ns; /* what the uncertainty of the tracer's share does to it */
     int64_t saving_low_ns, saving_high_ns; /* what making it may gain; untraced if that is known */
+    int64_t outside_ns; /* what it would save of the steps' `outside_ns`, on top of `saving_ns` */
     enum basis basis;
     const char *after;   /* a fix to make first, or "" */
     const char *same_as; /* a fix that mends the same cause, or "" */
@@ -487,6 +488,16 @@ struct told_time {
 
 /* The device's window, or its iterations, as reports tell them: less tracing, if that is known. */
 struct told_time told_time_of(const struct device_result *device, bool of_steps);
+
+/* One whole step, on average: as traced, and as reports tell it. The device must have steps. */
+struct told_time traced_step_of(const struct device_result *device);
+struct told_time told_step_of(const struct device_result *device);
+
+/* What the headline is about: that step if the steps stand for the run, or else the window. */
+struct told_time headline_time_of(const struct device_result *device);
+
+/* The finding's saving, or a part or a bound of it, with its like share of `outside_ns`. */
+int64_t finding_whole_saving(const struct finding *finding, int64_t saving);
 
 /* Likewise the saving of a finding, a device or its iterations. */
 #define TOLD_SAVING(of) ((of)->untraced_saving_ns < 0 ? (of)->saving_ns : (of)->untraced_saving_ns)

@@ -1,11 +1,12 @@
-"""A few marked steps are judged whole, also before the first GPU work and after the last."""
+"""A few steps are judged whole, also before the first GPU work and after the last."""
 
 import json
+import re
 
 import pytest
 
 import made_jobs
-from harness import failures, gpugap, prose, report
+from harness import failures, finding, gpugap, prose, report
 from timelines import Timeline
 
 STEP, WORK = 12_000, 2_000
@@ -49,6 +50,48 @@ def test_a_slow_loader_saves_as_much_a_step_however_few_are_traced(tmp_path, ste
 def test_with_many_steps_the_window_is_that_of_other_tools(tmp_path):
     device = device_of(profile(10), tmp_path)
     assert (device["window_ns"], device["widened_ns"]) == ((9 * STEP + WORK) * 1000, 0)
+
+
+def unmarked(path, steps):
+    """The host takes its time, and then has the GPU run three kernels."""
+    timeline = Timeline()
+    for now in range(0, steps * STEP, STEP):
+        for part, (start, length) in enumerate([(0, 500), (500, 500), (1000, 1000)]):
+            timeline.launch(
+                now + part * 2, now + 10 + start, length, f"kernel{part}", grid=[999, 1, 1]
+            )
+    return timeline.save(path / f"unmarked{steps}")
+
+
+@pytest.mark.parametrize("steps", [3, 5, 8, 20])
+def test_steps_that_nothing_marks_have_the_gap_that_their_span_lacks(tmp_path, steps):
+    trace = unmarked(tmp_path, steps)
+    words, (device,) = prose(trace), report(trace)["devices"]
+    assert "a step takes 12.0 ms, and the GPU is idle for 83% of it" in words
+    assert "to 10.0 ms a step" in words
+    assert float(re.search(r"waiting for ([\d.]+) ms a step", words)[1]) == pytest.approx(10, 0.01)
+    assert device["window_ns"] == ((steps - 1) * STEP + WORK) * 1000
+    gpugap("check", trace, "--rule", "idle <= 10.1ms per step")
+    assert failures(trace, "--rule", "idle <= 9.9ms per step")
+    assert compared_steps(trace, unmarked(tmp_path, 4)) == pytest.approx([STEP, STEP], abs=1)
+
+
+def test_only_a_fix_of_the_gaps_between_steps_gains_by_the_one_that_is_lacking(tmp_path):
+    timeline = Timeline()
+    for now in range(0, 5 * STEP, STEP):
+        timeline.launch(now, now + 10, 500, "first", grid=[999, 1, 1])
+        timeline.call("cudaMalloc", now + 520, 2000)
+        timeline.launch(now + 2530, now + 2540, 500, "second", grid=[999, 1, 1])
+        timeline.call("cudaFree", now + 2545, 1)
+    result = report(timeline.save(tmp_path / "t"))
+    assert finding(result, "overlap-host-work")["outside_ns"] == pytest.approx(8.97e6, rel=0.01)
+    assert finding(result, "reuse-allocation")["outside_ns"] == 0
+
+
+def test_the_ends_of_marked_steps_count_even_where_the_window_lacks_them(tmp_path):
+    words = prose(profile(10).save(tmp_path / "t"))
+    assert "a step takes 12.0 ms, and the GPU is idle for 83% of it" in words
+    assert "to 10.0 ms a step" in words
 
 
 def test_a_first_step_gains_no_more_than_the_usual_lead(tmp_path):
@@ -170,7 +213,7 @@ def test_a_jobs_steps_are_compared_whole(tmp_path):
     assert compared_steps(few, many) == pytest.approx([24_240, 24_240], rel=0.001)
 
 
-@pytest.mark.parametrize("steps", [1, 3])
+@pytest.mark.parametrize("steps", [1, 3, 7])
 def test_a_jobs_steps_are_whole_too(tmp_path, steps):
     result = report(made_jobs.job(tmp_path / "job", lambda *_: 20_000, steps=steps))
     assert result["job"]["step_ns"] == pytest.approx(24_240e3, rel=0.01)
