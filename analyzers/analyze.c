@@ -91,7 +91,7 @@ static void describe_iterations(const struct tally *tally, struct iteration_summ
     summary->operations = iterations->operations;
     summary->span_ns = intervals_length(&iterations->steady);
     summary->idle_ns = summary->span_ns - timeline_totals(timeline, &iterations->steady).busy;
-    summary->outside_ns = iterations->widening.left_out;
+    summary->outside_ns = iterations->widening.outside;
     summary->startup_ns =
         intervals_overlap(&timeline->window, INT64_MIN, iterations->steady.list.items[0].start);
     summary->median_ns = iterations->median;

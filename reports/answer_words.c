@@ -183,8 +183,6 @@ static void describe_doubt(const struct subject *subject)
                  format_share(device->doubtful_ns, device->window_ns).text);
 }
 
-/* Where several findings are of the steps, their total matters more than one with start-up in it.
- */
 static int64_t saving_a_step(const struct subject *subject)
 {
     const struct iteration_summary *steps = &subject->device->iterations;
@@ -195,6 +193,8 @@ static int64_t saving_a_step(const struct subject *subject)
     return finding_whole_saving(&all, TOLD_SAVING(steps)) / steps->count;
 }
 
+/* Where several findings are of the steps, their total matters more than one with start-up in it.
+ */
 static void describe_total(const struct subject *subject, size_t count, size_t in_steps)
 {
     const struct device_result *device = subject->device;

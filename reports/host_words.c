@@ -44,13 +44,14 @@ COMPARE(most_in_iterations, struct host_site)
     return compare_host_sites(a, b, NULL);
 }
 
-static void add_site(struct document *document, const struct host_site *site, int64_t iterations)
+static void add_site(struct document *document, const struct host_site *site,
+                     const struct iteration_summary *steps)
 {
     TEXT(where);
     host_site_describe(&where, site);
     document_row(document, format_time(site->idle_ns).text,
-                 !iterations           ? ""
-                 : site->iterations_ns ? format_time(site->iterations_ns / iterations).text
+                 !steps->count         ? ""
+                 : site->iterations_ns ? format_time(idle_a_step(steps, site->iterations_ns)).text
                                        : "outside",
                  state_names[site->state], where.data);
 }
@@ -75,12 +76,12 @@ static bool describe_sites(struct document *document, const struct result *resul
     size_t count = 0;
     while (count < sites.count && count < LOOP_ROWS &&
            sites.items[count].iterations_ns > device->iterations.idle_ns / LEAST_SITE_PART)
-        add_site(document, &sites.items[count++], iterations);
+        add_site(document, &sites.items[count++], &device->iterations);
     sort_items(sites.items + count, sites.count - count, sizeof *sites.items, compare_host_sites,
                NULL);
     while (count < sites.count && count < SITE_ROWS &&
            (!count || sites.items[count].idle_ns >= device->causes[CAUSE_HOST] / LEAST_SITE_PART))
-        add_site(document, &sites.items[count++], iterations);
+        add_site(document, &sites.items[count++], &device->iterations);
     describe_states(document, device, samples);
     return true;
 }

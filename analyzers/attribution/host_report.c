@@ -169,7 +169,8 @@ void host_report(const struct host_profile *profile, bool whole, int64_t device,
         summary->cpu_wait_ns += share->key.activity == ACTIVITY_CPU ? share->idle : 0;
     }
     for (enum host_state state = 0; state < STATE_COUNT; state++)
-        summary->iterations.host_states[state] /= max64(1, summary->iterations.count);
+        summary->iterations.host_states[state] =
+            idle_a_step(&summary->iterations, summary->iterations.host_states[state]);
     if (!profile->host->samples.stacks)
         return;
     report_stacks(profile, whole, device, result);

@@ -40,7 +40,7 @@ static void add_cost(struct fix_costs *fix_costs, uint32_t fix, bool steady, int
 {
     struct fix_cost *cost = &fix_costs->costs[fix][steady];
     cost->total += time;
-    cost->at_seams += fix_costs->is_at_seam ? time : 0;
+    cost->between_steps += fix_costs->is_between_steps ? time : 0;
     fix_costs->phase_costs[fix_costs->phase * fix_count + fix] += time;
     if (size > cost->worst) {
         cost->worst = size;
@@ -199,9 +199,10 @@ void fix_costs_add_gap(struct fix_costs *fix_costs, const struct gap *gap)
         return;
     const struct iterations *steps = fix_costs->tally->iterations;
     fix_costs->phase = iterations_phase_at(steps, gap->stretch.start);
-    fix_costs->is_at_seam =
-        steps->widening.left_out && iterations_meet_in(steps, gap->stretch.start, gap->stretch.end);
-    fix_costs->at_seams += fix_costs->is_at_seam ? gap->stretch.end - gap->stretch.start : 0;
+    fix_costs->is_between_steps =
+        steps->widening.outside && iterations_meet_in(steps, gap->stretch.start, gap->stretch.end);
+    fix_costs->between_steps +=
+        fix_costs->is_between_steps ? gap->stretch.end - gap->stretch.start : 0;
     ARRAY_EACH (piece, &gap->pieces)
         add_piece(fix_costs, gap, piece);
     if (gap->drained_by != NONE)

@@ -24,8 +24,8 @@ struct charge {
 /* A fix's idle time, in one part. */
 struct fix_cost {
     int64_t total, worst;
-    int64_t at_seams;  /* the part of `total` between two steps, if they lack such a gap */
-    int64_t stretches; /* of host time, for a fix that is about a bottleneck */
+    int64_t between_steps; /* the part of `total` between two steps, if they lack such a gap */
+    int64_t stretches;     /* of host time, for a fix that is about a bottleneck */
     struct idle_stretch worst_gap;
 };
 
@@ -54,8 +54,8 @@ struct fix_costs {
     struct fix_cost (*costs)[2]; /* by fix */
     int64_t *phase_costs;        /* by phase, then by fix; rough for bottlenecks */
     size_t phase;                /* of the latest gap */
-    bool is_at_seam;             /* likewise */
-    int64_t at_seams;            /* all idle time there */
+    bool is_between_steps;       /* likewise */
+    int64_t between_steps;       /* all idle time there */
 };
 
 void fix_costs_init(struct fix_costs *fix_costs, struct tally *tally, struct plan *plan);

@@ -71,9 +71,11 @@ int64_t trial_cost_outside(const struct trial *trial)
 {
     const struct fix_costs *all = trial->fix_costs;
     const struct fix_cost *parts = all->costs[trial->change];
-    int64_t at_seams = min64(trial->cost.total, parts[0].at_seams + parts[1].at_seams);
-    int64_t outside = trial_steps(trial) ? trial->model->iterations->widening.left_out : 0;
-    return (int64_t)((double)outside * share_of(min64(at_seams, all->at_seams), all->at_seams));
+    int64_t between_steps =
+        min64(trial->cost.total, parts[0].between_steps + parts[1].between_steps);
+    int64_t outside = trial_steps(trial) ? trial->model->iterations->widening.outside : 0;
+    return (int64_t)((double)outside *
+                     share_of(min64(between_steps, all->between_steps), all->between_steps));
 }
 
 int64_t trial_saving_outside(const struct trial *trial, int64_t saving)

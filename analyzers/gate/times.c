@@ -37,8 +37,8 @@ static int64_t time_step(const struct loop_pairs *loops, size_t number, enum mea
         if (pair->phases[BEFORE] != phase || !loop)
             continue;
         bool is_main = pair->phases[NOW] == now->main_phase;
-        int64_t cut_off = is_main ? now->iterations.outside_ns : 0;
-        double span = (double)(is_main ? now->iterations.span_ns + cut_off
+        int64_t outside = is_main ? now->iterations.outside_ns : 0;
+        double span = (double)(is_main ? now->iterations.span_ns + outside
                                        : loop->end_ns - loop->start_ns),
                steps = pair_has_steps(pair)
                            ? (double)loop->steps
@@ -49,7 +49,7 @@ static int64_t time_step(const struct loop_pairs *loops, size_t number, enum mea
         }
         if (measure == MEAN)
             return llround(span / fmax(1, steps));
-        bool is_whole = !cut_off || loop->steps >= FEWEST_FOR_MEDIAN;
+        bool is_whole = !outside || loop->steps >= FEWEST_FOR_MEDIAN;
         return pair_has_steps(pair) && is_whole ? loop->median_ns : 0;
     }
     return 0;

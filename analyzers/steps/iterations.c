@@ -150,9 +150,10 @@ void iterations_find(struct iterations *iterations, struct timeline *timeline,
     if (loops.main)
         describe_main(iterations, timeline, loops.main,
                       request.finder && !window->step ? 0 : loop_warm_up(timeline, loops.main));
-    if (iterations->count && !loops.main->label.range && !request.finder)
-        iterations->widening.left_out =
-            loop_missing_gap(timeline, loops.main, loop_steps(loops.main) - iterations->count);
+    if (loops.main && iterations->count && !request.finder)
+        iterations->widening.outside = max64(
+            iterations->widening.outside,
+            loop_idle_outside(timeline, loops.main, loop_steps(loops.main) - iterations->count));
     if (window->steady && iterations->count) {
         intervals_clip(&timeline->window, iterations->steady.list.items[0].start,
                        ARRAY_LAST(&iterations->steady.list)->end);

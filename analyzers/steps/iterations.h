@@ -57,7 +57,7 @@ static inline size_t iterations_stride(const struct iterations *iterations)
     return iterations->count / MOST_MARKS + 1;
 }
 
-/* Whether one step gives way to the next in that time. Such a gap is a seam. */
+/* Whether one step gives way to the next in that time. */
 bool iterations_meet_in(const struct iterations *iterations, int64_t start, int64_t end);
 
 /* The phase that holds the moment, or the nearest. */

@@ -5,7 +5,7 @@
 enum {
     WIDENED_PERCENT = 15,                 /* of the steps' time, for the window to change */
     NOTED_PERCENT = 3,                    /* less is within the difference between two runs */
-    MOST_SEAMS = 2 * 100 / NOTED_PERCENT, /* half are as long as the median one, or longer */
+    MOST_STEPS = 2 * 100 / NOTED_PERCENT, /* with more, the median gap is less than that */
     WAIT_PART = 10, /* of the first step's lead; a shorter wait in it is only latency */
 };
 
@@ -41,28 +41,48 @@ static int64_t end_of_earlier_work(const struct timeline *timeline, const struct
     return end;
 }
 
-static int64_t worth_noting(int64_t missing, int64_t length)
+static int64_t worth_noting(int64_t outside, int64_t length)
 {
-    return 100 * share_of(missing, length) < NOTED_PERCENT ? 0 : missing;
+    return 100 * share_of(outside, length) < NOTED_PERCENT ? 0 : outside;
 }
 
-int64_t loop_missing_gap(const struct timeline *timeline, const struct loop *loop, size_t first)
+/* The window's idle time that ends at a moment, and that which starts there. */
+struct idle_around {
+    int64_t before, after;
+};
+
+static struct idle_around idle_around(const struct timeline *timeline, struct busy_cursor *cursor,
+                                      int64_t time)
+{
+    int64_t reach = timeline_reach_before(timeline, cursor, time);
+    size_t next = 0;
+    SKIP_WHILE(next, timeline->count, timeline->operations[at].start < time);
+    if (reach > time)
+        return (struct idle_around){0};
+    return (struct idle_around){
+        intervals_overlap(&timeline->window, next ? reach : INT64_MIN, time),
+        intervals_overlap(&timeline->window, time,
+                          next < timeline->count ? timeline->operations[next].start : INT64_MAX)};
+}
+
+int64_t loop_idle_outside(const struct timeline *timeline, const struct loop *loop, size_t first)
 {
     const struct bound *bounds = loop->bounds.items + first;
-    size_t seams = loop_steps(loop) - first - 1;
-    if (!seams || seams > MOST_SEAMS)
+    size_t steps = loop_steps(loop) - first;
+    /* One gap may be a one-off, and ranges show more of the ends by themselves. */
+    if (steps < (loop->label.range ? 3 : 2) || steps > MOST_STEPS)
         return 0;
-    OWNED int64_t *gaps = allocate(seams, sizeof *gaps);
+    OWNED int64_t *gaps = allocate(steps - 1, sizeof *gaps);
     struct busy_cursor cursor = {0};
-    for (size_t i = 0; i < seams; i++) {
-        int64_t start = bounds[i + 1].device;
-        gaps[i] =
-            intervals_overlap(&timeline->window,
-                              min64(start, timeline_reach_before(timeline, &cursor, start)), start);
+    int64_t held = idle_around(timeline, &cursor, bounds[0].device).after;
+    for (size_t step = 1; step < steps; step++) {
+        struct idle_around idle = idle_around(timeline, &cursor, bounds[step].device);
+        gaps[step - 1] = idle.before + idle.after;
     }
+    held += idle_around(timeline, &cursor, bounds[steps].device).before;
     return worth_noting(
-        select_percentile(gaps, seams, 50),
-        intervals_overlap(&timeline->window, bounds[0].device, bounds[seams + 1].device));
+        select_percentile(gaps, steps - 1, 50) - held,
+        intervals_overlap(&timeline->window, bounds[0].device, bounds[steps].device));
 }
 
 struct widening loop_widen_window(struct timeline *timeline, const struct window_options *options,
@@ -82,7 +102,7 @@ struct widening loop_widen_window(struct timeline *timeline, const struct window
     int64_t length = usual * (int64_t)loop_steps(loop);
     struct widening widening = NO_WIDENING;
     if (100 * share_of(lead + tail, length) < WIDENED_PERCENT) {
-        widening.left_out = worth_noting(lead + tail, length);
+        widening.outside = worth_noting(lead + tail, length);
         return widening;
     }
     intervals_add(&timeline->window, window.start - lead, window.end + tail);

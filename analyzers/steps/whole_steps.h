@@ -10,8 +10,9 @@
 #include "loop.h"
 
 struct widening {
-    int64_t added, left_out; /* the time at the steps' ends is one or the other */
-    struct interval former;  /* the window before, from its first launch on; or else all time */
+    int64_t added;          /* to the window */
+    int64_t outside;        /* idle time of the steps that their span still lacks */
+    struct interval former; /* the window before, from its first launch on; or else all time */
 };
 
 #define NO_WIDENING ((struct widening){.former = {INT64_MIN, INT64_MAX}})
@@ -21,9 +22,9 @@ struct widening loop_widen_window(struct timeline *timeline, const struct window
                                   const struct loop *loop);
 
 /*
- * Steps that no range marks run from their first work to their last, so N of them hold only N - 1
- * of the gaps between steps. This is the usual such gap from step `first` on, or 0 if it is slight.
+ * From their first work to their last, N steps hold only N - 1 of the gaps between steps. This is
+ * what those from step `first` on lack of a usual such gap, or 0 if that is slight.
  */
-int64_t loop_missing_gap(const struct timeline *timeline, const struct loop *loop, size_t first);
+int64_t loop_idle_outside(const struct timeline *timeline, const struct loop *loop, size_t first);
 
 #endif

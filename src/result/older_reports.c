@@ -79,6 +79,17 @@ static void add_phases(struct result *result, struct device_result *device)
             finding->phase = busiest;
 }
 
+/* Only the median step shows the gap that the span lacks, which is no longer than the others. */
+static int64_t idle_outside(const struct iteration_summary *steps)
+{
+    enum { FEWEST_STEPS = 3, LEAST_PART = 33 };
+    if (steps->count < FEWEST_STEPS)
+        return 0;
+    double outside = fmin((double)steps->median_ns * (double)steps->count - (double)steps->span_ns,
+                          (double)steps->idle_ns / (double)(steps->count - 1));
+    return outside > fmax(0, (double)steps->span_ns / LEAST_PART) ? (int64_t)outside : 0;
+}
+
 static void upgrade_device(struct result *result, struct device_result *device)
 {
     struct iteration_summary *steps = &device->iterations;
@@ -89,6 +100,7 @@ static void upgrade_device(struct result *result, struct device_result *device)
                       : result->trace.window_choice.step[0]
                           ? step_basis_names[STEPS_BY_OPTION]
                           : step_basis_names[steps->range[0] ? STEPS_BY_RANGE : STEPS_BY_PATTERN];
+    steps->outside_ns = idle_outside(steps);
     fill_unseen(device->host_states, device->causes);
     fill_unseen(steps->host_states, steps->causes);
     if (!device->phases.count)

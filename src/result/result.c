@@ -183,6 +183,12 @@ struct told_time told_step_of(const struct device_result *device)
                               (told.tracing + tracing) / steps->count};
 }
 
+int64_t idle_a_step(const struct iteration_summary *steps, int64_t idle)
+{
+    double more = steps->count > 1 ? fmin(1, share_of(steps->outside_ns, steps->idle_ns)) : 0;
+    return (idle + (int64_t)(more * (double)idle)) / max64(1, steps->count);
+}
+
 struct told_time headline_time_of(const struct device_result *device)
 {
     return steps_stand_for_run(device) ? told_step_of(device) : told_time_of(device, false);

@@ -493,6 +493,9 @@ struct told_time told_time_of(const struct device_result *device, bool of_steps)
 struct told_time traced_step_of(const struct device_result *device);
 struct told_time told_step_of(const struct device_result *device);
 
+/* One step's part of some of the steps' idle time, which is taken to recur in `outside_ns`. */
+int64_t idle_a_step(const struct iteration_summary *steps, int64_t idle);
+
 /* What the headline is about: that step if the steps stand for the run, or else the window. */
 struct told_time headline_time_of(const struct device_result *device);
 

@@ -180,7 +180,8 @@ static bool loops_are_sound(const struct result *result)
     bool sound = true;
     ARRAY_EACH (device, &result->devices) {
         sound &=
-            device->phases.count <= MOST_PHASES &&
+            device->phases.count <= MOST_PHASES && device->iterations.outside_ns >= 0 &&
+            device->iterations.outside_ns <= INT64_MAX / 4 &&
             (device->main_phase < 0 ||
              (is_index(device->main_phase, 0, device->phases.count) &&
               device->iterations.count > 0 && device->phases.items[device->main_phase].steps > 0));

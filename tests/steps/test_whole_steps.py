@@ -6,6 +6,7 @@ import re
 import pytest
 
 import made_jobs
+import made_workers
 from harness import failures, finding, gpugap, prose, report
 from timelines import Timeline
 
@@ -88,10 +89,50 @@ def test_only_a_fix_of_the_gaps_between_steps_gains_by_the_one_that_is_lacking(t
     assert finding(result, "reuse-allocation")["outside_ns"] == 0
 
 
-def test_the_ends_of_marked_steps_count_even_where_the_window_lacks_them(tmp_path):
-    words = prose(profile(10).save(tmp_path / "t"))
+def loader_between_ranges(steps):
+    timeline = Timeline()
+    for now in range(0, steps * STEP, STEP):
+        timeline.span("user_annotation", "step", now, WORK + 100)
+        timeline.launch(now + 1, now + 10, WORK, grid=[999, 1, 1])
+    return timeline
+
+
+@pytest.mark.parametrize(
+    ("timeline", "options"),
+    [
+        (profile(10), []),
+        (profile(6), ["--to", "200ms"]),
+        (loader_between_ranges(3), []),
+        (loader_between_ranges(10), []),
+    ],
+)
+def test_so_have_marked_steps_where_the_window_lacks_it(tmp_path, timeline, options):
+    words = prose(timeline.save(tmp_path / "t"), *options)
     assert "a step takes 12.0 ms, and the GPU is idle for 83% of it" in words
     assert "to 10.0 ms a step" in words
+
+
+def test_a_lines_time_a_step_has_its_part_of_that_gap(tmp_path):
+    trace = unmarked(tmp_path, 4)
+    words = prose(
+        made_workers.starved(tmp_path / "starved.gpugap", starts=range(0, 80_000, 20_000))
+    )
+    assert float(re.search(r"([\d.]+) ms io app.py:9", words)[1]) == pytest.approx(16, 0.01)
+    assert failures(trace, "--rule", "unseen <= 9.9ms per step")
+
+
+def test_a_report_that_a_release_saved_gets_that_gap_from_its_median(tmp_path):
+    saved = report(unmarked(tmp_path, 5))
+    del saved["devices"][0]["iterations"]["outside_ns"]
+    (tmp_path / "old.json").write_text(json.dumps({**saved, "schema": 1}))
+    assert "a step takes 12.0 ms" in prose(tmp_path / "old.json")
+
+
+@pytest.mark.parametrize("outside", [-1, 2**63 - 1])
+def test_a_saved_report_with_an_impossible_gap_is_refused(tmp_path, outside):
+    saved = report(unmarked(tmp_path, 5))
+    saved["devices"][0]["iterations"]["outside_ns"] = outside
+    assert "save it again" in gpugap("report", "-", input=json.dumps(saved), status=2).stderr
 
 
 def test_a_first_step_gains_no_more_than_the_usual_lead(tmp_path):
