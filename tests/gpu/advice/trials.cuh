@@ -55,23 +55,26 @@ static void stop_clock()
     stopped_ms = now_ms();
 }
 
+/* One hiccup of the machine can outlast three rounds of a short trial, so that gets more. */
 static void compare(const Trial &trial)
 {
-    constexpr int ROUNDS = 3;
-    double times[2][ROUNDS], results[2];
+    constexpr int FEWEST_ROUNDS = 3, LEAST_MS = 250;
+    std::vector<double> times[2];
+    double results[2], until = now_ms() + LEAST_MS;
     bool same = true;
-    for (int round = 0; round < ROUNDS; round++) {
+    int rounds = 0;
+    for (; rounds < FEWEST_ROUNDS || now_ms() < until; rounds++) {
         for (int fixed = 0; fixed < 2; fixed++) {
             results[fixed] = trial.run(fixed);
-            times[fixed][round] = stopped_ms - started_ms;
+            times[fixed].push_back(stopped_ms - started_ms);
         }
         same = same && results[0] == results[1] && results[0] != 0;
     }
-    for (double *form : times)
-        std::sort(form, form + ROUNDS);
+    for (std::vector<double> &form : times)
+        std::sort(form.begin(), form.end());
     printf("{\"name\": \"%s\", \"before_ms\": %.3f, \"after_ms\": %.3f, \"same_result\": %s, "
            "\"error\": null}\n",
-           trial.name.c_str(), times[0][ROUNDS / 2], times[1][ROUNDS / 2], same ? "true" : "false");
+           trial.name.c_str(), times[0][rounds / 2], times[1][rounds / 2], same ? "true" : "false");
 }
 
 template <typename Action> static void attempt(Trial &trial, Action action)
