@@ -91,7 +91,7 @@ static double share_of_first_cause(const struct finding *finding)
     return all ? share_of(first, all) : 1;
 }
 
-/* A fix that leaves the GPU's work as it is can at best end the idle time, and the copying. */
+/* A fix of the host's can at best end the idle time, and a fix of copies the copying too. */
 static double room_for(const struct trial *trial, struct told_time told, double uncertainty)
 {
     if (trial->fix->concerns & ABOUT_BOTTLENECK)

@@ -55,8 +55,7 @@ static struct idle_around idle_around(const struct timeline *timeline, struct bu
                                       int64_t time)
 {
     int64_t reach = timeline_reach_before(timeline, cursor, time);
-    size_t next = 0;
-    SKIP_WHILE(next, timeline->count, timeline->operations[at].start < time);
+    size_t next = cursor->next;
     if (reach > time)
         return (struct idle_around){0};
     return (struct idle_around){
