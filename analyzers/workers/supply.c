@@ -17,6 +17,29 @@ void supply_deinit(struct supply *supply)
     array_deinit(&supply->all);
 }
 
+/* Whether it is in a thread that a library runs beside its process's main one. */
+static bool is_in_side_thread(const struct host_index *host, const struct sample *sample)
+{
+    const struct thread *thread = &host->trace->threads.items[sample->thread];
+    return sample->stack && !host->samples.stacks[sample->stack].own &&
+           thread->tid != host->trace->processes.items[thread->process].pid;
+}
+
+/*
+ * A side thread that sleeps is a timer. A native one, such as gRPC's poller, waits on its
+ * connections whether or not anything was asked.
+ */
+bool supplier_works_in(const struct supplier *supplier, const struct sample *sample)
+{
+    const struct host_index *host = supplier->host;
+    if (sample->activity == ACTIVITY_SLEEP)
+        return supplier->counts_sleep && !is_in_side_thread(host, sample);
+    if (signs_fetch(sample->signs))
+        return supplier->counts_fetching &&
+               (host->samples.stacks[sample->stack].has_python || !is_in_side_thread(host, sample));
+    return sample_works(sample);
+}
+
 /* Whether most waits have a moment of the set in them. */
 static bool comes_in_most(const struct intervals *moments, const struct waits *waits, int64_t slack)
 {
@@ -99,7 +122,8 @@ static bool has_several_members(const struct crew *crew)
 static struct supplier weigh(const struct crews *crews, const struct crew *crew,
                              const struct waits *waits, struct waiter waiter)
 {
-    struct supplier supplier = {crew, crew_is_under(crews, crew, waiter.process) ? IS_KIN : 0};
+    struct supplier supplier = {crew, crews->host,
+                                crew_is_under(crews, crew, waiter.process) ? IS_KIN : 0};
     judge_hand_overs(&supplier, waits, waiter.slack);
     if (waiter.awaits_loader && supplier.evidence & IS_KIN &&
         strcmp(trace_name(crews->host->trace, crew->key.function), "_worker_loop") == 0)

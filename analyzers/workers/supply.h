@@ -25,6 +25,7 @@ enum evidence {
 
 struct supplier {
     const struct crew *crew;
+    const struct host_index *host;
     unsigned evidence;
     bool counts_sleep, counts_fetching; /* as its work; an idle thread does both too */
     bool may_relay;                     /* it wakes from a pipe in most waits */
@@ -46,11 +47,7 @@ void supply_find(struct supply *supply, const struct crews *crews, const struct 
 
 void supply_deinit(struct supply *supply);
 
-static inline bool supplier_works_in(const struct supplier *supplier, const struct sample *sample)
-{
-    return sample_works(sample) || (supplier->counts_sleep && sample->activity == ACTIVITY_SLEEP) ||
-           (supplier->counts_fetching && signs_fetch(sample->signs));
-}
+bool supplier_works_in(const struct supplier *supplier, const struct sample *sample);
 
 /* Where the waits' first starts and their last ends. */
 static inline struct interval waits_hull(const struct waits *waits)

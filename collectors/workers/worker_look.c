@@ -12,8 +12,9 @@
 /* A perf sample costs its thread up to 60 us in a virtual machine, so this keeps that near 1%. */
 #define NATIVE_PERIOD (5300 * MILLISECOND / 1000)
 #define MODULES_PERIOD (5 * SECOND)
-#define LONGEST_PART (100 * MILLISECOND)   /* of a stretch, that a sudden end may lose */
-#define LONGEST_WEIGHT (200 * MILLISECOND) /* the rest of the time to a late look stays unseen */
+#define LONGEST_PART (100 * MILLISECOND) /* of a stretch, that a sudden end may lose */
+/* With hundreds of threads, rounds come up to 1.25 s apart. Time beyond this stays unseen. */
+#define LONGEST_WEIGHT (1500 * MILLISECOND)
 /* Their pages are locked, and come out of an allowance that the user's programs share. */
 enum { MOST_RINGS = 16 };
 /* The numbers in a schedstat file. */

@@ -118,3 +118,14 @@ def test_what_is_refused_is_done_without(trace, tmp_path, action, call):
 def test_nothing_is_sampled_without_a_wait_or_a_rate(trace, script, rate):
     record(trace, script, "--sample-rate", rate)
     assert query(trace, "SELECT count(*) FROM worker_samples") == [(0,)]
+
+
+def test_a_look_stands_for_all_the_time_since_the_last_where_looks_are_rare(trace):
+    script = (
+        f"import subprocess, sys; sys.path[:0] = ['{FOLDER}']; import producers as p; "
+        "model = p.make_model(); "
+        "spin = 'import time\\nend = time.time() + 5\\nwhile time.time() < end: pass'; "
+        "subprocess.Popen([sys.executable, '-c', spin], stdout=-1).stdout.read(); model(None)"
+    )
+    record_case(trace, "--sample-rate", 2, sys.executable, "-c", script)
+    assert query(trace, "SELECT max(weight_ns) FROM worker_sample")[0][0] > 350_000_000

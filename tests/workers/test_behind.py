@@ -6,7 +6,7 @@ import pytest
 
 from harness import finding, fixes, gpugap, prose, report
 from made_workers import FETCHES, SERVICE, STEP, STEPS, WROTE, listener, producer, starved, worker
-from sampled import libc, own
+from sampled import libc, library, own, standard
 from timelines import HOSTILE
 
 SLOW = own("parse", 15)
@@ -96,6 +96,30 @@ def test_a_thread_that_only_sleeps_is_no_producer(trace):
     result = report(starved(trace, asleep))
     assert behind(result) == []
     assert "--ignore-gaps-over" in finding(result, "feed-faster")["advice"]
+
+
+THREAD = standard("threading.py", "_bootstrap_inner")
+POLLER = [("DoEpollWait", "", 0, "cygrpc.so", "grpc"), libc("epoll_wait")]
+
+
+@pytest.mark.parametrize(
+    "idling",
+    [("peer-read", POLLER, FETCHES), ("sleep", [THREAD, library("ray", "tick"), libc("sleep")], 0)],
+    ids=["a poller", "a timer"],
+)
+def test_a_librarys_idle_thread_in_a_worker_is_not_named(trace, idling):
+    crew = [producer(pid, SLOW, 100, "sleep") for pid in (2, 3)]
+    sides = [worker(pid, lambda _: idling, tid=10 + pid) for pid in (2, 3)]
+    assert [line["line"] for line in behind(report(starved(trace, *crew, *sides)))] == [15]
+
+
+def test_one_that_downloads_for_the_worker_is(trace):
+    def waiting(time):
+        return "lock", [own("produce", 2), libc("futex")], WROTE * (time < 1000)
+
+    reading = "peer-read", [THREAD, library("fsspec", "fetch"), libc("recv")], FETCHES
+    result = report(starved(trace, worker(2, waiting), worker(2, lambda _: reading, tid=12)))
+    assert behind(result)[0]["package"] == "fsspec"
 
 
 def test_a_pool_is_the_callers_own_work(trace):
