@@ -7,7 +7,7 @@ import pytest
 
 import made_jobs
 import made_workers
-from harness import failures, finding, gpugap, prose, report
+from harness import FIXTURES, failures, finding, gpugap, prose, report, unpack
 from timelines import Timeline
 
 STEP, WORK = 12_000, 2_000
@@ -121,11 +121,11 @@ def test_a_lines_time_a_step_has_its_part_of_that_gap(tmp_path):
     assert failures(trace, "--rule", "unseen <= 9.9ms per step")
 
 
-def test_a_report_that_a_release_saved_gets_that_gap_from_its_median(tmp_path):
-    saved = report(unmarked(tmp_path, 5))
-    del saved["devices"][0]["iterations"]["outside_ns"]
-    (tmp_path / "old.json").write_text(json.dumps({**saved, "schema": 1}))
-    assert "a step takes 12.0 ms" in prose(tmp_path / "old.json")
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_releases_report_of_five_unmarked_steps_has_that_gap(tmp_path, release):
+    """0.1.0 did not save it, so there it comes from the median step."""
+    saved = unpack(FIXTURES / f"formats/{release}/few-steps.json.xz", tmp_path / "old.json")
+    assert "a step takes 12.0 ms" in prose(saved)
 
 
 @pytest.mark.parametrize("outside", [-1, 2**63 - 1])
