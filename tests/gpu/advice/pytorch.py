@@ -49,7 +49,7 @@ def allocator(fixed):
     return {"PYTORCH_CUDA_ALLOC_CONF": "backend:native" if fixed else "backend:cudaMallocAsync"}
 
 
-@trial(process="allocators", environment=allocator)
+@trial(process="allocators", environment=allocator, rounds=15)  # it gains little more than noise
 def torch_native_allocator(fixed):
     def run():
         values = torch.zeros(256, device=DEVICE)
