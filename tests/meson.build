@@ -27,7 +27,7 @@ shared_library('cupti-old', 'collector/fake_cupti.c', c_args: '-DFAKE_BEFORE_12_
 shared_library('c-own-clock', 'collector/own_clock.c', dependencies: dl,
                link_args: '-Wl,-Bsymbolic', override_options: ['b_sanitize=none'])
 executable('puppet', 'collector/puppet.c', include_directories: root, link_with: fake_cupti,
-           dependencies: dl, override_options: ['debug=true'])
+           dependencies: [threads, dl], override_options: ['debug=true'])
 
 if get_option('fuzz')
   foreach name : ['lexer', 'pytorch', 'spool', 'xla']

@@ -11,13 +11,14 @@
 #include "collectors/guest/sampler/sampler.h"
 #include "collectors/guest/settings.h"
 #include "graphs.h"
+#include "interlock.h"
 #include "launch_stacks.h"
 #include "library.h"
 #include "src/trace/call_table.h"
 #include "writer.h"
 
 static void *subscriber;
-static atomic_bool silenced, is_awake, has_managed_memory;
+static atomic_bool silenced, has_actions, is_awake, has_managed_memory;
 /* The runtime's and the driver's call that allocate it, or 0. */
 static uint32_t managed_apis[2];
 
@@ -25,7 +26,7 @@ enum { NO_LAUNCH, KERNEL_LAUNCH, GRAPH_LAUNCH, MEMSET_LAUNCH };
 
 /* What to do at a call, by 2 * id + is_driver as in the spool. */
 static struct action {
-    bool site, flush, graph, per_thread_stream, is_timed, copy_ends;
+    bool site, flush, graph, per_thread_stream, is_timed, copy_ends, is_interlocked;
     uint8_t launch; /* of which a few get a site */
     /* Which parameter is the stream, and which the event, counting from 1. */
     uint8_t stream, event;
@@ -161,6 +162,18 @@ static void on_return(uint32_t api, const struct abi_api_callback *call)
         cupti.flush(0); /* a wait has just returned: the best moment to find no work pending */
 }
 
+/* The interlock follows calls while nothing is recorded too. */
+static void on_call(uint32_t api, const struct abi_api_callback *call)
+{
+    bool enters = call->site == ABI_API_ENTER;
+    if (enters && actions[api].is_interlocked)
+        interlock_enter_call();
+    if (atomic_load_explicit(&is_awake, memory_order_acquire))
+        (enters ? on_entry : on_return)(api, call);
+    if (!enters && actions[api].is_interlocked)
+        interlock_leave_call();
+}
+
 static void on_callback(void *user, uint32_t domain, uint32_t id, const void *data)
 {
     (void)user;
@@ -175,13 +188,9 @@ static void on_callback(void *user, uint32_t domain, uint32_t id, const void *da
                      message ? message : "it gave no reason");
         callbacks_silence();
         writer_cupti_failed();
-    } else if (id < ABI_MAX_CALLBACK_ID && atomic_load_explicit(&is_awake, memory_order_acquire)) {
-        const struct abi_api_callback *call = data;
-        uint32_t api = 2 * id + (domain == ABI_DOMAIN_DRIVER);
-        if (call->site == ABI_API_ENTER)
-            on_entry(api, call);
-        else
-            on_return(api, call);
+    } else if (id < ABI_MAX_CALLBACK_ID &&
+               atomic_load_explicit(&has_actions, memory_order_acquire)) {
+        on_call(2 * id + (domain == ABI_DOMAIN_DRIVER), data);
     }
     errno = saved;
 }
@@ -259,8 +268,13 @@ static void choose_actions(void)
         if (!name)
             continue;
         actions[api] = action_for(name);
-        actions[api].is_timed = settings.wakes_late && call_is_traced(call_classify(name), api % 2);
+        struct call_kind kind = call_classify(name);
+        actions[api].is_timed = settings.wakes_late && call_is_traced(kind, api % 2);
+        actions[api].is_interlocked =
+            settings.wakes_late &&
+            (kind.class == CALL_LAUNCH || kind.class == CALL_COPY || kind.class == CALL_ALLOCATE);
     }
+    has_actions = true;
 }
 
 void callbacks_watch_managed_memory(void)
@@ -280,18 +294,22 @@ bool callbacks_saw_managed_memory(void)
 }
 
 /* Each time, since a profiler in the program may have finalized CUPTI in between. */
-bool callbacks_enable(void)
+bool callbacks_hook(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose_actions);
     cupti.enable_callback(1, subscriber, ABI_DOMAIN_STATE, ABI_STATE_FATAL_ERROR);
-    launch_stacks_reset();
     bool has_hooks = false;
     for (uint32_t api = 2; api < sizeof actions / sizeof actions[0]; api++)
         if (has_work(actions[api]) || actions[api].is_timed || actions[api].launch)
             has_hooks |= cupti.enable_callback(1, subscriber, domain_of(api), api / 2) == ABI_OK;
-    is_awake = true;
     return has_hooks;
+}
+
+void callbacks_enable(void)
+{
+    launch_stacks_reset();
+    is_awake = true;
 }
 
 /*

@@ -12,8 +12,9 @@
 /* Returns CUPTI's result. It takes one subscriber, and may name another tool that is it. */
 int callbacks_subscribe(char *holder, size_t size);
 
-/* False if CUPTI refuses them all. */
-bool callbacks_enable(void);
+/* False if CUPTI refuses them all. The hooks record nothing until they are enabled. */
+bool callbacks_hook(void);
+void callbacks_enable(void);
 void callbacks_disable(void);
 
 /* From now on callbacks do nothing: the process is exiting, or is a forked copy. */

@@ -3,6 +3,7 @@
 #include "buffers.h"
 #include "collectors/guest/journal.h"
 #include "collectors/guest/settings.h"
+#include "interlock.h"
 #include "library.h"
 #include "src/trace/call_table.h"
 
@@ -56,6 +57,21 @@ static int enable_calls(void)
 /* Always together: with kernels alone, CUPTI 13.0 leaks GPU memory in graphs. */
 static const enum abi_kind work[] = {ABI_CONCURRENT_KERNEL, ABI_MEMCPY, ABI_MEMSET};
 
+static int enable_work(void)
+{
+    int result = ABI_OK;
+    for (size_t i = 0; i < sizeof work / sizeof work[0] && result == ABI_OK; i++)
+        result = cupti.enable(work[i]);
+    if (result != ABI_OK)
+        return result;
+    cupti.enable(ABI_MEMCPY2); /* until the first whole graph: see graphs.h */
+    if (cupti.version >= ABI_VERSION_12_8)
+        cupti.enable(ABI_MEM_DECOMPRESS);
+    cupti.enable(ABI_OVERHEAD);
+    cupti.enable(ABI_MEMORY2);
+    return ABI_OK;
+}
+
 int kinds_enable(bool is_late)
 {
     static bool has_begun;
@@ -70,19 +86,15 @@ int kinds_enable(bool is_late)
         if (is_late && buffers_counts().lent > 0)
             cupti.flush(0);
     }
-    for (size_t i = 0; i < sizeof work / sizeof work[0] && result == ABI_OK; i++)
-        result = cupti.enable(work[i]);
     if (result != ABI_OK)
         return result;
-    cupti.enable(ABI_MEMCPY2); /* until the first whole graph: see graphs.h */
-    if (cupti.version >= ABI_VERSION_12_8)
-        cupti.enable(ABI_MEM_DECOMPRESS);
-    cupti.enable(ABI_OVERHEAD);
-    cupti.enable(ABI_MEMORY2);
-    return settings.wakes_late ? ABI_OK : enable_calls(); /* see calls.h */
+    interlock_begin_switch();
+    result = enable_work();
+    interlock_end_switch();
+    return result != ABI_OK || settings.wakes_late ? result : enable_calls(); /* see calls.h */
 }
 
-void kinds_disable(void)
+static void disable_all(void)
 {
     cupti.disable(ABI_MEMORY2);
     cupti.disable(ABI_OVERHEAD);
@@ -98,4 +110,11 @@ void kinds_disable(void)
     cupti.disable(ABI_MEMCPY2);
     for (size_t i = 0; i < sizeof work / sizeof work[0]; i++)
         cupti.disable(work[i]);
+}
+
+void kinds_disable(void)
+{
+    interlock_begin_switch();
+    disable_all();
+    interlock_end_switch();
 }

@@ -15,6 +15,7 @@
 #include "collectors/guest/python_stack.h"
 #include "collectors/guest/sampler/sampler.h"
 #include "collectors/guest/settings.h"
+#include "interlock.h"
 #include "kinds.h"
 #include "library.h"
 #include "writer.h"
@@ -24,7 +25,7 @@ static struct {
     char message[512];
     struct python python;
     uint32_t first_thread; /* the one that started CUDA */
-    bool is_on;
+    bool is_on, was_on;
 } tracing;
 
 __attribute__((format(printf, 2, 3))) static const char *refuse(const char *code,
@@ -111,7 +112,11 @@ bool tracing_switch_on(bool is_late)
         journal_note(tracing.refusal, "%s", tracing.message);
         return false;
     }
-    tracing.is_on = true;
+    /* The interlock needs the hooks before the switch. */
+    bool has_hooks = is_late && callbacks_hook();
+    if (is_late && !tracing.was_on)
+        interlock_let_unseen_calls_end();
+    tracing.is_on = tracing.was_on = true;
     int result = kinds_enable(is_late);
     if (result != ABI_OK) {
         journal_note("cupti-failed", "%s refused to trace (%s); run 'gpugap doctor'", cupti.path,
@@ -124,7 +129,9 @@ bool tracing_switch_on(bool is_late)
         sampler_watch(settings.in_blocks ? block_thread() : tracing.first_thread);
     else
         sampler_watch_self();
-    if (callbacks_enable() || !settings.wakes_late)
+    has_hooks = is_late ? has_hooks : callbacks_hook();
+    callbacks_enable();
+    if (has_hooks || !settings.wakes_late)
         return true;
     journal_note("cupti-failed", "CUPTI no longer reports calls, as after another profiler in the "
                                  "program has shut it down; only a new run can be recorded");

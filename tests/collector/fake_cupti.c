@@ -27,7 +27,7 @@ static const char *const apis[] = {NULL,
                                    "cudaGraphLaunch_v10000",
                                    "cudaMallocManaged_v6000"};
 /* The one driver call, which each runtime launch makes, has the launch's number. */
-enum { LAUNCH = 1, SYNC = 3, MANAGED = 11 };
+enum { LAUNCH = 1, SYNC = 3, COPY = 5, MANAGED = 11 };
 enum { API_COUNT = sizeof apis / sizeof apis[0], RECORD_SIZE = 256, MOST_HELD = 8192 };
 
 static struct {
@@ -42,7 +42,7 @@ static struct {
         size_t size, used;
     } held[MOST_HELD];
     size_t held_count, dropped;
-    _Atomic uint32_t correlation, status, flushes;
+    _Atomic uint32_t correlation, status, flushes, copying;
     _Atomic bool is_gone; /* its exit handler has run */
     _Atomic bool is_stuck;
 } fake = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -280,6 +280,22 @@ void fake_hang(void)
         pause();
 }
 
+void fake_slow_copy(int milliseconds)
+{
+    uint32_t status = 0;
+    struct abi_api_callback call = {ABI_API_ENTER, .result = &status,
+                                    .correlation = ++fake.correlation};
+    bool is_hooked = fake.called_back[COPY];
+    if (is_hooked)
+        fake.callback(NULL, ABI_DOMAIN_RUNTIME, COPY, &call);
+    fake.copying++;
+    usleep((useconds_t)milliseconds * 1000);
+    fake.copying--;
+    call.site++;
+    if (is_hooked)
+        fake.callback(NULL, ABI_DOMAIN_RUNTIME, COPY, &call);
+}
+
 void fake_launch_endless(void)
 {
     emit(&(struct abi_kernel){ABI_CONCURRENT_KERNEL, .stream = 8, .name = "endless",
@@ -387,8 +403,19 @@ int cuptiActivitySetAttribute(uint32_t attribute, size_t *size, void *value)
     return !attribute || !size || !value;
 }
 
+static void take_time_to_switch(uint32_t kind)
+{
+    const char *milliseconds = getenv("FAKE_SWITCH_MS");
+    if (!milliseconds || kind != ABI_MEMCPY)
+        return;
+    bool met_copy = fake.copying;
+    usleep((useconds_t)strtoul(milliseconds, NULL, 10) * 1000);
+    dprintf(STDOUT_FILENO, "switched %s\n", met_copy || fake.copying ? "in a copy" : "alone");
+}
+
 int cuptiActivityEnable(uint32_t kind)
 {
+    take_time_to_switch(kind);
     fake.kinds[kind] = true;
     if (fake.kinds[ABI_MEMCPY2] && fake.kinds[ABI_GRAPH_TRACE])
         abort(); /* the real one faults the program's graphs, some of the time */
@@ -423,6 +450,7 @@ int cuptiActivityDisable(uint32_t kind)
         abort(); /* those versions can deadlock */
     if (getenv("FAKE_STUCK"))
         return ABI_NOT_INITIALIZED;
+    take_time_to_switch(kind);
     fake.kinds[kind] = false;
     return ABI_OK;
 }

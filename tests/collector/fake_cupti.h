@@ -4,7 +4,8 @@
  *
  * FAKE_VERSION sets the version it claims, FAKE_TAKEN makes it refuse a subscriber, FAKE_STUCK
  * makes it refuse to switch a kind of record off, FAKE_SLOW_START makes it say "starting" and take
- * two seconds over a late start, and FAKE_SECOND_GPU gives the machine another GPU.
+ * two seconds over a late start, and FAKE_SECOND_GPU gives the machine another GPU. With
+ * FAKE_SWITCH_MS, a switch of copies' records takes that long, and says whether it met a slow copy.
  */
 #ifndef GPUGAP_TESTS_FAKE_CUPTI_H
 #define GPUGAP_TESTS_FAKE_CUPTI_H
@@ -38,6 +39,9 @@ void fake_fault(void);
 
 /* Enters a sync, and never returns from it. */
 void fake_hang(void);
+
+/* Waits in a copy, as for the work before it. The copy leaves no record. */
+void fake_slow_copy(int milliseconds);
 
 /* Launches a kernel that never ends, so that its record has no times. */
 void fake_launch_endless(void);

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -77,6 +78,13 @@ static __attribute__((noinline)) void load_batch(long milliseconds)
 {
     while (milliseconds > 0 && usleep(100000) == 0) /* the stall */
         milliseconds -= 100;
+}
+
+static void *copy_for_ever(void *milliseconds)
+{
+    for (;; usleep(1000))
+        fake_slow_copy((int)(intptr_t)milliseconds);
+    return NULL;
 }
 
 static void hog_descriptors(long milliseconds)
@@ -228,6 +236,8 @@ static void act(const char *action, const char *text, long number)
         load_batch(number);
     } else if (strcmp(action, "long-kernel") == 0) {
         fake_launch((int)number * 1000);
+    } else if (strcmp(action, "copier") == 0) {
+        pthread_create(&(pthread_t){0}, NULL, copy_for_ever, (void *)(intptr_t)number);
     } else if (strcmp(action, "hog") == 0) {
         hog_descriptors(number);
     } else if (strcmp(action, "forbid") == 0) {
