@@ -2,8 +2,9 @@
  * Keeps a switch of CUPTI's kinds apart from the program's launches, copies and allocations. If one
  * is under way, CUPTI 13.0's own thread may crash soon after; tests/bench/README.md has the rate.
  *
- * The switch waits for a moment when no thread is in such a call. A thread that then makes one
- * waits for the switch alone, and only for a limited time.
+ * The switch first waits for a moment when no thread is in such a call, so that no thread waits for
+ * another. If none comes, it holds new calls back while those under way end. Every wait has a
+ * limit, since a call under way may depend on one that is held.
  */
 #ifndef GPUGAP_CUPTI_INTERLOCK_H
 #define GPUGAP_CUPTI_INTERLOCK_H

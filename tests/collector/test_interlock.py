@@ -9,7 +9,30 @@ from paused import start_capture
 pytestmark = pytest.mark.own_clock
 
 
-@pytest.mark.parametrize("copiers", ["copier:30", "copier:3 copier:4 copier:5"])
+def longest_launch(job):
+    """Returns the most seconds that a launch was held up, over two seconds of them."""
+    longest = 0
+    for _ in range(100):
+        before = now_ns()
+        assert job.ask("launch:1\nsleep:20\ndone") == "done"
+        longest = max(longest, now_ns() - before)
+    return longest / 1e9 - 0.02
+
+
+def longest_launch_at_a_start(job, trace):
+    with start_capture(job, trace) as capture:
+        try:
+            return longest_launch(job)
+        finally:
+            capture.terminate()
+            capture.communicate()
+
+
+@pytest.mark.parametrize(
+    "copiers",
+    ["copier:30", "copier:3 copier:4 copier:5", "copier:30 copier:37 copier:41 copier:150"],
+    ids=["one", "short ones that overlap", "long ones that overlap"],
+)
 def test_no_switch_meets_a_copy_of_threads_that_do_little_else(tmp_path, copiers):
     with puppet(f"init {copiers}", env={"FAKE_SWITCH_MS": 20}) as job:
         for number in range(3):
@@ -26,15 +49,16 @@ def test_a_thread_that_is_stuck_in_a_copy_stops_no_capture(tmp_path):
         assert job.finish()[0] == "switched alone\n" * 2 + "switched in a copy\n" * 2
 
 
-def test_a_switch_that_drags_on_holds_the_program_for_half_a_second_at_most(trace):
-    with puppet(env={"FAKE_SWITCH_MS": 3000}) as job, start_capture(job, trace) as capture:
-        longest = 0
-        for _ in range(20):
-            before = now_ns()
-            job.tell("launch:1\nsleep:100")
-            assert job.ask("done") == "done"
-            longest = max(longest, now_ns() - before)
-        assert 0.3e9 < longest < 0.7e9
-        assert job.line() == "switched alone"
-        capture.terminate()
-        capture.communicate()
+def test_no_launch_waits_for_another_threads_copy_while_a_quiet_moment_may_come(trace):
+    with puppet("init copier:170") as job:
+        assert longest_launch_at_a_start(job, trace) < 0.01
+
+
+@pytest.mark.parametrize("stuck", [[], ["copier:1000000"]], ids=["alone", "beside a stuck copy"])
+def test_a_switch_that_drags_on_holds_the_program_for_half_a_second_at_most(tmp_path, stuck):
+    with puppet(env={"FAKE_SWITCH_MS": 3000}) as job:
+        job.capture(tmp_path / "before.gpugap")
+        assert [job.line(), job.line()] == ["switched alone"] * 2
+        for action in stuck:
+            job.tell(action)
+        assert 0.45 < longest_launch_at_a_start(job, tmp_path / "slow.gpugap") < 0.55

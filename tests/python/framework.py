@@ -25,3 +25,7 @@ def item():
 
 def allocate():
     double.fake_call(b"cudaMalloc", None)
+
+
+def copy(milliseconds):
+    double.fake_slow_copy(milliseconds)

@@ -236,6 +236,18 @@ print(run.json()["devices"][0]["operations"])
     assert (done.stdout, done.stderr) == ("2\n", "")
 
 
+@pytest.mark.own_clock
+def test_the_first_block_waits_for_a_copy_that_another_thread_began_before_it(script):
+    text = """import ctypes, threading
+cupy.launch()
+threading.Thread(target=cupy.copy, args=[100]).start()
+ctypes.CDLL(None).usleep(10_000)  # the tests' clock does not cover time.sleep
+with gpugap.trace():
+    cupy.launch()
+"""
+    assert script(text, env={"FAKE_SWITCH_MS": 20}).stdout == "switched alone\n" * 2
+
+
 def test_a_block_on_another_thread_is_sampled(script):
     done = script(f"""{TRAIN}from concurrent.futures import ThreadPoolExecutor
 def traced():
