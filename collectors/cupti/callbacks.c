@@ -162,13 +162,13 @@ static void on_return(uint32_t api, const struct abi_api_callback *call)
         cupti.flush(0); /* a wait has just returned: the best moment to find no work pending */
 }
 
-/* The interlock follows calls while nothing is recorded too. */
+/* The interlock follows calls while nothing is recorded too, and while the process exits. */
 static void on_call(uint32_t api, const struct abi_api_callback *call)
 {
     bool enters = call->site == ABI_API_ENTER;
     if (enters && actions[api].is_interlocked)
         interlock_enter_call();
-    if (atomic_load_explicit(&is_awake, memory_order_acquire))
+    if (is_awake && !silenced)
         (enters ? on_entry : on_return)(api, call);
     if (!enters && actions[api].is_interlocked)
         interlock_leave_call();
@@ -177,7 +177,7 @@ static void on_call(uint32_t api, const struct abi_api_callback *call)
 static void on_callback(void *user, uint32_t domain, uint32_t id, const void *data)
 {
     (void)user;
-    if (atomic_load_explicit(&silenced, memory_order_relaxed))
+    if (domain == ABI_DOMAIN_STATE && silenced)
         return;
     int saved = errno;
     if (domain != ABI_DOMAIN_STATE && id == managed_apis[domain == ABI_DOMAIN_DRIVER])
@@ -271,8 +271,7 @@ static void choose_actions(void)
         struct call_kind kind = call_classify(name);
         actions[api].is_timed = settings.wakes_late && call_is_traced(kind, api % 2);
         actions[api].is_interlocked =
-            settings.wakes_late &&
-            (kind.class == CALL_LAUNCH || kind.class == CALL_COPY || kind.class == CALL_ALLOCATE);
+            kind.class == CALL_LAUNCH || kind.class == CALL_COPY || kind.class == CALL_ALLOCATE;
     }
     has_actions = true;
 }

@@ -17,7 +17,7 @@ bool callbacks_hook(void);
 void callbacks_enable(void);
 void callbacks_disable(void);
 
-/* From now on callbacks do nothing: the process is exiting, or is a forked copy. */
+/* From now on callbacks record nothing: the process is exiting, or is a forked copy. */
 void callbacks_silence(void);
 
 /* While nothing is recorded, only a hook on its allocation can tell of managed memory. */

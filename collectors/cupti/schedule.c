@@ -28,10 +28,17 @@ static struct {
     atomic_bool is_waking, is_exiting;
 } schedule;
 
+static bool may_wake(void)
+{
+    return !schedule.is_exiting && !writer_is_finishing();
+}
+
 static bool wake(void)
 {
     schedule.is_waking = true;
-    bool may = !schedule.is_exiting && !writer_is_finishing();
+    if (may_wake())
+        tracing_prepare_to_wake();
+    bool may = may_wake(); /* the program may have begun to exit meanwhile */
     if (may) {
         schedule.is_tracing = tracing_switch_on(true);
         if (!schedule.has_woken)

@@ -25,7 +25,7 @@ static struct {
     char message[512];
     struct python python;
     uint32_t first_thread; /* the one that started CUDA */
-    bool is_on, was_on;
+    bool has_hooks, is_on;
 } tracing;
 
 __attribute__((format(printf, 2, 3))) static const char *refuse(const char *code,
@@ -104,6 +104,16 @@ void tracing_note_managed_memory(void)
                      "unseen in kernels and host code. gpugap never records migrations; nsys can");
 }
 
+void tracing_prepare_to_wake(void)
+{
+    if (tracing.refusal || writer_has_lost_cupti())
+        return;
+    bool had_hooks = tracing.has_hooks;
+    tracing.has_hooks = callbacks_hook();
+    if (!had_hooks)
+        interlock_let_unseen_calls_end();
+}
+
 bool tracing_switch_on(bool is_late)
 {
     if (writer_has_lost_cupti())
@@ -112,11 +122,7 @@ bool tracing_switch_on(bool is_late)
         journal_note(tracing.refusal, "%s", tracing.message);
         return false;
     }
-    /* The interlock needs the hooks before the switch. */
-    bool has_hooks = is_late && callbacks_hook();
-    if (is_late && !tracing.was_on)
-        interlock_let_unseen_calls_end();
-    tracing.is_on = tracing.was_on = true;
+    tracing.is_on = true;
     int result = kinds_enable(is_late);
     if (result != ABI_OK) {
         journal_note("cupti-failed", "%s refused to trace (%s); run 'gpugap doctor'", cupti.path,
@@ -125,13 +131,14 @@ bool tracing_switch_on(bool is_late)
     }
     tracing_note_managed_memory();
     sampler_start(&tracing.python);
-    if (is_late)
+    if (is_late) {
         sampler_watch(settings.in_blocks ? block_thread() : tracing.first_thread);
-    else
+    } else {
         sampler_watch_self();
-    has_hooks = is_late ? has_hooks : callbacks_hook();
+        tracing.has_hooks = callbacks_hook();
+    }
     callbacks_enable();
-    if (has_hooks || !settings.wakes_late)
+    if (tracing.has_hooks || !settings.wakes_late)
         return true;
     journal_note("cupti-failed", "CUPTI no longer reports calls, as after another profiler in the "
                                  "program has shut it down; only a new run can be recorded");

@@ -17,6 +17,9 @@ void tracing_describe_process(void);
 /* For a spool or piece that may lack the record of the allocation. */
 void tracing_note_managed_memory(void);
 
+/* Before a late switch, since the interlock must know the calls under way. The first one waits. */
+void tracing_prepare_to_wake(void);
+
 /*
  * On failure, puts the reason into the journal. `is_late`: not on that thread, and CUDA is already
  * at work.

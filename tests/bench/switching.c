@@ -5,6 +5,7 @@
  */
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,6 +19,8 @@ enum { REST_US = 40000, BUFFER_SIZE = 1 << 20 };
 
 static const enum abi_kind kinds[] = {ABI_CONCURRENT_KERNEL, ABI_MEMCPY,   ABI_MEMSET, ABI_MEMCPY2,
                                       ABI_MEM_DECOMPRESS,    ABI_OVERHEAD, ABI_MEMORY2};
+
+static atomic_bool has_lent; /* a flush can hang before that */
 
 static void on_call(void *user, uint32_t domain, uint32_t id, const void *data)
 {
@@ -33,6 +36,7 @@ static void lend(uint8_t **buffer, size_t *size, size_t *most_records)
     *buffer = calloc(1, BUFFER_SIZE);
     *size = BUFFER_SIZE;
     *most_records = 0;
+    has_lent = true;
 }
 
 static void take_back(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used)
@@ -71,7 +75,8 @@ static void *switch_for_ever(void *path)
     do {
         switch_kinds(cupti.enable, is_interlocked);
         switch_kinds(cupti.disable, is_interlocked);
-        cupti.flush(0);
+        if (has_lent)
+            cupti.flush(0);
     } while (write(log, ".", 1) == 1);
     abort();
 }

@@ -25,6 +25,12 @@ SOURCES = [
 WAYS = {"at any moment": {}, "through the interlock": {"SWITCHING_INTERLOCK": "1"}}
 
 
+def fate(job: subprocess.Popen[str], log: Path) -> str:
+    if job.poll() is not None:
+        return f"crashed, with status {job.returncode}"
+    return f"still runs, and last switched {time.time() - log.stat().st_mtime:.1f} s ago"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=150)
@@ -64,8 +70,9 @@ def main() -> None:
         time.sleep(options.seconds)
         for way, copies in jobs.items():
             switches = sum(log.stat().st_size for _, log in copies)
-            statuses = [job.returncode for job, _ in copies if job.poll() is not None]
-            print(f"{way}: {switches} times on and off, {len(statuses)} crashes", *statuses)
+            print(f"{way}: {switches} times on and off")
+            for job, log in copies:
+                print(f"  {log.stat().st_size:5}  {fate(job, log)}")
 
 
 main()

@@ -2,15 +2,15 @@
 
 import pytest
 
-from double import kernels, puppet
-from own_clock import now_ns
+from double import kernels, puppet, record
+from own_clock import now_ns, wait_until
 from paused import start_capture
 
 pytestmark = pytest.mark.own_clock
 
 
 def longest_launch(job):
-    """Returns the most seconds that a launch was held up, over two seconds of them."""
+    """Launches for two seconds, and returns the most seconds that one launch was held up."""
     longest = 0
     for _ in range(100):
         before = now_ns()
@@ -62,3 +62,29 @@ def test_a_switch_that_drags_on_holds_the_program_for_half_a_second_at_most(tmp_
         for action in stuck:
             job.tell(action)
         assert 0.45 < longest_launch_at_a_start(job, tmp_path / "slow.gpugap") < 0.55
+
+
+@pytest.mark.parametrize("ending", ["exit:7", "_exit:7"])
+def test_a_switch_waits_for_a_copy_while_the_program_ends(trace, ending):
+    slow = {"FAKE_SWITCH_MS": 20}
+    with puppet("init copier:170", env=slow) as job, start_capture(job, trace) as capture:
+        wait_until(lambda: "untouched" not in job.ask("state"))
+        job.tell(ending)
+        assert job.finish(7)[0] == "switched alone\n"
+        capture.communicate()
+
+
+@pytest.mark.parametrize("ending", ["exit:7", "_exit:7"])
+def test_cupti_is_not_started_in_a_program_that_ends_during_the_first_wait(trace, ending):
+    with puppet(env={"FAKE_SWITCH_MS": 20}) as job, start_capture(job, trace) as capture:
+        wait_until(lambda: "hooks" in job.ask("state"))
+        job.tell(ending)
+        assert job.finish(7)[0] == ""
+        assert "ended" in capture.communicate()[1]
+
+
+def test_the_switch_that_ends_a_flood_of_graph_nodes_meets_no_copy(trace):
+    options = ["--graph-nodes", "--duration", "700ms"]
+    script = "init copier:30 flood sleep:500"
+    done = record(trace, script, *options, env={"FAKE_SWITCH_MS": 20})
+    assert done.stdout.splitlines()[:2] == ["switched alone"] * 2
