@@ -8,6 +8,7 @@
 
 #include "callbacks.h"
 #include "collectors/guest/block.h"
+#include "collectors/guest/environment.h"
 #include "collectors/guest/journal.h"
 #include "collectors/guest/kept.h"
 #include "collectors/guest/settings.h"
@@ -123,6 +124,11 @@ int InitializeInjection(void)
         start(false);
     errno = saved;
     return 1; /* whatever happened, CUDA is to start as usual */
+}
+
+void gpugap_add_variable(const char *name, const char *value)
+{
+    environment_add(name, value);
 }
 
 const char *gpugap_block_begin(void)

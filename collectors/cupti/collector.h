@@ -12,6 +12,9 @@ EXPORTED int InitializeInjection(void);
 EXPORTED int InitializeInjectionNvtx2(nvtx_export_table_fn *get_export_table);
 EXPORTED int InitializeInjectionNvtxExtension(const struct abi_nvtx_extension *extension);
 
+/* For the Python package: see environment.h. */
+EXPORTED void gpugap_add_variable(const char *name, const char *value);
+
 /*
  * For the Python package: see block.h. The first takes the settings from the environment, and
  * returns why it cannot record, or NULL. The second ends the block, and waits at most that long for

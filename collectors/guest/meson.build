@@ -7,7 +7,7 @@ looking_sources = files(
   'sampler/python_threads.c', 'sampler/sample_log.c', 'sampler/stack_copy.c',
   'sampler/system_calls.c')
 guest_sources = looking_sources + files(
-  'block.c', 'imports.c', 'job.c', 'journal.c', 'kept.c', 'native_stack.c', 'python_stack.c', 'sandbox.c',
-  'settings.c', 'speech.c', 'spool_file.c', 'sudden_end.c',
+  'block.c', 'environment.c', 'imports.c', 'job.c', 'journal.c', 'kept.c', 'native_stack.c',
+  'python_stack.c', 'sandbox.c', 'settings.c', 'speech.c', 'spool_file.c', 'sudden_end.c',
   'sampler/cpu_limits.c', 'sampler/cpu_timer.c', 'sampler/sampler.c', 'sampler/signal_stack.c',
   'sampler/watch.c')

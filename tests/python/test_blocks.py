@@ -127,6 +127,31 @@ except ChildProcessError:
     assert [path.name for path in tmp_path.rglob("*")] in (["tmp", "train.py"], ["train.py", "tmp"])
 
 
+@pytest.mark.parametrize("python_path", PYTHONS)
+def test_a_thread_inside_getenv_keeps_the_array_that_it_reads(script, python_path):
+    """Each round adds variables of the program's own, after which libc owns the array again."""
+    text = """import ctypes, itertools, subprocess
+environ = ctypes.POINTER(ctypes.c_void_p).in_dll(ctypes.CDLL(None), "environ")
+def entries(array):
+    return list(itertools.takewhile(bool, array))
+def seen_by_a_child():
+    words = subprocess.check_output(["env", "-0"], text=True).split("\\0")[:-1]
+    return sorted(tuple(word.split("=", 1)) for word in words if word.startswith(("GPUGAP", "OWN")))
+def expected():
+    return sorted(item for item in os.environ.items() if item[0].startswith(("GPUGAP", "OWN")))
+for more in 1, 2, 1000:
+    os.environ.update({f"OWN_{more}_{i}": "1" for i in range(more)})
+    held = ctypes.cast(ctypes.addressof(environ.contents), type(environ))
+    before = entries(held)
+    with gpugap.trace():
+        cupy.launch()
+        assert entries(held) == before and seen_by_a_child() == expected()
+    assert entries(environ) == before
+print("whole")
+"""
+    assert script(text, python=python_path).stdout == "whole\n"
+
+
 GOES_ON = """with gpugap.trace() as run:
     {}
     print("ran")

@@ -32,6 +32,15 @@ def _new_lock() -> None:
 os.register_at_fork(after_in_child=_new_lock)
 
 
+def _put_into_environment(settings: dict[str, str], collector: str) -> None:
+    """os.environ alone could crash another thread: see collectors/guest/environment.h."""
+    add = ctypes.PyDLL(collector).gpugap_add_variable  # it keeps the GIL, as os.environ does
+    add.restype = None
+    for name, value in settings.items():
+        add(os.fsencode(name), os.fsencode(value))
+        environ[name] = value
+
+
 class Block:
     def __init__(self, path: Path, name: str, force: bool) -> None:
         self._pid, self._path = os.getpid(), path
@@ -67,8 +76,9 @@ class Block:
         self._link.symlink_to(settings["GPUGAP_SPOOL"])
         settings["GPUGAP_SPOOL"] = str(self._link)
         self._saved = {name: environ.get(name) for name in settings}
-        environ.update(settings)
-        self._collector = ctypes.CDLL(settings["CUDA_INJECTION64_PATH"])
+        collector = settings["CUDA_INJECTION64_PATH"]
+        _put_into_environment(settings, collector)
+        self._collector = ctypes.CDLL(collector)
         self._collector.gpugap_block_begin.restype = ctypes.c_char_p
         self._collector.gpugap_block_end.restype = ctypes.c_bool
         self._refusal = (self._collector.gpugap_block_begin() or b"").decode()
