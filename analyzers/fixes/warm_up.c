@@ -25,7 +25,9 @@ static void write_evidence(struct text *out, const struct draft *draft)
     const struct finding *finding = draft->finding;
     bool is_named =
         finding->apis.count && call_classify(finding->apis.items[0]).class != CALL_LAUNCH;
-    text_add(out, "Loading code and starting libraries takes ");
+    bool allocates = is_named && call_classify(finding->apis.items[0]).class == CALL_ALLOCATE;
+    text_format(out, "%s and starting libraries takes ",
+                allocates ? "Allocating memory" : "Loading code");
     draft_add_time(out, draft, trial_whole_cost(draft->trial));
     text_format(out, " while the GPU waits%s%s", is_named ? ", most of it in " : "",
                 is_named ? finding->apis.items[0] : "");

@@ -219,6 +219,7 @@ def test_a_stall_at_first_use_is_start_up(trace, api):
     assert fixes(result) == ["warm-up"]
     (found,) = result["findings"]
     assert api in found["evidence"] and not found["recurring"]
+    assert found["evidence"].startswith("Allocating" if api == "cudaHostAlloc" else "Loading")
     assert found["saving_ns"] == pytest.approx(300e6, rel=0.01)
 
 
