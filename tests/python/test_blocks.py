@@ -208,6 +208,30 @@ def test_a_block_inside_another_leaves_the_outer_one_whole(script, tmp_path):
     assert "gpugap itself" in done.stderr and kernels(tmp_path / "outer.gpugap") == 3
 
 
+def test_a_block_that_begins_as_another_ends_runs_its_code_and_leaves_nothing(script, tmp_path):
+    """The first block's trace is written, and its thread has yet to take the settings back."""
+    done = script("""import gpugap._block, threading
+def second():
+    with gpugap.trace():
+        print("ran")
+last_words = gpugap._block.Block._last_words
+def overtaken(block):
+    gpugap._block.Block._last_words = last_words
+    words = last_words(block)
+    thread = threading.Thread(target=second)
+    thread.start(), thread.join()
+    return words
+gpugap._block.Block._last_words = overtaken
+before = dict(os.environ)
+for name in "first.gpugap", "third.gpugap":
+    with gpugap.trace(name):
+        cupy.launch()
+    assert os.environ == before
+""")
+    assert done.stdout == "ran\n" and "one block at a time" in done.stderr
+    assert [kernels(tmp_path / f"{name}.gpugap") for name in ("first", "third")] == [1, 1]
+
+
 def test_an_exception_passes_through_and_the_gate_cannot_decide(script, tmp_path):
     done = script('with gpugap.trace("a.gpugap"):\n    cupy.launch(), 1 / 0', status=1)
     assert done.stderr.endswith("ZeroDivisionError: division by zero\n")

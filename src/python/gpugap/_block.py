@@ -72,9 +72,13 @@ class Block:
         if not settings:
             return
         # A fork server keeps its first environment, and its children find later blocks this way.
-        self._link = scratch() / "spools"
-        self._link.symlink_to(settings["GPUGAP_SPOOL"])
-        settings["GPUGAP_SPOOL"] = str(self._link)
+        link = scratch() / "spools"
+        if link.is_symlink():
+            self._refusal = "another block has not ended yet; record one block at a time"
+            return
+        self._link = link
+        link.symlink_to(settings["GPUGAP_SPOOL"])
+        settings["GPUGAP_SPOOL"] = str(link)
         self._saved = {name: environ.get(name) for name in settings}
         collector = settings["CUDA_INJECTION64_PATH"]
         _put_into_environment(settings, collector)
@@ -118,6 +122,7 @@ class Block:
         for name, value in self._saved.items():
             if value is None:
                 environ.pop(name, None)
+                os.unsetenv(name)  # Ctrl-C may have come before os.environ heard of it
             else:
                 environ[name] = value
         if self._link:
