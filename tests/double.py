@@ -46,6 +46,6 @@ def build(source, program, *flags):
     """Compiles a file of tests/collector against the double."""
     sanitizers = ["-fsanitize=address,undefined"] if SANITIZED else []
     source = ROOT / "tests/collector" / source
-    links = [FAKE, f"-Wl,-rpath,{FAKE.parent}", "-ldl"]
+    links = [FAKE, f"-Wl,-rpath,{FAKE.parent}", "-pthread", "-ldl"]
     run("cc", "-D_GNU_SOURCE", f"-I{ROOT}", *sanitizers, *flags, source, "-o", program, *links)
     return program

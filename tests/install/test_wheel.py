@@ -102,10 +102,11 @@ def test_it_needs_nothing_but_glibc_2_28(prefix):
 def test_its_collector_records_a_program_on_glibc_2_28(prefix, tmp_path):
     compiler = [TOOLS / "bin/x86_64-conda-linux-gnu-gcc", "-D_GNU_SOURCE", "-g", f"-I{ROOT}"]
     sources, cupti = ROOT / "tests/collector", tmp_path / "libcupti.so.13"
-    shared = ["-shared", "-fPIC", f"-Wl,-soname,{cupti.name}", "-pthread", "-ldl"]
-    run(*compiler, sources / "fake_cupti.c", "-o", cupti, *shared)
+    libc = ["-pthread", "-ldl"]
+    shared = ["-shared", "-fPIC", f"-Wl,-soname,{cupti.name}"]
+    run(*compiler, sources / "fake_cupti.c", "-o", cupti, *shared, *libc)
     old = [f"-Wl,--dynamic-linker={OLD_LOADER}", f"-Wl,-rpath={OLD_LIBRARIES}:{tmp_path}"]
-    run(*compiler, sources / "puppet.c", "-o", tmp_path / "puppet", cupti, "-ldl", *old)
+    run(*compiler, sources / "puppet.c", "-o", tmp_path / "puppet", cupti, *libc, *old)
     trace, script = tmp_path / "run.gpugap", ["init", "solve:500", "sleep:100"]
     run(*on_old_glibc(prefix / "bin/gpugap"), "record", "-o", trace, tmp_path / "puppet", *script)
     assert query(trace, "SELECT count(*) FROM kernels") == [(500,)]
