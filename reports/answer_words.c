@@ -112,6 +112,18 @@ static void describe_transfers(const struct subject *subject)
                               : "The table of GPU work shows which copies those are.");
 }
 
+/* Several devices have a table that shows this. */
+static void describe_lone_communication(const struct subject *subject)
+{
+    const struct device_result *device = subject->device;
+    if (subject->result->devices.count == 1 && device->comm_only_ns * 4 >= device->window_ns)
+        document_add(subject->document, BLOCK_PARAGRAPH,
+                     "For %s of the time, the GPU only communicates, which counts as busy. It may "
+                     "be waiting for a rank that was not traced; report on all of them together "
+                     "to see.",
+                     format_share(device->comm_only_ns, device->window_ns).text);
+}
+
 /* Adds the warning as a sentence, if there is one with that code. */
 static bool add_warning(struct text *out, const struct result *result, const char *code)
 {
@@ -239,8 +251,10 @@ static void describe_verdict(const struct subject *subject, enum extent_of_repor
         document_add(subject->document, BLOCK_PARAGRAPH, "%s", device->health_doubt);
     } else if (count == 0 && (device->healthy || device->health_doubt)) {
         describe_transfers(subject);
-    } else if (count == 0 && !device_is_doubtful(device)) {
-        describe_cause(subject);
+    } else {
+        describe_lone_communication(subject);
+        if (count == 0 && !device_is_doubtful(device))
+            describe_cause(subject);
     }
     describe_findings(subject->document, subject->result, subject->index, extent);
     if (extent == ALL_FINDINGS)

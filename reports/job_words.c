@@ -202,22 +202,27 @@ void describe_lone_rank(const struct subject *subject)
     const struct device_result *device = subject->device;
     const struct result *result = subject->result;
     bool of_steps = steps_stand_for_run(device);
-    int64_t length = of_steps ? device->iterations.span_ns : device->window_ns, longest = 0;
+    int64_t length = of_steps ? device->iterations.span_ns : device->window_ns;
+    int64_t all = 0, longest = 0;
     const struct host_site *site = NULL;
     ARRAY_EACH (other, &result->host_sites) {
+        if (other->state != STATE_RANK || other->device != subject->index)
+            continue;
         int64_t time = of_steps ? other->iterations_ns : other->idle_ns;
-        if (other->state == STATE_RANK && other->device == subject->index && time > longest) {
+        all += time;
+        if (time > longest) {
             site = other;
             longest = time;
         }
     }
-    if (!site || longest < length / LEAST_PART)
+    if (!site || all < length / LEAST_PART)
         return;
     TEXT(place);
     place_describe(&place, &site->place);
     document_add(
         subject->document, BLOCK_PARAGRAPH,
-        "For %s of the time, the GPU idles while this rank waits for others at %s. The cause "
+        "For %s of the time, the GPU idles while this rank waits for others%s at %s. The cause "
         "may lie in a rank that was not traced; report on all of them together to see.",
-        format_share(longest, length).text, text_string(&place));
+        format_share(all, length).text, all - longest > all / LEAST_PART ? ", longest" : "",
+        text_string(&place));
 }

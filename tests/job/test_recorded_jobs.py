@@ -108,8 +108,21 @@ def test_ranks_that_take_turns_on_a_gpu_are_told_so(tmp_path):
 
 def test_one_rank_of_an_mpi_job_is_seen_to_wait_at_its_line(public, trace):
     unpack(FAILING / "public/tealeaf-mpi.gpugap.xz", trace)
-    assert "waits for others at comms.cpp:38 via MPI_Allreduce" in prose(trace)
+    assert "waits for others, longest at comms.cpp:38 via MPI_Allreduce" in prose(trace)
     assert "overlap-host-work" not in fixes(report(trace))
+
+
+def test_a_lone_ranks_waits_count_together_though_each_is_small(public):
+    trace = public / "nsys/2022.2-mpi-backtrace.sqlite"
+    assert "For 16% of the time, the GPU idles while this rank waits for others, longest at" in (
+        prose(trace)
+    )
+
+
+def test_a_lone_rank_that_mostly_communicates_is_told_so_before_its_findings(public):
+    late, waiting = (prose(public / f"kineto/dlrm-8ranks/rank{n}.json.gz") for n in (7, 1))
+    assert "For 59% of the time, the GPU only communicates" in waiting.split("1. Read")[0]
+    assert "not traced" not in late
 
 
 def test_the_waiting_of_eight_ranks_is_what_their_kernels_lengths_say(public):
